@@ -1,0 +1,1 @@
+//! Internal to Framelight: starts a program under the layer.

@@ -1,0 +1,1 @@
+//! Internal to Framelight: the Vulkan layer that records a program.

@@ -1,0 +1,160 @@
+//! What a program and its launcher say to each other. Internal to Framelight.
+//!
+//! The launcher listens on a Unix socket whose path is in [`SOCKET_VARIABLE`]. Each process that loads the layer
+//! connects, sends [`FromProgram::Hello`] and waits briefly for [`ToProgram::Settings`]. When the launcher goes
+//! away, the program runs on.
+
+mod wire;
+
+use serde::{Deserialize, Serialize};
+use std::ffi::OsString;
+
+pub use wire::{receive, send};
+
+/// The layer's name in its manifest.
+pub const LAYER_NAME: &str = "VK_LAYER_FRAMELIGHT_capture";
+/// Set to `1`, this makes the Vulkan loader load the layer.
+pub const ENABLE_VARIABLE: &str = "FRAMELIGHT_ENABLE";
+/// Set to anything, this keeps the layer out of a process.
+pub const DISABLE_VARIABLE: &str = "FRAMELIGHT_DISABLE";
+/// Holds the path of the launcher's socket.
+pub const SOCKET_VARIABLE: &str = "FRAMELIGHT_LINK";
+/// The layer's exported function that filters instance extensions, for the manifest's `pre_instance_functions`.
+pub const ENUMERATE_INSTANCE_EXTENSIONS_SYMBOL: &str = "framelight_enumerate_instance_extensions";
+
+/// A message from the launcher.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum ToProgram {
+    /// The answer to `Hello`. Later ones replace it.
+    Settings(Settings),
+    /// Capture from the start of the next frame.
+    Capture(Reason),
+}
+
+/// How the layer is to record.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Settings {
+    /// An absolute path. The layer writes `NAME-fN.flcap` beside it, never over an existing file.
+    pub output: OsString,
+    /// Whether this process's first capture replaces `output` itself instead.
+    pub first_capture_at_output: bool,
+    /// Capture from this frame, unasked.
+    pub frame: Option<u64>,
+    /// How many frames each capture holds.
+    pub frame_count: u32,
+    pub frame_end: FrameEnd,
+    pub host_writes: HostWriteMethod,
+    /// The variables that the user set at launch: the only ones that a capture holds.
+    pub environment: Vec<(String, String)>,
+}
+
+/// What ends a frame.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum FrameEnd {
+    /// Every window has presented, or with no window, a submit drew or dispatched.
+    #[default]
+    Auto,
+    /// Each present.
+    Present,
+    /// Each submit.
+    Submit,
+    /// A present of this window, counting from 0 in order of creation.
+    Window(u32),
+    /// The submit that holds this debug label.
+    Label(String),
+}
+
+/// How the layer finds what the program wrote to mapped memory.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum HostWriteMethod {
+    /// The cheapest that works, chosen for each mapping.
+    #[default]
+    Auto,
+    /// Compare each mapping with a copy.
+    Compare,
+}
+
+/// Why a capture was taken.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Reason {
+    /// [`Settings::frame`] came.
+    Frame,
+    /// The capture key, in the program's window.
+    Key,
+    /// The Capture button.
+    Button,
+    /// SIGUSR1 to the launcher.
+    Signal,
+}
+
+/// A message from the layer.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum FromProgram {
+    /// The process has begun to use Vulkan.
+    Hello {
+        pid: u32,
+        program: String,
+    },
+    /// A device was created.
+    Device {
+        gpu: String,
+    },
+    /// An instance or device could not be created, because the program asked for what the layer hides.
+    Refused {
+        extensions: Vec<HiddenExtension>,
+    },
+    /// The extensions that the driver has and the program was not offered.
+    Hidden {
+        extensions: Vec<HiddenExtension>,
+    },
+    /// A surface was created. The launcher watches X11 windows for the capture key.
+    Window(Window),
+    /// A frame ended. These are dropped when the launcher does not keep up; no other message is.
+    Frame(Frame),
+    /// Recording has begun. `Saved` or `Failed` follows, unless the process dies.
+    Capturing {
+        frame: u64,
+    },
+    Saved {
+        frame: u64,
+        path: OsString,
+        bytes: u64,
+    },
+    Failed {
+        frame: u64,
+        message: String,
+    },
+    /// Something that the user should read, such as a limit that was met.
+    Notice(String),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct HiddenExtension {
+    pub name: String,
+    pub reason: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Window {
+    /// `display` is the program's own `DISPLAY`.
+    X11 {
+        display: Option<String>,
+        id: u32,
+    },
+    Wayland,
+    /// A headless surface or a bare display.
+    Other,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Frame {
+    pub number: u64,
+    /// From the end of the frame before, less the layer's own time.
+    pub duration_ms: f32,
+    pub draws: u32,
+    pub dispatches: u32,
+    /// How often each window presented.
+    pub presents: Vec<u32>,
+    /// Why the frame ended, in words.
+    pub ended_by: String,
+}

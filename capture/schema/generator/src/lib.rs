@@ -1,0 +1,1 @@
+//! Internal to Framelight: writes the schema's tables from vk.xml.

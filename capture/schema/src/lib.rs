@@ -1,0 +1,1 @@
+//! Internal to Framelight: Vulkan as data.

@@ -1,0 +1,1 @@
+//! Internal to Framelight: what Vulkan calls mean.

@@ -1,0 +1,1 @@
+//! Internal to Framelight: replay on a GPU.

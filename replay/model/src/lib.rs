@@ -1,0 +1,1 @@
+//! Internal to Framelight: a capture without a GPU.

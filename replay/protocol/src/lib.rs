@@ -1,0 +1,1 @@
+//! Internal to Framelight: requests, responses and the worker's client.

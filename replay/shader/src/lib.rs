@@ -1,0 +1,1 @@
+//! Internal to Framelight: SPIR-V reflection, source and patching.

@@ -1,0 +1,1 @@
+//! Internal to Framelight: Vulkan scenes with known answers.
