@@ -1,1 +1,18 @@
-//! Internal to Framelight: the .flcap container.
+//! The `.flcap` container: named sections and numbered blobs, in checksummed blocks. It knows nothing of Vulkan.
+//!
+//! Internal to Framelight. `docs/file-format.md` gives the layout.
+
+mod block;
+mod error;
+mod reader;
+mod writer;
+
+pub use error::{Error, Problem};
+pub use reader::Reader;
+pub use writer::Writer;
+
+/// The version that this build writes, and the newest that it reads.
+pub const FORMAT_VERSION: u32 = 1;
+
+/// Callers cut contents into blobs of at most this size, so that equal parts are shared and memory stays bounded.
+pub const MAX_BLOB_SIZE: usize = 4 << 20;

@@ -1,0 +1,120 @@
+//! The parts of a file that the reader and the writer share.
+
+use crate::Problem;
+use serde::{Deserialize, Serialize};
+use std::borrow::Cow;
+
+/// The high bit and the line ending show a transfer that treated the file as text.
+pub const MAGIC: [u8; 8] = *b"\x89FLCAP\r\n";
+pub const PREAMBLE_SIZE: u64 = 12;
+pub const END_MAGIC: [u8; 8] = *b"FLCAPEND";
+pub const TRAILER_SIZE: u64 = 16;
+pub const HEADER_SIZE: usize = 32;
+
+pub const BLOB: u8 = 1;
+pub const SECTION: u8 = 2;
+pub const INDEX: u8 = 3;
+
+const STORED: u8 = 0;
+const LZ4: u8 = 1;
+/// No LZ4 block expands by more, so a forged size cannot make the reader allocate much beyond the file's own.
+const LZ4_MAX_RATIO: u64 = 255;
+
+/// Where each block starts.
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct Index {
+    pub sections: Vec<(String, u64)>,
+    pub blobs: Vec<u64>,
+}
+
+/// Precedes a block's name and its stored bytes.
+#[derive(Clone, Copy, Debug)]
+pub struct Header {
+    pub kind: u8,
+    codec: u8,
+    pub name_size: u16,
+    pub stored_size: u64,
+    size: u64,
+    checksum: [u8; 12],
+}
+
+impl Header {
+    pub fn to_bytes(self) -> [u8; HEADER_SIZE] {
+        let mut bytes = [0; HEADER_SIZE];
+        bytes[0] = self.kind;
+        bytes[1] = self.codec;
+        bytes[2..4].copy_from_slice(&self.name_size.to_le_bytes());
+        bytes[4..12].copy_from_slice(&self.stored_size.to_le_bytes());
+        bytes[12..20].copy_from_slice(&self.size.to_le_bytes());
+        bytes[20..].copy_from_slice(&self.checksum);
+        bytes
+    }
+
+    pub fn from_bytes(bytes: &[u8; HEADER_SIZE]) -> Self {
+        Self {
+            kind: bytes[0],
+            codec: bytes[1],
+            name_size: u16::from_le_bytes(array_at(bytes, 2)),
+            stored_size: u64::from_le_bytes(array_at(bytes, 4)),
+            size: u64::from_le_bytes(array_at(bytes, 12)),
+            checksum: array_at(bytes, 20),
+        }
+    }
+
+    /// Where the block that starts at `offset` ends, unless that overflows.
+    pub fn end(self, offset: u64) -> Option<u64> {
+        offset.checked_add(HEADER_SIZE as u64 + u64::from(self.name_size))?.checked_add(self.stored_size)
+    }
+
+    fn checksum_with(self, name: &[u8], stored: &[u8]) -> [u8; 12] {
+        let hash = blake3::Hasher::new().update(&self.to_bytes()[..20]).update(name).update(stored).finalize();
+        array_at(hash.as_bytes(), 0)
+    }
+}
+
+pub fn array_at<const N: usize>(bytes: &[u8], offset: usize) -> [u8; N] {
+    std::array::from_fn(|i| bytes[offset + i])
+}
+
+/// Returns the header and the bytes to store.
+pub fn pack<'a>(kind: u8, name: &str, contents: &'a [u8]) -> Result<(Header, Cow<'a, [u8]>), Problem> {
+    let name_size = u16::try_from(name.len()).map_err(|_| Problem::TooLarge("so long a section name".into()))?;
+    let compressed = lz4_flex::block::compress(contents);
+    let (codec, stored) =
+        if compressed.len() < contents.len() { (LZ4, Cow::Owned(compressed)) } else { (STORED, contents.into()) };
+    let (stored_size, size) = (stored.len() as u64, contents.len() as u64);
+    let mut header = Header { kind, codec, name_size, stored_size, size, checksum: [0; 12] };
+    header.checksum = header.checksum_with(name.as_bytes(), &stored);
+    Ok((header, stored))
+}
+
+pub fn unpack(header: Header, name: &[u8], stored: Vec<u8>) -> Result<Vec<u8>, String> {
+    if header.checksum != header.checksum_with(name, &stored) {
+        return Err("fails its checksum".into());
+    }
+    match header.codec {
+        STORED if header.size == header.stored_size => Ok(stored),
+        LZ4 if header.size <= header.stored_size.saturating_mul(LZ4_MAX_RATIO) => {
+            let mut contents = vec![0; usize::try_from(header.size).map_err(|_| "is too large")?];
+            match lz4_flex::block::decompress_into(&stored, &mut contents) {
+                Ok(size) if size == contents.len() => Ok(contents),
+                _ => Err("does not decompress".into()),
+            }
+        }
+        STORED | LZ4 => Err("has an impossible size".into()),
+        codec => Err(format!("uses the unknown codec {codec}")),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_forged_size_with_a_good_checksum_is_refused_before_allocating() {
+        let (mut header, stored) = pack(BLOB, "", &[7; 1000]).unwrap();
+        header.size = 1 << 60;
+        header.checksum = header.checksum_with(b"", &stored);
+        assert_eq!(unpack(header, b"", stored.into_owned()).unwrap_err(), "has an impossible size");
+    }
+}

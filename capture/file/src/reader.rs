@@ -1,0 +1,165 @@
+use crate::block::{self, HEADER_SIZE, Header, Index, PREAMBLE_SIZE, TRAILER_SIZE, array_at};
+use crate::{Error, FORMAT_VERSION, Problem};
+use std::fs::File;
+use std::io::{self, Read, Seek, SeekFrom};
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
+
+/// An open capture. Opening reads only the index; each block is read and checked when it is asked for.
+///
+/// The file is read rather than mapped, so that one truncated while open gives an error instead of a signal.
+#[derive(Debug)]
+pub struct Reader {
+    path: PathBuf,
+    file: Mutex<File>,
+    size: u64,
+    version: u32,
+    index: Index,
+    cut: bool,
+}
+
+impl Reader {
+    pub fn open(path: impl AsRef<Path>) -> Result<Self, Error> {
+        let path = path.as_ref();
+        Self::load(path).map_err(|problem| problem.at(path))
+    }
+
+    fn load(path: &Path) -> Result<Self, Problem> {
+        let metadata = std::fs::metadata(path).map_err(|error| match error.kind() {
+            io::ErrorKind::NotFound => Problem::NotFound,
+            _ => Problem::Read(error),
+        })?;
+        // Checked before opening, since opening a pipe would wait for a writer.
+        if !metadata.is_file() || metadata.len() < block::MAGIC.len() as u64 {
+            return Err(Problem::NotACapture);
+        }
+        let file = Mutex::new(File::open(path).map_err(Problem::Read)?);
+        let (path, size) = (path.to_owned(), metadata.len());
+        let mut reader = Self { path, file, size, version: 0, index: Index::default(), cut: false };
+        if reader.read_at(0, block::MAGIC.len() as u64)? != block::MAGIC {
+            return Err(Problem::NotACapture);
+        }
+        if size < PREAMBLE_SIZE {
+            return Err(Problem::Cut("its header".into()));
+        }
+        reader.version = u32::from_le_bytes(array_at(&reader.read_at(0, PREAMBLE_SIZE)?, 8));
+        if reader.version > FORMAT_VERSION {
+            return Err(Problem::NewerVersion(reader.version));
+        }
+        match reader.index_offset()? {
+            Some(offset) => {
+                let index = reader.block(offset, block::INDEX, "its index")?;
+                reader.index =
+                    postcard::from_bytes(&index).map_err(|_| Problem::Damaged("its index is malformed".into()))?;
+            }
+            None => (reader.index, reader.cut) = (reader.scan()?, true),
+        }
+        Ok(reader)
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    pub fn format_version(&self) -> u32 {
+        self.version
+    }
+
+    /// The file's size in bytes.
+    pub fn size(&self) -> u64 {
+        self.size
+    }
+
+    /// Whether the file's end is missing. The blocks before the cut can still be read.
+    pub fn is_cut(&self) -> bool {
+        self.cut
+    }
+
+    pub fn has_section(&self, name: &str) -> bool {
+        self.index.sections.iter().any(|(section, _)| section == name)
+    }
+
+    pub fn section(&self, name: &str) -> Result<Vec<u8>, Error> {
+        let offset = self.index.sections.iter().find(|(section, _)| section == name).map(|&(_, offset)| offset);
+        self.indexed(offset, block::SECTION, format!("its section \"{name}\""))
+    }
+
+    pub fn blob(&self, number: u32) -> Result<Vec<u8>, Error> {
+        self.indexed(self.index.blobs.get(number as usize).copied(), block::BLOB, format!("its blob {number}"))
+    }
+
+    /// The concatenation of these blobs.
+    pub fn blobs(&self, numbers: &[u32]) -> Result<Vec<u8>, Error> {
+        let mut contents = Vec::new();
+        for &number in numbers {
+            let blob = self.blob(number)?;
+            if contents.try_reserve(blob.len()).is_err() {
+                return Err(Problem::Read(io::ErrorKind::OutOfMemory.into()).at(&self.path));
+            }
+            contents.extend_from_slice(&blob);
+        }
+        Ok(contents)
+    }
+
+    fn indexed(&self, offset: Option<u64>, kind: u8, what: String) -> Result<Vec<u8>, Error> {
+        match offset {
+            Some(offset) => self.block(offset, kind, &what),
+            None if self.cut => Err(Problem::Cut(what)),
+            None => Err(Problem::Damaged(format!("{what} is missing"))),
+        }
+        .map_err(|problem| problem.at(&self.path))
+    }
+
+    fn index_offset(&self) -> Result<Option<u64>, Problem> {
+        if self.size < PREAMBLE_SIZE + TRAILER_SIZE {
+            return Ok(None);
+        }
+        let trailer = self.read_at(self.size - TRAILER_SIZE, TRAILER_SIZE)?;
+        Ok((trailer[8..] == block::END_MAGIC).then(|| u64::from_le_bytes(array_at(&trailer, 0))))
+    }
+
+    /// Rebuilds the index of a cut file from the blocks that are whole.
+    fn scan(&self) -> Result<Index, Problem> {
+        let mut index = Index::default();
+        let mut offset = PREAMBLE_SIZE;
+        while let Some((header, end)) = self.whole_block_at(offset)? {
+            match header.kind {
+                block::BLOB => index.blobs.push(offset),
+                block::SECTION => {
+                    let name = self.read_at(offset + HEADER_SIZE as u64, header.name_size.into())?;
+                    index.sections.push((String::from_utf8_lossy(&name).into_owned(), offset));
+                }
+                _ => break,
+            }
+            offset = end;
+        }
+        Ok(index)
+    }
+
+    /// The header and the end of the block at `offset`, if all of it lies within the file.
+    fn whole_block_at(&self, offset: u64) -> Result<Option<(Header, u64)>, Problem> {
+        if self.size.saturating_sub(offset) < HEADER_SIZE as u64 {
+            return Ok(None);
+        }
+        let header = Header::from_bytes(&array_at(&self.read_at(offset, HEADER_SIZE as u64)?, 0));
+        Ok(header.end(offset).filter(|&end| end <= self.size).map(|end| (header, end)))
+    }
+
+    fn block(&self, offset: u64, kind: u8, what: &str) -> Result<Vec<u8>, Problem> {
+        let (header, end) = self
+            .whole_block_at(offset)?
+            .filter(|(header, _)| header.kind == kind)
+            .ok_or_else(|| Problem::Damaged(format!("{what} is not where it should be")))?;
+        let name = self.read_at(offset + HEADER_SIZE as u64, header.name_size.into())?;
+        let stored = self.read_at(end - header.stored_size, header.stored_size)?;
+        block::unpack(header, &name, stored).map_err(|fault| Problem::Damaged(format!("{what} {fault}")))
+    }
+
+    /// Callers have checked that the range lies within the file.
+    fn read_at(&self, offset: u64, size: u64) -> Result<Vec<u8>, Problem> {
+        let mut bytes = vec![0; size as usize];
+        let mut file = self.file.lock().unwrap_or_else(PoisonError::into_inner);
+        file.seek(SeekFrom::Start(offset)).and_then(|_| file.read_exact(&mut bytes)).map_err(Problem::Read)?;
+        Ok(bytes)
+    }
+}
