@@ -1,1 +1,35 @@
-//! Internal to Framelight: requests, responses and the worker's client.
+//! The questions that can be asked of a capture, their answers, and both ends of the pipe to the worker that
+//! answers them. Internal to Framelight.
+//!
+//! The GUI and the command line hold a [`Client`]. The worker process calls [`serve`].
+
+mod analysis;
+mod bytes;
+mod capture;
+mod client;
+mod error;
+mod events;
+mod image;
+mod inspect;
+mod os;
+mod request;
+mod resources;
+mod server;
+mod shaders;
+mod wire;
+
+pub use analysis::*;
+pub use bytes::Bytes;
+pub use capture::*;
+pub use client::{Client, Ticket, Update};
+pub use error::Error;
+pub use events::*;
+pub use image::*;
+pub use inspect::*;
+pub use request::*;
+pub use resources::*;
+pub use server::{Job, Progress, serve, serve_on};
+pub use shaders::*;
+
+/// An object's number, stable within a file.
+pub type Id = u64;

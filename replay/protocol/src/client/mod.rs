@@ -1,0 +1,225 @@
+//! The caller's end of the pipe.
+
+mod process;
+
+use crate::wire::{FromWorker, ToWorker};
+use crate::{Error, Progress, Request, Response};
+use process::{Process, Wake};
+use std::collections::VecDeque;
+use std::ffi::OsStr;
+use std::mem::discriminant;
+use std::process::Command;
+use std::sync::Arc;
+use std::sync::mpsc::TryRecvError;
+
+/// Opens the file again in a new worker. Its answer is not passed on.
+const REOPEN: u64 = 0;
+
+/// Names a request that was sent.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Ticket(u64);
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Update {
+    Progress(Ticket, Progress),
+    /// Something that the user should read.
+    Notice(String),
+    /// Each request gets exactly one, unless it is cancelled or replaced: then it gets nothing more.
+    Done(Ticket, Result<Response, Error>),
+}
+
+struct Pending {
+    ticket: u64,
+    request: Request,
+    replaceable: bool,
+}
+
+/// Owns a worker process, which starts with the first request. If it dies, the request that it was answering fails,
+/// and a new worker opens the file again and answers the others.
+pub struct Client {
+    command: Command,
+    wake: Wake,
+    process: Option<Process>,
+    last_ticket: u64,
+    pending: Vec<Pending>,
+    running: Option<u64>,
+    /// The request that opened the current file.
+    opened: Option<Request>,
+    updates: VecDeque<Update>,
+}
+
+impl Client {
+    /// `executable` is run with the one argument `worker`.
+    pub fn new(executable: impl AsRef<OsStr>) -> Self {
+        let mut command = Command::new(executable);
+        command.arg("worker");
+        Self::with_command(command)
+    }
+
+    pub fn with_command(command: Command) -> Self {
+        Self {
+            command,
+            wake: Arc::new(|| {}),
+            process: None,
+            last_ticket: REOPEN,
+            pending: Vec::new(),
+            running: None,
+            opened: None,
+            updates: VecDeque::new(),
+        }
+    }
+
+    /// `wake` is called, on any thread, whenever [`Self::poll`] may have something new.
+    pub fn with_wake(mut self, wake: impl Fn() + Send + Sync + 'static) -> Self {
+        self.wake = Arc::new(wake);
+        self
+    }
+
+    /// Sends a request and waits for its answer. `watch` gets every other update meanwhile.
+    pub fn call<T>(&mut self, request: Request, mut watch: impl FnMut(Update)) -> Result<T, Error>
+    where
+        T: TryFrom<Response, Error = Error>,
+    {
+        let ticket = self.enqueue(request);
+        loop {
+            while let Some(update) = self.updates.pop_front() {
+                match update {
+                    Update::Done(done, result) if done == ticket => return result?.try_into(),
+                    other => watch(other),
+                }
+            }
+            let Some(process) = &self.process else { return Err(Error::Cancelled) };
+            match process.incoming.recv() {
+                Ok(message) => self.accept(message),
+                Err(_) => self.recover(),
+            }
+        }
+    }
+
+    /// Sends a request without waiting. It replaces an unanswered one of its kind that was sent this way.
+    pub fn send(&mut self, request: Request) -> Ticket {
+        self.cancel_where(|old| old.replaceable && discriminant(&old.request) == discriminant(&request));
+        self.submit(request, true)
+    }
+
+    /// Sends a request without waiting. It neither replaces another nor is replaced.
+    pub fn enqueue(&mut self, request: Request) -> Ticket {
+        self.submit(request, false)
+    }
+
+    pub fn cancel(&mut self, ticket: Ticket) {
+        self.cancel_where(|pending| pending.ticket == ticket.0);
+    }
+
+    pub fn is_pending(&self, ticket: Ticket) -> bool {
+        self.pending.iter().any(|pending| pending.ticket == ticket.0)
+    }
+
+    pub fn is_idle(&self) -> bool {
+        self.pending.is_empty()
+    }
+
+    /// What has happened since the last call. It does not wait.
+    pub fn poll(&mut self) -> Vec<Update> {
+        while let Some(process) = &self.process {
+            match process.incoming.try_recv() {
+                Ok(message) => self.accept(message),
+                Err(TryRecvError::Empty) => break,
+                Err(TryRecvError::Disconnected) => self.recover(),
+            }
+        }
+        self.updates.drain(..).collect()
+    }
+
+    fn submit(&mut self, request: Request, replaceable: bool) -> Ticket {
+        if matches!(request, Request::Open { .. }) {
+            self.cancel_where(|old| !matches!(old.request, Request::Summary { .. }));
+            self.opened = None;
+        }
+        self.last_ticket += 1;
+        let ticket = self.last_ticket;
+        self.pending.push(Pending { ticket, request: request.clone(), replaceable });
+        match &self.process {
+            Some(process) => process.send(ToWorker::Request(ticket, request)),
+            None => self.start(),
+        }
+        Ticket(ticket)
+    }
+
+    fn cancel_where(&mut self, unwanted: impl Fn(&Pending) -> bool) {
+        for cancelled in self.pending.extract_if(.., |pending| unwanted(pending)) {
+            if let Some(process) = &self.process {
+                process.send(ToWorker::Cancel(cancelled.ticket));
+            }
+        }
+    }
+
+    fn start(&mut self) {
+        match Process::start(&mut self.command, self.wake.clone()) {
+            Ok(process) => {
+                if let Some(open) = &self.opened {
+                    process.send(ToWorker::Request(REOPEN, open.clone()));
+                }
+                for pending in &self.pending {
+                    process.send(ToWorker::Request(pending.ticket, pending.request.clone()));
+                }
+                self.process = Some(process);
+            }
+            Err(error) => {
+                let program = self.command.get_program().to_string_lossy().into_owned();
+                self.fail_all(&Error::WorkerNotStarted { program, reason: error.to_string() });
+                (self.wake)();
+            }
+        }
+    }
+
+    fn accept(&mut self, message: FromWorker) {
+        match message {
+            FromWorker::Started(ticket) => self.running = Some(ticket),
+            FromWorker::Progress(ticket, progress) if self.is_pending(Ticket(ticket)) => {
+                self.updates.push_back(Update::Progress(Ticket(ticket), progress));
+            }
+            FromWorker::Progress(..) => {}
+            FromWorker::Notice(text) => self.updates.push_back(Update::Notice(text)),
+            FromWorker::Done(REOPEN, Err(error)) => {
+                self.updates.push_back(Update::Notice(format!("The capture could not be opened again: {error}")));
+            }
+            FromWorker::Done(ticket, result) => self.finish(ticket, result),
+        }
+    }
+
+    fn finish(&mut self, ticket: u64, result: Result<Response, Error>) {
+        let Some(position) = self.pending.iter().position(|pending| pending.ticket == ticket) else { return };
+        let request = self.pending.remove(position).request;
+        if matches!(request, Request::Open { .. }) && result.is_ok() {
+            self.opened = Some(request);
+        }
+        self.updates.push_back(Update::Done(Ticket(ticket), result));
+    }
+
+    fn fail_all(&mut self, error: &Error) {
+        let failures = self.pending.drain(..).map(|pending| Update::Done(Ticket(pending.ticket), Err(error.clone())));
+        self.updates.extend(failures);
+    }
+
+    fn recover(&mut self) {
+        let Some(process) = self.process.take() else { return };
+        let error = process.end();
+        match self.running.take() {
+            // It never got as far as a request, and the next worker would fare no better.
+            None | Some(REOPEN) => self.fail_all(&error),
+            Some(ticket) => self.finish(ticket, Err(error)),
+        }
+        if !self.pending.is_empty() {
+            self.start();
+        }
+    }
+}
+
+impl Drop for Client {
+    fn drop(&mut self) {
+        if let Some(process) = self.process.take() {
+            process.end();
+        }
+    }
+}

@@ -1,0 +1,94 @@
+//! A frame's events, and the tree over them.
+
+use serde::{Deserialize, Serialize};
+use std::ops::Range;
+
+/// An event's number is its position in `events`.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Events {
+    pub frame: u64,
+    pub events: Vec<Event>,
+    /// In order of their first events, parents before children.
+    pub groups: Vec<Group>,
+    /// The Vulkan names that [`Event::call`] refers to.
+    pub calls: Vec<String>,
+    /// The lists of open labels, outermost first, that [`Event::labels`] refers to.
+    pub label_paths: Vec<Vec<String>>,
+}
+
+impl Events {
+    pub fn call(&self, event: &Event) -> &str {
+        self.calls.get(event.call as usize).map_or("", String::as_str)
+    }
+
+    pub fn labels(&self, event: &Event) -> &[String] {
+        self.label_paths.get(event.labels as usize).map_or(&[], Vec::as_slice)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Event {
+    pub kind: EventKind,
+    pub call: u32,
+    /// Its main arguments in a few words, such as `36 indices, 4 instances`. It may be empty.
+    pub text: String,
+    pub labels: u32,
+    /// The innermost group that holds it.
+    pub group: Option<u32>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum EventKind {
+    Draw,
+    /// A dispatch, or a trace of rays.
+    Dispatch,
+    /// A clear or a fill.
+    Clear,
+    /// A copy, blit, resolve or buffer update.
+    Copy,
+    BeginPass,
+    NextSubpass,
+    EndPass,
+    /// A barrier, or a command on a `VkEvent`.
+    Barrier,
+    /// A bind, dynamic state, or push constants.
+    State,
+    /// A debug label's beginning, end or insertion.
+    Label,
+    /// Any other command in a command buffer.
+    Command,
+    Submit,
+    Present,
+    /// A write to mapped memory.
+    HostWrite,
+    /// Any other call outside a command buffer: a creation, a descriptor update, a wait.
+    Host,
+}
+
+impl EventKind {
+    /// Whether it is a draw, dispatch, clear or copy.
+    pub fn is_action(self) -> bool {
+        matches!(self, Self::Draw | Self::Dispatch | Self::Clear | Self::Copy)
+    }
+}
+
+/// A run of events. Groups nest properly: a label that outlives the pass or submit that it began in is cut in two.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Group {
+    pub kind: GroupKind,
+    pub name: String,
+    pub parent: Option<u32>,
+    /// Never empty. It includes the events that begin and end the group.
+    pub events: Range<u32>,
+    /// A label's own colour, if it has one.
+    pub color: Option<[f32; 4]>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum GroupKind {
+    Submit,
+    Pass,
+    /// Only in a pass that has several.
+    Subpass,
+    Label,
+}

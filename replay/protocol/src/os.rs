@@ -1,0 +1,15 @@
+//! Operating-system calls.
+
+use std::fs::File;
+use std::io;
+use std::os::fd::AsFd;
+
+/// Takes standard output for the caller alone. Whatever else prints there goes to standard error from now on.
+pub(crate) fn take_stdout() -> io::Result<File> {
+    let pipe = io::stdout().as_fd().try_clone_to_owned()?;
+    // SAFETY: both descriptors are the process's standard ones, and descriptor 1 stays open throughout.
+    if unsafe { libc::dup2(libc::STDERR_FILENO, libc::STDOUT_FILENO) } < 0 {
+        return Err(io::Error::last_os_error());
+    }
+    Ok(pipe.into())
+}

@@ -1,0 +1,152 @@
+//! Requests and responses.
+
+use crate::*;
+use serde::{Deserialize, Serialize};
+use std::ffi::OsString;
+
+/// The moment just after an event.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct At {
+    /// The program's frame number. `None` is the frame that triggered.
+    pub frame: Option<u64>,
+    /// `None` is the frame's end.
+    pub event: Option<u32>,
+}
+
+impl At {
+    pub fn event(frame: u64, event: u32) -> Self {
+        Self { frame: Some(frame), event: Some(event) }
+    }
+
+    pub fn end_of(frame: u64) -> Self {
+        Self { frame: Some(frame), event: None }
+    }
+}
+
+/// One event of one frame.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct EventRef {
+    pub frame: u64,
+    pub event: u32,
+}
+
+/// A question. Each is answered by the [`Response`] of the same name unless it says otherwise, and all but the first
+/// two are about the open file. A `frame` of `None` is the frame that triggered.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Request {
+    /// Reads any file's summary, leaving the open one as it is. `thumbnail` is its longest side; 0 asks for none.
+    Summary {
+        path: OsString,
+        thumbnail: u32,
+    },
+    /// Makes this the open file, and runs nothing on a GPU. Answered by [`Response::Info`].
+    Open {
+        path: OsString,
+    },
+    Info,
+    Events {
+        frame: Option<u64>,
+    },
+    Inspect {
+        at: At,
+    },
+    Resources,
+    Resource {
+        id: Id,
+    },
+    /// Finds an image by debug name, id, `presented` or `presented:K`. Answered by [`Response::Found`].
+    FindImage {
+        name: String,
+        frame: Option<u64>,
+    },
+    /// Finds a buffer by debug name or id. Answered by [`Response::Found`].
+    FindBuffer {
+        name: String,
+    },
+    Image {
+        image: Id,
+        at: At,
+        subresource: Subresource,
+        form: ImageForm,
+    },
+    /// A `size` of `None`, or one that reaches past the end, reads to the end.
+    Buffer {
+        buffer: Id,
+        at: At,
+        offset: u64,
+        size: Option<u64>,
+    },
+    /// Replays every frame and compares it with what the program produced.
+    Verify,
+    /// The events from the start of the frame up to `at` that touched a pixel.
+    History {
+        image: Id,
+        at: At,
+        subresource: Subresource,
+        x: u32,
+        y: u32,
+    },
+    Shaders {
+        frame: Option<u64>,
+    },
+    Source {
+        shader: ShaderId,
+        form: SourceForm,
+    },
+    /// `samples` is the number of timed replays.
+    Timeline {
+        frame: Option<u64>,
+        samples: u32,
+    },
+}
+
+impl Request {
+    /// Whether this gives way to other requests, and starts again after them.
+    pub fn is_background(&self) -> bool {
+        matches!(self, Self::Verify | Self::Timeline { .. })
+    }
+}
+
+macro_rules! responses {
+    ($($variant:ident($answer:ty),)*) => {
+        /// An answer. Each payload converts from it with `try_into`.
+        #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+        pub enum Response {
+            $($variant(Box<$answer>),)*
+        }
+
+        $(impl From<$answer> for Response {
+            fn from(answer: $answer) -> Self {
+                Self::$variant(Box::new(answer))
+            }
+        }
+
+        impl TryFrom<Response> for $answer {
+            type Error = Error;
+
+            fn try_from(response: Response) -> Result<Self, Error> {
+                match response {
+                    Response::$variant(answer) => Ok(*answer),
+                    _ => Err(Error::Internal(format!("the worker's answer was not {}", stringify!($variant)))),
+                }
+            }
+        })*
+    };
+}
+
+responses! {
+    Summary(Summary),
+    Info(Info),
+    Events(Events),
+    Inspect(Inspection),
+    Resources(Vec<Resource>),
+    Resource(ResourceDetails),
+    Found(Link),
+    Image(Image),
+    Buffer(BufferData),
+    Verify(Verification),
+    History(History),
+    Shaders(Vec<Shader>),
+    Source(Source),
+    Timeline(Timeline),
+}

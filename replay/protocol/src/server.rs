@@ -1,0 +1,154 @@
+//! The worker's end of the pipe.
+
+use crate::wire::{self, FromWorker, ToWorker};
+use crate::{Error, Request, Response};
+use serde::{Deserialize, Serialize};
+use std::cell::{Cell, RefCell};
+use std::collections::VecDeque;
+use std::io::{self, Read, Write};
+use std::sync::mpsc::{self, Receiver, TryRecvError};
+use std::time::{Duration, Instant};
+
+const PROGRESS_INTERVAL: Duration = Duration::from_millis(50);
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Progress {
+    /// Such as `Compiling pipelines`.
+    pub text: String,
+    /// From 0 to 1.
+    pub fraction: f32,
+}
+
+/// The request that is being answered.
+pub trait Job {
+    /// Whether to stop and return [`Error::Cancelled`]. Cheap.
+    fn is_cancelled(&self) -> bool;
+    /// Cheap: reports that come too quickly are dropped.
+    fn progress(&self, text: &str, fraction: f32);
+    /// Tells the user something that is not part of the answer.
+    fn notice(&self, text: &str);
+
+    fn check_cancelled(&self) -> Result<(), Error> {
+        if self.is_cancelled() { Err(Error::Cancelled) } else { Ok(()) }
+    }
+}
+
+/// A job that nobody watches.
+impl Job for () {
+    fn is_cancelled(&self) -> bool {
+        false
+    }
+
+    fn progress(&self, _: &str, _: f32) {}
+
+    fn notice(&self, _: &str) {}
+}
+
+/// Answers requests from standard input until it closes. Call it before anything loads a driver: from here on, what
+/// drivers and layers print to standard output goes to standard error.
+pub fn serve(answer: impl FnMut(&Request, &dyn Job) -> Result<Response, Error>) -> io::Result<()> {
+    serve_on(io::stdin(), crate::os::take_stdout()?, answer)
+}
+
+/// [`serve`] on any pair of streams.
+pub fn serve_on(
+    mut input: impl Read + Send + 'static,
+    output: impl Write,
+    mut answer: impl FnMut(&Request, &dyn Job) -> Result<Response, Error>,
+) -> io::Result<()> {
+    let (sender, incoming) = mpsc::channel();
+    std::thread::Builder::new().name("requests".into()).spawn(move || {
+        while let Ok(message) = wire::receive(&mut input)
+            && sender.send(message).is_ok()
+        {}
+    })?;
+    let server = Server { incoming, queue: RefCell::default(), output: RefCell::new(output), closed: Cell::new(false) };
+    while let Some((ticket, request)) = server.next() {
+        server.send(&FromWorker::Started(ticket));
+        let job = Running { server: &server, ticket, background: request.is_background(), reported: Cell::new(None) };
+        let result = answer(&request, &job);
+        // A background request that gave way stays in the queue.
+        if !(job.background && matches!(result, Err(Error::Cancelled)) && job.is_cancelled()) {
+            server.queue.borrow_mut().retain(|(queued, _)| *queued != ticket);
+            server.send(&FromWorker::Done(ticket, result));
+        }
+    }
+    Ok(())
+}
+
+struct Server<W> {
+    incoming: Receiver<ToWorker>,
+    /// The requests that are neither answered nor cancelled, the running one included.
+    queue: RefCell<VecDeque<(u64, Request)>>,
+    output: RefCell<W>,
+    closed: Cell<bool>,
+}
+
+impl<W: Write> Server<W> {
+    fn send(&self, message: &FromWorker) {
+        if wire::send(&mut *self.output.borrow_mut(), message).is_err() {
+            self.closed.set(true);
+        }
+    }
+
+    fn accept(&self, message: ToWorker) {
+        let mut queue = self.queue.borrow_mut();
+        match message {
+            ToWorker::Request(ticket, request) => queue.push_back((ticket, request)),
+            ToWorker::Cancel(ticket) => queue.retain(|(queued, _)| *queued != ticket),
+        }
+    }
+
+    fn accept_waiting(&self) {
+        loop {
+            match self.incoming.try_recv() {
+                Ok(message) => self.accept(message),
+                Err(TryRecvError::Empty) => return,
+                Err(TryRecvError::Disconnected) => return self.closed.set(true),
+            }
+        }
+    }
+
+    fn next(&self) -> Option<(u64, Request)> {
+        loop {
+            self.accept_waiting();
+            if self.closed.get() {
+                return None;
+            }
+            let queue = self.queue.borrow();
+            if let Some(next) = queue.iter().find(|(_, request)| !request.is_background()).or(queue.front()) {
+                return Some(next.clone());
+            }
+            drop(queue);
+            self.accept(self.incoming.recv().ok()?);
+        }
+    }
+}
+
+struct Running<'a, W> {
+    server: &'a Server<W>,
+    ticket: u64,
+    background: bool,
+    reported: Cell<Option<Instant>>,
+}
+
+impl<W: Write> Job for Running<'_, W> {
+    fn is_cancelled(&self) -> bool {
+        self.server.accept_waiting();
+        let queue = self.server.queue.borrow();
+        self.server.closed.get()
+            || queue.iter().all(|(ticket, _)| *ticket != self.ticket)
+            || self.background && queue.iter().any(|(_, request)| !request.is_background())
+    }
+
+    fn progress(&self, text: &str, fraction: f32) {
+        if self.reported.get().is_none_or(|last| last.elapsed() >= PROGRESS_INTERVAL) {
+            self.reported.set(Some(Instant::now()));
+            self.server.send(&FromWorker::Progress(self.ticket, Progress { text: text.into(), fraction }));
+        }
+    }
+
+    fn notice(&self, text: &str) {
+        self.server.send(&FromWorker::Notice(text.into()));
+    }
+}
