@@ -1,1 +1,3 @@
 //! A frame debugger for Vulkan programs on Linux.
+
+pub mod demo;
