@@ -1,1 +1,15 @@
-//! Internal to Framelight: SPIR-V reflection, source and patching.
+//! SPIR-V: reading, reflection and source. It knows no Vulkan. Internal to Framelight.
+//!
+//! Modules come from captures, so nothing here trusts them: a malformed one gives an error or an incomplete answer.
+
+mod decompile;
+mod module;
+mod reflect;
+mod source;
+mod types;
+
+pub use module::{EntryPoint, Error, HEADER_WORDS, Instruction, Module, Stage, instructions};
+pub use reflect::{Binding, Reflection, SpecConstant, Variable};
+pub use source::{EmbeddedSource, SourceFile};
+pub use spirv;
+pub use types::{Member, Scalar, ScalarKind, Type};
