@@ -1,3 +1,9 @@
-//! A frame debugger for Vulkan programs on Linux.
+//! Framelight, a frame debugger for Vulkan programs on Linux.
+//!
+//! This library exists for the binary and its tests. Its interface is not stable.
 
+pub mod cli;
 pub mod demo;
+
+/// The library that records a program from inside.
+pub static LAYER: &[u8] = include_bytes!(env!("FRAMELIGHT_LAYER_LIBRARY"));

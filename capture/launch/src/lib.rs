@@ -1,1 +1,28 @@
-//! Internal to Framelight: starts a program under the layer.
+//! Starts a program under the layer and holds the live link to it. Internal to Framelight.
+//!
+//! A [`Profile`] is a launch that can be saved. [`Session::start`] runs a [`Launch`], and [`Session::listen`] waits
+//! for programs started elsewhere with [`environment`]. No call on a session blocks but [`Session::wait`].
+
+mod ending;
+mod error;
+mod event;
+pub mod folders;
+mod key;
+mod launch;
+mod layer;
+mod os;
+mod output;
+mod profile;
+mod server;
+mod session;
+mod supervisor;
+
+pub use ending::{Ending, Exit};
+pub use error::Error;
+pub use event::{Event, KeyState, Saved, State};
+pub use framelight_link::{DISABLE_VARIABLE, Frame, FrameEnd, HostWriteMethod, Reason};
+pub use key::Key;
+pub use launch::{Destination, Launch, Streams};
+pub use layer::environment;
+pub use profile::{CaptureOptions, Profile, parse_frame_end};
+pub use session::{Controls, Session};

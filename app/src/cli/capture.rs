@@ -1,0 +1,126 @@
+//! `framelight capture`.
+
+use super::Status;
+use super::console::{say, size_in_words};
+use super::os::{Order, Orders};
+use anyhow::Context;
+use framelight_launch::{
+    CaptureOptions, Destination, Event, FrameEnd, HostWriteMethod, Key, KeyState, Launch, Reason, Session, State,
+    Streams, parse_frame_end,
+};
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+#[derive(clap::Args)]
+#[command(after_help = "The capture key in the program's window, and SIGUSR1 to framelight, each take a capture too.")]
+pub struct Arguments {
+    /// The first capture's file; later ones go beside it as NAME-fN.flcap
+    #[arg(short, long, value_name = "FILE")]
+    output: PathBuf,
+    /// Capture from this frame, counting from 0
+    #[arg(long, value_name = "N")]
+    frame: Option<u64>,
+    /// How many frames each capture holds
+    #[arg(long, value_name = "K", default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..))]
+    frames: u32,
+    /// End the program once the capture is saved
+    #[arg(long)]
+    stop: bool,
+    /// What ends a frame: auto, present, submit, window:K or label:NAME
+    #[arg(long, value_name = "WHAT", default_value = "auto", value_parser = parse_frame_end)]
+    frame_end: FrameEnd,
+    /// The capture key, such as F11 or Ctrl+Print
+    #[arg(long, default_value_t)]
+    key: Key,
+    /// How writes to mapped memory are found
+    #[arg(long, value_name = "METHOD", default_value = "auto")]
+    host_writes: HostWrites,
+    /// The program and its arguments
+    #[arg(required = true, trailing_var_arg = true, value_name = "PROGRAM")]
+    command: Vec<OsString>,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum HostWrites {
+    /// The cheapest method that works for each mapping
+    Auto,
+    /// Compare each mapping with a copy
+    Compare,
+}
+
+impl Arguments {
+    fn into_launch(self) -> Launch {
+        let mut command = self.command.into_iter();
+        Launch {
+            program: command.next().unwrap_or_default().into(),
+            arguments: command.collect(),
+            folder: None,
+            environment: Vec::new(),
+            layer: Some(crate::LAYER),
+            capture: CaptureOptions {
+                frame: self.frame,
+                frame_count: self.frames,
+                frame_end: self.frame_end,
+                host_writes: match self.host_writes {
+                    HostWrites::Auto => HostWriteMethod::Auto,
+                    HostWrites::Compare => HostWriteMethod::Compare,
+                },
+                stop: self.stop,
+            },
+            key: Some(self.key),
+            destination: Destination::File(self.output),
+            streams: Streams::Inherited,
+        }
+    }
+}
+
+pub fn run(arguments: Arguments) -> anyhow::Result<Status> {
+    let launch = arguments.into_launch();
+    let orders = Orders::hold().context("cannot handle signals")?;
+    let session = Session::start(&launch, || {})?;
+    let controls = session.controls().clone();
+    orders.deliver(move |order| match order {
+        Order::Capture => controls.capture(Reason::Signal),
+        Order::Stop => controls.stop(),
+    });
+
+    let signal = format!("kill -USR1 {}", std::process::id());
+    let mut needs_hint = launch.capture.frame.is_none();
+    let (mut capture_failed, mut told_of_stall) = (false, false);
+    while let Some(event) = session.wait() {
+        match event {
+            Event::Key(state) if launch.capture.frame.is_none() => {
+                needs_hint = false;
+                match state {
+                    KeyState::Watching(key) => say(format_args!("to capture, press {key} in the window or: {signal}")),
+                    KeyState::Unavailable(why) => say(format_args!("{why}; to capture, use --frame or: {signal}")),
+                }
+            }
+            Event::Frame(frame) if needs_hint && frame.presents.is_empty() => {
+                needs_hint = false;
+                say(format_args!("the program has no window; to capture, use --frame or: {signal}"));
+            }
+            Event::Saved(saved) => {
+                let size = size_in_words(saved.bytes);
+                say(format_args!("saved frame {} to {} ({size})", saved.frame, saved.path.display()));
+            }
+            Event::Failed { frame, message } => {
+                capture_failed = true;
+                say(format_args!("frame {frame} was not captured: {message}"));
+            }
+            Event::Notice(text) => say(text),
+            Event::State(state @ State::Stalled { .. }) if !told_of_stall => {
+                told_of_stall = true;
+                say(state);
+            }
+            Event::State(State::Ended(ending)) => {
+                let Some(why) = ending.why_nothing else { return Ok(Status::Done) };
+                say(format_args!("nothing was captured: {why}"));
+                let stopped_by_failure = capture_failed && ending.exit == framelight_launch::Exit::Stopped;
+                return Ok(if stopped_by_failure { Status::Failed } else { Status::NothingCaptured });
+            }
+            Event::Key(_) | Event::Frame(_) | Event::State(_) | Event::Output(_) | Event::Capturing { .. } => {}
+        }
+    }
+    anyhow::bail!("the link to the program broke")
+}

@@ -1,0 +1,27 @@
+//! The standard streams. Unlike `println!`, nothing here panics when a pipe is closed.
+
+use anyhow::Context;
+use std::fmt::Display;
+use std::io::{self, Write};
+
+/// Writes an answer to standard output. A reader that has had enough, like `head`, is no error: it gives false.
+pub fn answer(text: impl Display) -> anyhow::Result<bool> {
+    let mut output = io::BufWriter::new(io::stdout().lock());
+    match writeln!(output, "{text}").and_then(|()| output.flush()) {
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(false),
+        result => result.map(|()| true).context("cannot write to standard output"),
+    }
+}
+
+/// Writes a notice or an error to standard error, in one piece, as a program may be writing there too.
+pub fn say(text: impl Display) {
+    _ = io::stderr().write_all(format!("framelight: {text}\n").as_bytes());
+}
+
+pub fn size_in_words(bytes: u64) -> String {
+    match bytes {
+        ..1024 => format!("{bytes} B"),
+        1024..0x10_0000 => format!("{:.1} KiB", bytes as f64 / 1024.0),
+        0x10_0000.. => format!("{:.1} MiB", bytes as f64 / 1024.0 / 1024.0),
+    }
+}

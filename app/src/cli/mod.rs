@@ -1,0 +1,61 @@
+//! The command line.
+
+mod capture;
+mod console;
+mod env;
+mod os;
+
+use clap::{Parser, Subcommand};
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+/// A frame debugger for Vulkan programs. With no command, it opens the GUI.
+#[derive(Parser)]
+#[command(name = "framelight", version, args_conflicts_with_subcommands = true, after_help = EXIT_STATUS_HELP)]
+struct Arguments {
+    /// A capture to open in the GUI
+    file: Option<PathBuf>,
+    #[command(subcommand)]
+    command: Option<Command>,
+}
+
+const EXIT_STATUS_HELP: &str =
+    "Exit status: 0 done, 1 failed or differs, 2 wrong usage, 3 the program ended and nothing was captured.";
+
+#[derive(Subcommand)]
+enum Command {
+    /// Run a program and capture frames of it
+    Capture(capture::Arguments),
+    /// Print the variables that make a program started some other way appear in the GUI
+    Env(env::Arguments),
+    /// Run a small program to practise on, with one wrongly drawn object and one slow frame
+    Demo {
+        /// End after this many frames
+        #[arg(long, value_name = "N")]
+        frames: Option<u64>,
+    },
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Status {
+    Done = 0,
+    Failed = 1,
+    NothingCaptured = 3,
+}
+
+pub fn run() -> ExitCode {
+    let status = dispatch(Arguments::parse()).unwrap_or_else(|error| {
+        console::say(format_args!("error: {error:#}"));
+        Status::Failed
+    });
+    ExitCode::from(status as u8)
+}
+
+fn dispatch(arguments: Arguments) -> anyhow::Result<Status> {
+    match arguments.command {
+        None => anyhow::bail!("give a command; `framelight --help` lists them"),
+        Some(Command::Capture(arguments)) => capture::run(arguments),
+        Some(Command::Env(arguments)) => env::run(&arguments),
+        Some(Command::Demo { frames }) => crate::demo::run(frames).map(|()| Status::Done),
+    }
+}

@@ -1,0 +1,38 @@
+//! Signals.
+
+use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM, SIGUSR1};
+use signal_hook::iterator::Signals;
+use std::{io, thread};
+
+pub enum Order {
+    Capture,
+    Stop,
+}
+
+/// From its creation on, the signals that steer a capture are held rather than fatal.
+pub struct Orders(Signals);
+
+impl Orders {
+    pub fn hold() -> io::Result<Self> {
+        let orders = Self(Signals::new([SIGUSR1, SIGTERM])?);
+        // Under nohup, or in a script's background job, the program must go on ignoring these.
+        for signal in [SIGINT, SIGHUP].into_iter().filter(|&signal| !is_ignored(signal)) {
+            orders.0.add_signal(signal)?;
+        }
+        Ok(orders)
+    }
+
+    pub fn deliver(mut self, obey: impl Fn(Order) + Send + 'static) {
+        thread::spawn(move || {
+            for signal in &mut self.0 {
+                obey(if signal == SIGUSR1 { Order::Capture } else { Order::Stop });
+            }
+        });
+    }
+}
+
+fn is_ignored(signal: i32) -> bool {
+    let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
+    let mask = status.lines().find_map(|line| u64::from_str_radix(line.strip_prefix("SigIgn:")?.trim(), 16).ok());
+    mask.is_some_and(|mask| mask >> (signal - 1) & 1 == 1)
+}

@@ -1,0 +1,158 @@
+//! How a run ended, and in words why it gave no capture.
+
+use framelight_link::HiddenExtension;
+use std::fmt;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Ending {
+    pub program: String,
+    pub exit: Exit,
+    /// How many captures were saved.
+    pub saved: usize,
+    /// Why none was, as a sentence with the remedy. None when one was, and when running without Framelight.
+    pub why_nothing: Option<String>,
+    /// Whether `why_nothing` tells of a failure, rather than of a run in which nobody asked for a capture.
+    pub failed: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Exit {
+    Status(i32),
+    Signal(i32),
+    /// Framelight ended it.
+    Stopped,
+}
+
+impl fmt::Display for Exit {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Status(0) => write!(formatter, "ended"),
+            Self::Status(status) => write!(formatter, "ended with status {status}"),
+            Self::Signal(signal) => write!(formatter, "died of {}", crate::os::signal_name(*signal)),
+            Self::Stopped => write!(formatter, "was stopped"),
+        }
+    }
+}
+
+impl fmt::Display for Ending {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        match &self.why_nothing {
+            Some(why) => formatter.write_str(why),
+            None => write!(formatter, "{} {}", self.program, self.exit),
+        }
+    }
+}
+
+/// What all the processes of a run have reported.
+#[derive(Debug, Default)]
+pub(crate) struct Record {
+    pub program: String,
+    pub is_32_bit: bool,
+    pub wanted_frame: Option<u64>,
+    pub asked_by_hand: bool,
+    pub used_vulkan: bool,
+    pub made_device: bool,
+    pub last_frame: Option<u64>,
+    pub refused: Vec<HiddenExtension>,
+    pub hidden: Vec<HiddenExtension>,
+    /// A frame whose process ended while it was recorded or saved.
+    pub interrupted: Option<u64>,
+    pub failure: Option<(u64, String)>,
+    pub saved: usize,
+}
+
+impl Record {
+    pub fn ending(&self, exit: Exit, with_layer: bool) -> Ending {
+        let why_nothing = (with_layer && self.saved == 0).then(|| self.why_nothing(exit));
+        let unasked = self.wanted_frame.is_none() && !self.asked_by_hand && self.last_frame.is_some();
+        let failed = why_nothing.is_some() && !(unasked && matches!(exit, Exit::Status(0) | Exit::Stopped));
+        Ending { program: self.program.clone(), exit, saved: self.saved, why_nothing, failed }
+    }
+
+    fn why_nothing(&self, exit: Exit) -> String {
+        let ended = format!("{} {exit}", self.program);
+        let mut text = if let Some((frame, message)) = &self.failure {
+            format!("{ended}, and frame {frame} could not be captured: {}.", message.trim_end_matches('.'))
+        } else if let Some(frame) = self.interrupted {
+            format!("{ended} while frame {frame} was being captured and saved. Capture an earlier frame.")
+        } else if let Some(last) = self.last_frame {
+            match self.wanted_frame {
+                Some(wanted) if wanted > last => {
+                    format!("{ended} after frame {last}, before frame {wanted}. Ask for a frame from 0 to {last}.")
+                }
+                Some(wanted) => format!("{ended} after frame {last}, and the capture of frame {wanted} never began."),
+                None if self.asked_by_hand => {
+                    format!("{ended} after frame {last}, before the frame that was asked for. Ask sooner.")
+                }
+                None => format!(
+                    "{ended} after frame {last}, and no capture was asked for. \
+                     Press the capture key while it runs, or name a frame."
+                ),
+            }
+        } else if !self.refused.is_empty() {
+            format!("{ended}: it needs what Framelight cannot replay and so hides: {}.", describe(&self.refused))
+        } else if self.made_device {
+            format!(
+                "{ended} before it finished a frame. If it draws without presenting, \
+                 have each submit end a frame (--frame-end submit)."
+            )
+        } else if self.used_vulkan {
+            format!("{ended} after it started Vulkan, but before it created a device or drew a frame.")
+        } else if self.is_32_bit {
+            format!("{ended}. It is a 32-bit program, which Framelight cannot enter; use a 64-bit build.")
+        } else if matches!(exit, Exit::Status(0) | Exit::Stopped) {
+            format!(
+                "{ended} and never used Vulkan. If it has several renderers, choose Vulkan; \
+                 if it hands over to a copy that is already running, or to a sandbox, launch that instead."
+            )
+        } else {
+            format!("{ended} and never used Vulkan. Its own output may say why.")
+        };
+        let crashed = matches!(exit, Exit::Signal(_) | Exit::Status(1..));
+        if crashed && self.used_vulkan && self.refused.is_empty() {
+            text += " Run it without Framelight to see whether it fails there too.";
+            if self.last_frame.is_none() && !self.hidden.is_empty() {
+                let names: Vec<&str> = self.hidden.iter().map(|extension| extension.name.as_str()).collect();
+                text += &format!(" These extensions were hidden from it: {}.", names.join(", "));
+            }
+        }
+        text
+    }
+}
+
+pub(crate) fn describe(extensions: &[HiddenExtension]) -> String {
+    let each: Vec<String> = extensions.iter().map(|hidden| format!("{} ({})", hidden.name, hidden.reason)).collect();
+    each.join(", ")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn drew(last_frame: Option<u64>) -> Record {
+        Record { program: "game".into(), used_vulkan: true, made_device: true, last_frame, ..Record::default() }
+    }
+
+    #[test]
+    fn each_cause_is_named() {
+        let hidden = vec![HiddenExtension { name: "VK_X".into(), reason: "no replay".into() }];
+        let cases = [
+            (Record::default(), Exit::Status(0), "never used Vulkan"),
+            (Record { wanted_frame: Some(9), ..drew(Some(4)) }, Exit::Status(0), "after frame 4, before frame 9"),
+            (Record { interrupted: Some(3), ..drew(Some(3)) }, Exit::Signal(9), "SIGKILL while frame 3 was being"),
+            (Record { refused: hidden.clone(), ..drew(None) }, Exit::Status(1), "hides: VK_X (no replay)"),
+            (Record { hidden, ..drew(None) }, Exit::Signal(11), "hidden from it: VK_X"),
+            (Record { failure: Some((2, "disk full".into())), ..drew(Some(5)) }, Exit::Status(0), ": disk full."),
+        ];
+        for (record, exit, expected) in cases {
+            let ending = record.ending(exit, true);
+            assert!(ending.failed && ending.to_string().contains(expected), "{ending}");
+        }
+    }
+
+    #[test]
+    fn a_clean_run_with_no_request_is_no_failure() {
+        assert!(!drew(Some(4)).ending(Exit::Status(0), true).failed);
+        assert_eq!(Record { saved: 1, ..drew(Some(4)) }.ending(Exit::Status(7), true).why_nothing, None);
+    }
+}

@@ -1,0 +1,80 @@
+//! What a session reports.
+
+use crate::{Ending, Frame, Key};
+use std::fmt;
+use std::path::PathBuf;
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Event {
+    /// The state has changed. [`State::Ended`] is a session's last event.
+    State(State),
+    /// A line of the program's standard output or error, with no terminal escapes.
+    Output(String),
+    /// A frame ended. Where several processes draw, these follow one of them.
+    Frame(Frame),
+    /// Whether the capture key works, once the program has a window.
+    Key(KeyState),
+    /// Recording has begun. `Saved` or `Failed` follows.
+    Capturing {
+        frame: u64,
+    },
+    Saved(Saved),
+    Failed {
+        frame: u64,
+        message: String,
+    },
+    Notice(String),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum State {
+    /// No process that uses Vulkan is connected.
+    NoVulkan,
+    Connected {
+        program: String,
+        pid: u32,
+        gpu: Option<String>,
+    },
+    /// Connected, but no frame has ended for five seconds.
+    Stalled {
+        program: String,
+        last_frame: Option<u64>,
+    },
+    /// Running without Framelight.
+    Bare,
+    Stopping,
+    Ended(Ending),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Saved {
+    pub frame: u64,
+    pub path: PathBuf,
+    pub bytes: u64,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum KeyState {
+    Watching(Key),
+    /// Why the key cannot work. The front end adds what to use instead.
+    Unavailable(String),
+}
+
+impl fmt::Display for State {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::NoVulkan => write!(formatter, "No Vulkan yet"),
+            Self::Connected { program, gpu: Some(gpu), .. } => write!(formatter, "Connected to {program} on {gpu}"),
+            Self::Connected { program, .. } => write!(formatter, "Connected to {program}"),
+            Self::Stalled { program, last_frame: Some(frame) } => {
+                write!(formatter, "No frame for 5 s: {program} has shown nothing since frame {frame}")
+            }
+            Self::Stalled { program, .. } => {
+                write!(formatter, "No frame for 5 s: {program} uses Vulkan but has not finished a frame")
+            }
+            Self::Bare => write!(formatter, "Running without Framelight"),
+            Self::Stopping => write!(formatter, "Stopping"),
+            Self::Ended(ending) => ending.fmt(formatter),
+        }
+    }
+}

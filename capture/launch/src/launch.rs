@@ -1,0 +1,182 @@
+//! What to start, and the checks that name the cause when it cannot be.
+
+use crate::{CaptureOptions, Error, Key, Profile, folders, os};
+use std::ffi::{OsStr, OsString};
+use std::io::{self, Read};
+use std::path::{self, Path, PathBuf};
+use std::process::Command;
+use std::{env, fs};
+
+/// One run of a program.
+#[derive(Clone, Debug)]
+pub struct Launch {
+    pub program: PathBuf,
+    pub arguments: Vec<OsString>,
+    pub folder: Option<PathBuf>,
+    pub environment: Vec<(String, String)>,
+    /// The layer's library, or none to run without Framelight.
+    pub layer: Option<&'static [u8]>,
+    pub capture: CaptureOptions,
+    pub key: Option<Key>,
+    pub destination: Destination,
+    pub streams: Streams,
+}
+
+/// Where captures go.
+#[derive(Clone, Debug)]
+pub enum Destination {
+    /// The first replaces this file, and later ones go beside it as `NAME-fN.flcap`.
+    File(PathBuf),
+    /// Each goes in this folder as `PROGRAM-fN.flcap`, replacing nothing.
+    Folder(PathBuf),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Streams {
+    /// The program shares Framelight's standard streams and terminal.
+    Inherited,
+    /// Its output arrives as [`crate::Event::Output`], and it has no input.
+    Captured,
+}
+
+impl Launch {
+    /// With captured streams, and captures going to [`folders::captures`].
+    pub fn from_profile(profile: &Profile, layer: Option<&'static [u8]>) -> Result<Self, Error> {
+        let mut program = expand_home(profile.program.trim());
+        let mut folder = Some(profile.folder.trim()).filter(|text| !text.is_empty()).map(expand_home);
+        // Games look for their data beside themselves.
+        if folder.is_none() && is_path(&program) && program.is_file() {
+            program = path::absolute(&program).unwrap_or(program);
+            folder = program.parent().map(Path::to_owned);
+        }
+        Ok(Self {
+            program,
+            arguments: profile.arguments.iter().map(OsString::from).collect(),
+            folder,
+            environment: profile.environment.clone(),
+            layer,
+            capture: profile.capture.clone(),
+            key: Some(profile.key.trim()).filter(|text| !text.is_empty()).map(str::parse).transpose()?,
+            destination: Destination::Folder(folders::captures()),
+            streams: Streams::Captured,
+        })
+    }
+
+    /// The program's file name, for messages.
+    pub fn name(&self) -> String {
+        self.program.file_name().unwrap_or(self.program.as_os_str()).to_string_lossy().into_owned()
+    }
+
+    /// The value that the launch gives a variable, if it sets it.
+    pub(crate) fn variable(&self, name: &str) -> Option<OsString> {
+        self.environment.iter().rfind(|(candidate, _)| candidate == name).map(|(_, value)| value.into())
+    }
+
+    /// The command without the layer's variables or any streams.
+    pub(crate) fn command(&self) -> Result<Command, Error> {
+        if let Some((name, _)) = self.environment.iter().find(|(name, _)| name.is_empty() || name.contains('=')) {
+            return Err(Error::BadVariable(name.clone()));
+        }
+        if let Some(folder) = self.folder.as_ref().filter(|folder| !folder.is_dir()) {
+            return Err(Error::NoSuchFolder(folder.clone()));
+        }
+        let mut command = Command::new(self.find_program()?);
+        command.args(&self.arguments).envs(self.environment.iter().cloned());
+        match &self.folder {
+            Some(folder) => _ = command.current_dir(folder),
+            None => os::set_invoked_name(&mut command, &self.program),
+        }
+        Ok(command)
+    }
+
+    pub(crate) fn start_error(&self, cause: io::Error) -> Error {
+        match cause.kind() {
+            // The program's own file has been found already.
+            io::ErrorKind::NotFound => Error::NoInterpreter(self.program.clone()),
+            _ if self.find_program().is_ok_and(|path| starts_with(&path, b"MZ")) => {
+                Error::WindowsProgram(self.program.clone())
+            }
+            _ => Error::Start { program: self.program.clone(), cause },
+        }
+    }
+
+    fn find_program(&self) -> Result<PathBuf, Error> {
+        let given = self.program.clone();
+        if given.as_os_str().is_empty() {
+            return Err(Error::NoProgram);
+        }
+        let in_folder = |path: &Path| {
+            let joined = self.folder.as_deref().unwrap_or(Path::new(".")).join(path);
+            path::absolute(&joined).unwrap_or(joined)
+        };
+        let local = in_folder(&given);
+        if !is_path(&given) {
+            let search = self.variable("PATH").or_else(|| env::var_os("PATH")).unwrap_or("/usr/bin:/bin".into());
+            let mut candidates = env::split_paths(&search).map(|folder| in_folder(&folder.join(&given)));
+            let found = candidates.find(|path| path.is_file() && os::is_executable(path));
+            return found.ok_or(if local.is_file() { Error::OnlyInFolder(given) } else { Error::NotInPath(given) });
+        }
+        match fs::metadata(&local) {
+            Err(cause) if cause.kind() == io::ErrorKind::NotFound => Err(Error::NoSuchProgram(given)),
+            Err(cause) => Err(Error::Start { program: given, cause }),
+            Ok(metadata) if metadata.is_dir() => Err(Error::ProgramIsFolder(given)),
+            Ok(_) if os::is_executable(&local) => Ok(local),
+            Ok(_) if starts_with(&local, b"MZ") => Err(Error::WindowsProgram(given)),
+            Ok(_) => Err(Error::NotExecutable(given)),
+        }
+    }
+}
+
+impl Destination {
+    /// Makes the path absolute, creates the folder, and fails now rather than when the frame has gone by.
+    pub(crate) fn prepare(&self) -> Result<Self, Error> {
+        let (Self::File(given) | Self::Folder(given)) = self;
+        let prepare = || {
+            let path = path::absolute(given)?;
+            let (folder, prepared) = match self {
+                Self::Folder(_) => (path.as_path(), Self::Folder(path.clone())),
+                Self::File(_) if path.is_dir() || given.to_string_lossy().ends_with('/') => {
+                    return Err(io::Error::other("it is a folder"));
+                }
+                Self::File(_) if path.exists() && !path.is_file() => return Err(io::Error::other("it is not a file")),
+                Self::File(_) => (path.parent().unwrap_or(&path), Self::File(path.clone())),
+            };
+            fs::create_dir_all(folder)?;
+            os::check_writable(folder)?;
+            Ok(prepared)
+        };
+        prepare().map_err(|cause| Error::Output { path: given.clone(), cause })
+    }
+
+    /// The path beside which the layer in `program` writes.
+    pub(crate) fn base_for(&self, program: &str) -> PathBuf {
+        match self {
+            Self::File(path) => path.clone(),
+            Self::Folder(folder) => {
+                let name = Path::new(program).file_name().unwrap_or(OsStr::new("capture"));
+                folder.join(name).with_added_extension("flcap")
+            }
+        }
+    }
+}
+
+/// Whether the file is an ELF program of 32 bits, which cannot load the layer.
+pub(crate) fn is_32_bit(program: &Path) -> bool {
+    starts_with(program, b"\x7fELF\x01")
+}
+
+fn starts_with<const N: usize>(path: &Path, magic: &[u8; N]) -> bool {
+    let mut start = [0; N];
+    fs::File::open(path).and_then(|mut file| file.read_exact(&mut start)).is_ok() && start == *magic
+}
+
+fn is_path(program: &Path) -> bool {
+    program.to_string_lossy().contains(path::is_separator)
+}
+
+fn expand_home(text: &str) -> PathBuf {
+    match (Path::new(text).strip_prefix("~"), env::home_dir()) {
+        (Ok(rest), Some(home)) => home.join(rest),
+        _ => text.into(),
+    }
+}

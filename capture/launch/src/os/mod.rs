@@ -1,0 +1,12 @@
+//! All that depends on Linux and X11.
+
+mod files;
+mod keyboard;
+mod processes;
+mod terminal;
+
+pub(crate) use files::*;
+pub(crate) use keyboard::KeyWatcher;
+pub(crate) use processes::{ProcessTree, peer_pid, set_invoked_name, signal_name, unique_name};
+pub(crate) use std::os::unix::net::{UnixListener as Listener, UnixStream as Stream};
+pub(crate) use terminal::capture_streams;

@@ -1,0 +1,139 @@
+//! A launch that can be saved. Every field has a default, so that files of earlier versions keep opening.
+
+use crate::{Error, folders, os};
+use framelight_link::{FrameEnd, HostWriteMethod};
+use serde::{Deserialize, Serialize};
+use std::path::{Path, PathBuf};
+use std::{fs, io};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Profile {
+    /// A path, or a name to look for in `PATH`.
+    pub program: String,
+    pub arguments: Vec<String>,
+    /// The working folder. When empty, it is that of a program given by its path, and otherwise Framelight's.
+    pub folder: String,
+    /// Added to Framelight's own environment.
+    pub environment: Vec<(String, String)>,
+    pub capture: CaptureOptions,
+    /// The capture key, as [`crate::Key`] parses it, or empty for none.
+    pub key: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct CaptureOptions {
+    /// Capture from this frame, unasked.
+    pub frame: Option<u64>,
+    /// How many frames each capture holds.
+    pub frame_count: u32,
+    pub frame_end: FrameEnd,
+    pub host_writes: HostWriteMethod,
+    /// End the program once a capture is saved.
+    pub stop: bool,
+}
+
+impl Default for Profile {
+    fn default() -> Self {
+        Self {
+            program: String::new(),
+            arguments: Vec::new(),
+            folder: String::new(),
+            environment: Vec::new(),
+            capture: CaptureOptions::default(),
+            key: crate::Key::default().to_string(),
+        }
+    }
+}
+
+impl Default for CaptureOptions {
+    fn default() -> Self {
+        Self { frame: None, frame_count: 1, frame_end: FrameEnd::Auto, host_writes: HostWriteMethod::Auto, stop: false }
+    }
+}
+
+impl Profile {
+    pub fn load(path: &Path) -> Result<Self, Error> {
+        let text = fs::read_to_string(path).map_err(|cause| Error::ReadProfile { path: path.into(), cause })?;
+        ron::from_str(&text).map_err(|cause| Error::ParseProfile { path: path.into(), cause: Box::new(cause) })
+    }
+
+    /// Replaces the file whole or not at all, and creates its folder.
+    pub fn save(&self, path: &Path) -> Result<(), Error> {
+        ron::ser::to_string_pretty(self, ron::ser::PrettyConfig::default())
+            .map_err(io::Error::other)
+            .and_then(|text| os::replace_file(path, format!("{text}\n").as_bytes()))
+            .map_err(|cause| Error::SaveProfile { path: path.into(), cause })
+    }
+
+    /// Where the profile of this name is kept.
+    pub fn path_of(name: &str) -> PathBuf {
+        folders::profiles().join(format!("{}.ron", name.replace('/', "-")))
+    }
+
+    /// The names of the saved profiles, sorted.
+    pub fn saved_names() -> Vec<String> {
+        let entries = fs::read_dir(folders::profiles()).into_iter().flatten().flatten();
+        let mut names: Vec<String> =
+            entries.filter_map(|entry| Some(entry.file_name().to_str()?.strip_suffix(".ron")?.to_owned())).collect();
+        names.sort();
+        names
+    }
+
+    /// The arguments, quoted as for a shell.
+    pub fn argument_line(&self) -> String {
+        shell_words::join(&self.arguments)
+    }
+
+    /// Splits as a shell would, expanding nothing.
+    pub fn set_argument_line(&mut self, line: &str) -> Result<(), Error> {
+        self.arguments = shell_words::split(line).map_err(|_| Error::UnclosedQuote)?;
+        Ok(())
+    }
+}
+
+/// Reads `auto`, `present`, `submit`, `window:K` or `label:NAME`.
+pub fn parse_frame_end(text: &str) -> Result<FrameEnd, Error> {
+    let parsed = match (text, text.split_once(':')) {
+        ("auto", _) => Some(FrameEnd::Auto),
+        ("present", _) => Some(FrameEnd::Present),
+        ("submit", _) => Some(FrameEnd::Submit),
+        (_, Some(("window", index))) => index.parse().ok().map(FrameEnd::Window),
+        (_, Some(("label", name))) if !name.is_empty() => Some(FrameEnd::Label(name.into())),
+        _ => None,
+    };
+    parsed.ok_or_else(|| Error::BadFrameEnd(text.into()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_saved_profile_loads_as_it_was() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("new/game.ron");
+        let mut profile = Profile { program: "/opt/a game".into(), ..Profile::default() };
+        profile.set_argument_line("--level 'the end'").unwrap();
+        profile.capture.frame_end = FrameEnd::Label("tone map".into());
+        profile.save(&path).unwrap();
+        assert_eq!(profile.arguments, ["--level", "the end"]);
+        assert_eq!(Profile::load(&path).unwrap(), profile);
+    }
+
+    #[test]
+    fn missing_fields_take_defaults_and_unknown_ones_are_ignored() {
+        let profile: Profile = ron::from_str(r#"(program: "vkcube", capture: (frame: Some(3)), later: 1)"#).unwrap();
+        assert_eq!((profile.key.as_str(), profile.capture.frame, profile.capture.frame_count), ("F12", Some(3), 1));
+    }
+
+    #[test]
+    fn frame_ends_parse() {
+        assert_eq!(parse_frame_end("window:2").unwrap(), FrameEnd::Window(2));
+        assert_eq!(parse_frame_end("label:a:b").unwrap(), FrameEnd::Label("a:b".into()));
+        for bad in ["", "window:", "window:-1", "label:", "swap"] {
+            assert!(parse_frame_end(bad).is_err(), "{bad}");
+        }
+    }
+}

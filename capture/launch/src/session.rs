@@ -1,0 +1,161 @@
+//! The handle by which the GUI and the command line follow and steer a run.
+
+use crate::ending::Record;
+use crate::server::{self, Server};
+use crate::supervisor::{Input, Plan, Supervisor};
+use crate::{CaptureOptions, Destination, Error, Event, Key, Launch, Reason, Streams, folders, layer, os, output};
+use framelight_link as link;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::mpsc::{self, Receiver, Sender};
+use std::thread;
+
+/// Beyond this many unread events, frames and output are dropped.
+const LONGEST_BACKLOG: usize = 100_000;
+
+/// A running program, or a listener. Dropping it leaves the program running, and lets a stop finish.
+pub struct Session {
+    controls: Controls,
+    events: Receiver<Event>,
+    backlog: Arc<AtomicUsize>,
+}
+
+/// Steers a session from any thread.
+#[derive(Clone)]
+pub struct Controls(Sender<Input>);
+
+/// The sending end of a session's events.
+pub(crate) struct Reporter {
+    events: Sender<Event>,
+    backlog: Arc<AtomicUsize>,
+    wake: Box<dyn Fn() + Send>,
+}
+
+impl Session {
+    /// Starts the program. `wake` is called, on another thread, after each event.
+    pub fn start(launch: &Launch, wake: impl Fn() + Send + 'static) -> Result<Self, Error> {
+        let mut command = launch.command()?;
+        let (inputs, received) = mpsc::channel();
+        let mark = os::unique_name();
+        let mut destination = launch.destination.clone();
+        let mut server = None;
+        command.env_remove(link::DISABLE_VARIABLE).env_remove(link::ENABLE_VARIABLE).env_remove(link::SOCKET_VARIABLE);
+        if let Some(library) = launch.layer {
+            destination = destination.prepare()?;
+            let listening = Server::start(folders::runtime().join(format!("{mark}.sock")), inputs.clone())?;
+            command.envs(layer::variables(library, listening.path(), launch.variable("XDG_DATA_DIRS"))?);
+            server = Some(listening);
+        }
+        let terminal = match launch.streams {
+            Streams::Captured => Some(os::capture_streams(&mut command).map_err(|cause| launch.start_error(cause))?),
+            Streams::Inherited => None,
+        };
+        let record = Record {
+            program: launch.name(),
+            is_32_bit: crate::launch::is_32_bit(Path::new(command.get_program())),
+            wanted_frame: launch.capture.frame,
+            ..Record::default()
+        };
+        let exits = inputs.clone();
+        let tree = os::ProcessTree::start(command, &mark, move |exit| _ = exits.send(Input::Exited(exit)))
+            .map_err(|cause| launch.start_error(cause))?;
+        if let Some(terminal) = terminal {
+            let lines = inputs.clone();
+            thread::spawn(move || output::read_lines(terminal, |line| _ = lines.send(Input::Output(line))));
+        }
+        let plan = Plan {
+            options: launch.capture.clone(),
+            environment: launch.environment.clone(),
+            key: launch.key.clone(),
+            destination,
+        };
+        Ok(Self::supervise(plan, record, server, Some(tree), (inputs, received), Box::new(wake)))
+    }
+
+    /// Waits for programs started with [`crate::environment`], and saves their captures in `folder`.
+    /// It never ends, and never stops a program.
+    pub fn listen(
+        options: CaptureOptions,
+        key: Option<Key>,
+        folder: PathBuf,
+        wake: impl Fn() + Send + 'static,
+    ) -> Result<Self, Error> {
+        let (inputs, received) = mpsc::channel();
+        let destination = Destination::Folder(folder).prepare()?;
+        let server = Server::start(server::well_known_socket(), inputs.clone())?;
+        let plan = Plan { options, environment: Vec::new(), key, destination };
+        Ok(Self::supervise(plan, Record::default(), Some(server), None, (inputs, received), Box::new(wake)))
+    }
+
+    fn supervise(
+        plan: Plan,
+        record: Record,
+        server: Option<Server>,
+        tree: Option<os::ProcessTree>,
+        (inputs, received): (Sender<Input>, Receiver<Input>),
+        wake: Box<dyn Fn() + Send>,
+    ) -> Self {
+        let (sender, events) = mpsc::channel();
+        let backlog = Arc::new(AtomicUsize::new(0));
+        let reporter = Reporter { events: sender, backlog: backlog.clone(), wake };
+        let supervisor = Supervisor::new(plan, record, server, tree, inputs.clone(), reporter);
+        thread::spawn(move || supervisor.run(&received));
+        Self { controls: Controls(inputs), events, backlog }
+    }
+
+    /// The next event, if one is waiting.
+    pub fn poll(&self) -> Option<Event> {
+        self.taken(self.events.try_recv().ok())
+    }
+
+    /// Blocks for the next event. None follows the last.
+    pub fn wait(&self) -> Option<Event> {
+        self.taken(self.events.recv().ok())
+    }
+
+    pub fn controls(&self) -> &Controls {
+        &self.controls
+    }
+
+    fn taken(&self, event: Option<Event>) -> Option<Event> {
+        event.inspect(|_| _ = self.backlog.fetch_sub(1, Ordering::Relaxed))
+    }
+}
+
+impl Drop for Session {
+    fn drop(&mut self) {
+        _ = self.controls.0.send(Input::Abandoned);
+    }
+}
+
+impl Controls {
+    /// Captures the next frame of the process that draws. Before any does, the request waits.
+    pub fn capture(&self, reason: Reason) {
+        _ = self.0.send(Input::Capture(reason));
+    }
+
+    /// Ends every process of the run: lets a save finish, asks, and after three seconds kills.
+    /// A second call does not wait.
+    pub fn stop(&self) {
+        _ = self.0.send(Input::Stop);
+    }
+
+    /// Replaces the options, in the processes that are connected too.
+    pub fn set_options(&self, options: CaptureOptions) {
+        _ = self.0.send(Input::Options(options));
+    }
+}
+
+impl Reporter {
+    pub fn send(&self, event: Event) {
+        let expendable = matches!(event, Event::Frame(_) | Event::Output(_));
+        if expendable && self.backlog.load(Ordering::Relaxed) > LONGEST_BACKLOG {
+            return;
+        }
+        self.backlog.fetch_add(1, Ordering::Relaxed);
+        if self.events.send(event).is_ok() {
+            (self.wake)();
+        }
+    }
+}

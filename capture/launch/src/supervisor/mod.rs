@@ -1,0 +1,184 @@
+//! The thread that owns a run. Everything that happens reaches it as an [`Input`], so it needs no lock.
+
+mod lifetime;
+mod peers;
+
+use crate::ending::Record;
+use crate::os::{KeyWatcher, ProcessTree, Stream};
+use crate::server::Server;
+use crate::session::Reporter;
+use crate::{CaptureOptions, Destination, Event, Exit, Key, Reason, State};
+use framelight_link::FromProgram;
+use lifetime::{Lifetime, Situation};
+use peers::Peer;
+use std::collections::{BTreeMap, HashMap};
+use std::sync::mpsc::{Receiver, Sender};
+use std::time::{Duration, Instant};
+
+const TICK: Duration = Duration::from_millis(50);
+const STALL: Duration = Duration::from_secs(5);
+
+/// A connection's number, in order of arrival.
+pub(crate) type PeerId = u64;
+
+pub(crate) enum Input {
+    Connected(PeerId, Stream),
+    Message(PeerId, FromProgram),
+    Disconnected {
+        peer: PeerId,
+        garbled: bool,
+    },
+    /// The process that was launched has ended. Others may live on.
+    Exited(Exit),
+    Output(String),
+    KeyPressed(PeerId),
+    KeyState(crate::KeyState),
+    Capture(Reason),
+    Options(CaptureOptions),
+    Stop,
+    /// The session was dropped.
+    Abandoned,
+}
+
+pub(crate) struct Plan {
+    pub options: CaptureOptions,
+    pub environment: Vec<(String, String)>,
+    pub key: Option<Key>,
+    pub destination: Destination,
+}
+
+pub(crate) struct Supervisor {
+    plan: Plan,
+    record: Record,
+    /// None without Framelight.
+    server: Option<Server>,
+    /// None for a listener.
+    lifetime: Option<Lifetime>,
+    inputs: Sender<Input>,
+    reporter: Reporter,
+    peers: BTreeMap<PeerId, Peer>,
+    /// The process whose frames are reported, and which a request captures.
+    drawing: Option<PeerId>,
+    waiting_request: Option<Reason>,
+    /// By display.
+    key_watchers: HashMap<Option<String>, KeyWatcher>,
+    key_state: Option<crate::KeyState>,
+    state: Option<State>,
+}
+
+impl Supervisor {
+    pub fn new(
+        plan: Plan,
+        record: Record,
+        server: Option<Server>,
+        tree: Option<ProcessTree>,
+        inputs: Sender<Input>,
+        reporter: Reporter,
+    ) -> Self {
+        Self {
+            plan,
+            record,
+            server,
+            lifetime: tree.map(Lifetime::new),
+            inputs,
+            reporter,
+            peers: BTreeMap::new(),
+            drawing: None,
+            waiting_request: None,
+            key_watchers: HashMap::new(),
+            key_state: None,
+            state: None,
+        }
+    }
+
+    pub fn run(mut self, inputs: &Receiver<Input>) {
+        let mut next_tick = Instant::now();
+        loop {
+            self.report_state();
+            match inputs.recv_timeout(next_tick.saturating_duration_since(Instant::now())) {
+                Ok(Input::Abandoned) if self.lifetime.is_none() => return,
+                Ok(input) => self.handle(input),
+                Err(_) => {}
+            }
+            if Instant::now() < next_tick {
+                continue;
+            }
+            next_tick = Instant::now() + TICK;
+            if self.advance().is_none() {
+                continue;
+            }
+            // A short program's last words, or its whole connection, may still be on their way.
+            let deadline = Instant::now() + 10 * TICK;
+            while let Some(input) = inputs.recv_timeout(TICK).ok().filter(|_| Instant::now() < deadline) {
+                self.handle(input);
+            }
+            if let Some(exit) = self.advance() {
+                let ending = self.record.ending(exit, self.server.take().is_some());
+                return self.reporter.send(Event::State(State::Ended(ending)));
+            }
+        }
+    }
+
+    /// Gives how the run ended, once it has.
+    fn advance(&mut self) -> Option<Exit> {
+        let situation = Situation {
+            connected: !self.peers.is_empty(),
+            saving: self.peers.values().any(Peer::is_capturing),
+            with_layer: self.server.is_some(),
+            has_drawn: self.record.last_frame.is_some(),
+            has_saved: self.record.saved > 0,
+        };
+        let program = &self.record.program;
+        self.lifetime.as_mut()?.advance(situation, |survivors| {
+            let notice = format!("{program} has ended; waiting for what it started ({survivors}) to use Vulkan");
+            self.reporter.send(Event::Notice(notice));
+        })
+    }
+
+    fn handle(&mut self, input: Input) {
+        match input {
+            Input::Connected(id, stream) => self.connect(id, stream),
+            Input::Message(id, message) => self.receive(id, message),
+            Input::Disconnected { peer, garbled } => self.disconnect(peer, garbled),
+            Input::Exited(exit) => self.lifetime.iter_mut().for_each(|lifetime| lifetime.root_exited(exit)),
+            Input::Output(line) => self.reporter.send(Event::Output(line)),
+            Input::KeyPressed(id) => self.request_capture(Some(id), Reason::Key),
+            Input::KeyState(state) => self.report_key(state),
+            Input::Capture(reason) => self.request_capture(self.drawing, reason),
+            Input::Options(options) => self.set_options(options),
+            Input::Stop => self.lifetime.iter_mut().for_each(Lifetime::stop),
+            Input::Abandoned => {}
+        }
+    }
+
+    fn report_key(&mut self, state: crate::KeyState) {
+        if self.key_state.as_ref() != Some(&state) {
+            self.key_state = Some(state.clone());
+            self.reporter.send(Event::Key(state));
+        }
+    }
+
+    fn report_state(&mut self) {
+        let newest = || self.peers.values().rfind(|peer| peer.program.is_some());
+        let shown = self.drawing.and_then(|id| self.peers.get(&id)).or_else(newest);
+        let state = match shown {
+            _ if self.lifetime.as_ref().is_some_and(Lifetime::is_stopping) => State::Stopping,
+            _ if self.server.is_none() => State::Bare,
+            // Between a program's last message and its end, there is nothing new to say.
+            None if self.lifetime.is_some() && self.record.last_frame.is_some() => return,
+            None => State::NoVulkan,
+            Some(peer) => {
+                let program = peer.program.clone().unwrap_or_default();
+                if peer.last_progress.elapsed() > STALL {
+                    State::Stalled { program, last_frame: peer.last_frame }
+                } else {
+                    State::Connected { program, pid: peer.pid, gpu: peer.gpu.clone() }
+                }
+            }
+        };
+        if self.state.as_ref() != Some(&state) {
+            self.state = Some(state.clone());
+            self.reporter.send(Event::State(state));
+        }
+    }
+}

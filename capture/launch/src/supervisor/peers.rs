@@ -1,0 +1,196 @@
+//! The supervisor's side of the conversation with each process that has loaded the layer.
+
+use super::{Input, PeerId, Supervisor};
+use crate::os::{self, KeyWatcher, Stream};
+use crate::{CaptureOptions, Destination, Event, Frame, KeyState, Reason, Saved, ending};
+use framelight_link::{FromProgram, Settings, ToProgram, Window};
+use std::net::Shutdown;
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+/// How long the process that draws may pause before another takes its place.
+const HAND_OVER: Duration = Duration::from_secs(1);
+
+pub(super) struct Peer {
+    stream: Stream,
+    pub pid: u32,
+    /// None until it has said hello.
+    pub program: Option<String>,
+    pub gpu: Option<String>,
+    pub last_frame: Option<u64>,
+    pub last_progress: Instant,
+    /// The frames that are being recorded or saved.
+    capturing: Vec<u64>,
+}
+
+impl Peer {
+    pub fn is_capturing(&self) -> bool {
+        !self.capturing.is_empty()
+    }
+
+    fn send(&self, message: &ToProgram) {
+        // A broken link shows as a disconnection, once what the process has sent is read.
+        _ = framelight_link::send(&mut &self.stream, message);
+    }
+}
+
+impl Drop for Peer {
+    fn drop(&mut self) {
+        _ = self.stream.shutdown(Shutdown::Both);
+    }
+}
+
+impl Supervisor {
+    pub(super) fn connect(&mut self, id: PeerId, stream: Stream) {
+        // The kernel's word, as a process in a sandbox knows itself by another number.
+        let pid = os::peer_pid(&stream).unwrap_or(0);
+        if let Some(lifetime) = &mut self.lifetime {
+            lifetime.tree.adopt(pid);
+        }
+        let last_progress = Instant::now();
+        let peer =
+            Peer { stream, pid, program: None, gpu: None, last_frame: None, last_progress, capturing: Vec::new() };
+        self.peers.insert(id, peer);
+    }
+
+    pub(super) fn disconnect(&mut self, id: PeerId, garbled: bool) {
+        let Some(peer) = self.peers.remove(&id) else { return };
+        self.drawing.take_if(|drawing| *drawing == id);
+        if garbled {
+            self.notice("a program has the layer of another version of Framelight; run `framelight env` again".into());
+        }
+        for &frame in &peer.capturing {
+            self.record.interrupted = Some(frame);
+            self.reporter.send(Event::Failed { frame, message: "the program ended before it was saved".into() });
+        }
+    }
+
+    pub(super) fn receive(&mut self, id: PeerId, message: FromProgram) {
+        let Some(peer) = self.peers.get_mut(&id) else { return };
+        match message {
+            FromProgram::Hello { program, .. } => {
+                peer.program = Some(program.rsplit('/').next().unwrap_or_default().to_owned());
+                self.record.used_vulkan = true;
+                self.send_settings(&self.peers[&id]);
+            }
+            FromProgram::Device { gpu } => {
+                peer.gpu = Some(gpu);
+                self.record.made_device = true;
+            }
+            FromProgram::Refused { extensions } => {
+                self.notice(format!("the program asked for what Framelight hides: {}", ending::describe(&extensions)));
+                self.record.refused = extensions;
+            }
+            FromProgram::Hidden { mut extensions } => {
+                extensions.retain(|extension| !self.record.hidden.contains(extension));
+                self.record.hidden.append(&mut extensions);
+            }
+            FromProgram::Window(window) => self.watch_for_key(id, window),
+            FromProgram::Frame(frame) => {
+                (peer.last_frame, peer.last_progress) = (Some(frame.number), Instant::now());
+                self.frame_ended(id, frame);
+            }
+            FromProgram::Capturing { frame } => {
+                peer.capturing.push(frame);
+                self.reporter.send(Event::Capturing { frame });
+            }
+            FromProgram::Saved { frame, path, bytes } => {
+                peer.capturing.retain(|&pending| pending != frame);
+                self.saved(Saved { frame, path: path.into(), bytes });
+            }
+            FromProgram::Failed { frame, message } => {
+                peer.capturing.retain(|&pending| pending != frame);
+                self.record.failure = Some((frame, message.clone()));
+                self.reporter.send(Event::Failed { frame, message });
+                self.stop_if_done();
+            }
+            FromProgram::Notice(text) => self.notice(text),
+        }
+    }
+
+    pub(super) fn request_capture(&mut self, target: Option<PeerId>, reason: Reason) {
+        self.record.asked_by_hand = true;
+        match target.and_then(|id| self.peers.get(&id)) {
+            Some(peer) => peer.send(&ToProgram::Capture(reason)),
+            None if reason == Reason::Key => {}
+            None => {
+                self.waiting_request = Some(reason);
+                self.notice("nothing is drawing yet; the capture will be taken after the first frame".into());
+            }
+        }
+    }
+
+    pub(super) fn set_options(&mut self, options: CaptureOptions) {
+        self.record.wanted_frame = options.frame;
+        self.plan.options = options;
+        self.peers.values().for_each(|peer| self.send_settings(peer));
+    }
+
+    fn send_settings(&self, peer: &Peer) {
+        let Some(program) = &peer.program else { return };
+        let options = &self.plan.options;
+        peer.send(&ToProgram::Settings(Settings {
+            output: self.plan.destination.base_for(program).into(),
+            first_capture_at_output: false,
+            frame: options.frame,
+            frame_count: options.frame_count.max(1),
+            frame_end: options.frame_end.clone(),
+            host_writes: options.host_writes,
+            environment: self.plan.environment.clone(),
+        }));
+    }
+
+    fn frame_ended(&mut self, id: PeerId, frame: Frame) {
+        self.record.last_frame = self.record.last_frame.max(Some(frame.number));
+        let current = self.drawing.and_then(|drawing| self.peers.get(&drawing));
+        if current.is_none_or(|peer| peer.last_progress.elapsed() > HAND_OVER) {
+            self.drawing = Some(id);
+        }
+        if self.drawing == Some(id) {
+            self.reporter.send(Event::Frame(frame));
+        }
+        if let Some(reason) = self.waiting_request.take() {
+            self.request_capture(Some(id), reason);
+        }
+    }
+
+    fn saved(&mut self, mut saved: Saved) {
+        // Only the launcher knows which of several processes saved first.
+        if let (Destination::File(path), 0) = (&self.plan.destination, self.record.saved) {
+            match std::fs::rename(&saved.path, path) {
+                Ok(()) => saved.path = PathBuf::clone(path),
+                Err(error) => self.notice(format!("cannot move the capture to {}: {error}", path.display())),
+            }
+        }
+        self.record.saved += 1;
+        self.reporter.send(Event::Saved(saved));
+        self.stop_if_done();
+    }
+
+    fn stop_if_done(&mut self) {
+        if let Some(lifetime) = self.lifetime.as_mut().filter(|run| self.plan.options.stop && !run.is_stopping()) {
+            lifetime.stop();
+        }
+    }
+
+    fn watch_for_key(&mut self, id: PeerId, window: Window) {
+        let Some(key) = self.plan.key.clone() else { return };
+        let place = match window {
+            Window::X11 { display, id: window } => {
+                let watcher = self.key_watchers.entry(display.clone()).or_insert_with(|| {
+                    let (states, presses) = (self.inputs.clone(), self.inputs.clone());
+                    let on_state = move |state| _ = states.send(Input::KeyState(state));
+                    KeyWatcher::start(display, key, on_state, move |peer| _ = presses.send(Input::KeyPressed(peer)))
+                });
+                return watcher.watch(window, id);
+            }
+            Window::Wayland => "a Wayland window, whose keys only its own program sees (unset WAYLAND_DISPLAY for X11)",
+            Window::Other => "a surface that has no keyboard",
+        };
+        self.report_key(KeyState::Unavailable(format!("{key} cannot work in {place}")));
+    }
+
+    fn notice(&self, text: String) {
+        self.reporter.send(Event::Notice(text));
+    }
+}
