@@ -4,6 +4,7 @@
 
 mod decompile;
 mod module;
+pub mod patch;
 mod reflect;
 mod source;
 mod types;

@@ -1,0 +1,20 @@
+//! Rewrites shaders so that they report what they compute.
+
+mod editor;
+mod fragment_log;
+mod interface;
+mod primitive_key;
+mod stores;
+
+pub use fragment_log::{FragmentLog, LoggedFragment, LoggingShader, empty_fragment_shader};
+pub use interface::first_free_location;
+pub use primitive_key::pass_primitive_key;
+pub use stores::remove_stores;
+
+#[derive(Debug, PartialEq, Eq, thiserror::Error)]
+pub enum PatchError {
+    #[error("its SPIR-V is malformed")]
+    Malformed,
+    #[error("its SPIR-V has no entry point \"{0}\" for that stage")]
+    NoEntryPoint(String),
+}

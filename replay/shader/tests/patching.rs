@@ -1,0 +1,111 @@
+//! Patched shaders must be valid by `spirv-val`. What they log is tested by pixel history, on a driver.
+
+use framelight_shader::patch::{self, FragmentLog, LoggedFragment, PatchError};
+use framelight_shader::spirv::{BuiltIn, ExecutionModel};
+use std::process::Command;
+
+const FRAGMENT: &str = "#version 450
+layout(set = 0, binding = 0) buffer Counts { uint total; uint seen[]; };
+layout(set = 0, binding = 1, r32ui) uniform uimage2D marks;
+layout(location = 0) in vec2 uv;
+layout(location = 2) in mat3 frame;
+layout(location = 0) out vec4 colours[2];
+layout(location = 2, component = 1) out ivec2 tag;
+void main() {
+    if (!gl_FrontFacing || gl_FragCoord.x < 1.0) discard;
+    seen[atomicAdd(total, 1u)] = gl_PrimitiveID;
+    imageStore(marks, ivec2(uv), uvec4(1));
+    colours[1] = vec4(frame[0], 1.0);
+    tag = ivec2(gl_SampleMaskIn[0]);
+    gl_FragDepth = 0.5;
+}";
+
+const VERTEX: &str = "#version 450
+layout(location = 1) out Block { vec2 uv; layout(location = 4) mat3 frame[2]; };
+void main() { uv = vec2(gl_InstanceIndex); frame[0] = mat3(1.0); gl_Position = vec4(0.0); }";
+
+const TARGETS: [&str; 3] = ["vulkan1.0", "vulkan1.1", "vulkan1.3"];
+
+fn run(tool: &str, arguments: &[&str], input: (&str, &[u8])) -> (String, Vec<u8>) {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join(input.0), input.1).unwrap();
+    let output = Command::new(tool).current_dir(&folder).args(arguments).arg(input.0).output();
+    let output = output.expect("these tests need the packages glslang-tools and spirv-tools");
+    let text = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
+    assert!(output.status.success(), "{tool}: {text}");
+    (text, std::fs::read(folder.path().join("out.spv")).unwrap_or_default())
+}
+
+fn compile(name: &str, source: &str, target: &str) -> Vec<u32> {
+    let arguments = ["-V", "--target-env", target, "-o", "out.spv"];
+    let bytes = run("glslangValidator", &arguments, (name, source.as_bytes())).1;
+    bytes.as_chunks().0.iter().map(|&word| u32::from_le_bytes(word)).collect()
+}
+
+/// Validates a module, and returns its disassembly.
+fn checked(words: &[u32], target: &str) -> String {
+    let bytes: Vec<u8> = words.iter().flat_map(|word| word.to_le_bytes()).collect();
+    run("spirv-val", &["--target-env", target], ("in.spv", &bytes));
+    run("spirv-dis", &[], ("in.spv", &bytes)).0
+}
+
+#[test]
+fn a_logging_shader_is_valid_for_every_output_and_version() {
+    for target in TARGETS {
+        let original = compile("a.frag", FRAGMENT, target);
+        for (location, is_written) in [(1, true), (2, true), (3, false)] {
+            let (location, key_location, layer) = (Some(location), Some(5), Some(BuiltIn::Layer));
+            let log = FragmentLog { set: 1, location, key_location, primitive_id: true, multisampled: true, layer };
+            let patched = log.apply(&original, "main").unwrap();
+            checked(&patched.words, target);
+            assert_eq!((patched.writes_color, patched.writes_depth, patched.tests_early), (is_written, true, false));
+        }
+    }
+}
+
+#[test]
+fn a_pipeline_with_no_fragment_shader_can_log() {
+    let log =
+        FragmentLog { primitive_id: true, multisampled: true, layer: Some(BuiltIn::ViewIndex), ..Default::default() };
+    let text = checked(&log.apply(&patch::empty_fragment_shader(), "main").unwrap().words, "vulkan1.1");
+    assert!(text.contains("OpAtomicIAdd") && text.contains("BuiltIn FragCoord"));
+}
+
+#[test]
+fn the_primitive_key_goes_after_every_other_location() {
+    for target in TARGETS {
+        let (vertex, fragment) = (compile("a.vert", VERTEX, target), compile("a.frag", FRAGMENT, target));
+        assert_eq!(patch::first_free_location(&vertex, ExecutionModel::Vertex, "main"), Ok(10));
+        assert_eq!(patch::first_free_location(&fragment, ExecutionModel::Fragment, "main"), Ok(5));
+        let text = checked(&patch::pass_primitive_key(&vertex, "main", 10, true).unwrap(), target);
+        assert_eq!(text.matches("BuiltIn InstanceIndex").count(), 1);
+        assert!(text.contains("Location 10") && text.contains("BuiltIn DrawIndex"));
+    }
+}
+
+#[test]
+fn stores_to_resources_are_removed_and_outputs_stay() {
+    for target in TARGETS {
+        let original = compile("a.frag", FRAGMENT, target);
+        let (before, after) = (checked(&original, target), checked(&patch::remove_stores(&original).unwrap(), target));
+        assert!(!after.contains("OpImageWrite") && !after.contains("OpAtomicIAdd") && after.contains("OpAtomicLoad"));
+        assert_eq!(after.matches("OpStore").count(), before.matches("OpStore").count() - 1);
+    }
+}
+
+#[test]
+fn a_cut_module_or_a_wrong_name_is_an_error() {
+    let words = compile("a.frag", FRAGMENT, "vulkan1.0");
+    let log = FragmentLog::default();
+    assert_eq!(log.apply(&words[..6], "main").err(), Some(PatchError::Malformed));
+    assert_eq!(log.apply(&words, "other").err(), Some(PatchError::NoEntryPoint("other".into())));
+}
+
+#[test]
+fn a_log_that_overflowed_says_how_much_room_it_needs() {
+    let mut log = vec![0; LoggedFragment::buffer_size(2)];
+    log[0] = 2;
+    assert_eq!(LoggedFragment::read_log(&log).map(|fragments| fragments.len()), Ok(2));
+    log[0] = 3;
+    assert_eq!(LoggedFragment::read_log(&log), Err(3));
+}
