@@ -1,0 +1,85 @@
+//! A bump allocator whose blocks never move, so that C structs in it can point at each other.
+
+use std::mem::MaybeUninit;
+use std::ptr::NonNull;
+
+const FIRST_BLOCK_WORDS: usize = 32;
+const LARGEST_BLOCK_WORDS: usize = 32 << 10;
+
+type Block = NonNull<[MaybeUninit<u64>]>;
+
+#[derive(Default)]
+pub(crate) struct Arena {
+    blocks: Vec<Block>,
+    /// The block being filled, and how many of its words are taken.
+    current: usize,
+    used: usize,
+}
+
+// SAFETY: the arena owns its blocks, and changes them only through `&mut self`.
+unsafe impl Send for Arena {}
+// SAFETY: as above.
+unsafe impl Sync for Arena {}
+
+impl Arena {
+    /// Uninitialised bytes, aligned to eight.
+    #[inline]
+    pub fn allocate(&mut self, bytes: usize) -> *mut u8 {
+        let words = bytes.div_ceil(8);
+        if self.blocks.get(self.current).is_none_or(|block| block.len() - self.used < words) {
+            self.advance(words);
+        }
+        let start = self.blocks[self.current].cast::<u64>().as_ptr().wrapping_add(self.used);
+        self.used += words;
+        start.cast()
+    }
+
+    pub fn zeroed(&mut self, bytes: usize) -> *mut u8 {
+        let start = self.allocate(bytes);
+        // SAFETY: that many bytes were just allocated.
+        unsafe { start.write_bytes(0, bytes) };
+        start
+    }
+
+    /// Uninitialised room for `count` elements, with the count stored before them.
+    pub fn allocate_counted(&mut self, count: usize, element_size: usize) -> *mut u8 {
+        let start = self.allocate(8 + count * element_size);
+        // SAFETY: the allocation begins with eight aligned bytes for the count.
+        unsafe { start.cast::<usize>().write(count) };
+        start.wrapping_add(8)
+    }
+
+    #[cold]
+    fn advance(&mut self, words: usize) {
+        let next = if self.blocks.is_empty() { 0 } else { self.current + 1 };
+        if self.blocks.get(next).is_none_or(|block| block.len() < words) {
+            let grown = (FIRST_BLOCK_WORDS << next.min(16)).min(LARGEST_BLOCK_WORDS);
+            let block = NonNull::from(Box::leak(Box::new_uninit_slice(grown.max(words))));
+            match self.blocks.get_mut(next) {
+                Some(too_small) => free(std::mem::replace(too_small, block)),
+                None => self.blocks.push(block),
+            }
+        }
+        (self.current, self.used) = (next, 0);
+    }
+
+    /// Forgets what was allocated and keeps the blocks.
+    pub fn reset(&mut self) {
+        (self.current, self.used) = (0, 0);
+    }
+
+    pub fn capacity(&self) -> usize {
+        self.blocks.iter().map(|block| block.len() * 8).sum()
+    }
+}
+
+fn free(block: Block) {
+    // SAFETY: every block came from `Box::leak`, and is freed once, as it leaves the list.
+    drop(unsafe { Box::from_raw(block.as_ptr()) });
+}
+
+impl Drop for Arena {
+    fn drop(&mut self) {
+        self.blocks.drain(..).for_each(free);
+    }
+}
