@@ -2,7 +2,7 @@
 
 use anyhow::Context;
 use std::fmt::Display;
-use std::io::{self, Write};
+use std::io::{self, IsTerminal, Write};
 
 /// Writes an answer to standard output. A reader that has had enough, like `head`, is no error: it gives false.
 pub fn answer(text: impl Display) -> anyhow::Result<bool> {
@@ -23,5 +23,32 @@ pub fn size_in_words(bytes: u64) -> String {
         ..1024 => format!("{bytes} B"),
         1024..0x10_0000 => format!("{:.1} KiB", bytes as f64 / 1024.0),
         0x10_0000.. => format!("{:.1} MiB", bytes as f64 / 1024.0 / 1024.0),
+    }
+}
+
+/// One line on a terminal that is written over, and wiped when dropped. Logs get nothing.
+#[derive(Default)]
+pub struct ProgressLine {
+    shown: bool,
+}
+
+impl ProgressLine {
+    pub fn show(&mut self, text: &str, fraction: f32) {
+        if io::stderr().is_terminal() {
+            self.shown = true;
+            _ = write!(io::stderr(), "\r\x1b[K{text}: {:.0}%", fraction * 100.0);
+        }
+    }
+
+    pub fn clear(&mut self) {
+        if std::mem::take(&mut self.shown) {
+            _ = write!(io::stderr(), "\r\x1b[K");
+        }
+    }
+}
+
+impl Drop for ProgressLine {
+    fn drop(&mut self) {
+        self.clear();
     }
 }

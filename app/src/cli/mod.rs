@@ -3,7 +3,12 @@
 mod capture;
 mod console;
 mod env;
+mod json;
+mod open;
 mod os;
+mod query;
+mod shell;
+mod table;
 
 use clap::{Parser, Subcommand};
 use std::path::PathBuf;
@@ -26,6 +31,13 @@ const EXIT_STATUS_HELP: &str =
 enum Command {
     /// Run a program and capture frames of it
     Capture(capture::Arguments),
+    #[command(flatten)]
+    Query(query::Query),
+    /// Keep a capture open, and answer each line of input, a query without FILE, with one line of JSON
+    Shell {
+        /// The capture
+        file: PathBuf,
+    },
     /// Print the variables that make a program started some other way appear in the GUI
     Env(env::Arguments),
     /// Run a small program to practise on, with one wrongly drawn object and one slow frame
@@ -40,13 +52,20 @@ enum Command {
 enum Status {
     Done = 0,
     Failed = 1,
+    WrongUsage = 2,
     NothingCaptured = 3,
 }
+
+/// A mistake on the command line that its grammar does not catch.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+struct WrongUsage(&'static str);
 
 pub fn run() -> ExitCode {
     let status = dispatch(Arguments::parse()).unwrap_or_else(|error| {
         console::say(format_args!("error: {error:#}"));
-        Status::Failed
+        let in_query = error.downcast_ref().is_some_and(framelight_protocol::Error::is_wrong_usage);
+        if in_query || error.is::<WrongUsage>() { Status::WrongUsage } else { Status::Failed }
     });
     ExitCode::from(status as u8)
 }
@@ -55,7 +74,17 @@ fn dispatch(arguments: Arguments) -> anyhow::Result<Status> {
     match arguments.command {
         None => anyhow::bail!("give a command; `framelight --help` lists them"),
         Some(Command::Capture(arguments)) => capture::run(arguments),
+        Some(Command::Query(query)) => query.run_once(),
+        Some(Command::Shell { file }) => shell::run(&file),
         Some(Command::Env(arguments)) => env::run(&arguments),
         Some(Command::Demo { frames }) => crate::demo::run(frames).map(|()| Status::Done),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn the_grammar_is_consistent() {
+        <super::Arguments as clap::CommandFactory>::command().debug_assert();
     }
 }

@@ -1,0 +1,79 @@
+//! The JSON forms of values that several queries share.
+
+use framelight_protocol::{Color, Field, ImageDescription, Link, Value};
+use serde_json::{Value as Json, json};
+
+/// The shortest decimal that reads back as this value, so that 0.2 is not 0.20000000298.
+pub fn float(value: f32) -> Json {
+    double(value.to_string().parse().unwrap_or(f64::NAN))
+}
+
+/// JSON has no number for these, and null would hide the very value that is being looked for.
+fn double(value: f64) -> Json {
+    match value {
+        f64::INFINITY => "Infinity".into(),
+        f64::NEG_INFINITY => "-Infinity".into(),
+        _ if value.is_nan() => "NaN".into(),
+        _ => value.into(),
+    }
+}
+
+pub fn color(color: Color) -> Json {
+    match color {
+        Color::Float(channels) => json!(channels.map(float)),
+        Color::Uint(channels) => json!(channels),
+        Color::Sint(channels) => json!(channels),
+    }
+}
+
+pub fn link(link: &Link) -> Json {
+    json!({ "id": link.id, "kind": link.kind, "name": link.name })
+}
+
+pub fn image_description(image: &ImageDescription) -> Json {
+    json!({
+        "format": image.format,
+        "width": image.width,
+        "height": image.height,
+        "depth": image.depth,
+        "mips": image.mips,
+        "layers": image.layers,
+        "samples": image.samples,
+    })
+}
+
+pub fn fields(fields: &[Field]) -> Json {
+    fields.iter().map(|field| (field.name.as_str(), value(&field.value))).collect()
+}
+
+fn value(given: &Value) -> Json {
+    match given {
+        Value::Null => Json::Null,
+        Value::Bool(truth) => json!(truth),
+        Value::Uint(number) => json!(number),
+        Value::Int(number) => json!(number),
+        Value::Float(number) => float(*number),
+        Value::Double(number) => double(*number),
+        Value::Text(text) | Value::Enum(text) => json!(text),
+        Value::Flags(names) => json!(names),
+        Value::Handle(handle) => link(handle),
+        Value::Shader(shader) => json!(shader),
+        Value::Bytes { start, length } => {
+            json!({ "length": length, "hex": start.iter().map(|byte| format!("{byte:02x}")).collect::<String>() })
+        }
+        Value::Array(items) => items.iter().map(value).collect(),
+        Value::Struct { fields: members, .. } => fields(members),
+        Value::Missing(reason) => json!({ "missing": reason }),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn floats_are_short_and_never_null() {
+        let shown = color(Color::Float([0.2, f32::NAN, f32::NEG_INFINITY, 1.0]));
+        assert_eq!(shown.to_string(), r#"[0.2,"NaN","-Infinity",1.0]"#);
+    }
+}

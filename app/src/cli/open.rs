@@ -1,0 +1,32 @@
+//! A capture that is open in a worker.
+
+use super::console;
+use anyhow::Context;
+use framelight_protocol::{Client, Error, Info, Request, Response, Update};
+use std::path::Path;
+
+pub struct OpenCapture {
+    client: Client,
+    pub info: Info,
+}
+
+impl OpenCapture {
+    pub fn new(path: &Path) -> anyhow::Result<Self> {
+        let executable = std::env::current_exe().context("cannot find Framelight's own executable")?;
+        let mut capture = Self { client: Client::new(executable), info: Info::default() };
+        capture.info = capture.ask(Request::Open { path: path.into() })?;
+        Ok(capture)
+    }
+
+    pub fn ask<T: TryFrom<Response, Error = Error>>(&mut self, request: Request) -> Result<T, Error> {
+        let mut progress = console::ProgressLine::default();
+        self.client.call(request, |update| match update {
+            Update::Progress(_, step) => progress.show(&step.text, step.fraction),
+            Update::Notice(text) => {
+                progress.clear();
+                console::say(text);
+            }
+            Update::Done(..) => {}
+        })
+    }
+}

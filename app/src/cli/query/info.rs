@@ -1,0 +1,96 @@
+use super::{Answer, Format};
+use crate::cli::console::size_in_words;
+use crate::cli::table::{Table, printable};
+use framelight_protocol::{Info, Summary};
+use serde_json::{Value, json};
+
+pub fn run(info: &Info, format: Format) -> Answer {
+    format.choose(|| to_json(info), || to_text(info))
+}
+
+fn to_json(Info { summary, contents }: &Info) -> Value {
+    let Summary { program, system, trigger, .. } = summary;
+    let object = |pairs: &[(String, String)]| pairs.iter().cloned().collect::<Value>();
+    let frames = summary.frames.iter().zip(contents).map(|(frame, contents)| {
+        json!({
+            "number": frame.number,
+            "duration_ms": frame.duration_ms,
+            "cpu_ms": frame.cpu_ms,
+            "gpu_ms": frame.gpu_ms,
+            "layer_ms": frame.layer_ms,
+            "presents": frame.presents.iter().map(|&count| u64::from(count)).sum::<u64>(),
+            "presents_per_window": frame.presents,
+            "events": contents.events,
+            "draws": frame.draws,
+            "dispatches": frame.dispatches,
+            "ended_by": frame.ended_by,
+        })
+    });
+    json!({
+        "format_version": summary.format_version,
+        "file_bytes": summary.file_bytes,
+        "trigger": { "frame": trigger.frame, "reason": trigger.reason },
+        "frames": frames.collect::<Value>(),
+        "program": {
+            "path": program.path,
+            "arguments": program.arguments,
+            "environment": object(&program.environment),
+            "application": program.application,
+            "engine": program.engine,
+        },
+        "system": {
+            "framelight": system.framelight,
+            "kernel": system.kernel,
+            "gpu": system.gpu,
+            "driver": system.driver,
+            "vulkan": system.vulkan,
+            "vendor_id": system.vendor_id,
+            "device_id": system.device_id,
+            "hidden_extensions": object(&system.hidden_extensions),
+            "host_write_methods": system.host_write_methods,
+            "saved_at": system.saved_at,
+        },
+        "crash": null,
+        "notices": summary.notices,
+    })
+}
+
+fn to_text(Info { summary, contents }: &Info) -> String {
+    let Summary { program, system, trigger, .. } = summary;
+    let environment: Vec<String> = program.environment.iter().map(|(name, value)| format!("{name}={value}")).collect();
+    let hidden: Vec<&str> = system.hidden_extensions.iter().map(|(name, _)| name.as_str()).collect();
+    let file = format!("{}, format {}", size_in_words(summary.file_bytes), summary.format_version);
+    let facts = [
+        ("Program", shell_words::join([&program.path].into_iter().chain(&program.arguments))),
+        ("Environment", environment.join(" ")),
+        ("Application", program.application.clone()),
+        ("Engine", program.engine.clone()),
+        ("GPU", system.gpu.clone()),
+        ("Driver", format!("{}, Vulkan {}", system.driver, system.vulkan)),
+        ("Kernel", system.kernel.clone()),
+        ("Hidden", hidden.join(", ")),
+        ("Host writes", system.host_write_methods.join(", ")),
+        ("File", format!("{file}, saved by Framelight {}", system.framelight)),
+        ("Trigger", format!("frame {} ({})", trigger.frame, trigger.reason)),
+    ];
+    let notices = summary.notices.iter().map(|notice| ("Notice", notice.clone()));
+    let lines = facts.into_iter().chain(notices).filter(|(_, value)| !value.is_empty());
+    let facts: String = lines.map(|(name, value)| format!("{name:<13}{}\n", printable(&value))).collect();
+
+    let frames = summary.frames.iter().zip(contents).map(|(frame, contents)| {
+        let presents: Vec<String> = frame.presents.iter().map(u32::to_string).collect();
+        [
+            frame.number.to_string(),
+            format!("{:.2}", frame.duration_ms),
+            format!("{:.2}", frame.cpu_ms),
+            frame.gpu_ms.map_or("-".into(), |time| format!("{time:.2}")),
+            contents.events.to_string(),
+            frame.draws.to_string(),
+            frame.dispatches.to_string(),
+            if presents.is_empty() { "0".into() } else { presents.join("+") },
+            frame.ended_by.clone(),
+        ]
+    });
+    let headings = [">Frame", ">ms", ">CPU ms", ">GPU ms", ">Events", ">Draws", ">Dispatches", ">Presents", "Ended by"];
+    format!("{facts}\n{}", Table::new(headings, frames))
+}

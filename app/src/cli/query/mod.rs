@@ -1,0 +1,182 @@
+//! The questions that can be asked of a capture. Each has a module with its flags, its JSON and its table.
+
+mod events;
+mod export;
+mod history;
+mod info;
+mod inspect;
+mod resources;
+mod shaders;
+mod timeline;
+mod verify;
+
+use super::open::OpenCapture;
+use super::{Status, console};
+use framelight_protocol::{Aspect, At, Link, Request, Subresource};
+use std::path::PathBuf;
+
+#[derive(clap::Subcommand)]
+pub enum Query {
+    /// Say what a capture holds and where it came from
+    Info(Common),
+    /// List a frame's events in the order in which they ran
+    Events(With<events::Arguments>),
+    /// Show one call with its arguments, and the state that it ran with
+    Inspect(With<Moment>),
+    /// List the objects, or show one
+    Resources(With<resources::Arguments>),
+    /// Write an image or a buffer, as it is after an event, to a file
+    Export(With<export::Arguments>),
+    /// Replay the capture and compare it with what the program produced
+    Verify(Common),
+    /// List the clears, copies and draws that touched a pixel
+    History(With<history::Arguments>),
+    /// List a frame's shaders, or print one's source
+    Shaders(With<shaders::Arguments>),
+    /// Measure the GPU time of each draw, dispatch, copy and pass
+    Timeline(With<timeline::Arguments>),
+}
+
+#[derive(clap::Args)]
+pub struct Common {
+    /// The capture
+    file: PathBuf,
+    /// Print one JSON value
+    #[arg(long)]
+    json: bool,
+}
+
+#[derive(clap::Args)]
+#[group(skip)]
+pub struct With<T: clap::Args> {
+    #[command(flatten)]
+    own: T,
+    #[command(flatten)]
+    common: Common,
+}
+
+#[derive(clap::Args)]
+pub struct FrameChoice {
+    /// The program's frame number [default: the frame that triggered]
+    #[arg(long = "frame", value_name = "N")]
+    number: Option<u64>,
+}
+
+#[derive(clap::Args)]
+pub struct Moment {
+    #[command(flatten)]
+    frame: FrameChoice,
+    /// Just after this event [default: the frame's end]
+    #[arg(long, value_name = "E")]
+    event: Option<u32>,
+}
+
+/// Which part of an image.
+#[derive(clap::Args)]
+pub struct Part {
+    /// The mip level
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    mip: u32,
+    /// The array layer, or cube face
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    layer: u32,
+    /// The slice of a 3D image
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    slice: u32,
+    /// The sample of a multisampled image
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    sample: u32,
+    /// The stencil of a depth-stencil image, rather than its depth
+    #[arg(long)]
+    stencil: bool,
+}
+
+#[derive(Clone, Copy)]
+pub enum Format {
+    Text,
+    Json,
+    JsonLine,
+}
+
+pub struct Answer {
+    pub text: String,
+    status: Status,
+}
+
+impl Query {
+    /// Opens the file, prints the answer, and gives the exit status.
+    pub fn run_once(&self) -> anyhow::Result<Status> {
+        let common = self.common();
+        let format = if common.json { Format::Json } else { Format::Text };
+        let mut capture = OpenCapture::new(&common.file)?;
+        let answer = self.run(&mut capture, format)?;
+        console::answer(answer.text)?;
+        Ok(answer.status)
+    }
+
+    pub fn run(&self, capture: &mut OpenCapture, format: Format) -> anyhow::Result<Answer> {
+        match self {
+            Self::Info(_) => Ok(info::run(&capture.info, format)),
+            Self::Events(with) => events::run(&with.own, capture, format),
+            Self::Inspect(with) => inspect::run(&with.own, capture, format),
+            Self::Resources(with) => resources::run(&with.own, capture, format),
+            Self::Export(with) => export::run(&with.own, capture, format),
+            Self::Verify(_) => verify::run(capture, format),
+            Self::History(with) => history::run(&with.own, capture, format),
+            Self::Shaders(with) => shaders::run(&with.own, capture, format),
+            Self::Timeline(with) => timeline::run(&with.own, capture, format),
+        }
+    }
+
+    fn common(&self) -> &Common {
+        match self {
+            Self::Info(common)
+            | Self::Verify(common)
+            | Self::Events(With { common, .. })
+            | Self::Inspect(With { common, .. })
+            | Self::Resources(With { common, .. })
+            | Self::Export(With { common, .. })
+            | Self::History(With { common, .. })
+            | Self::Shaders(With { common, .. })
+            | Self::Timeline(With { common, .. }) => common,
+        }
+    }
+}
+
+impl Format {
+    fn choose(self, json: impl FnOnce() -> serde_json::Value, text: impl FnOnce() -> String) -> Answer {
+        let text = match self {
+            Self::Text => text(),
+            Self::Json => format!("{:#}", json()),
+            Self::JsonLine => json().to_string(),
+        };
+        Answer { text, status: Status::Done }
+    }
+}
+
+impl Answer {
+    fn failed_unless(self, good: bool) -> Self {
+        Self { status: if good { Status::Done } else { Status::Failed }, ..self }
+    }
+}
+
+impl Moment {
+    fn at(&self) -> At {
+        At { frame: self.frame.number, event: self.event }
+    }
+
+    fn find_image(&self, capture: &mut OpenCapture, name: &str) -> anyhow::Result<Link> {
+        Ok(capture.ask(Request::FindImage { name: name.into(), frame: self.frame.number })?)
+    }
+}
+
+impl Part {
+    fn subresource(&self) -> Subresource {
+        let Self { mip, layer, slice, sample, stencil } = *self;
+        Subresource { mip, layer, slice, sample, aspect: stencil.then_some(Aspect::Stencil) }
+    }
+}
+
+fn label_path(labels: &[String]) -> String {
+    labels.join(" / ")
+}

@@ -1,0 +1,57 @@
+//! `framelight shell`: one query a line in, one line of JSON out.
+
+use super::open::OpenCapture;
+use super::query::{Format, Query};
+use super::{Status, console};
+use anyhow::{Context, anyhow};
+use clap::Parser;
+use clap::error::ErrorKind;
+use serde_json::json;
+use std::io::{self, BufRead, IsTerminal};
+use std::path::Path;
+
+#[derive(Parser)]
+#[command(no_binary_name = true, disable_help_subcommand = true)]
+struct Line {
+    #[command(subcommand)]
+    query: Query,
+}
+
+pub fn run(file: &Path) -> anyhow::Result<Status> {
+    let mut capture = OpenCapture::new(file)?;
+    if io::stdin().is_terminal() {
+        console::say("type a query without FILE, such as `events --draws`; Ctrl-D ends");
+    }
+    for line in io::stdin().lock().split(b'\n') {
+        let line = line.context("cannot read standard input")?;
+        let line = String::from_utf8_lossy(&line);
+        if line.trim().is_empty() {
+            continue;
+        }
+        let answer = parse(line.trim()).and_then(|query| query.run(&mut capture, Format::JsonLine));
+        let text = answer.map_or_else(|error| json!({ "error": format!("{error:#}") }).to_string(), |done| done.text);
+        if !console::answer(text)? {
+            break;
+        }
+    }
+    Ok(Status::Done)
+}
+
+fn parse(line: &str) -> anyhow::Result<Query> {
+    let mut words = shell_words::split(line).map_err(|_| anyhow!("a quote is not closed"))?;
+    // The grammar is the command line's, so FILE needs a stand-in.
+    words.insert(words.len().min(1), "FILE".into());
+    Line::try_parse_from(&words).map(|line| line.query).map_err(|error| match error.kind() {
+        ErrorKind::InvalidSubcommand => {
+            let command = <Line as clap::CommandFactory>::command();
+            let names: Vec<&str> = command.get_subcommands().map(clap::Command::get_name).collect();
+            anyhow!("there is no query {:?}; there are: {}", words[0], names.join(", "))
+        }
+        ErrorKind::DisplayHelp => anyhow!("{error}"),
+        _ => {
+            let text = error.to_string();
+            let cause = text.split("\n\n").next().unwrap_or_default().trim_start_matches("error: ");
+            anyhow!("{}", cause.split_whitespace().collect::<Vec<_>>().join(" "))
+        }
+    })
+}
