@@ -16,6 +16,7 @@ mod profile;
 mod server;
 mod session;
 mod supervisor;
+pub mod trust;
 
 pub use ending::{Ending, Exit};
 pub use error::Error;
@@ -24,5 +25,6 @@ pub use framelight_link::{DISABLE_VARIABLE, Frame, FrameEnd, HostWriteMethod, Re
 pub use key::Key;
 pub use launch::{Destination, Launch, Streams};
 pub use layer::environment;
+pub use os::is_executable;
 pub use profile::{CaptureOptions, Profile, parse_frame_end};
 pub use session::{Controls, Session};

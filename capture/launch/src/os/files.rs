@@ -49,3 +49,9 @@ pub fn is_executable(path: &Path) -> bool {
 pub fn check_writable(folder: &Path) -> io::Result<()> {
     Ok(access(folder, Access::WRITE_OK | Access::EXEC_OK)?)
 }
+
+/// A name for a file's present contents that survives renaming it.
+pub fn file_identity(path: &Path) -> io::Result<String> {
+    let file = fs::metadata(path)?;
+    Ok(format!("{:x}-{:x}-{:x}-{:x}", file.ino(), file.size(), file.mtime(), file.mtime_nsec()))
+}

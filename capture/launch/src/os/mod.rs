@@ -5,6 +5,7 @@ mod keyboard;
 mod processes;
 mod terminal;
 
+pub use files::is_executable;
 pub(crate) use files::*;
 pub(crate) use keyboard::KeyWatcher;
 pub(crate) use processes::{ProcessTree, peer_pid, set_invoked_name, signal_name, unique_name};

@@ -162,6 +162,7 @@ impl Supervisor {
                 Err(error) => self.notice(format!("cannot move the capture to {}: {error}", path.display())),
             }
         }
+        crate::trust::remember(&saved.path);
         self.record.saved += 1;
         self.reporter.send(Event::Saved(saved));
         self.stop_if_done();
