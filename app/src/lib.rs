@@ -4,6 +4,7 @@
 
 pub mod cli;
 pub mod demo;
+pub mod gui;
 
 /// The library that records a program from inside.
 pub static LAYER: &[u8] = include_bytes!(env!("FRAMELIGHT_LAYER_LIBRARY"));

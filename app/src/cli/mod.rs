@@ -72,7 +72,7 @@ pub fn run() -> ExitCode {
 
 fn dispatch(arguments: Arguments) -> anyhow::Result<Status> {
     match arguments.command {
-        None => anyhow::bail!("give a command; `framelight --help` lists them"),
+        None => crate::gui::run(arguments.file).map(|()| Status::Done),
         Some(Command::Capture(arguments)) => capture::run(arguments),
         Some(Command::Query(query)) => query.run_once(),
         Some(Command::Shell { file }) => shell::run(&file),

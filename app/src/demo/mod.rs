@@ -5,6 +5,8 @@ mod pipelines;
 mod renderer;
 mod scene;
 
+pub use scene::SLOW_FRAME;
+
 use anyhow::Context as _;
 use renderer::Renderer;
 use std::sync::Arc;

@@ -111,6 +111,11 @@ impl Client {
         self.cancel_where(|pending| pending.ticket == ticket.0);
     }
 
+    /// Says where the open file now is, for when a new worker has to open it again.
+    pub fn file_moved(&mut self, path: std::ffi::OsString) {
+        self.opened = self.opened.take().map(|_| Request::Open { path });
+    }
+
     pub fn is_pending(&self, ticket: Ticket) -> bool {
         self.pending.iter().any(|pending| pending.ticket == ticket.0)
     }

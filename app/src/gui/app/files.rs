@@ -1,0 +1,93 @@
+//! Opening, closing, renaming and deleting captures.
+
+use super::App;
+use crate::gui::command::Page;
+use crate::gui::dialog::Dialog;
+use crate::gui::dock::{Pane, Panels};
+use crate::gui::document::Opening;
+use crate::gui::notices::Level;
+use crate::gui::{library, words};
+use framelight_launch::trust;
+use std::path::{Path, PathBuf};
+
+impl App {
+    pub(super) fn rescan(&mut self) {
+        self.library.rescan(&self.ctx, &self.settings.value.recent);
+    }
+
+    /// The open capture stays until the new one has proved to be one.
+    pub(super) fn start_opening(&mut self, path: PathBuf) {
+        self.dialog.take_if(|dialog| matches!(dialog, Dialog::Trust(_)));
+        let path = std::path::absolute(&path).unwrap_or(path);
+        self.opening = Some(Opening::start(&self.ctx, &self.options.executable, path));
+    }
+
+    pub(super) fn poll_opening(&mut self) {
+        let Some(opening) = &mut self.opening else { return };
+        opening.poll(&mut self.notices);
+        if let Some(error) = opening.info.error() {
+            self.notices.add(Level::Error, error);
+            self.opening = None;
+        } else if opening.info.current().is_some() && self.dialog.is_none() {
+            if trust::is_trusted(&opening.path) {
+                self.finish_opening();
+            } else {
+                self.dialog = Some(Dialog::Trust(opening.path.clone()));
+            }
+        }
+    }
+
+    pub(super) fn trust_and_open(&mut self) {
+        self.opening.iter().for_each(|opening| trust::remember(&opening.path));
+        self.finish_opening();
+    }
+
+    fn finish_opening(&mut self) {
+        let Some(document) = self.opening.take().and_then(Opening::finish) else { return };
+        document.info.summary.notices.iter().for_each(|notice| self.notices.add(Level::Warning, notice));
+        self.settings.value.remember(&document.path);
+        self.open = Some((document, Panels::default()));
+        self.page = Page::Capture;
+        self.layout.value.reveal(Pane::Image);
+        self.files_changed();
+    }
+
+    pub(super) fn close(&mut self) {
+        self.open = None;
+        self.page = Page::Launch;
+        self.files_changed();
+    }
+
+    pub(super) fn rename(&mut self, path: &Path, name: &str) {
+        let renamed =
+            library::rename(path, name).map_err(|cause| format!("Cannot rename {}: {cause}", words::stem(path)));
+        let Some(renamed) = self.notices.check(renamed) else { return };
+        for recent in self.settings.value.recent.iter_mut().filter(|recent| *recent == path) {
+            recent.clone_from(&renamed);
+        }
+        if let Some((document, _)) = self.open.as_mut().filter(|(document, _)| document.path == path) {
+            document.moved_to(renamed);
+        }
+        self.files_changed();
+    }
+
+    pub(super) fn delete(&mut self, path: &Path) {
+        let removed = std::fs::remove_file(path).map_err(|cause| format!("Cannot delete {}: {cause}", path.display()));
+        if self.notices.check(removed).is_some() {
+            self.open.take_if(|(document, _)| document.path == path);
+            self.forget(path);
+        }
+    }
+
+    pub(super) fn forget(&mut self, path: &Path) {
+        self.settings.value.recent.retain(|recent| recent != path);
+        self.files_changed();
+    }
+
+    fn files_changed(&mut self) {
+        let open = self.open.as_ref().map(|(document, _)| format!("{} – Framelight", words::stem(&document.path)));
+        self.ctx.send_viewport_cmd(egui::ViewportCommand::Title(open.unwrap_or_else(|| "Framelight".into())));
+        self.settings.save(&mut self.notices);
+        self.rescan();
+    }
+}

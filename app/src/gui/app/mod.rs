@@ -1,0 +1,234 @@
+//! Holds the GUI's state, lays out the window, and carries out commands.
+
+mod files;
+mod programs;
+
+use super::command::{Command, Commands, Page, Which};
+use super::dialog::Dialog;
+use super::dock::{Layout, Panels};
+use super::document::{Document, Navigation, Opening};
+use super::library::Library;
+use super::notices::{Level, Notices};
+use super::panels::{self, launch};
+use super::picker::{self, Picked, Picker, Purpose};
+use super::run::Run;
+use super::settings::{Settings, Stored};
+use super::theme::{self, colors};
+use super::{EXTENSION, Options};
+use egui::{Frame, Key, Modifiers, PointerButton, Ui};
+use framelight_launch::Profile;
+use std::path::PathBuf;
+
+pub struct App {
+    ctx: egui::Context,
+    options: Options,
+    commands: Commands,
+    page: Page,
+    settings: Stored<Settings>,
+    layout: Stored<Layout>,
+    is_layout_unsaved: bool,
+    notices: Notices,
+    dialog: Option<Dialog>,
+    picker: Picker,
+    form: launch::Form,
+    library: Library,
+    launched: Option<Run>,
+    external: Option<Run>,
+    /// A launch that waits for the last program to stop.
+    next_launch: Option<(Profile, bool)>,
+    opening: Option<Opening>,
+    open: Option<(Document, Panels)>,
+}
+
+impl App {
+    pub fn new(ctx: &egui::Context, options: Options) -> Self {
+        let mut notices = Notices::default();
+        let settings: Stored<Settings> = Stored::load(options.settings_folder.join("settings.ron"), &mut notices);
+        theme::install(ctx);
+        ctx.set_theme(settings.value.theme);
+        let mut app = Self {
+            ctx: ctx.clone(),
+            commands: Commands::default(),
+            page: Page::Launch,
+            layout: Stored::load(options.settings_folder.join("layout.ron"), &mut notices),
+            is_layout_unsaved: false,
+            dialog: None,
+            picker: Picker::default(),
+            form: launch::Form::new(settings.value.last_launch.clone()),
+            library: Library::new(options.clone()),
+            launched: None,
+            external: None,
+            next_launch: None,
+            opening: None,
+            open: None,
+            settings,
+            notices,
+            options,
+        };
+        app.rescan();
+        if app.options.listen {
+            app.listen();
+        }
+        app
+    }
+
+    pub fn open(&self, path: PathBuf) {
+        self.commands.send(Command::Open(path));
+    }
+
+    fn carry_out(&mut self, command: Command) {
+        match command {
+            Command::Navigate(navigation) => {
+                if let Some(pane) = self.open.as_mut().and_then(|(document, _)| document.navigate(navigation)) {
+                    self.layout.value.reveal(pane);
+                }
+            }
+            Command::Show(page) => {
+                self.page = page;
+                self.rescan();
+            }
+            Command::Reveal(pane) => {
+                self.page = Page::Capture;
+                self.layout.value.reveal(pane);
+            }
+            Command::ResetLayout => {
+                self.layout.value = Layout::default();
+                self.is_layout_unsaved = true;
+            }
+            Command::SetTheme(theme) => {
+                self.ctx.set_theme(theme);
+                self.settings.value.theme = theme;
+                self.settings.save(&mut self.notices);
+            }
+            Command::Ask(dialog) => self.dialog = Some(dialog),
+            Command::Browse(purpose) => self.picker.open(&self.ctx, purpose),
+            Command::Notify(level, message) => self.notices.add(level, message),
+            Command::Open(path) => {
+                self.notices.in_view.clear();
+                self.start_opening(path);
+            }
+            Command::Trust => self.trust_and_open(),
+            Command::CancelOpening => self.opening = None,
+            Command::Close => self.close(),
+            Command::Replay => self.open.iter_mut().for_each(|(document, _)| document.replay()),
+            Command::Rename { path, name } => self.rename(&path, &name),
+            Command::Delete(path) => self.delete(&path),
+            Command::Forget(path) => self.forget(&path),
+            Command::Launch { profile, with_layer } => self.launch(profile, with_layer),
+            Command::TryDemo => self.launch(self.demo_profile(), true),
+            Command::Capture(which) => self.capture(which),
+            Command::Stop => self.stop(),
+            Command::SaveProfile(name) => _ = self.notices.check(self.form.save_as(name)),
+            Command::DeleteProfile(name) => _ = self.notices.check(self.form.delete(&name)),
+        }
+    }
+
+    fn poll_picker(&mut self) {
+        match self.picker.poll() {
+            Some((Purpose::Capture, Picked::Path(path))) => self.open(path),
+            Some((Purpose::Program, Picked::Path(path))) => self.form.profile.program = path.display().to_string(),
+            Some((Purpose::Folder, Picked::Path(path))) => self.form.profile.folder = path.display().to_string(),
+            Some((Purpose::Capture, Picked::NoPicker)) => self.dialog = Some(Dialog::OpenPath(String::new())),
+            Some((_, Picked::NoPicker)) => self.notices.add(Level::Error, picker::MISSING),
+            Some((_, Picked::Cancelled)) | None => {}
+        }
+    }
+
+    fn read_input(&mut self, ui: &Ui) {
+        if ui.input(|input| input.events.contains(&egui::Event::WindowFocused(true))) {
+            self.rescan();
+        }
+        if let Some(path) = ui.input(|input| input.raw.dropped_files.first().map(|file| file.path().to_owned())) {
+            let is_capture = path.extension().is_some_and(|extension| extension == EXTENSION);
+            if !is_capture && path.is_file() && framelight_launch::is_executable(&path) {
+                self.form.profile.program = path.display().to_string();
+                self.page = Page::Launch;
+            } else {
+                self.open(path);
+            }
+        }
+        if self.dialog.is_some() {
+            return;
+        }
+        let pressed = |modifiers, key| ui.input_mut(|input| input.consume_key(modifiers, key));
+        let clicked = |button| ui.input(|input| input.pointer.button_pressed(button));
+        let shortcuts = [
+            (pressed(Modifiers::COMMAND, Key::O), Command::Browse(Purpose::Capture)),
+            (pressed(Modifiers::COMMAND, Key::L), Command::Show(Page::Launch)),
+            (pressed(Modifiers::COMMAND, Key::W), Command::Close),
+            (
+                pressed(Modifiers::ALT, Key::ArrowLeft) || clicked(PointerButton::Extra1),
+                Command::Navigate(Navigation::Back),
+            ),
+            (
+                pressed(Modifiers::ALT, Key::ArrowRight) || clicked(PointerButton::Extra2),
+                Command::Navigate(Navigation::Forward),
+            ),
+        ];
+        shortcuts.into_iter().filter(|shortcut| shortcut.0).for_each(|(_, command)| self.commands.send(command));
+    }
+
+    fn show_page(&mut self, ui: &mut Ui) {
+        match &mut self.open {
+            Some((document, panels)) if self.page == Page::Capture => {
+                self.is_layout_unsaved |= self.layout.value.show(ui, panels, document, &self.commands);
+            }
+            _ => {
+                let runs = shown_runs(&self.launched, &self.external);
+                let open = self.open.as_ref().map(|(document, _)| document.path.as_path());
+                panels::home::show(ui, &mut self.form, &runs, &self.library, open, &self.commands);
+            }
+        }
+    }
+}
+
+/// The listener is worth showing only while a program is connected to it.
+fn shown_runs<'a>(launched: &'a Option<Run>, external: &'a Option<Run>) -> Vec<(Which, &'a Run)> {
+    let launched = launched.iter().map(|run| (Which::Launched, run));
+    external.iter().filter(|run| run.can_capture()).map(|run| (Which::External, run)).chain(launched).collect()
+}
+
+impl eframe::App for App {
+    // This runs even while the window is hidden behind the program.
+    fn logic(&mut self, ctx: &egui::Context, _: &mut eframe::Frame) {
+        for command in self.commands.take() {
+            self.carry_out(command);
+        }
+        self.poll_picker();
+        self.poll_runs();
+        self.poll_opening();
+        self.library.poll(ctx);
+        if let Some((document, _)) = &mut self.open {
+            document.update(&mut self.notices);
+        }
+    }
+
+    fn ui(&mut self, ui: &mut Ui, _: &mut eframe::Frame) {
+        self.read_input(ui);
+        let document = self.open.as_ref().map(|(document, _)| document);
+        let bar = Frame::new().fill(colors(ui).window).inner_margin(egui::vec2(theme::sizes().margin, 5.0));
+        egui::Panel::top("top bar").frame(bar).show_separator_line(false).show(ui, |ui| {
+            let runs = shown_runs(&self.launched, &self.external);
+            panels::top_bar::show(ui, self.page, document, &runs, &self.settings.value, &self.commands);
+            panels::status::show_errors(ui, &mut self.notices);
+        });
+        egui::Panel::bottom("status bar")
+            .frame(bar.inner_margin(egui::vec2(8.0, 1.0)))
+            .show_separator_line(false)
+            .show(ui, |ui| {
+                panels::status::show(ui, document, self.opening.as_ref(), &self.notices, &self.commands);
+            });
+        let page = Frame::new().fill(colors(ui).window).inner_margin(egui::vec2(4.0, 0.0));
+        egui::CentralPanel::no_frame().frame(page).show(ui, |ui| self.show_page(ui));
+        panels::home::show_drop_target(ui);
+        self.dialog = self.dialog.take().and_then(|dialog| dialog.show(ui.ctx(), &self.commands));
+
+        if self.is_layout_unsaved && !ui.input(|input| input.pointer.any_down()) {
+            self.is_layout_unsaved = false;
+            self.layout.save(&mut self.notices);
+        }
+        if !self.commands.is_empty() {
+            ui.request_repaint();
+        }
+    }
+}

@@ -1,0 +1,78 @@
+//! Launching programs, and following them.
+
+use super::App;
+use crate::gui::command::{Page, Which};
+use crate::gui::notices::Level;
+use crate::gui::run::{self, Run};
+use crate::gui::words;
+use framelight_launch::{CaptureOptions, Destination, Key, Launch, Profile, Reason, Session, State};
+
+impl App {
+    /// Captures the demo's slow frame, with the two before it to compare.
+    pub(super) fn demo_profile(&self) -> Profile {
+        let frame = Some(crate::demo::SLOW_FRAME - 2);
+        Profile {
+            program: self.options.executable.display().to_string(),
+            arguments: vec!["demo".into()],
+            capture: CaptureOptions { frame, frame_count: 3, stop: true, ..Default::default() },
+            ..Default::default()
+        }
+    }
+
+    pub(super) fn listen(&mut self) {
+        let key = self.form.profile.key.parse::<Key>().unwrap_or_default();
+        let folder = self.options.captures_folder.clone();
+        match Session::listen(CaptureOptions::default(), Some(key), folder, run::waker(&self.ctx)) {
+            Ok(session) => self.external = Some(Run::new(session, None, State::NoVulkan)),
+            Err(error) => self.notices.add(Level::Info, error),
+        }
+    }
+
+    pub(super) fn launch(&mut self, profile: Profile, with_layer: bool) {
+        self.notices.in_view.clear();
+        self.stop();
+        self.next_launch = Some((profile, with_layer));
+        self.page = Page::Launch;
+    }
+
+    pub(super) fn stop(&mut self) {
+        self.next_launch = None;
+        self.launched.iter().for_each(|run| run.session.controls().stop());
+    }
+
+    pub(super) fn capture(&self, which: Which) {
+        let run = if which == Which::Launched { &self.launched } else { &self.external };
+        run.iter().for_each(|run| run.session.controls().capture(Reason::Button));
+    }
+
+    pub(super) fn poll_runs(&mut self) {
+        let runs = self.launched.iter_mut().chain(&mut self.external);
+        let saved: Vec<_> = runs.flat_map(|run| run.poll(&mut self.notices)).collect();
+        for saved in saved {
+            self.notices.add(Level::Info, format!("Saved {} ({})", words::stem(&saved.path), words::size(saved.bytes)));
+            // Someone who is studying a capture is not taken away from it.
+            if self.page == Page::Launch && self.opening.is_none() && self.dialog.is_none() {
+                self.start_opening(saved.path);
+            }
+            self.rescan();
+        }
+        if self.launched.as_ref().is_none_or(Run::has_ended)
+            && let Some((profile, with_layer)) = self.next_launch.take()
+        {
+            self.start(profile, with_layer);
+        }
+    }
+
+    fn start(&mut self, profile: Profile, with_layer: bool) {
+        let session = Launch::from_profile(&profile, with_layer.then_some(crate::LAYER)).and_then(|mut launch| {
+            launch.destination = Destination::Folder(self.options.captures_folder.clone());
+            Session::start(&launch, run::waker(&self.ctx))
+        });
+        if profile != self.demo_profile() {
+            self.settings.value.last_launch = profile.clone();
+            self.settings.save(&mut self.notices);
+        }
+        let state = if with_layer { State::NoVulkan } else { State::Bare };
+        self.launched = self.notices.check(session).map(|session| Run::new(session, Some(profile), state));
+    }
+}

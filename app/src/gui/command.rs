@@ -1,0 +1,80 @@
+//! What panels ask the app to do.
+
+use super::dialog::Dialog;
+use super::dock::Pane;
+use super::document::Navigation;
+use super::notices::Level;
+use super::picker::Purpose;
+use framelight_launch::Profile;
+use std::cell::RefCell;
+use std::path::PathBuf;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Page {
+    Launch,
+    Capture,
+}
+
+/// A program that the GUI launched, or one that came through `framelight env`.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Which {
+    Launched,
+    External,
+}
+
+pub enum Command {
+    Navigate(Navigation),
+    Show(Page),
+    Reveal(Pane),
+    ResetLayout,
+    SetTheme(egui::ThemePreference),
+    Ask(Dialog),
+    Browse(Purpose),
+    Notify(Level, String),
+
+    Open(PathBuf),
+    /// Lets the capture that is being opened be replayed.
+    Trust,
+    CancelOpening,
+    Close,
+    /// Asks again what failed, and times the frame again.
+    Replay,
+    Rename {
+        path: PathBuf,
+        name: String,
+    },
+    Delete(PathBuf),
+    Forget(PathBuf),
+
+    /// Stops the launched program first, if it still runs.
+    Launch {
+        profile: Profile,
+        with_layer: bool,
+    },
+    TryDemo,
+    Capture(Which),
+    Stop,
+    SaveProfile(String),
+    DeleteProfile(String),
+}
+
+#[derive(Default)]
+pub struct Commands(RefCell<Vec<Command>>);
+
+impl Commands {
+    pub fn send(&self, command: Command) {
+        self.0.borrow_mut().push(command);
+    }
+
+    pub fn go(&self, navigation: Navigation) {
+        self.send(Command::Navigate(navigation));
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.borrow().is_empty()
+    }
+
+    pub fn take(&self) -> Vec<Command> {
+        self.0.take()
+    }
+}

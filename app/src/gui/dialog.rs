@@ -1,0 +1,103 @@
+//! Questions that need an answer before anything else.
+
+use super::command::{Command, Commands};
+use super::theme::colors;
+use super::{picker, widgets, words};
+use egui::{Button, Key, RichText};
+use std::path::PathBuf;
+
+const WIDTH: f32 = 420.0;
+
+pub enum Dialog {
+    Rename {
+        path: PathBuf,
+        name: String,
+    },
+    Delete(PathBuf),
+    /// Stands in for a missing file picker.
+    OpenPath(String),
+    Trust(PathBuf),
+    SaveProfile(String),
+    DeleteProfile(String),
+}
+
+impl Dialog {
+    /// The title, the explanation and the confirming button.
+    fn wording(&self) -> (String, String, &'static str) {
+        match self {
+            Self::Rename { .. } => ("Rename the capture".into(), String::new(), "Rename"),
+            Self::Delete(path) => {
+                let explanation = format!("{} is removed from the disk. This cannot be undone.", path.display());
+                (format!("Delete {}?", words::stem(path)), explanation, "Delete")
+            }
+            Self::OpenPath(_) => ("Open a capture".into(), picker::MISSING.into(), "Open"),
+            Self::Trust(path) => (
+                format!("Replay {}?", words::stem(path)),
+                "This file was not saved by Framelight on this account. Replay runs its shaders, which a software \
+                 driver turns into native code, so go on only if you trust where it came from."
+                    .into(),
+                "Replay",
+            ),
+            Self::SaveProfile(_) => ("Save the profile".into(), "One of the same name is replaced.".into(), "Save"),
+            Self::DeleteProfile(name) => (format!("Delete the profile {name}?"), String::new(), "Delete"),
+        }
+    }
+
+    fn field(&mut self) -> Option<(&'static str, &mut String)> {
+        match self {
+            Self::Rename { name, .. } | Self::SaveProfile(name) => Some(("Name", name)),
+            Self::OpenPath(path) => Some(("Path", path)),
+            Self::Delete(_) | Self::Trust(_) | Self::DeleteProfile(_) => None,
+        }
+    }
+
+    fn confirmed(self) -> Command {
+        match self {
+            Self::Rename { path, name } => Command::Rename { path, name: name.trim().into() },
+            Self::Delete(path) => Command::Delete(path),
+            Self::OpenPath(path) => Command::Open(path.trim().into()),
+            Self::Trust(_) => Command::Trust,
+            Self::SaveProfile(name) => Command::SaveProfile(name.trim().into()),
+            Self::DeleteProfile(name) => Command::DeleteProfile(name),
+        }
+    }
+
+    /// Gives itself back until it is answered.
+    pub fn show(mut self, ctx: &egui::Context, commands: &Commands) -> Option<Self> {
+        let (title, explanation, action) = self.wording();
+        let frame = egui::Frame::popup(&ctx.global_style()).inner_margin(18);
+        let shown = egui::Modal::new(egui::Id::unique("dialog")).frame(frame).show(ctx, |ui| {
+            ui.set_width(WIDTH);
+            ui.label(RichText::new(title).heading().color(colors(ui).strong));
+            if !explanation.is_empty() {
+                ui.label(explanation);
+            }
+            let (mut complete, mut entered) = (true, false);
+            if let Some((name, text)) = self.field() {
+                let field = widgets::text_field(ui, name, text, "", f32::INFINITY);
+                entered = field.lost_focus() && ui.input(|input| input.key_pressed(Key::Enter));
+                if ui.memory(|memory| memory.focused().is_none()) {
+                    field.request_focus();
+                }
+                complete = !text.trim().is_empty();
+            }
+            ui.add_space(6.0);
+            let fill = if action == "Delete" { colors(ui).danger } else { colors(ui).accent };
+            let confirm = Button::new(RichText::new(action).color(colors(ui).on_accent)).fill(fill);
+            let buttons = |ui: &mut egui::Ui| {
+                let confirmed = ui.add_enabled(complete, confirm).clicked() || (entered && complete);
+                (confirmed, ui.button("Cancel").clicked())
+            };
+            ui.horizontal(|ui| widgets::right_aligned(ui, buttons)).inner
+        });
+        let (confirmed, cancelled) = shown.inner;
+        if confirmed {
+            commands.send(self.confirmed());
+        } else if !cancelled && !shown.should_close() {
+            return Some(self);
+        } else if matches!(self, Self::Trust(_)) {
+            commands.send(Command::CancelOpening);
+        }
+        None
+    }
+}

@@ -1,0 +1,196 @@
+//! The panels of an open capture, and how they are arranged.
+
+use super::command::Commands;
+use super::document::Document;
+use super::panels::{self, events, history, image, inspector, resources, shaders, timeline};
+use super::theme::{colors, sizes};
+use super::widgets::{self, Icon};
+use egui::{Rect, Response, Role, Sense, Stroke, Ui, pos2, vec2};
+use egui_tiles::{Container, Linear, LinearDir, Tile, TileId, Tiles, Tree};
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Pane {
+    Timeline,
+    Events,
+    Image,
+    Shaders,
+    Resources,
+    Inspector,
+    History,
+    About,
+}
+
+impl Pane {
+    pub const ALL: [Self; 8] = [
+        Self::Timeline,
+        Self::Events,
+        Self::Image,
+        Self::Shaders,
+        Self::Resources,
+        Self::Inspector,
+        Self::History,
+        Self::About,
+    ];
+
+    pub fn title(self) -> (Icon, &'static str) {
+        match self {
+            Self::Timeline => (Icon::ChartNoAxesGantt, "Timeline"),
+            Self::Events => (Icon::ListTree, "Events"),
+            Self::Image => (Icon::Image, "Image"),
+            Self::Shaders => (Icon::Code, "Shaders"),
+            Self::Resources => (Icon::Boxes, "Resources"),
+            Self::Inspector => (Icon::SlidersHorizontal, "Inspector"),
+            Self::History => (Icon::Crosshair, "Pixel history"),
+            Self::About => (Icon::Info, "Capture info"),
+        }
+    }
+}
+
+/// What the panels of one capture remember.
+#[derive(Default)]
+pub struct Panels {
+    timeline: timeline::Panel,
+    events: events::Panel,
+    image: image::Panel,
+    shaders: shaders::Panel,
+    resources: resources::Panel,
+    inspector: inspector::Panel,
+    history: history::Panel,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct Layout(Tree<Pane>);
+
+impl Default for Layout {
+    fn default() -> Self {
+        fn tabs(tiles: &mut Tiles<Pane>, panes: &[Pane]) -> TileId {
+            let panes = panes.iter().map(|&pane| tiles.insert_pane(pane)).collect();
+            tiles.insert_tab_tile(panes)
+        }
+        fn split(tiles: &mut Tiles<Pane>, direction: LinearDir, parts: &[(TileId, f32)]) -> TileId {
+            let mut linear = Linear::new(direction, parts.iter().map(|part| part.0).collect());
+            parts.iter().for_each(|&(tile, share)| linear.shares.set_share(tile, share));
+            tiles.insert_container(linear)
+        }
+        let mut tiles = Tiles::default();
+        let timeline = tabs(&mut tiles, &[Pane::Timeline]);
+        let events = tabs(&mut tiles, &[Pane::Events]);
+        let viewers = tabs(&mut tiles, &[Pane::Image, Pane::Shaders, Pane::Resources]);
+        let inspector = tabs(&mut tiles, &[Pane::Inspector, Pane::About]);
+        let history = tabs(&mut tiles, &[Pane::History]);
+        let right = split(&mut tiles, LinearDir::Vertical, &[(inspector, 1.0), (history, 1.0)]);
+        let left = split(&mut tiles, LinearDir::Horizontal, &[(events, 0.64), (viewers, 1.36)]);
+        let left = split(&mut tiles, LinearDir::Vertical, &[(timeline, 0.38), (left, 1.62)]);
+        let root = split(&mut tiles, LinearDir::Horizontal, &[(left, 1.45), (right, 0.55)]);
+        Self(Tree::new(egui::Id::unique("dock"), root, tiles))
+    }
+}
+
+impl Layout {
+    /// Brings a panel forward. One that a layout of an earlier version lacks is put beside the image.
+    pub fn reveal(&mut self, pane: Pane) {
+        let tiles = &mut self.0.tiles;
+        if tiles.find_pane(&pane).is_none() {
+            let beside = tiles.find_pane(&Pane::Image).and_then(|image| tiles.parent_of(image));
+            let added = tiles.insert_pane(pane);
+            match beside.and_then(|parent| tiles.get_mut(parent)) {
+                Some(Tile::Container(Container::Tabs(tabs))) => tabs.add_child(added),
+                _ => *self = Self::default(),
+            }
+        }
+        self.0.make_active(|_, tile| matches!(tile, Tile::Pane(candidate) if *candidate == pane));
+    }
+
+    /// Says whether the user changed the layout.
+    pub fn show(&mut self, ui: &mut Ui, panels: &mut Panels, document: &Document, commands: &Commands) -> bool {
+        let mut behavior = Behavior { panels, document, commands, colors: colors(ui), was_edited: false };
+        self.0.ui(&mut behavior, ui);
+        behavior.was_edited
+    }
+}
+
+struct Behavior<'a> {
+    panels: &'a mut Panels,
+    document: &'a Document,
+    commands: &'a Commands,
+    colors: &'static super::theme::Colors,
+    was_edited: bool,
+}
+
+impl egui_tiles::Behavior<Pane> for Behavior<'_> {
+    fn pane_ui(&mut self, ui: &mut Ui, _: TileId, pane: &mut Pane) -> egui_tiles::UiResponse {
+        let Self { panels, document, commands, .. } = self;
+        ui.shrink_clip_rect(ui.max_rect());
+        ui.painter().rect_filled(ui.max_rect(), 0, self.colors.panel);
+        match pane {
+            Pane::Timeline => panels.timeline.show(ui, document, commands),
+            Pane::Events => panels.events.show(ui, document, commands),
+            Pane::Image => panels.image.show(ui, document, commands),
+            Pane::Shaders => panels.shaders.show(ui, document, commands),
+            Pane::Resources => panels.resources.show(ui, document, commands),
+            Pane::Inspector => panels.inspector.show(ui, document, commands),
+            Pane::History => panels.history.show(ui, document, commands),
+            Pane::About => panels::about::show(ui, document, commands),
+        }
+        egui_tiles::UiResponse::None
+    }
+
+    fn tab_title_for_pane(&mut self, pane: &Pane) -> egui::WidgetText {
+        pane.title().1.into()
+    }
+
+    fn tab_ui(
+        &mut self,
+        tiles: &mut Tiles<Pane>,
+        ui: &mut Ui,
+        id: egui::Id,
+        tile: TileId,
+        state: &egui_tiles::TabState,
+    ) -> Response {
+        let (icon, title) = tiles.get_pane(&tile).map_or((Icon::LayoutGrid, "Panels"), |pane| pane.title());
+        let color = if state.active { self.colors.strong } else { self.colors.weak };
+        let galley = ui.painter().layout_no_wrap(title.into(), super::theme::text_font(), color);
+        let (_, rect) = ui.allocate_space(vec2(galley.size().x + 42.0, ui.available_height()));
+        let response = ui.interact(rect, id, Sense::CLICK | Sense::DRAG);
+        if !state.is_being_dragged {
+            if state.active || response.hovered() {
+                let corners = egui::CornerRadius { nw: sizes().radius, ne: sizes().radius, sw: 0, se: 0 };
+                ui.painter().rect_filled(Rect { max: rect.max + vec2(0.0, 1.0), ..rect }, corners, self.colors.panel);
+            }
+            let icon_color = if state.active { self.colors.link } else { color };
+            widgets::paint_icon(ui.painter(), rect.left_center() + vec2(17.0, 0.0), icon, icon_color);
+            ui.painter().galley(pos2(rect.left() + 30.0, rect.center().y - galley.size().y / 2.0), galley, color);
+        }
+        widgets::named(response, Role::Tab, title)
+    }
+
+    fn tab_bar_height(&self, _: &egui::Style) -> f32 {
+        sizes().control + 3.0
+    }
+
+    fn tab_bar_color(&self, _: &egui::Visuals) -> egui::Color32 {
+        self.colors.window
+    }
+
+    fn tab_bar_hline_stroke(&self, _: &egui::Visuals) -> Stroke {
+        Stroke::NONE
+    }
+
+    fn gap_width(&self, _: &egui::Style) -> f32 {
+        4.0
+    }
+
+    fn min_size(&self) -> f32 {
+        90.0
+    }
+
+    fn simplification_options(&self) -> egui_tiles::SimplificationOptions {
+        egui_tiles::SimplificationOptions { all_panes_must_have_tabs: true, ..Default::default() }
+    }
+
+    fn on_edit(&mut self, action: egui_tiles::EditAction) {
+        self.was_edited |= action != egui_tiles::EditAction::TabSelected;
+    }
+}

@@ -1,0 +1,216 @@
+//! An open capture: the selection, and the worker's answers about it.
+
+mod costs;
+mod query;
+mod selection;
+
+pub use costs::Costs;
+pub use query::Query;
+pub use selection::{Navigation, Pick, Selection, extent};
+
+use super::notices::{Level, Notices};
+use framelight_protocol::{
+    At, Client, Event, Events, History, HistoryEntry, Image, ImageForm, Info, Inspection, Outcome, Progress, Request,
+    Resource, ResourceDetails, Shader, ShaderId, Source, SourceForm, Ticket, Timeline, Update, Verification,
+};
+use query::AnyQuery;
+use selection::{Awaiting, Trail};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+const TIMED_REPLAYS: u32 = 5;
+
+/// A file on its way to being a [`Document`]. Nothing in it has run on a GPU.
+pub struct Opening {
+    pub path: PathBuf,
+    pub info: Query<Info>,
+    client: Client,
+}
+
+impl Opening {
+    pub fn start(ctx: &egui::Context, executable: &Path, path: PathBuf) -> Self {
+        let ctx = ctx.clone();
+        let mut client = Client::new(executable).with_wake(move || ctx.request_repaint());
+        let mut info = Query::default();
+        info.want(&mut client, Some(Request::Open { path: path.clone().into() }));
+        Self { path, info, client }
+    }
+
+    pub fn poll(&mut self, notices: &mut Notices) {
+        for update in self.client.poll() {
+            match update {
+                Update::Done(_, result) => self.info.accept(result),
+                Update::Notice(message) => notices.add(Level::Warning, message),
+                Update::Progress(..) => {}
+            }
+        }
+    }
+
+    pub fn finish(self) -> Option<Document> {
+        let info = self.info.current()?.clone();
+        Some(Document {
+            path: self.path,
+            selection: Selection::end_of(info.summary.trigger.frame, &info),
+            info,
+            client: self.client,
+            trail: Trail::default(),
+            is_pinned: false,
+            is_decompiled: false,
+            progress: None,
+            costs: None,
+            events: Query::default(),
+            inspection: Query::default(),
+            image: Query::default(),
+            history: Query::default(),
+            last_writer: Query::default(),
+            shaders: Query::default(),
+            source: Query::default(),
+            resources: Query::default(),
+            details: Query::default(),
+            verification: Query::default(),
+            timeline: Query::default(),
+        })
+    }
+}
+
+pub struct Document {
+    pub path: PathBuf,
+    pub info: Arc<Info>,
+    pub selection: Selection,
+    pub trail: Trail,
+    /// Whether the image stays when another event is selected.
+    pub is_pinned: bool,
+    /// Whether to show decompiled GLSL even where there is source.
+    pub is_decompiled: bool,
+    pub costs: Option<Costs>,
+
+    pub events: Query<Events>,
+    pub inspection: Query<Inspection>,
+    pub image: Query<Image>,
+    pub history: Query<History>,
+    /// The inspection of [`Self::last_write`].
+    pub last_writer: Query<Inspection>,
+    pub shaders: Query<Vec<Shader>>,
+    pub source: Query<Source>,
+    pub resources: Query<Vec<Resource>>,
+    pub details: Query<ResourceDetails>,
+    pub verification: Query<Verification>,
+    pub timeline: Query<Timeline>,
+
+    client: Client,
+    progress: Option<(Ticket, Progress)>,
+}
+
+impl Document {
+    pub fn event(&self, event: u32) -> Option<(&Events, &Event)> {
+        let events = self.events.current()?;
+        Some((events, events.events.get(event as usize)?))
+    }
+
+    pub fn shader(&self, id: ShaderId) -> Option<&Shader> {
+        self.shaders.latest()?.iter().find(|shader| shader.id == id)
+    }
+
+    /// The event that gave the picked pixel the value that it had when it was picked.
+    pub fn last_write(&self) -> Option<&HistoryEntry> {
+        let until = self.selection.pick.as_ref()?.seen_at.unwrap_or(u32::MAX);
+        self.history.current()?.entries.iter().rfind(|entry| entry.event <= until && entry.outcome == Outcome::Passed)
+    }
+
+    pub fn is_busy(&self) -> bool {
+        !self.client.is_idle()
+    }
+
+    pub fn progress(&self) -> Option<&Progress> {
+        self.progress.as_ref().filter(|(ticket, _)| self.client.is_pending(*ticket)).map(|(_, progress)| progress)
+    }
+
+    /// Takes in the worker's answers, and asks what the selection calls for.
+    pub fn update(&mut self, notices: &mut Notices) {
+        for update in self.client.poll() {
+            match update {
+                Update::Progress(ticket, progress) => self.progress = Some((ticket, progress)),
+                Update::Notice(message) => notices.add(Level::Warning, message),
+                Update::Done(ticket, result) => {
+                    if let Some(query) = self.queries().into_iter().find(|query| query.ticket() == Some(ticket)) {
+                        query.accept(result);
+                    }
+                }
+            }
+        }
+        self.ask_about_selection();
+        self.settle();
+        self.ask_what_follows();
+        let timeline = self.timeline.current();
+        if timeline.map(Arc::as_ptr) != self.costs.as_ref().map(|costs| Arc::as_ptr(&costs.timeline)) {
+            self.costs = timeline.cloned().map(Costs::new);
+        }
+    }
+
+    /// Asks again what failed, and measures the frame again.
+    pub fn replay(&mut self) {
+        self.queries().into_iter().for_each(AnyQuery::forget_failure);
+        self.timeline.want(&mut self.client, None);
+    }
+
+    /// Follows a file that was renamed. A worker that has to start again needs its new path.
+    pub fn moved_to(&mut self, path: PathBuf) {
+        self.client.file_moved(path.clone().into());
+        self.path = path;
+    }
+
+    fn ask_about_selection(&mut self) {
+        let Self { client, selection, .. } = self;
+        let frame = Some(selection.frame);
+        self.events.want(client, Some(Request::Events { frame }));
+        self.shaders.want(client, Some(Request::Shaders { frame }));
+        self.resources.want(client, Some(Request::Resources));
+        self.inspection.want(client, selection.event.map(|_| Request::Inspect { at: selection.at() }));
+        self.details.want(client, selection.resource.map(|id| Request::Resource { id }));
+    }
+
+    fn ask_what_follows(&mut self) {
+        let Self { client, selection, .. } = self;
+        let frame = selection.frame;
+        // Until the target is known, this would replay for an image that is about to be replaced.
+        if selection.awaiting.is_none_or(|awaiting| awaiting == Awaiting::Shaders) {
+            let request = selection.image.as_ref().map(|shown| Request::Image {
+                image: shown.image.id,
+                at: selection.at(),
+                subresource: shown.subresource,
+                form: ImageForm::Decoded,
+            });
+            self.image.want(client, request);
+        }
+        let history = selection.pick.as_ref().map(|Pick { image, pixel: [x, y], .. }| Request::History {
+            image: image.image.id,
+            at: At::end_of(frame),
+            subresource: image.subresource,
+            x: *x,
+            y: *y,
+        });
+        self.history.want(client, history);
+        let form = if self.is_decompiled { SourceForm::Decompiled } else { SourceForm::Best };
+        self.source.want(client, selection.shader.map(|shader| Request::Source { shader, form }));
+        self.verification.want(client, Some(Request::Verify));
+        self.timeline.want(client, Some(Request::Timeline { frame: Some(frame), samples: TIMED_REPLAYS }));
+        let last_writer = self.last_write().map(|entry| Request::Inspect { at: At::event(frame, entry.event) });
+        self.last_writer.want(&mut self.client, last_writer);
+    }
+
+    fn queries(&mut self) -> [&mut dyn AnyQuery; 11] {
+        [
+            &mut self.events,
+            &mut self.inspection,
+            &mut self.image,
+            &mut self.history,
+            &mut self.last_writer,
+            &mut self.shaders,
+            &mut self.source,
+            &mut self.resources,
+            &mut self.details,
+            &mut self.verification,
+            &mut self.timeline,
+        ]
+    }
+}

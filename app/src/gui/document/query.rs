@@ -1,0 +1,76 @@
+//! One question to the worker, and its latest answer.
+
+use crate::gui::words;
+use framelight_protocol::{Client, Error, Request, Response, Ticket};
+use std::sync::Arc;
+
+pub struct Query<T> {
+    request: Option<Request>,
+    ticket: Option<Ticket>,
+    answer: Option<Result<Arc<T>, String>>,
+}
+
+impl<T> Default for Query<T> {
+    fn default() -> Self {
+        Self { request: None, ticket: None, answer: None }
+    }
+}
+
+impl<T> Query<T> {
+    /// The last answer. It stays while the next is on its way, so that panels do not flicker.
+    pub fn latest(&self) -> Option<&Arc<T>> {
+        self.answer.as_ref()?.as_ref().ok()
+    }
+
+    /// The answer to what was last asked.
+    pub fn current(&self) -> Option<&Arc<T>> {
+        self.latest().filter(|_| !self.is_pending())
+    }
+
+    pub fn error(&self) -> Option<&str> {
+        self.answer.as_ref()?.as_ref().err().map(String::as_str).filter(|_| !self.is_pending())
+    }
+
+    pub fn is_pending(&self) -> bool {
+        self.ticket.is_some()
+    }
+
+    /// Asks, unless that is what was last asked. `None` forgets the question and its answer.
+    pub fn want(&mut self, client: &mut Client, request: Option<Request>) {
+        if request == self.request {
+            return;
+        }
+        if let Some(ticket) = self.ticket.take() {
+            client.cancel(ticket);
+        }
+        match &request {
+            Some(request) => self.ticket = Some(client.enqueue(request.clone())),
+            None => self.answer = None,
+        }
+        self.request = request;
+    }
+}
+
+/// What can be done with a query of any type.
+pub trait AnyQuery {
+    fn ticket(&self) -> Option<Ticket>;
+    fn accept(&mut self, result: Result<Response, Error>);
+    fn forget_failure(&mut self);
+}
+
+impl<T: TryFrom<Response, Error = Error>> AnyQuery for Query<T> {
+    fn ticket(&self) -> Option<Ticket> {
+        self.ticket
+    }
+
+    fn accept(&mut self, result: Result<Response, Error>) {
+        self.ticket = None;
+        self.answer = Some(result.and_then(T::try_from).map(Arc::new).map_err(words::sentence));
+    }
+
+    fn forget_failure(&mut self) {
+        if self.error().is_some() {
+            *self = Self::default();
+        }
+    }
+}

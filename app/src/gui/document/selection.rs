@@ -1,0 +1,266 @@
+//! The one selection that all panels share, and the ways to move it.
+
+use super::Document;
+use crate::gui::dock::Pane;
+use framelight_protocol::{At, Id, ImageRef, Info, Link, ShaderId};
+
+const LONGEST_TRAIL: usize = 200;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Selection {
+    pub frame: u64,
+    /// `None` is the frame's end.
+    pub event: Option<u32>,
+    pub image: Option<ImageRef>,
+    pub pick: Option<Pick>,
+    pub shader: Option<ShaderId>,
+    pub resource: Option<Id>,
+    /// The panel that was last brought forward, so that going back shows it again.
+    pub(super) pane: Pane,
+    pub(super) awaiting: Option<Awaiting>,
+}
+
+/// A picked pixel.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Pick {
+    pub image: ImageRef,
+    pub pixel: [u32; 2],
+    /// The event that was selected, and so the colour that the user saw.
+    pub seen_at: Option<u32>,
+}
+
+/// An answer that decides the rest of the selection.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Awaiting {
+    /// The event's targets and shaders.
+    Targets,
+    /// Its shaders alone, as the image was chosen with the event.
+    Shaders,
+    /// The image behind a link.
+    LinkedImage,
+}
+
+pub enum Navigation {
+    Frame(u64),
+    Event(u32),
+    /// As `Event`, but a run of these is one step back.
+    StepTo(u32),
+    EventOf {
+        frame: u64,
+        event: u32,
+    },
+    /// An event of the history, keeping its image in view.
+    HistoryEntry(u32),
+    Image(ImageRef),
+    Pin(bool),
+    Pixel([u32; 2]),
+    /// A pixel of an image that this event read.
+    InputPixel {
+        event: u32,
+        image: ImageRef,
+        pixel: [u32; 2],
+    },
+    Shader(ShaderId),
+    ShaderOf {
+        event: u32,
+        shader: ShaderId,
+    },
+    Decompiled(bool),
+    /// An image or a view leads to the viewer, and any other handle to its details.
+    Link(Link),
+    Resource(Id),
+    Back,
+    Forward,
+}
+
+/// Where the selection has been.
+#[derive(Default)]
+pub struct Trail {
+    pub back: Vec<Selection>,
+    pub forward: Vec<Selection>,
+    is_stepping: bool,
+}
+
+impl Selection {
+    pub(super) fn end_of(frame: u64, info: &Info) -> Self {
+        let contents = info.contents.iter().find(|contents| contents.number == frame);
+        Self {
+            frame,
+            event: None,
+            image: contents.and_then(|contents| contents.cover.clone()),
+            pick: None,
+            shader: None,
+            resource: None,
+            pane: Pane::Image,
+            awaiting: None,
+        }
+    }
+
+    pub fn at(&self) -> At {
+        At { frame: Some(self.frame), event: self.event }
+    }
+
+    fn select(&mut self, event: u32, awaiting: Awaiting) {
+        self.event = Some(event);
+        self.awaiting = Some(awaiting);
+    }
+
+    fn pick(&mut self, pixel: [u32; 2]) {
+        self.pick = self.image.clone().filter(|image| holds(image, pixel)).map(|image| Pick {
+            image,
+            pixel,
+            seen_at: self.event,
+        });
+    }
+}
+
+/// The size of the mip level that `image` refers to.
+pub fn extent(image: &ImageRef) -> [u32; 2] {
+    let shrink = |side: u32| side.checked_shr(image.subresource.mip).unwrap_or(0).max(1);
+    [image.description.width, image.description.height].map(shrink)
+}
+
+fn holds(image: &ImageRef, [x, y]: [u32; 2]) -> bool {
+    let [width, height] = extent(image);
+    x < width && y < height
+}
+
+impl Document {
+    /// Moves the selection, and names the panel that should come forward.
+    pub fn navigate(&mut self, navigation: Navigation) -> Option<Pane> {
+        let before = self.selection.clone();
+        let is_step = matches!(navigation, Navigation::StepTo(_));
+        let pane = match navigation {
+            Navigation::Back | Navigation::Forward => {
+                let Trail { back, forward, is_stepping } = &mut self.trail;
+                let (from, to) = if matches!(navigation, Navigation::Back) { (back, forward) } else { (forward, back) };
+                self.selection = from.pop()?;
+                to.push(before);
+                *is_stepping = false;
+                return Some(self.selection.pane);
+            }
+            navigation => self.move_selection(navigation),
+        };
+        self.selection.pane = pane.filter(|pane| *pane != Pane::History).unwrap_or(before.pane);
+        if self.selection != before {
+            if !(is_step && self.trail.is_stepping) {
+                self.trail.back.drain(..self.trail.back.len().saturating_sub(LONGEST_TRAIL));
+                self.trail.back.push(before);
+            }
+            self.trail.forward.clear();
+            self.trail.is_stepping = is_step;
+        }
+        pane
+    }
+
+    fn move_selection(&mut self, navigation: Navigation) -> Option<Pane> {
+        let selection = &mut self.selection;
+        match navigation {
+            Navigation::Frame(frame) => self.change_frame(frame),
+            Navigation::Event(event) | Navigation::StepTo(event) => selection.select(event, Awaiting::Targets),
+            Navigation::EventOf { frame, event } => {
+                self.change_frame(frame);
+                self.selection.select(event, Awaiting::Targets);
+            }
+            Navigation::HistoryEntry(event) => {
+                selection.select(event, Awaiting::Shaders);
+                if !self.is_pinned {
+                    selection.image = Some(selection.pick.as_ref()?.image.clone());
+                }
+            }
+            Navigation::Image(image) => {
+                selection.image = Some(image);
+                selection.awaiting = None;
+                return Some(Pane::Image);
+            }
+            Navigation::Pin(is_pinned) => {
+                self.is_pinned = is_pinned;
+                selection.awaiting = selection.event.map(|_| Awaiting::Targets);
+            }
+            Navigation::Pixel(pixel) => {
+                selection.pick(pixel);
+                return Some(Pane::History);
+            }
+            Navigation::InputPixel { event, image, pixel } => {
+                selection.select(event, Awaiting::Shaders);
+                selection.image = Some(image);
+                selection.pick(pixel);
+                return Some(Pane::Image);
+            }
+            Navigation::Shader(shader) => {
+                selection.shader = Some(shader);
+                return Some(Pane::Shaders);
+            }
+            Navigation::ShaderOf { event, shader } => {
+                selection.select(event, Awaiting::Shaders);
+                selection.shader = Some(shader);
+                return Some(Pane::Shaders);
+            }
+            Navigation::Decompiled(is_decompiled) => self.is_decompiled = is_decompiled,
+            Navigation::Link(link) if link.is_image() || link.kind == "ImageView" => {
+                selection.resource = Some(link.id);
+                selection.awaiting = Some(Awaiting::LinkedImage);
+                return Some(Pane::Image);
+            }
+            Navigation::Link(Link { id, .. }) | Navigation::Resource(id) => {
+                selection.resource = Some(id);
+                return Some(Pane::Resources);
+            }
+            Navigation::Back | Navigation::Forward => {}
+        }
+        None
+    }
+
+    /// Goes to a frame's end, holding on to the picked pixel.
+    fn change_frame(&mut self, frame: u64) {
+        if frame == self.selection.frame {
+            return;
+        }
+        let old = std::mem::replace(&mut self.selection, Selection::end_of(frame, &self.info));
+        if self.is_pinned {
+            self.selection.image = old.image;
+        }
+        self.selection.resource = old.resource;
+        self.selection.shader = old.shader;
+        if let Some(pick) = old.pick {
+            self.selection.pick(pick.pixel);
+        }
+    }
+
+    /// Completes the selection once the answer that it awaits has come.
+    pub(super) fn settle(&mut self) {
+        let Some(awaiting) = self.selection.awaiting else { return };
+        if awaiting == Awaiting::LinkedImage {
+            if !self.details.is_pending() {
+                let view = self.details.current().and_then(|details| details.view.clone());
+                self.selection.image = view.or(self.selection.image.take());
+                self.selection.awaiting = None;
+            }
+            return;
+        }
+        if self.inspection.is_pending() {
+            return;
+        }
+        self.selection.awaiting = None;
+        let Some(inspection) = self.inspection.current().cloned() else { return };
+
+        if awaiting == Awaiting::Targets && !self.is_pinned {
+            let shown = self.selection.image.as_ref();
+            let is_shown = |output: &&ImageRef| shown.is_some_and(|shown| shown.image.id == output.image.id);
+            if let Some(target) = inspection.outputs.iter().find(is_shown).or(inspection.outputs.first()) {
+                let mut target = target.clone();
+                if let Some(shown) = shown.filter(|shown| shown.image.id == target.image.id) {
+                    target.subresource.aspect = shown.subresource.aspect;
+                    target.subresource.sample = shown.subresource.sample;
+                }
+                self.selection.image = Some(target);
+            }
+        }
+        let stage = |id: ShaderId| self.shader(id).map(|shader| shader.stage.as_str());
+        let wanted = self.selection.shader.and_then(stage).unwrap_or("fragment");
+        let same_stage = inspection.shaders.iter().find(|&&id| stage(id) == Some(wanted));
+        if let Some(&shader) = same_stage.or(inspection.shaders.last()) {
+            self.selection.shader = Some(shader);
+        }
+    }
+}

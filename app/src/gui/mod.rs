@@ -1,0 +1,74 @@
+//! The window. Panels read the open [`document::Document`] and send [`command::Command`]s, which [`App`] carries
+//! out; nothing here waits for a program or a worker.
+
+mod app;
+mod command;
+mod dialog;
+mod dock;
+mod document;
+mod highlight;
+mod library;
+mod notices;
+mod panels;
+mod picker;
+mod run;
+mod settings;
+mod theme;
+mod widgets;
+mod words;
+
+pub use app::App;
+
+use anyhow::{Context as _, anyhow};
+use framelight_launch::folders;
+use std::path::PathBuf;
+
+const EXTENSION: &str = "flcap";
+
+/// Where the GUI finds and keeps things.
+#[derive(Clone, Debug)]
+pub struct Options {
+    /// The `framelight` binary, which serves as worker and as demo.
+    pub executable: PathBuf,
+    pub settings_folder: PathBuf,
+    pub captures_folder: PathBuf,
+    /// Whether to take programs that were started with `framelight env`.
+    pub listen: bool,
+}
+
+/// Shows the window until it is closed.
+pub fn run(file: Option<PathBuf>) -> anyhow::Result<()> {
+    // SAFETY: no other thread has been started yet. After `framelight env`, the GUI would otherwise record itself.
+    unsafe { std::env::set_var(framelight_launch::DISABLE_VARIABLE, "1") };
+    let options = Options {
+        executable: std::env::current_exe().context("cannot find Framelight's own executable")?,
+        settings_folder: folders::config(),
+        captures_folder: folders::captures(),
+        listen: true,
+    };
+    let viewport = egui::ViewportBuilder::default()
+        .with_app_id("framelight")
+        .with_title("Framelight")
+        .with_icon(icon()?)
+        .with_inner_size([1500.0, 900.0])
+        .with_min_inner_size([860.0, 520.0]);
+    let mut graphics = eframe::egui_wgpu::WgpuSetupCreateNew::without_display_handle();
+    graphics.instance_descriptor.flags = wgpu::InstanceFlags::empty();
+    let mut native = eframe::NativeOptions { viewport, dithering: false, ..Default::default() };
+    native.wgpu_options.wgpu_setup = graphics.into();
+    let create = move |creation: &eframe::CreationContext<'_>| {
+        let app = App::new(&creation.egui_ctx, options);
+        file.into_iter().for_each(|file| app.open(file));
+        Ok(Box::new(app) as Box<dyn eframe::App>)
+    };
+    eframe::run_native("Framelight", native, Box::new(create)).map_err(|error| {
+        anyhow!(
+            "cannot open a window: {error}\nThe GUI needs a display (DISPLAY or WAYLAND_DISPLAY) and a Vulkan driver, \
+             such as mesa-vulkan-drivers. `framelight --help` lists the commands that need no display."
+        )
+    })
+}
+
+fn icon() -> anyhow::Result<egui::IconData> {
+    Ok(eframe::icon_data::from_png_bytes(include_bytes!("../../../assets/framelight.png"))?)
+}

@@ -1,0 +1,88 @@
+//! What the capture says about itself, and the details of its verification.
+
+use super::status;
+use crate::gui::command::Commands;
+use crate::gui::document::{Document, Navigation};
+use crate::gui::theme::{self, colors};
+use crate::gui::widgets::{self, Icon};
+use crate::gui::words;
+use egui::{Label, Ui, vec2};
+
+pub fn show(ui: &mut Ui, document: &Document, commands: &Commands) {
+    egui::ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
+        widgets::padded(ui, |ui| {
+            ui.spacing_mut().interact_size.y = 0.0;
+            show_verification(ui, document, commands);
+            show_facts(ui, document);
+        });
+    });
+}
+
+fn show_verification(ui: &mut Ui, document: &Document, commands: &Commands) {
+    let (icon, color, mut text) = status::verdict(document, colors(ui));
+    if let Some(error) = document.verification.error() {
+        text += &format!(". {error}");
+    }
+    widgets::banner(ui, color, icon, &text);
+    let Some(result) = document.verification.current() else { return };
+    for difference in &result.differences {
+        let name = words::link(&difference.resource);
+        if ui.link(format!("{name} in frame {}: {}", difference.at.frame, difference.first)).clicked() {
+            commands.go(Navigation::EventOf { frame: difference.at.frame, event: difference.at.event });
+            commands.go(Navigation::Link(difference.resource.clone()));
+        }
+    }
+    result.notes.iter().for_each(|note| _ = ui.weak(words::sentence(note)));
+    let (images, buffers) =
+        (words::count(result.compared_images, "image"), words::count(result.compared_buffers, "buffer"));
+    fact(ui, "Compared", &format!("{images} and {buffers}"));
+    fact(ui, "Replayed on", &result.gpu);
+}
+
+fn show_facts(ui: &mut Ui, document: &Document) {
+    let summary = &document.info.summary;
+    let (program, system) = (&summary.program, &summary.system);
+    summary.notices.iter().for_each(|notice| widgets::banner(ui, colors(ui).warning, Icon::TriangleAlert, notice));
+    if let Some(frame) = summary.frames.iter().find(|frame| frame.number == document.selection.frame) {
+        heading(ui, &format!("Frame {}", frame.number));
+        fact(ui, "Duration", &format!("{:.2} ms", frame.duration_ms));
+        fact(ui, "CPU", &format!("{:.2} ms", frame.cpu_ms));
+        fact(ui, "GPU", &frame.gpu_ms.map_or("Not measured as it ran".into(), |gpu| format!("{gpu:.2} ms")));
+        fact(ui, "Recording", &format!("{:.2} ms, left out of the above", frame.layer_ms));
+        fact(ui, "Ended by", &frame.ended_by);
+    }
+    heading(ui, "Program");
+    fact(ui, "Path", &program.path);
+    fact(ui, "Arguments", &shell_words::join(&program.arguments));
+    program.environment.iter().for_each(|(name, value)| fact(ui, "Variable", &format!("{name}={value}")));
+    fact(ui, "Application", &program.application);
+    fact(ui, "Engine", &program.engine);
+    heading(ui, "Capture");
+    fact(ui, "File", &format!("{} ({})", document.path.display(), words::size(summary.file_bytes)));
+    fact(ui, "Trigger", &format!("{}, at frame {}", summary.trigger.reason, summary.trigger.frame));
+    fact(ui, "GPU", &system.gpu);
+    fact(ui, "Driver", &system.driver);
+    fact(ui, "Vulkan", &system.vulkan);
+    fact(ui, "Host writes", &system.host_write_methods.join(", "));
+    fact(ui, "Framelight", &system.framelight);
+    if !system.hidden_extensions.is_empty() {
+        ui.collapsing(words::count(system.hidden_extensions.len(), "hidden extension"), |ui| {
+            system.hidden_extensions.iter().for_each(|(name, reason)| _ = ui.label(name).on_hover_text(reason));
+        });
+    }
+}
+
+fn heading(ui: &mut Ui, text: &str) {
+    ui.add_space(6.0);
+    ui.label(widgets::bold(ui, text));
+}
+
+fn fact(ui: &mut Ui, name: &str, value: &str) {
+    if !value.is_empty() {
+        ui.horizontal_top(|ui| {
+            let (_, rect) = ui.allocate_space(vec2(88.0, 16.0));
+            widgets::paint_text(ui.painter(), rect, name, theme::text_font(), colors(ui).weak);
+            ui.add(Label::new(value).wrap().selectable(true));
+        });
+    }
+}

@@ -1,0 +1,93 @@
+//! The list of captures.
+
+use crate::gui::command::{Command, Commands, Page};
+use crate::gui::dialog::Dialog;
+use crate::gui::library::{Entry, Library};
+use crate::gui::picker::Purpose;
+use crate::gui::theme::{self, colors, sizes};
+use crate::gui::widgets::{self, Icon};
+use crate::gui::words;
+use egui::{Rect, RichText, Ui, UiBuilder, pos2, vec2};
+use std::path::Path;
+
+const ROW_HEIGHT: f32 = 76.0;
+
+pub fn show(ui: &mut Ui, library: &Library, open: Option<&Path>, commands: &Commands) {
+    ui.horizontal(|ui| {
+        let title = ui.label(RichText::new("Captures").heading().color(colors(ui).strong));
+        title.on_hover_text(format!("Saved in {}", library.folder().display()));
+        if widgets::right_aligned(ui, |ui| widgets::button(ui, Icon::FolderOpen, "Open a file…")).clicked() {
+            commands.send(Command::Browse(Purpose::Capture));
+        }
+    });
+    ui.add_space(4.0);
+    if library.entries.is_empty() {
+        let remedy = "Launch a program and capture a frame, or drop a .flcap file on this window.";
+        return widgets::empty_state(ui, Icon::Images, "No captures yet", remedy);
+    }
+    super::list(ui, "captures", ROW_HEIGHT, library.entries.len(), |ui, index| {
+        let entry = &library.entries[index];
+        ui.push_id(&entry.path, |ui| show_entry(ui, entry, open == Some(&entry.path), commands));
+    });
+}
+
+fn show_entry(ui: &mut Ui, entry: &Entry, is_open: bool, commands: &Commands) {
+    let colors = colors(ui);
+    let name = words::stem(&entry.path);
+    let row = widgets::row(ui, ROW_HEIGHT, &format!("Open {name}"), is_open);
+    let picture = Rect::from_min_size(row.rect.min + vec2(6.0, 6.0), vec2(112.0, ROW_HEIGHT - 12.0));
+    widgets::paint_thumbnail(ui, picture, entry.thumbnail.as_ref());
+
+    let (contents, color) = match &entry.summary {
+        None => ("Reading…".into(), colors.weak),
+        Some(Err(_)) => ("Cannot be read; open it to see why".into(), colors.bad),
+        Some(Ok(summary)) => {
+            let frames = match summary.frames.as_slice() {
+                [first, .., last] => format!("frames {} to {}", first.number, last.number),
+                _ => format!("frame {}", summary.trigger.frame),
+            };
+            (format!("{} · {frames}", words::file_name(&summary.program.path)), colors.text)
+        }
+    };
+    let mut file = format!("{} · {}", words::size(entry.bytes), words::age(entry.modified));
+    if entry.is_elsewhere {
+        file += &format!(" · in {}", entry.path.parent().unwrap_or(&entry.path).display());
+    }
+    let line = |index: f32, spare: f32| {
+        let top = picture.top() + 3.0 + index * 19.0;
+        Rect::from_min_max(pos2(picture.right() + 12.0, top), pos2(row.rect.right() - spare, top + 19.0))
+    };
+    widgets::paint_text(ui.painter(), line(0.0, 64.0), &name, theme::bold_font(sizes().text), colors.strong);
+    widgets::paint_text(ui.painter(), line(1.0, 8.0), &contents, theme::text_font(), color);
+    widgets::paint_text(ui.painter(), line(2.0, 8.0), &file, theme::small_font(), colors.weak);
+
+    let rename = || Command::Ask(Dialog::Rename { path: entry.path.clone(), name: name.clone() });
+    let delete = || Command::Ask(Dialog::Delete(entry.path.clone()));
+    let corner = UiBuilder::new().max_rect(line(0.0, 8.0)).layout(egui::Layout::right_to_left(egui::Align::Center));
+    let mut buttons = ui.new_child(corner);
+    buttons.spacing_mut().item_spacing.x = 2.0;
+    buttons.set_opacity(if row.contains_pointer() { 1.0 } else { 0.45 });
+    if widgets::icon_button(&mut buttons, Icon::Trash, &format!("Delete {name}")).clicked() {
+        commands.send(delete());
+    }
+    if widgets::icon_button(&mut buttons, Icon::Pencil, &format!("Rename {name}")).clicked() {
+        commands.send(rename());
+    }
+    row.context_menu(|ui| {
+        if ui.button("Rename…").clicked() {
+            commands.send(rename());
+        }
+        if ui.button("Copy the path").clicked() {
+            ui.copy_text(entry.path.display().to_string());
+        }
+        if entry.is_elsewhere && ui.button("Remove from this list").clicked() {
+            commands.send(Command::Forget(entry.path.clone()));
+        }
+        if ui.button("Delete…").clicked() {
+            commands.send(delete());
+        }
+    });
+    if row.on_hover_cursor(egui::CursorIcon::PointingHand).clicked() {
+        commands.send(if is_open { Command::Show(Page::Capture) } else { Command::Open(entry.path.clone()) });
+    }
+}

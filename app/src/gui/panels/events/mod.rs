@@ -1,0 +1,222 @@
+//! The frame's events as a tree, by submit, pass and label.
+
+mod tree;
+
+use crate::gui::command::Commands;
+use crate::gui::document::{Document, Navigation};
+use crate::gui::theme::{self, colors, sizes};
+use crate::gui::widgets::{self, Icon};
+use crate::gui::words;
+use egui::{Align2, Key, Modifiers, Rect, Ui, pos2, vec2};
+use framelight_protocol::{Events, GroupKind};
+use std::sync::Arc;
+use tree::{Node, Row, View};
+
+const INDENT: f32 = 12.0;
+const TIME_WIDTH: f32 = 62.0;
+
+#[derive(Default)]
+pub struct Panel {
+    view: View,
+    rows: Vec<Row>,
+    /// What `rows` was made from.
+    source: Option<(Arc<Events>, View)>,
+    /// The highlighted row, and the event that it stands for.
+    cursor: Option<(Node, u32)>,
+    must_scroll: bool,
+    scrolled: f32,
+}
+
+impl Panel {
+    pub fn show(&mut self, ui: &mut Ui, document: &Document, commands: &Commands) {
+        widgets::toolbar(ui, |ui| self.show_toolbar(ui));
+        let Some(events) = super::answer(ui, &document.events, "the events", commands) else { return };
+        self.refresh(events);
+        if document.selection.event != self.cursor.map(|(_, event)| event) {
+            self.follow(events, document.selection.event);
+        }
+        if self.rows.is_empty() {
+            let why = if self.view.filter.is_empty() { "This frame draws nothing" } else { "No event matches" };
+            let remedy = "Change the filter, or choose All calls to list binds, barriers and host calls too.";
+            return widgets::empty_state(ui, Icon::Search, why, remedy);
+        }
+        let page = (ui.available_height() / sizes().row) as usize;
+        if ui.memory(|memory| memory.focused().is_none() && memory.top_modal_layer().is_none()) && !ui.any_popup_open()
+        {
+            self.read_keys(ui, page, commands);
+        }
+        self.refresh(events);
+
+        ui.spacing_mut().item_spacing.y = 0.0;
+        let mut area = egui::ScrollArea::vertical().auto_shrink(false);
+        if let Some(index) = self.cursor_index().filter(|_| std::mem::take(&mut self.must_scroll)) {
+            let (top, height) = (index as f32 * sizes().row, ui.available_height());
+            let nearest = self.scrolled.max(top + sizes().row - height).min(top);
+            let is_far = (nearest - self.scrolled).abs() > 2.0 * sizes().row;
+            area = area.vertical_scroll_offset(if is_far { (top - height / 2.0).max(0.0) } else { nearest });
+        }
+        let shown = area.show_rows(ui, sizes().row, self.rows.len(), |ui, visible| {
+            visible.for_each(|index| self.show_row(ui, self.rows[index], events, document, commands));
+        });
+        self.scrolled = shown.state.clamped_offset().y;
+    }
+
+    fn show_toolbar(&mut self, ui: &mut Ui) {
+        let width = (ui.available_width() - 108.0).max(50.0);
+        let field =
+            widgets::text_field(ui, "Filter the events", &mut self.view.filter, "Filter by name or number", width);
+        if ui.input_mut(|input| input.consume_key(Modifiers::COMMAND, Key::F)) {
+            field.request_focus();
+        }
+        let every_call = ui.toggle_value(&mut self.view.shows_every_call, "All calls");
+        if field.changed() || every_call.on_hover_text("Also list binds, barriers and host calls").changed() {
+            self.view.folded.clear();
+            self.view.guest = None;
+            self.must_scroll = true;
+        }
+        let is_folded = !self.view.folded.is_empty();
+        let (icon, name) =
+            if is_folded { (Icon::ChevronsUpDown, "Unfold all") } else { (Icon::ChevronsDownUp, "Fold the passes") };
+        if widgets::icon_button(ui, icon, name).clicked() {
+            let groups = self.source.iter().flat_map(|(events, _)| (0..).zip(&events.groups));
+            let passes = groups.filter(|(_, group)| !is_folded && group.kind != GroupKind::Submit);
+            self.view.folded = passes.map(|(index, _)| index).collect();
+        }
+    }
+
+    fn refresh(&mut self, events: &Arc<Events>) {
+        match &self.source {
+            Some((known, view)) if Arc::ptr_eq(known, events) && *view == self.view => return,
+            Some((known, _)) if Arc::ptr_eq(known, events) => {}
+            _ => (self.view.folded, self.view.guest, self.cursor) = Default::default(),
+        }
+        self.rows = tree::rows(events, &self.view);
+        self.source = Some((events.clone(), self.view.clone()));
+    }
+
+    /// Brings into view an event that another panel selected.
+    fn follow(&mut self, events: &Arc<Events>, selected: Option<u32>) {
+        self.cursor = selected.map(|event| (Node::Event(event), event));
+        self.must_scroll = true;
+        if let Some(event) = selected.and_then(|event| events.events.get(event as usize))
+            && self.cursor_index().is_none()
+        {
+            tree::ancestry(events, event.group).for_each(|group| _ = self.view.folded.remove(&group));
+            self.view.guest = selected;
+            self.refresh(events);
+        }
+    }
+
+    fn cursor_index(&self) -> Option<usize> {
+        let (node, _) = self.cursor?;
+        self.rows.iter().position(|row| row.node == node)
+    }
+
+    fn read_keys(&mut self, ui: &Ui, page: usize, commands: &Commands) {
+        let presses = |key| ui.input_mut(|input| input.count_and_consume_key(Modifiers::NONE, key));
+        let last = self.rows.len() - 1;
+        let down = presses(Key::ArrowDown) + presses(Key::PageDown) * page + presses(Key::End) * last;
+        let up = presses(Key::ArrowUp) + presses(Key::PageUp) * page + presses(Key::Home) * last;
+        let (left, right) = (presses(Key::ArrowLeft) > 0, presses(Key::ArrowRight) > 0);
+        if down + up == 0 && !left && !right {
+            return;
+        }
+        let target = match self.cursor_index() {
+            None if down > 0 => Some((down - 1).min(last)),
+            None if up > 0 => Some(last.saturating_sub(up - 1)),
+            None => None,
+            Some(index) if down + up > 0 => Some((index + down).saturating_sub(up).min(last)),
+            Some(index) => match self.rows[index].node {
+                Node::Group(group) if right => {
+                    self.view.folded.remove(&group);
+                    None
+                }
+                Node::Group(group) if self.view.folded.insert(group) => None,
+                _ if left => self.rows[..index].iter().rposition(|row| row.depth < self.rows[index].depth),
+                _ => None,
+            },
+        };
+        if let Some(row) = target.map(|index| self.rows[index]) {
+            self.cursor = Some((row.node, row.event));
+            self.must_scroll = true;
+            commands.go(Navigation::StepTo(row.event));
+        }
+    }
+
+    fn show_row(&mut self, ui: &mut Ui, row: Row, events: &Events, document: &Document, commands: &Commands) {
+        let colors = colors(ui);
+        let costs = document.costs.as_ref();
+        let (name, title, remark, (icon, tint), time) = match row.node {
+            Node::Group(index) => {
+                let group = &events.groups[index as usize];
+                let icon = if self.view.folded.contains(&index) { Icon::ChevronRight } else { Icon::ChevronDown };
+                let time = costs.and_then(|costs| costs.of_group(group));
+                (format!("Group {}", group.name), group.name.as_str(), String::new(), (icon, colors.weak), time)
+            }
+            Node::Event(number) => {
+                let event = &events.events[number as usize];
+                let call = words::short_call(events.call(event));
+                let (title, remark) = match row.label {
+                    Some(label) => (events.groups[label as usize].name.as_str(), format!("{call} {}", event.text)),
+                    None => (call, event.text.clone()),
+                };
+                let time = costs.and_then(|costs| costs.of_event(number)).map(|time| time.median_us);
+                (format!("Event {number} {title}"), title, remark, super::look_of(event.kind, colors), time)
+            }
+        };
+        let response = widgets::row(ui, sizes().row, &name, self.cursor.is_some_and(|(node, _)| node == row.node));
+        let (painter, rect) = (ui.painter(), response.rect);
+        let numbers = 10.0 + 7.5 * (events.events.len().max(1).ilog10() + 1) as f32;
+        let icon_centre = pos2(rect.left() + numbers + 11.0 + f32::from(row.depth) * INDENT, rect.center().y);
+        widgets::paint_icon(painter, icon_centre, icon, tint);
+
+        let mut text = Rect::from_x_y_ranges(icon_centre.x + 11.0..=rect.right() - TIME_WIDTH - 10.0, rect.y_range());
+        let (font, color) = match row.node {
+            Node::Event(number) => {
+                let at = pos2(rect.left() + numbers, rect.center().y);
+                painter.text(at, Align2::RIGHT_CENTER, number, theme::small_font(), colors.weak);
+                (theme::text_font(), colors.text)
+            }
+            Node::Group(index) => match events.groups[index as usize].kind {
+                GroupKind::Label => (theme::bold_font(sizes().text), colors.strong),
+                GroupKind::Pass | GroupKind::Subpass => (theme::text_font(), colors.strong),
+                GroupKind::Submit => (theme::text_font(), colors.weak),
+            },
+        };
+        text.min.x = widgets::paint_text(painter, text, title, font, color) + sizes().gap;
+        widgets::paint_text(painter, text, &remark, theme::small_font(), colors.weak);
+
+        if let Some(time) = time {
+            let right = rect.right() - 10.0;
+            if let (Node::Event(_), Some(dearest)) = (row.node, costs.and_then(|costs| costs.dearest.as_ref())) {
+                let width = (time / dearest.time.median_us.max(1e-9)) as f32 * TIME_WIDTH;
+                let bar =
+                    Rect::from_x_y_ranges(right + 3.0 - width..=right + 3.0, rect.y_range()).shrink2(vec2(0.0, 3.0));
+                painter.rect_filled(bar, 2, colors.marker.gamma_multiply(0.25));
+            }
+            let color = if matches!(row.node, Node::Event(_)) { colors.text } else { colors.weak };
+            painter.text(
+                pos2(right, rect.center().y),
+                Align2::RIGHT_CENTER,
+                words::duration(time),
+                theme::small_font(),
+                color,
+            );
+        }
+
+        let is_on_arrow = response.interact_pointer_pos().is_some_and(|pointer| pointer.x < icon_centre.x + 10.0);
+        match row.node {
+            Node::Group(group) if response.double_clicked() || (response.clicked() && is_on_arrow) => {
+                self.view.folded = &self.view.folded ^ &[group].into();
+            }
+            _ if response.clicked() => {
+                self.cursor = Some((row.node, row.event));
+                commands.go(Navigation::Event(row.event));
+            }
+            _ => {}
+        }
+        if text.width() < remark.len() as f32 * 6.0 + 1.0 {
+            response.on_hover_text(format!("{title}  {remark}"));
+        }
+    }
+}

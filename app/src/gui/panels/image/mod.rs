@@ -1,0 +1,194 @@
+//! An attachment or a texture, as it is just after the selected event.
+
+mod canvas;
+mod picture;
+mod sources;
+
+pub use picture::display_color;
+
+use crate::gui::command::Commands;
+use crate::gui::document::{Document, Navigation, extent};
+use crate::gui::theme::{self, colors, sizes};
+use crate::gui::widgets::{self, Icon};
+use crate::gui::words;
+use canvas::Camera;
+use egui::{Button, DragValue, RichText, Ui, vec2};
+use framelight_protocol::{Aspect, Id, Image, ImageRef, PixelValue};
+use picture::{Developer, Mapping};
+use std::collections::HashMap;
+
+#[derive(Default)]
+pub struct Panel {
+    developer: Developer,
+    /// Each image keeps its own channels and range.
+    mappings: HashMap<(Id, Option<Aspect>), Mapping>,
+    /// Images of one size share a zoom, so that a place stays in view from one target to the next.
+    cameras: HashMap<[u32; 2], Option<Camera>>,
+    /// As the canvas last had them.
+    camera: Option<Camera>,
+    hovered: Option<[u32; 2]>,
+    typed_pixel: String,
+    filter: String,
+}
+
+/// An image by its name, or else by what it is for.
+pub fn title(image: &ImageRef) -> String {
+    match &image.image.name {
+        Some(name) => name.clone(),
+        None if image.role.is_empty() => words::link(&image.image),
+        None => format!("{} (image {})", image.role, image.image.id),
+    }
+}
+
+impl Panel {
+    pub fn show(&mut self, ui: &mut Ui, document: &Document, commands: &Commands) {
+        widgets::toolbar(ui, |ui| ui.horizontal(|ui| sources::show(ui, &mut self.filter, document, commands)));
+        let Some(selected) = &document.selection.image else {
+            let remedy = "This frame presents nothing. Select an event that draws, or choose from All images.";
+            return widgets::empty_state(ui, Icon::Image, "No image is selected", remedy);
+        };
+        let image = document.image.latest();
+        widgets::toolbar(ui, |ui| {
+            if let Some(image) = image {
+                self.show_mapping(ui, image);
+                ui.separator();
+                self.show_zoom(ui, image);
+            }
+            sources::show_parts(ui, selected, commands);
+        });
+        let Some(image) = super::answer(ui, &document.image, "the image", commands) else { return };
+        let mapping = *self.mapping(image);
+        self.developer.update(ui.ctx(), image, mapping);
+
+        let pick = document
+            .selection
+            .pick
+            .as_ref()
+            .filter(|pick| extent(&pick.image) == extent(selected))
+            .map(|pick| pick.pixel);
+        let footer = egui::Frame::new().inner_margin(vec2(sizes().margin, 4.0));
+        egui::Panel::bottom("readout").frame(footer).resizable(false).show(ui, |ui| {
+            ui.horizontal(|ui| self.show_readout(ui, image, pick, commands));
+        });
+        let Some(picture) = &self.developer.picture else { return super::waiting(ui, "Working out the image…") };
+        let area = ui.available_rect_before_wrap();
+        let size = [picture.image.texels.width, picture.image.texels.height];
+        let outcome = canvas::show(ui, picture, self.cameras.entry(size).or_default(), pick);
+        if self.hovered != outcome.hovered || self.camera.is_none_or(|camera| camera.zoom != outcome.camera.zoom) {
+            ui.request_repaint();
+        }
+        (self.camera, self.hovered) = (Some(outcome.camera), outcome.hovered);
+        if let Some(pixel) = outcome.picked {
+            commands.go(Navigation::Pixel(pixel));
+        }
+
+        let moment =
+            document.selection.event.map_or("at the end of the frame".into(), |event| format!("after event {event}"));
+        let caption =
+            if document.image.is_pending() { "Replaying…".into() } else { format!("{} {moment}", title(selected)) };
+        let galley = ui.painter().layout_no_wrap(caption, theme::small_font(), colors(ui).text);
+        let plate = egui::Rect::from_min_size(area.min + vec2(6.0, 6.0), galley.size() + vec2(12.0, 6.0));
+        ui.painter().rect_filled(plate, sizes().radius, colors(ui).sunken.gamma_multiply(0.85));
+        ui.painter().galley(plate.min + vec2(6.0, 3.0), galley, colors(ui).text);
+    }
+
+    fn mapping(&mut self, image: &Image) -> &mut Mapping {
+        self.mappings.entry((image.image.id, image.subresource.aspect)).or_insert_with(|| Mapping::suited_to(image))
+    }
+
+    fn show_mapping(&mut self, ui: &mut Ui, image: &Image) {
+        let fitted = self.developer.picture.as_ref().map_or([0.0, 1.0], |picture| picture.range);
+        let mapping = self.mapping(image);
+        let count = usize::from(image.texels.channels);
+        if count > 1 {
+            ui.spacing_mut().item_spacing.x = 2.0;
+            for (channel, name) in ["R", "G", "B", "A"].into_iter().enumerate().take(count) {
+                let button = ui.add(Button::new(name).selected(mapping.channels[channel]));
+                let button = button.on_hover_text("Click to turn this channel on or off; right-click to see it alone");
+                mapping.channels[channel] ^= button.clicked();
+                if button.secondary_clicked() {
+                    let alone = std::array::from_fn(|other| other == channel);
+                    mapping.channels =
+                        if mapping.channels == alone { Mapping::suited_to(image).channels } else { alone };
+                }
+            }
+            ui.spacing_mut().item_spacing.x = sizes().gap;
+            ui.add_space(6.0);
+        }
+        ui.weak("Range");
+        let mut range = mapping.range.unwrap_or(fitted);
+        let speed = f64::from((range[1] - range[0]).abs()).max(1e-6) / 300.0;
+        let mut is_edited = false;
+        for (value, name) in range.iter_mut().zip(["Value shown as black", "Value shown as white"]) {
+            let control = DragValue::new(value).speed(speed).max_decimals(6);
+            is_edited |= ui.add(control).accessible_name(name).on_hover_text(name).changed();
+        }
+        if is_edited {
+            mapping.range = Some(range);
+        }
+        if widgets::icon_toggle(ui, Icon::WandSparkles, "Fit the range to the image", mapping.range.is_none()).clicked()
+        {
+            mapping.range = if mapping.range.is_none() { Some([0.0, 1.0]) } else { None };
+        }
+        ui.toggle_value(&mut mapping.is_linear, "Gamma")
+            .on_hover_text("Treat the values as linear light, and encode them as sRGB");
+    }
+
+    fn show_zoom(&mut self, ui: &mut Ui, image: &Image) {
+        let Some(camera) = self.camera else { return };
+        let steered = self.cameras.entry([image.texels.width, image.texels.height]).or_default();
+        if ui.selectable_label(steered.is_none(), "Fit").clicked() {
+            *steered = None;
+        }
+        if ui.selectable_label(false, "1:1").clicked() {
+            *steered = Some(Camera { zoom: 1.0 / ui.pixels_per_point(), ..camera });
+        }
+        ui.weak(format!("{:.0}%", camera.zoom * ui.pixels_per_point() * 100.0));
+    }
+
+    fn show_readout(&mut self, ui: &mut Ui, image: &Image, pick: Option<[u32; 2]>, commands: &Commands) {
+        let texels = &image.texels;
+        let typed = parse_pixel(&self.typed_pixel).filter(|&[x, y]| x < texels.width && y < texels.height);
+        let field = widgets::text_field(ui, "Pixel to pick", &mut self.typed_pixel, "x, y", 84.0);
+        if field.lost_focus() && ui.input(|input| input.key_pressed(egui::Key::Enter)) {
+            match typed {
+                Some(pixel) => commands.go(Navigation::Pixel(pixel)),
+                None => field.request_focus(),
+            }
+        } else if !field.has_focus() {
+            self.typed_pixel = pick.map(|[x, y]| format!("{x}, {y}")).unwrap_or_default();
+        }
+        if field.has_focus() && typed.is_none() {
+            ui.weak(format!("From 0, 0 to {}, {}", texels.width.saturating_sub(1), texels.height.saturating_sub(1)));
+        } else if let Some(([x, y], color)) = self.hovered.or(pick).and_then(|[x, y]| Some(([x, y], texels.get(x, y)?)))
+        {
+            let value = match texels.channels {
+                1 => PixelValue { depth: Some(color.to_f32()[0]), ..Default::default() },
+                _ => PixelValue { color: Some(color), ..Default::default() },
+            };
+            widgets::swatch(ui, display_color(value, &image.description));
+            let text = match (color, texels.channels) {
+                (framelight_protocol::Color::Float([only, ..]), 1) => format!("{only:?}"),
+                (_, channels) => words::color(color, channels.into()),
+            };
+            ui.label(RichText::new(text).monospace());
+            ui.weak(format!("at {x}, {y}"));
+        }
+        widgets::right_aligned(ui, |ui| {
+            let format = RichText::new(words::image(&image.description)).small().color(colors(ui).link);
+            let link = ui.add(egui::Label::new(format).truncate().sense(egui::Sense::click()));
+            if link
+                .on_hover_cursor(egui::CursorIcon::PointingHand)
+                .on_hover_text("How it was made, and what uses it")
+                .clicked()
+            {
+                commands.go(Navigation::Resource(image.image.id));
+            }
+        });
+    }
+}
+
+fn parse_pixel(text: &str) -> Option<[u32; 2]> {
+    let (x, y) = text.trim().split_once([',', ' '])?;
+    Some([x.trim().parse().ok()?, y.trim_start_matches([',', ' ']).parse().ok()?])
+}

@@ -1,0 +1,174 @@
+//! The launch form, and its saved profiles.
+
+use crate::gui::command::{Command, Commands};
+use crate::gui::dialog::Dialog;
+use crate::gui::notices::Level;
+use crate::gui::picker::Purpose;
+use crate::gui::theme::{colors, sizes};
+use crate::gui::widgets::{self, Icon};
+use crate::gui::words;
+use egui::{DragValue, Ui, vec2};
+use framelight_launch::{Error, Profile};
+
+const LABEL_WIDTH: f32 = 92.0;
+
+pub struct Form {
+    /// Its arguments and environment are as they were loaded; the lines below are what is being typed.
+    pub profile: Profile,
+    arguments: String,
+    environment: String,
+    /// The saved profile that the form came from.
+    name: Option<String>,
+}
+
+impl Form {
+    pub fn new(profile: Profile) -> Self {
+        let assignments = profile.environment.iter().map(|(name, value)| match value.as_str() {
+            "" => format!("{name}="),
+            value => format!("{name}={}", shell_words::quote(value)),
+        });
+        let environment = assignments.collect::<Vec<_>>().join(" ");
+        Self { arguments: profile.argument_line(), environment, profile, name: None }
+    }
+
+    pub fn save_as(&mut self, name: String) -> anyhow::Result<()> {
+        self.typed_profile()?.save(&Profile::path_of(&name))?;
+        self.name = Some(name);
+        Ok(())
+    }
+
+    pub fn delete(&mut self, name: &str) -> Result<(), String> {
+        self.name = None;
+        std::fs::remove_file(Profile::path_of(name))
+            .map_err(|cause| format!("Cannot delete the profile {name}: {cause}"))
+    }
+
+    fn typed_profile(&self) -> anyhow::Result<Profile> {
+        let mut profile = self.profile.clone();
+        profile.set_argument_line(&self.arguments)?;
+        let assignments = shell_words::split(&self.environment)
+            .map_err(|_| anyhow::anyhow!("the environment has a quote that is not closed"))?;
+        let split = |assignment: &String| match assignment.split_once('=') {
+            Some((name, value)) => Ok((name.to_owned(), value.to_owned())),
+            None => Err(Error::BadVariable(assignment.clone())),
+        };
+        profile.environment = assignments.iter().map(split).collect::<Result<_, _>>()?;
+        Ok(profile)
+    }
+
+    pub fn show(&mut self, ui: &mut Ui, commands: &Commands) {
+        ui.horizontal(|ui| {
+            ui.label(egui::RichText::new("Launch a program").heading().color(colors(ui).strong));
+            widgets::right_aligned(ui, |ui| self.show_profiles(ui, commands));
+        });
+        ui.add_space(4.0);
+        let mut entered = false;
+        for (name, text, hint, purpose) in [
+            ("Program", &mut self.profile.program, "A path, or a name such as vkcube", Some(Purpose::Program)),
+            ("Arguments", &mut self.arguments, "Quoted as in a shell", None),
+            ("Folder", &mut self.profile.folder, "The program's own", Some(Purpose::Folder)),
+            ("Environment", &mut self.environment, "NAME=value OTHER='two words'", None),
+        ] {
+            labelled(ui, name, |ui| {
+                let width = ui.available_width() - sizes().control - sizes().gap;
+                let field = widgets::text_field(ui, name, text, hint, width);
+                entered |= field.lost_focus() && ui.input(|input| input.key_pressed(egui::Key::Enter));
+                if let Some(purpose) = purpose
+                    && widgets::icon_button(ui, Icon::FolderOpen, &format!("Choose the {}", name.to_lowercase()))
+                        .clicked()
+                {
+                    commands.send(Command::Browse(purpose));
+                }
+            });
+        }
+        labelled(ui, "Capture", |ui| self.show_capture_options(ui));
+        ui.add_space(4.0);
+        labelled(ui, "", |ui| {
+            ui.spacing_mut().button_padding = vec2(14.0, 6.0);
+            if widgets::primary_button(ui, Icon::Play, "Launch").clicked() || entered {
+                self.launch(true, commands);
+            }
+            let bare = ui.button("Run without Framelight");
+            if bare.on_hover_text("To see whether a fault is the program's own").clicked() {
+                self.launch(false, commands);
+            }
+        });
+    }
+
+    fn show_capture_options(&mut self, ui: &mut Ui) {
+        let options = &mut self.profile.capture;
+        ui.add(DragValue::new(&mut options.frame_count).range(1..=1_000).speed(0.05))
+            .accessible_name("Frames in a capture");
+        ui.label(if options.frame_count == 1 { "frame on the key" } else { "frames on the key" });
+        widgets::text_field(ui, "Capture key", &mut self.profile.key, "None", 90.0)
+            .on_hover_text("Pressed in the program's own window, such as F12 or Ctrl+Shift+P");
+        ui.add_space(12.0);
+        let mut is_timed = options.frame.is_some();
+        ui.checkbox(&mut is_timed, "Also at frame");
+        let mut frame = options.frame.unwrap_or(100);
+        ui.add_enabled(is_timed, DragValue::new(&mut frame)).accessible_name("Frame to capture");
+        options.frame = is_timed.then_some(frame);
+        ui.add_space(12.0);
+        ui.checkbox(&mut options.stop, "Stop once saved");
+    }
+
+    fn show_profiles(&mut self, ui: &mut Ui, commands: &Commands) {
+        if let Some(name) = &self.name
+            && widgets::icon_button(ui, Icon::Trash, "Delete this profile").clicked()
+        {
+            commands.send(Command::Ask(Dialog::DeleteProfile(name.clone())));
+        }
+        if widgets::icon_button(ui, Icon::Save, "Save as a profile").clicked() {
+            let name = self.name.as_deref().unwrap_or(words::file_name(&self.profile.program));
+            commands.send(Command::Ask(Dialog::SaveProfile(name.to_owned())));
+        }
+        let shown = self.name.clone().unwrap_or_else(|| "Profiles".into());
+        let menu = egui::ComboBox::from_id_salt("profiles").width(170.0).selected_text(shown).show_ui(ui, |ui| {
+            let names = Profile::saved_names();
+            if names.is_empty() {
+                ui.weak("None is saved yet");
+            }
+            for name in names {
+                if ui.selectable_label(self.name.as_ref() == Some(&name), &name).clicked() {
+                    match Profile::load(&Profile::path_of(&name)) {
+                        Ok(profile) => *self = Self { name: Some(name), ..Self::new(profile) },
+                        Err(error) => commands.send(Command::Notify(Level::Error, error.to_string())),
+                    }
+                }
+            }
+        });
+        menu.response.accessible_name("Profiles");
+    }
+
+    fn launch(&self, with_layer: bool, commands: &Commands) {
+        commands.send(match self.typed_profile() {
+            Ok(profile) => Command::Launch { profile, with_layer },
+            Err(error) => Command::Notify(Level::Error, error.to_string()),
+        });
+    }
+}
+
+fn labelled(ui: &mut Ui, label: &str, contents: impl FnOnce(&mut Ui)) {
+    ui.horizontal(|ui| {
+        let (_, rect) = ui.allocate_space(vec2(LABEL_WIDTH, sizes().control));
+        widgets::paint_text(ui.painter(), rect, label, crate::gui::theme::text_font(), colors(ui).weak);
+        ui.horizontal_wrapped(contents);
+    });
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_profile_comes_back_from_the_form_unchanged() {
+        let profile = Profile {
+            arguments: vec!["--level".into(), "the end".into()],
+            environment: [("A", "it's = two words"), ("EMPTY", "")]
+                .map(|(name, value)| (name.into(), value.into()))
+                .into(),
+            ..Default::default()
+        };
+        assert_eq!(Form::new(profile.clone()).typed_profile().unwrap(), profile);
+    }
+}

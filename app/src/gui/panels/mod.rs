@@ -1,0 +1,105 @@
+//! One file for each panel. A panel keeps only what is its own, such as a zoom or a filter.
+
+pub mod about;
+mod captures;
+pub mod events;
+mod frame_strip;
+pub mod history;
+pub mod home;
+pub mod image;
+pub mod inspector;
+pub mod launch;
+pub mod resources;
+mod running;
+pub mod shaders;
+pub mod status;
+pub mod timeline;
+pub mod top_bar;
+mod values;
+
+use super::command::{Command, Commands};
+use super::document::{Document, Query};
+use super::theme::{self, Colors, colors, sizes};
+use super::widgets::{self, Icon};
+use super::words;
+use egui::{Color32, Response, Ui, vec2};
+use framelight_protocol::EventKind;
+use std::sync::Arc;
+
+/// A query's latest answer. Without one, this fills the panel with the reason.
+fn answer<'a, T>(ui: &mut Ui, query: &'a Query<T>, subject: &str, commands: &Commands) -> Option<&'a Arc<T>> {
+    if let Some(error) = query.error() {
+        egui::ScrollArea::vertical().id_salt("failure").show(ui, |ui| {
+            widgets::padded(ui, |ui| {
+                widgets::banner(ui, colors(ui).bad, Icon::CircleAlert, &format!("Cannot show {subject}. {error}"));
+                if widgets::button(ui, Icon::RotateCw, "Try again").clicked() {
+                    commands.send(Command::Replay);
+                }
+            });
+        });
+    } else if query.latest().is_none() {
+        waiting(ui, &format!("Working out {subject}…"));
+    }
+    query.latest()
+}
+
+fn waiting(ui: &mut Ui, text: &str) {
+    widgets::padded(ui, |ui| {
+        ui.horizontal(|ui| {
+            widgets::spinner(ui);
+            ui.weak(text);
+        })
+    });
+}
+
+fn look_of(kind: EventKind, colors: &Colors) -> (Icon, Color32) {
+    match kind {
+        EventKind::Draw => (Icon::Triangle, colors.events.draw),
+        EventKind::Dispatch => (Icon::Cpu, colors.events.dispatch),
+        EventKind::Clear => (Icon::Eraser, colors.events.clear),
+        EventKind::Copy => (Icon::Copy, colors.events.transfer),
+        EventKind::Present => (Icon::Monitor, colors.good),
+        EventKind::BeginPass | EventKind::NextSubpass | EventKind::EndPass => (Icon::Layers, colors.weak),
+        EventKind::Barrier => (Icon::Fence, colors.weak),
+        EventKind::Label => (Icon::Tag, colors.weak),
+        EventKind::Submit => (Icon::Send, colors.weak),
+        EventKind::HostWrite => (Icon::Pencil, colors.weak),
+        EventKind::State | EventKind::Command | EventKind::Host => (Icon::Dot, colors.weak),
+    }
+}
+
+/// An event by its innermost label and its call, as `Gold orb · DrawIndexed`.
+fn event_title(labels: &[String], call: &str) -> String {
+    let call = words::short_call(call);
+    labels.last().map_or_else(|| call.to_owned(), |label| format!("{label} · {call}"))
+}
+
+/// A row for an event in a list other than the tree.
+fn event_row(ui: &mut Ui, document: &Document, number: u32, remark: &str) -> Response {
+    let colors = colors(ui);
+    let found = document.event(number);
+    let title = found.map(|(events, event)| event_title(events.labels(event), events.call(event))).unwrap_or_default();
+    let is_selected = document.selection.event == Some(number);
+    let row = widgets::row(ui, sizes().row, &format!("Go to event {number} {title}"), is_selected);
+    let mut rect = row.rect.shrink2(vec2(sizes().margin, 0.0));
+    widgets::paint_text(ui.painter(), rect, &number.to_string(), theme::small_font(), colors.weak);
+    rect.min.x += 42.0;
+    rect.min.x = widgets::paint_text(ui.painter(), rect, &title, theme::text_font(), colors.link) + sizes().margin;
+    widgets::paint_text(ui.painter(), rect, remark, theme::small_font(), colors.weak);
+    row.on_hover_cursor(egui::CursorIcon::PointingHand)
+}
+
+/// A scrolling list that lays out only the rows in view.
+fn list(ui: &mut Ui, id: &str, height: f32, rows: usize, mut show_row: impl FnMut(&mut Ui, usize)) {
+    ui.scope(|ui| {
+        ui.spacing_mut().item_spacing.y = 0.0;
+        egui::ScrollArea::vertical().id_salt(id).auto_shrink(false).show_rows(ui, height, rows, |ui, visible| {
+            visible.for_each(|row| show_row(ui, row));
+        });
+    });
+}
+
+/// Whether every word of `filter`, which is in lower case, is in one of `texts`.
+fn matches<'a>(filter: &str, texts: impl Iterator<Item = &'a str> + Clone) -> bool {
+    filter.split_whitespace().all(|word| texts.clone().any(|text| text.to_lowercase().contains(word)))
+}

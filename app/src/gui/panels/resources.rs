@@ -1,0 +1,118 @@
+//! Every object of the capture, and the details of one: how it was made, and the events that use it.
+
+use super::values::{Toggled, Tree};
+use crate::gui::command::Commands;
+use crate::gui::document::{Document, Navigation};
+use crate::gui::theme::{self, colors, sizes};
+use crate::gui::widgets::{self, Icon};
+use crate::gui::words;
+use egui::{Frame, Ui, vec2};
+use framelight_protocol::{Resource, ResourceDetails};
+
+#[derive(Default)]
+pub struct Panel {
+    filter: String,
+    /// The positions of the resources that pass the filter.
+    listed: Option<Vec<usize>>,
+    toggled: Toggled,
+}
+
+impl Panel {
+    pub fn show(&mut self, ui: &mut Ui, document: &Document, commands: &Commands) {
+        let Some(resources) = super::answer(ui, &document.resources, "the resources", commands) else { return };
+        egui::Panel::left("resource list").frame(Frame::NONE).default_size(250.0).size_range(140.0..=420.0).show(
+            ui,
+            |ui| {
+                self.show_list(ui, resources, document, commands);
+            },
+        );
+        egui::CentralPanel::no_frame().show(ui, |ui| {
+            if document.selection.resource.is_none() {
+                let remedy = "Choose one from the list, or click a handle in the inspector.";
+                widgets::empty_state(ui, Icon::Boxes, "No resource is selected", remedy);
+            } else if let Some(details) = super::answer(ui, &document.details, "the resource", commands) {
+                self.show_details(ui, details, document, commands);
+            }
+        });
+    }
+
+    fn show_list(&mut self, ui: &mut Ui, resources: &[Resource], document: &Document, commands: &Commands) {
+        widgets::toolbar(ui, |ui| {
+            let (name, hint) = ("Filter the resources", "Filter by name, kind or id");
+            if widgets::text_field(ui, name, &mut self.filter, hint, ui.available_width()).changed() {
+                self.listed = None;
+            }
+        });
+        let listed = self.listed.get_or_insert_with(|| {
+            let filter = self.filter.to_lowercase();
+            let passes = |&position: &usize| {
+                let resource = &resources[position];
+                super::matches(&filter, [resource.link.to_string().as_str(), &resource.text].into_iter())
+            };
+            let mut listed: Vec<usize> = (0..resources.len()).filter(passes).collect();
+            listed.sort_by_key(|&position| {
+                let link = &resources[position].link;
+                (!link.is_image(), !link.is_buffer(), &link.kind)
+            });
+            listed
+        });
+        if listed.is_empty() {
+            return widgets::empty_state(ui, Icon::Search, "No resource matches", "Change the filter.");
+        }
+        super::list(ui, "resources", sizes().row, listed.len(), |ui, index| {
+            let Resource { link, text, .. } = &resources[listed[index]];
+            let row = widgets::row(ui, sizes().row, &link.to_string(), document.selection.resource == Some(link.id));
+            let mut rect = row.rect.shrink2(vec2(sizes().margin, 0.0));
+            rect.min.x =
+                widgets::paint_text(ui.painter(), rect, &words::link(link), theme::text_font(), colors(ui).text) + 6.0;
+            let remark = if link.name.is_some() { format!("{} {text}", link.kind) } else { text.clone() };
+            widgets::paint_text(ui.painter(), rect, &remark, theme::small_font(), colors(ui).weak);
+            if row.clicked() {
+                commands.go(Navigation::Resource(link.id));
+            }
+        });
+    }
+
+    fn show_details(&mut self, ui: &mut Ui, details: &ResourceDetails, document: &Document, commands: &Commands) {
+        let Resource { link, text, .. } = &details.resource;
+        widgets::toolbar(ui, |ui| {
+            ui.label(widgets::bold(ui, words::link(link)));
+            ui.weak(if link.name.is_some() { format!("{} {}  {text}", link.kind, link.id) } else { text.clone() });
+            if let Some(view) = &details.view
+                && widgets::button(ui, Icon::Image, "Show the image").clicked()
+            {
+                commands.go(Navigation::Image(view.clone()));
+            }
+            let shaders = document.shaders.latest().into_iter().flat_map(|shaders| shaders.iter());
+            for shader in shaders.filter(|shader| shader.pipelines.contains(link)) {
+                if widgets::button(ui, Icon::Code, &format!("{} shader", words::title(&shader.stage))).clicked() {
+                    commands.go(Navigation::Shader(shader.id));
+                }
+            }
+        });
+        let frame = document.selection.frame;
+        let usage = &details.usage[details.usage.partition_point(|usage| usage.at.frame < frame)..];
+        let usage = &usage[..usage.partition_point(|usage| usage.at.frame == frame)];
+        if !usage.is_empty() {
+            let height = (usage.len() as f32 * sizes().row + 44.0).min(ui.available_height() * 0.4);
+            egui::Panel::bottom("usage").frame(Frame::NONE).exact_size(height).resizable(false).show(ui, |ui| {
+                widgets::toolbar(ui, |ui| {
+                    ui.label(widgets::bold(ui, format!("{} in this frame", words::count(usage.len(), "use"))))
+                });
+                super::list(ui, "usage", sizes().row, usage.len(), |ui, index| {
+                    let usage = &usage[index];
+                    let remark = format!("{}, {}", if usage.writes { "writes" } else { "reads" }, usage.role);
+                    if super::event_row(ui, document, usage.at.event, &remark).clicked() {
+                        commands.go(Navigation::Event(usage.at.event));
+                    }
+                });
+            });
+        }
+        egui::ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
+            ui.spacing_mut().item_spacing.y = 0.0;
+            let mut tree = Tree { toggled: &mut self.toggled, document, commands };
+            tree.fields(ui, "Properties", &details.properties, true);
+            tree.fields(ui, &format!("Made by {}", details.call), &details.arguments, true);
+        });
+    }
+}

@@ -1,0 +1,141 @@
+//! A running program: its state, its frame times and its output.
+
+use super::frame_strip::{self, Bar};
+use crate::gui::command::{Command, Commands, Which};
+use crate::gui::run::Run;
+use crate::gui::theme::{self, Colors, colors, sizes};
+use crate::gui::widgets::{self, Icon};
+use crate::gui::words;
+use egui::{Color32, RichText, Sense, Ui, vec2};
+use framelight_launch::{KeyState, State};
+
+const BAR_WIDTH: f32 = 4.0;
+
+pub fn state_color(state: &State, colors: &Colors) -> Color32 {
+    match state {
+        State::Connected { .. } => colors.good,
+        State::NoVulkan | State::Stalled { .. } | State::Stopping => colors.warning,
+        State::Ended(ending) if ending.failed => colors.bad,
+        State::Bare | State::Ended(_) => colors.weak,
+    }
+}
+
+pub fn show(ui: &mut Ui, which: Which, run: &Run, commands: &Commands) {
+    ui.horizontal(|ui| {
+        widgets::right_aligned(ui, |ui| {
+            show_controls(ui, which, run, commands);
+            ui.with_layout(egui::Layout::left_to_right(egui::Align::Center), |ui| {
+                widgets::dot(ui, state_color(&run.state, colors(ui)));
+                let title = match &run.state {
+                    State::Ended(ending) => format!("{} {}", ending.program, ending.exit),
+                    state => state.to_string(),
+                };
+                ui.add(egui::Label::new(widgets::bold(ui, title)).truncate());
+            });
+        });
+    });
+    show_advice(ui, run);
+    if !run.frames.is_empty() {
+        show_frames(ui, run);
+    }
+    if which == Which::Launched {
+        show_output(ui, run);
+    } else {
+        ui.weak("It was started with framelight env, so its output stays where it was started.");
+    }
+}
+
+/// From right to left.
+fn show_controls(ui: &mut Ui, which: Which, run: &Run, commands: &Commands) {
+    if let Some(profile) = &run.profile {
+        if ui.add_enabled_ui(!run.has_ended(), |ui| widgets::button(ui, Icon::Square, "Stop")).inner.clicked() {
+            commands.send(Command::Stop);
+        }
+        if widgets::button(ui, Icon::RotateCw, "Relaunch").clicked() {
+            commands.send(Command::Launch { profile: profile.clone(), with_layer: true });
+        }
+    }
+    let capture = ui.add_enabled_ui(run.can_capture(), |ui| widgets::primary_button(ui, Icon::Camera, "Capture"));
+    if capture.inner.clicked() {
+        commands.send(Command::Capture(which));
+    }
+}
+
+fn show_advice(ui: &mut Ui, run: &Run) {
+    let colors = colors(ui);
+    let planned = run.profile.as_ref().and_then(|profile| profile.capture.frame);
+    let planned = planned.filter(|&frame| run.frames.back().is_none_or(|last| last.number < frame));
+    match (&run.state, run.capturing, &run.key) {
+        (State::Ended(ending), ..) => match &ending.why_nothing {
+            Some(why) if ending.failed => widgets::banner(ui, colors.bad, Icon::CircleAlert, &words::sentence(why)),
+            Some(why) => _ = ui.weak(words::sentence(why)),
+            None if ending.saved > 0 => _ = ui.weak(format!("It saved {}.", words::count(ending.saved, "capture"))),
+            None => {}
+        },
+        (_, Some(frame), _) => {
+            ui.horizontal(|ui| {
+                widgets::spinner(ui);
+                ui.label(format!("Capturing frame {frame}…"));
+            });
+        }
+        (State::NoVulkan, ..) => {
+            _ = ui.weak("The program is running. It can be captured once it starts to use Vulkan.")
+        }
+        (State::Bare, ..) => _ = ui.weak("Nothing can be captured in this run. Relaunch starts it with Framelight."),
+        (State::Stopping, ..) => _ = ui.weak("Press Stop again to end it at once."),
+        _ if planned.is_some() => _ = ui.weak(format!("Frame {} will be captured.", planned.unwrap_or_default())),
+        (.., Some(KeyState::Watching(key))) => _ = ui.weak(format!("Press {key} in its window to capture a frame.")),
+        (.., Some(KeyState::Unavailable(why))) => {
+            let message = format!("{}. Use the Capture button instead.", words::sentence(why.trim_end_matches('.')));
+            widgets::banner(ui, colors.warning, Icon::Keyboard, &message);
+        }
+        (.., None) => _ = ui.weak("The Capture button takes its next frame."),
+    }
+}
+
+fn show_frames(ui: &mut Ui, run: &Run) {
+    let (rect, response) = ui.allocate_exact_size(vec2(ui.available_width(), 72.0), Sense::hover());
+    let fitting = (rect.width() / BAR_WIDTH) as usize;
+    let frames: Vec<_> = run.frames.iter().skip(run.frames.len().saturating_sub(fitting)).collect();
+    let bars = frames.iter().map(|frame| Bar {
+        milliseconds: frame.duration_ms,
+        is_marked: run.saved.iter().any(|saved| saved.frame == frame.number),
+        is_selected: false,
+    });
+    let bars: Vec<Bar> = bars.collect();
+    let hovered = frame_strip::paint(ui, rect, BAR_WIDTH, &bars, response.hover_pos());
+    let Some(frame) = hovered.map(|index| &frames[index]).or(frames.last()) else { return };
+    let median = frame_strip::median(&bars);
+    ui.horizontal(|ui| {
+        ui.label(format!("Frame {}", frame.number));
+        let draws = words::count(frame.draws, "draw");
+        ui.weak(format!("{:.1} ms · {draws} · {}", frame.duration_ms, frame.ended_by));
+        widgets::right_aligned(ui, |ui| {
+            ui.weak(format!("Median {median:.1} ms · {:.0} frames a second", 1e3 / median.max(1e-3)))
+        });
+    });
+}
+
+fn show_output(ui: &mut Ui, run: &Run) {
+    ui.horizontal(|ui| {
+        ui.label(widgets::bold(ui, "Output"));
+        if !run.output.is_empty() && widgets::icon_button(ui, Icon::Copy, "Copy the output").clicked() {
+            ui.copy_text(run.output.iter().flat_map(|line| [line.as_str(), "\n"]).collect());
+        }
+    });
+    egui::Frame::new().fill(colors(ui).sunken).corner_radius(sizes().radius).inner_margin(8).show(ui, |ui| {
+        ui.take_available_space();
+        if run.output.is_empty() {
+            ui.weak("The program has printed nothing.");
+            return;
+        }
+        ui.spacing_mut().item_spacing.y = 2.0;
+        let height = ui.fonts_mut(|fonts| fonts.row_height(&theme::code_font()));
+        let area = egui::ScrollArea::both().auto_shrink(false).min_scrolled_height(0.0).stick_to_bottom(true);
+        area.show_rows(ui, height, run.output.len(), |ui, visible| {
+            for line in run.output.range(visible) {
+                ui.add(egui::Label::new(RichText::new(line).monospace()).extend().selectable(true));
+            }
+        });
+    });
+}

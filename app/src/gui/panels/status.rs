@@ -1,0 +1,97 @@
+//! The status bar: whether the replay is verified, what the worker is doing, and notices.
+
+use crate::gui::command::{Command, Commands};
+use crate::gui::dock::Pane;
+use crate::gui::document::{Document, Opening};
+use crate::gui::notices::{Level, Notices};
+use crate::gui::theme::{Colors, colors};
+use crate::gui::widgets::{self, Icon};
+use crate::gui::words;
+use egui::{Button, Color32, Label, RichText, Role, Ui};
+
+/// The verdict on the replay.
+pub fn verdict(document: &Document, colors: &Colors) -> (Icon, Color32, String) {
+    let Some(result) = document.verification.current() else {
+        return match document.verification.error() {
+            Some(_) => (Icon::CircleAlert, colors.bad, "Not verified: the replay failed".into()),
+            None => (Icon::CircleDashed, colors.weak, "Not verified yet".into()),
+        };
+    };
+    if result.matches {
+        (Icon::CircleCheck, colors.good, "Verified: the replay equals what the program showed".into())
+    } else if result.compared_images + result.compared_buffers == 0 {
+        (Icon::TriangleAlert, colors.warning, "Not verified: the capture holds nothing to compare with".into())
+    } else {
+        let amounts = [(result.differing_pixels, "pixel"), (result.differing_bytes, "byte")];
+        let amounts: Vec<_> =
+            amounts.iter().filter(|amount| amount.0 > 0).map(|&(n, noun)| words::count(n, noun)).collect();
+        (Icon::CircleAlert, colors.bad, format!("The replay differs from the program in {}", amounts.join(" and ")))
+    }
+}
+
+pub fn show(
+    ui: &mut Ui,
+    document: Option<&Document>,
+    opening: Option<&Opening>,
+    notices: &Notices,
+    commands: &Commands,
+) {
+    ui.style_mut().override_text_style = Some(egui::TextStyle::Small);
+    ui.horizontal(|ui| {
+        if let Some(document) = document {
+            let (icon, color, text) = verdict(document, colors(ui));
+            let button =
+                Button::new((widgets::icon(icon).color(color), RichText::new(&text).color(color))).frame(false);
+            if widgets::named(ui.add(button), Role::Button, &text).on_hover_text("Show the details").clicked() {
+                commands.send(Command::Reveal(Pane::About));
+            }
+            ui.add_space(10.0);
+        }
+        if let Some(opening) = opening {
+            widgets::spinner(ui);
+            ui.label(format!("Opening {}…", words::stem(&opening.path)));
+        } else if let Some(document) = document.filter(|document| document.is_busy()) {
+            widgets::spinner(ui);
+            match document.progress() {
+                Some(progress) => ui.label(format!("{} · {:.0}%", progress.text, progress.fraction * 100.0)),
+                None => ui.label("Replaying…"),
+            };
+        } else if document.is_none() {
+            ui.weak("No capture is open");
+        }
+        widgets::right_aligned(ui, |ui| show_notices(ui, notices));
+    });
+}
+
+fn show_notices(ui: &mut Ui, notices: &Notices) {
+    let Some((last_level, last)) = notices.all.last() else { return };
+    let has_warning = notices.all.iter().any(|notice| notice.0 != Level::Info);
+    let (color, icon) = if has_warning { Level::Warning } else { Level::Info }.look(colors(ui));
+    let button =
+        Button::new((widgets::icon(icon).color(color), words::count(notices.all.len(), "notice"))).frame(false);
+    let popup = egui::Popup::from_toggle_button_response(&ui.add(button)).width(520.0);
+    popup.close_behavior(egui::PopupCloseBehavior::CloseOnClickOutside).show(|ui| {
+        egui::ScrollArea::vertical().max_height(360.0).show(ui, |ui| {
+            for (level, message) in notices.all.iter().rev() {
+                let (color, icon) = level.look(colors(ui));
+                widgets::banner(ui, color, icon, message);
+            }
+        });
+    });
+    // An error already has its banner.
+    if *last_level != Level::Error {
+        ui.add(Label::new(RichText::new(last.lines().next().unwrap_or_default()).weak()).truncate());
+    }
+}
+
+/// Errors stay across the top of the window until they are dismissed.
+pub fn show_errors(ui: &mut Ui, notices: &mut Notices) {
+    notices.in_view.retain(|message| {
+        let row = |ui: &mut Ui| {
+            let is_dismissed = widgets::icon_button(ui, Icon::X, "Dismiss").clicked();
+            ui.vertical(|ui| widgets::banner(ui, colors(ui).bad, Icon::CircleAlert, message));
+            !is_dismissed
+        };
+        ui.with_layout(egui::Layout::right_to_left(egui::Align::Min), row).inner
+    });
+}

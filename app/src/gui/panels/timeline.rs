@@ -1,0 +1,280 @@
+//! GPU time as replayed: passes, labels and events along one zoomable axis.
+
+use crate::gui::command::{Command, Commands};
+use crate::gui::document::{Costs, Document, Navigation};
+use crate::gui::theme::{self, colors};
+use crate::gui::widgets::{self, Icon};
+use crate::gui::words;
+use egui::{Align2, Color32, Painter, Rect, Response, Role, Sense, Ui, pos2, vec2};
+use framelight_protocol::{Events, GroupKind, Timeline};
+use std::ops::Range;
+use std::sync::Arc;
+
+const AXIS_HEIGHT: f32 = 17.0;
+const TALLEST_LANE: f32 = 24.0;
+const MOST_GROUP_LANES: usize = 4;
+const SHORTEST_VIEW_US: f64 = 0.05;
+
+#[derive(Default)]
+pub struct Panel {
+    lanes: Option<Lanes>,
+    /// The microseconds in view, or `None` for the whole frame.
+    view: Option<Range<f64>>,
+    /// The event that was last brought into view.
+    followed: Option<u32>,
+}
+
+/// Groups by depth, and then the events. Each lane is in order of time.
+struct Lanes {
+    timeline: Arc<Timeline>,
+    spans: Vec<Vec<Span>>,
+    end: f64,
+}
+
+struct Span {
+    time: Range<f64>,
+    group: Option<usize>,
+    /// The event that a click selects.
+    event: u32,
+}
+
+impl Lanes {
+    fn new(costs: &Costs, events: &Events) -> Self {
+        let mut spans: Vec<Vec<Span>> = Vec::new();
+        // How many lanes each group and those around it take.
+        let mut depths: Vec<usize> = Vec::with_capacity(events.groups.len());
+        for (index, group) in events.groups.iter().enumerate() {
+            let depth = group.parent.and_then(|parent| depths.get(parent as usize)).copied().unwrap_or(0);
+            let timed = costs.timed_in(group);
+            // A label around one event names that event's span instead.
+            let has_lane = group.kind != GroupKind::Submit && (group.kind != GroupKind::Label || timed.len() > 1);
+            depths.push(depth + usize::from(has_lane));
+            if let (true, ..MOST_GROUP_LANES, Some(first), Some(last)) = (has_lane, depth, timed.first(), timed.last())
+            {
+                spans.resize_with(spans.len().max(depth + 1), Vec::new);
+                let time = first.time.start_us..last.time.start_us + last.time.median_us;
+                spans[depth].push(Span { time, group: Some(index), event: last.event });
+            }
+        }
+        let timed = costs.timeline.events.iter().map(|timed| Span {
+            time: timed.time.start_us..timed.time.start_us + timed.time.median_us,
+            group: None,
+            event: timed.event,
+        });
+        spans.push(timed.collect());
+        let end = spans.iter().flatten().map(|span| span.time.end).fold(SHORTEST_VIEW_US, f64::max);
+        Self { timeline: costs.timeline.clone(), spans, end }
+    }
+}
+
+/// Maps between time and the screen.
+struct Axis {
+    rect: Rect,
+    view: Range<f64>,
+}
+
+impl Axis {
+    fn length(&self) -> f64 {
+        self.view.end - self.view.start
+    }
+
+    fn x(&self, time: f64) -> f32 {
+        let fraction = ((time - self.view.start) / self.length()).clamp(-0.01, 1.01);
+        self.rect.left() + fraction as f32 * self.rect.width()
+    }
+
+    fn time(&self, x: f32) -> f64 {
+        self.view.start + f64::from((x - self.rect.left()) / self.rect.width()) * self.length()
+    }
+}
+
+impl Panel {
+    pub fn show(&mut self, ui: &mut Ui, document: &Document, commands: &Commands) {
+        let (Some(costs), Some(events)) = (&document.costs, document.events.current()) else {
+            if document.timeline.error().is_some() {
+                super::answer(ui, &document.timeline, "the timeline", commands);
+            } else {
+                super::waiting(ui, "Timing each draw by replaying the frame…");
+            }
+            return;
+        };
+        if costs.timeline.events.is_empty() {
+            return widgets::empty_state(
+                ui,
+                Icon::Timer,
+                "Nothing to time",
+                "This frame has no draw, dispatch, clear or copy.",
+            );
+        }
+        if self.lanes.take_if(|lanes| !Arc::ptr_eq(&lanes.timeline, &costs.timeline)).is_some() {
+            self.view = None;
+        }
+        self.show_toolbar(ui, costs, events, commands);
+        let lanes = self.lanes.get_or_insert_with(|| Lanes::new(costs, events));
+        let (rect, response) = ui.allocate_exact_size(ui.available_size(), Sense::CLICK | Sense::DRAG);
+        let response = widgets::named(response, Role::Canvas, "GPU timeline");
+        let mut axis = Axis { rect: rect.shrink2(vec2(8.0, 0.0)), view: self.view.clone().unwrap_or(0.0..lanes.end) };
+        let newly_selected = document.selection.event.filter(|&event| self.followed.replace(event) != Some(event));
+        steer(
+            ui,
+            &response,
+            &mut axis,
+            lanes.end,
+            newly_selected.and_then(|event| costs.of_event(event)).map(|time| time.start_us),
+        );
+        self.view = (axis.length() < lanes.end).then(|| axis.view.clone());
+
+        let painter = ui.painter_at(rect);
+        paint_ruler(ui, &painter, &axis);
+        let height = ((rect.height() - AXIS_HEIGHT - 4.0) / lanes.spans.len() as f32).clamp(4.0, TALLEST_LANE);
+        let mut hovered = None;
+        for (index, spans) in lanes.spans.iter().enumerate() {
+            let lane = Rect::from_min_size(
+                rect.min + vec2(0.0, AXIS_HEIGHT + index as f32 * height),
+                vec2(rect.width(), height),
+            );
+            paint_lane(ui, &painter, &axis, lane, spans, events);
+            if let Some(pointer) = response.hover_pos().filter(|&pointer| lane.contains(pointer)) {
+                let near = axis.time(pointer.x - 1.5)..axis.time(pointer.x + 1.5);
+                hovered = within(spans, &near).iter().max_by(|a, b| length(a).total_cmp(&length(b)));
+            }
+        }
+        if let Some(time) = document.selection.event.and_then(|event| costs.of_event(event)) {
+            let left = axis.x(time.start_us);
+            let right = axis.x(time.start_us + time.median_us).max(left + 2.0);
+            let top = rect.top() + AXIS_HEIGHT + (lanes.spans.len() - 1) as f32 * height;
+            let span = Rect::from_x_y_ranges(left..=right, top..=top + height - 1.0);
+            painter.rect_filled(span.with_min_y(rect.top()), 0, colors(ui).marker.gamma_multiply(0.12));
+            painter.rect_stroke(span, 2, (2.0, colors(ui).marker), egui::StrokeKind::Middle);
+        }
+        if let Some(span) = hovered {
+            let time = span.group.and_then(|group| costs.of_group(&events.groups[group])).unwrap_or(length(span));
+            let text = format!(
+                "{}\n{}, {:.1}% of the frame",
+                title(span, events),
+                words::duration(time),
+                time / lanes.end * 100.0
+            );
+            if response.on_hover_text_at_pointer(text).clicked() {
+                commands.go(Navigation::Event(span.event));
+            }
+        }
+    }
+
+    fn show_toolbar(&mut self, ui: &mut Ui, costs: &Costs, events: &Events, commands: &Commands) {
+        let timeline = &costs.timeline;
+        let bar = |ui: &mut Ui| {
+            ui.add_space(theme::sizes().margin);
+            ui.label(widgets::bold(ui, words::duration(timeline.total.median_us)));
+            let method = format!("The median of {} on {}", words::count(timeline.samples, "replay"), timeline.gpu);
+            ui.weak("of GPU time as replayed")
+                .on_hover_text([&[method], timeline.notes.as_slice()].concat().join("\n"));
+            if let Some(dearest) = &costs.dearest {
+                ui.weak("· dearest:");
+                let span = Span { time: 0.0..0.0, group: None, event: dearest.event };
+                if ui.link(format!("{}, {}", title(&span, events), words::duration(dearest.time.median_us))).clicked() {
+                    commands.go(Navigation::Event(dearest.event));
+                }
+            }
+            widgets::right_aligned(ui, |ui| {
+                ui.add_space(4.0);
+                if widgets::icon_button(ui, Icon::RotateCw, "Measure again").clicked() {
+                    commands.send(Command::Replay);
+                }
+                if self.view.is_some() && widgets::icon_button(ui, Icon::Maximize, "Show the whole frame").clicked() {
+                    self.view = None;
+                }
+            });
+        };
+        ui.spacing_mut().item_spacing.y = 0.0;
+        ui.add_space(2.0);
+        ui.horizontal(bar);
+    }
+}
+
+/// Zooms and pans, brings `wanted` into view, and keeps the view within the frame.
+fn steer(ui: &Ui, response: &Response, axis: &mut Axis, end: f64, wanted: Option<f64>) {
+    let mut shift = response.drag_delta().x;
+    let (mut start, mut length) = (axis.view.start, axis.length());
+    if let Some(pointer) = response.hover_pos() {
+        let (scroll, pinch) = ui.input(|input| (input.smooth_scroll_delta(), input.zoom_delta()));
+        shift += scroll.x;
+        let zoomed = (length / f64::from(pinch * (scroll.y * 0.006).exp())).clamp(SHORTEST_VIEW_US, end);
+        start = axis.time(pointer.x) - (axis.time(pointer.x) - start) * zoomed / length;
+        length = zoomed;
+    }
+    start -= f64::from(shift / axis.rect.width()) * length;
+    if let Some(wanted) = wanted.filter(|wanted| !response.hovered() && !(start..start + length).contains(wanted)) {
+        start = wanted - length / 2.0;
+    }
+    start = start.min(end - length).max(0.0);
+    axis.view = start..start + length;
+}
+
+fn length(span: &Span) -> f64 {
+    span.time.end - span.time.start
+}
+
+fn within<'a>(spans: &'a [Span], time: &Range<f64>) -> &'a [Span] {
+    let spans = &spans[..spans.partition_point(|span| span.time.start <= time.end)];
+    &spans[spans.partition_point(|span| span.time.end < time.start)..]
+}
+
+fn title(span: &Span, events: &Events) -> String {
+    match (span.group, events.events.get(span.event as usize)) {
+        (Some(group), _) => events.groups[group].name.clone(),
+        (None, Some(event)) => {
+            let group = event.group.and_then(|group| events.groups.get(group as usize));
+            let name = match group.filter(|group| group.kind == GroupKind::Label) {
+                Some(label) => &label.name,
+                None => words::short_call(events.call(event)),
+            };
+            format!("{name} ({})", span.event)
+        }
+        (None, None) => String::new(),
+    }
+}
+
+fn paint_ruler(ui: &Ui, painter: &Painter, axis: &Axis) {
+    let least = axis.length() * 90.0 / f64::from(axis.rect.width().max(1.0));
+    let power = 10f64.powf(least.log10().floor());
+    let step =
+        [1.0, 2.0, 5.0].map(|factor| factor * power).into_iter().find(|&step| step >= least).unwrap_or(power * 10.0);
+    let (unit, scale) = if axis.view.end >= 1e3 { ("ms", 1e3) } else { ("µs", 1.0) };
+    let decimals = (-(step / scale).log10().floor()).max(0.0) as usize;
+    for tick in (axis.view.start / step).ceil() as i64..=(axis.view.end / step) as i64 {
+        let time = tick as f64 * step;
+        painter.vline(axis.x(time), axis.rect.y_range(), (1.0, colors(ui).border));
+        let (at, text) = (pos2(axis.x(time) + 4.0, axis.rect.top()), format!("{:.decimals$} {unit}", time / scale));
+        painter.text(at, Align2::LEFT_TOP, text, theme::small_font(), colors(ui).weak);
+    }
+}
+
+fn paint_lane(ui: &Ui, painter: &Painter, axis: &Axis, lane: Rect, spans: &[Span], events: &Events) {
+    let colors = colors(ui);
+    let mut painted_to = f32::MIN;
+    for span in within(spans, &axis.view) {
+        let right = axis.x(span.time.end);
+        // Thin spans share a line, so that the cost of painting depends on the width, not on the frame.
+        if right < painted_to + 1.0 {
+            continue;
+        }
+        let left = axis.x(span.time.start).max(painted_to);
+        painted_to = right.max(left + 1.0);
+        let (fill, ink): (Color32, Color32) = match span.group.map(|group| events.groups[group].kind) {
+            Some(GroupKind::Label) => (colors.events.label, colors.strong),
+            Some(_) => (colors.events.pass, colors.strong),
+            None => {
+                let kind = events.events.get(span.event as usize).map(|event| event.kind);
+                (kind.map_or(colors.weak, |kind| super::look_of(kind, colors).1), colors.window)
+            }
+        };
+        let gap = if painted_to - left > 3.0 { 1.0 } else { 0.0 };
+        let rect = Rect::from_x_y_ranges(left..=painted_to - gap, lane.top()..=lane.bottom() - 1.0);
+        painter.rect_filled(rect, gap * 2.0, fill);
+        if rect.width() > 34.0 && rect.height() > 11.0 {
+            let room = rect.intersect(lane).shrink2(vec2(5.0, 0.0));
+            widgets::paint_text(painter, room, &title(span, events), theme::small_font(), ink);
+        }
+    }
+}

@@ -1,0 +1,229 @@
+//! Arguments, state and variables as a tree of names and values, in which every handle is a link.
+
+use crate::gui::command::Commands;
+use crate::gui::document::{Document, Navigation};
+use crate::gui::theme::{self, colors, sizes};
+use crate::gui::widgets::{self, Icon};
+use crate::gui::words;
+use egui::{Id, Rect, Response, Role, Sense, Ui, pos2, vec2};
+use framelight_protocol::{Field, Value};
+use std::collections::HashSet;
+
+const ROW: f32 = 20.0;
+const INDENT: f32 = 12.0;
+/// Longer arrays are shown in runs of this many, and of its powers.
+const RUN: usize = 100;
+/// A node opens by itself when that adds no more rows than this.
+const MOST_ROWS_UNASKED: usize = 16;
+
+/// The nodes that the user opened or closed, by their names from the root, so that they stay so at the next event.
+#[derive(Default)]
+pub struct Toggled {
+    opened: HashSet<Id>,
+    closed: HashSet<Id>,
+}
+
+pub struct Tree<'a> {
+    pub toggled: &'a mut Toggled,
+    pub document: &'a Document,
+    pub commands: &'a Commands,
+}
+
+#[derive(Clone, Copy)]
+struct Place {
+    id: Id,
+    depth: usize,
+}
+
+impl Place {
+    fn child(self, name: &str) -> Self {
+        Self { id: self.id.with(name), depth: self.depth + 1 }
+    }
+}
+
+impl Tree<'_> {
+    /// Shows a heading, and says whether its section is open.
+    pub fn heading(&mut self, ui: &mut Ui, title: &str, opens_unasked: bool) -> bool {
+        let id = ui.scope_id().with(title);
+        let is_open = self.is_open(id, opens_unasked);
+        let colors = colors(ui);
+        let (rect, response) = ui.allocate_exact_size(vec2(ui.available_width(), sizes().control + 1.0), Sense::CLICK);
+        let rect = rect.with_min_y(rect.top() + 1.0);
+        ui.painter().rect_filled(rect, 0, if response.hovered() { colors.control } else { colors.raised });
+        widgets::paint_icon(ui.painter(), rect.left_center() + vec2(13.0, 0.0), chevron(is_open), colors.weak);
+        let font = theme::bold_font(sizes().text - 0.5);
+        widgets::paint_text(ui.painter(), rect.with_min_x(rect.left() + 24.0), title, font, colors.strong);
+        if widgets::named(response, Role::Button, title).clicked() {
+            self.toggle(id, is_open);
+        }
+        is_open
+    }
+
+    pub fn fields(&mut self, ui: &mut Ui, title: &str, fields: &[Field], opens_unasked: bool) {
+        if !fields.is_empty() && self.heading(ui, title, opens_unasked) {
+            let place = Place { id: ui.scope_id().with(title), depth: 0 };
+            fields.iter().for_each(|field| self.node(ui, place, &field.name, &field.value));
+        }
+    }
+
+    pub fn section(&mut self, ui: &mut Ui, title: &str, value: &Value, opens_unasked: bool) {
+        if self.heading(ui, title, opens_unasked) {
+            let place = Place { id: ui.scope_id().with(title), depth: 0 };
+            match value {
+                Value::Array(items) if items.is_empty() => self.node(ui, place, "None", &Value::Text(String::new())),
+                _ if value.is_leaf() => self.node(ui, place, title, value),
+                _ => self.children(ui, place, value),
+            }
+        }
+    }
+
+    fn children(&mut self, ui: &mut Ui, place: Place, value: &Value) {
+        match value {
+            Value::Struct { fields, .. } => {
+                fields.iter().for_each(|field| self.node(ui, place, &field.name, &field.value))
+            }
+            Value::Array(items) => self.items(ui, place, items, 0),
+            Value::Flags(names) => names.iter().for_each(|name| self.node(ui, place, "", &Value::Enum(name.clone()))),
+            _ => {}
+        }
+    }
+
+    fn items(&mut self, ui: &mut Ui, place: Place, items: &[Value], first: usize) {
+        if items.len() <= RUN {
+            return (first..).zip(items).for_each(|(index, item)| self.node(ui, place, &format!("[{index}]"), item));
+        }
+        let length = RUN.pow((items.len() - 1).ilog(RUN));
+        for (start, run) in (first..).step_by(length).zip(items.chunks(length)) {
+            let name = format!("[{start} to {}]", start + run.len() - 1);
+            if self.branch(ui, place, &name, false, String::new) {
+                self.items(ui, place.child(&name), run, start);
+            }
+        }
+    }
+
+    fn node(&mut self, ui: &mut Ui, place: Place, name: &str, value: &Value) {
+        let has_many_flags = matches!(value, Value::Flags(names) if names.len() > 1);
+        if value.is_leaf() && !has_many_flags {
+            return self.leaf(ui, place, name, value);
+        }
+        let opens_unasked = match value {
+            Value::Struct { fields, .. } => fields.len() <= MOST_ROWS_UNASKED,
+            Value::Array(items) => items.len() <= MOST_ROWS_UNASKED / 2,
+            _ => false,
+        };
+        let summary = || match value {
+            Value::Struct { name, .. } => name.clone(),
+            Value::Array(items) => words::count(items.len(), "item"),
+            _ => value.to_string(),
+        };
+        if self.branch(ui, place, name, opens_unasked, summary) {
+            self.children(ui, place.child(name), value);
+        }
+    }
+
+    fn branch(
+        &mut self,
+        ui: &mut Ui,
+        place: Place,
+        name: &str,
+        opens_unasked: bool,
+        summary: impl Fn() -> String,
+    ) -> bool {
+        let id = place.child(name).id;
+        let is_open = self.is_open(id, opens_unasked);
+        let Some((response, rest)) = row(ui, place, name) else { return is_open };
+        let arrow = pos2(response.rect.left() + 13.0 + place.depth as f32 * INDENT, rest.center().y);
+        widgets::paint_icon(ui.painter(), arrow, chevron(is_open), colors(ui).weak);
+        widgets::paint_text(ui.painter(), rest, &summary(), theme::small_font(), colors(ui).weak);
+        if widgets::named(response, Role::Button, name).clicked() {
+            self.toggle(id, is_open);
+        }
+        is_open
+    }
+
+    fn leaf(&self, ui: &mut Ui, place: Place, name: &str, value: &Value) {
+        let Some((response, rest)) = row(ui, place, name) else { return };
+        let colors = colors(ui);
+        let (text, font, color) = match value {
+            Value::Handle(link) => (words::link(link), theme::text_font(), colors.link),
+            Value::Shader(id) => (
+                self.document.shader(*id).map_or_else(|| value.to_string(), words::shader),
+                theme::text_font(),
+                colors.link,
+            ),
+            Value::Null | Value::Missing(_) => (value.to_string(), theme::text_font(), colors.weak),
+            Value::Enum(_) | Value::Flags(_) => (value.to_string(), theme::small_font(), colors.code.kind),
+            Value::Text(_) => (value.to_string(), theme::text_font(), colors.text),
+            Value::Array(items) => {
+                (items.iter().map(brief).collect::<Vec<_>>().join(" "), theme::code_font(), colors.code.number)
+            }
+            _ => (value.to_string(), theme::code_font(), colors.code.number),
+        };
+        let shown = if matches!(value, Value::Enum(_) | Value::Flags(_)) { words::enumerant(&text) } else { &text };
+        widgets::paint_text(ui.painter(), rest, shown, font, color);
+        let target = match value {
+            Value::Handle(link) => Some(Navigation::Link(link.clone())),
+            Value::Shader(id) => Some(Navigation::Shader(*id)),
+            _ => None,
+        };
+        let role = if target.is_some() { Role::Link } else { Role::Label };
+        let response =
+            widgets::named(response, role, &format!("{name}: {text}")).on_hover_text(format!("{name}\n{value}"));
+        response.context_menu(|ui| {
+            if ui.button("Copy the value").clicked() {
+                ui.copy_text(value.to_string());
+            }
+            if let Value::Handle(link) = value
+                && ui.button("Show the details").clicked()
+            {
+                self.commands.go(Navigation::Resource(link.id));
+            }
+        });
+        if let Some(target) = target
+            && response.on_hover_cursor(egui::CursorIcon::PointingHand).clicked()
+        {
+            self.commands.go(target);
+        }
+    }
+
+    fn is_open(&self, id: Id, opens_unasked: bool) -> bool {
+        if opens_unasked { !self.toggled.closed.contains(&id) } else { self.toggled.opened.contains(&id) }
+    }
+
+    fn toggle(&mut self, id: Id, was_open: bool) {
+        let Toggled { opened, closed } = &mut *self.toggled;
+        let (from, to) = if was_open { (opened, closed) } else { (closed, opened) };
+        from.remove(&id);
+        to.insert(id);
+    }
+}
+
+/// A vector's component in few enough digits that four fit on a line. The tooltip has them all.
+fn brief(value: &Value) -> String {
+    match value {
+        Value::Float(number) if (0.001..1e4).contains(&number.abs()) => format!("{:?}", (number * 1e3).round() / 1e3),
+        Value::Float(number) if number.is_normal() => format!("{number:.2e}"),
+        _ => value.to_string(),
+    }
+}
+
+fn chevron(is_open: bool) -> Icon {
+    if is_open { Icon::ChevronDown } else { Icon::ChevronRight }
+}
+
+/// Paints a row's name and returns the room for its value, unless the row is out of view.
+fn row(ui: &mut Ui, place: Place, name: &str) -> Option<(Response, Rect)> {
+    let (id, rect) = ui.allocate_space(vec2(ui.available_width(), ROW));
+    if !ui.is_rect_visible(rect) {
+        return None;
+    }
+    let response = ui.interact(rect, id, Sense::CLICK);
+    if response.hovered() {
+        ui.painter().rect_filled(rect, 0, colors(ui).raised);
+    }
+    let left = rect.left() + 24.0 + place.depth as f32 * INDENT;
+    let room = rect.with_min_x(left).with_max_x(rect.left() + rect.width() * 0.7);
+    let end = widgets::paint_text(ui.painter(), room, name, theme::text_font(), colors(ui).text);
+    let column = rect.left() + (rect.width() * 0.42).min(230.0);
+    Some((response, rect.with_min_x(column.max(end + 10.0)).with_max_x(rect.right() - sizes().margin)))
+}

@@ -1,0 +1,129 @@
+//! Numbers and names as the GUI writes them.
+
+use framelight_protocol::{Color, ImageDescription, Link, Shader};
+use std::path::Path;
+use std::time::SystemTime;
+
+/// Makes a sentence of an error's message. A leading path or program name keeps its case.
+pub fn sentence(message: impl ToString) -> String {
+    const OPENERS: [&str; 9] = ["the ", "cannot ", "no ", "a ", "an ", "another ", "this ", "there ", "replay "];
+    let mut text = message.to_string();
+    if OPENERS.iter().any(|opener| text.starts_with(opener)) {
+        text[..1].make_ascii_uppercase();
+    }
+    text
+}
+
+/// `vertex_input` as `Vertex input`.
+pub fn title(name: &str) -> String {
+    let mut text = name.replace('_', " ");
+    if let Some(first) = text.get_mut(..1) {
+        first.make_ascii_uppercase();
+    }
+    text
+}
+
+pub fn count(number: impl TryInto<u64>, noun: &str) -> String {
+    let number = number.try_into().unwrap_or(u64::MAX);
+    let mut digits = number.to_string();
+    for position in (1..digits.len()).rev().skip(2).step_by(3) {
+        digits.insert(position, ',');
+    }
+    format!("{digits} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+pub fn duration(microseconds: f64) -> String {
+    match microseconds {
+        ..10.0 => format!("{microseconds:.1} µs"),
+        ..1e3 => format!("{microseconds:.0} µs"),
+        ..1e4 => format!("{:.2} ms", microseconds / 1e3),
+        ..1e6 => format!("{:.1} ms", microseconds / 1e3),
+        _ => format!("{:.2} s", microseconds / 1e6),
+    }
+}
+
+pub fn size(bytes: u64) -> String {
+    match bytes {
+        ..1_000 => format!("{bytes} B"),
+        1_000..1_000_000 => format!("{:.0} kB", bytes as f64 / 1e3),
+        1_000_000..1_000_000_000 => format!("{:.1} MB", bytes as f64 / 1e6),
+        _ => format!("{:.2} GB", bytes as f64 / 1e9),
+    }
+}
+
+pub fn age(time: SystemTime) -> String {
+    match time.elapsed().unwrap_or_default().as_secs() {
+        ..60 => "just now".into(),
+        seconds @ 60..3_600 => format!("{} ago", count(seconds / 60, "minute")),
+        seconds @ 3_600..86_400 => format!("{} ago", count(seconds / 3_600, "hour")),
+        seconds => format!("{} ago", count(seconds / 86_400, "day")),
+    }
+}
+
+pub fn stem(path: &Path) -> String {
+    path.file_stem().unwrap_or(path.as_os_str()).to_string_lossy().into_owned()
+}
+
+pub fn file_name(path: &str) -> &str {
+    path.rsplit('/').next().unwrap_or(path)
+}
+
+/// `vkCmdDrawIndexed` as `DrawIndexed`.
+pub fn short_call(call: &str) -> &str {
+    call.strip_prefix("vkCmd").or_else(|| call.strip_prefix("vk")).unwrap_or(call)
+}
+
+/// An enumerant without its `VK_`, nor the type's name where that is a long and common one.
+pub fn enumerant(name: &str) -> &str {
+    const TYPES: &str = "STRUCTURE_TYPE_ FORMAT_ IMAGE_LAYOUT_ DESCRIPTOR_TYPE_ PRIMITIVE_TOPOLOGY_ ATTACHMENT_LOAD_OP_ \
+        ATTACHMENT_STORE_OP_ BLEND_FACTOR_ BLEND_OP_ COMPARE_OP_ STENCIL_OP_ SAMPLER_ADDRESS_MODE_ SAMPLER_MIPMAP_MODE_ \
+        PIPELINE_BIND_POINT_ VERTEX_INPUT_RATE_ FRONT_FACE_ POLYGON_MODE_ DYNAMIC_STATE_ COMPONENT_SWIZZLE_";
+    let name = name.strip_prefix("VK_").unwrap_or(name);
+    TYPES.split(' ').find_map(|prefix| name.strip_prefix(prefix)).unwrap_or(name)
+}
+
+pub fn link(link: &Link) -> String {
+    link.name.clone().unwrap_or_else(|| format!("{} {}", link.kind, link.id))
+}
+
+pub fn image(image: &ImageDescription) -> String {
+    format!("{}×{} {}", image.width, image.height, image.format)
+}
+
+pub fn shader(shader: &Shader) -> String {
+    match (file_name(&shader.name), shader.entry_point.as_str()) {
+        ("", "main") => format!("Shader {}", shader.id),
+        (name, "main") | ("", name) => name.into(),
+        (name, entry_point) => format!("{name} · {entry_point}"),
+    }
+}
+
+/// The first `channels` of a colour, in few digits.
+pub fn color(color: Color, channels: usize) -> String {
+    let float = |value: f32| {
+        let is_plain = value == 0.0 || (0.001..1e4).contains(&value.abs());
+        if is_plain { format!("{value:.3}") } else { format!("{value:.1e}") }
+    };
+    let values = match color {
+        Color::Float(values) => values.map(float),
+        Color::Uint(values) => values.map(|value| value.to_string()),
+        Color::Sint(values) => values.map(|value| value.to_string()),
+    };
+    values[..channels.min(4)].join(" ")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn counts_group_their_digits() {
+        let counts = [1, 999, 10_001, 1_234_567].map(|number: u32| count(number, "draw"));
+        assert_eq!(counts, ["1 draw", "999 draws", "10,001 draws", "1,234,567 draws"]);
+    }
+
+    #[test]
+    fn a_tiny_value_does_not_read_as_zero() {
+        assert_eq!(color(Color::Float([0.0, 0.0002, f32::NAN, 1.0]), 3), "0.000 2.0e-4 NaN");
+    }
+}
