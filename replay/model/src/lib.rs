@@ -1,1 +1,23 @@
-//! Internal to Framelight: a capture without a GPU.
+//! A capture without a GPU: its events, the state bound at each, and what they read and write. Internal to
+//! Framelight.
+
+mod access;
+mod answer;
+pub mod bound;
+mod capture;
+mod contents;
+mod cursor;
+mod events;
+mod find;
+mod objects;
+mod shaders;
+pub mod texel;
+mod validate;
+
+pub use access::{Access, Role};
+pub use answer::{BufferSource, summary};
+pub use capture::Capture;
+pub use cursor::{BoundBinding, Cursor};
+pub use events::{Event, FrameEvents, PassEvents, Present, Run, kind_of};
+pub use framelight_protocol::EventKind;
+pub use shaders::{ShaderCode, ShaderStage};

@@ -1,0 +1,185 @@
+//! Each descriptor that the shaders use, with what is bound to it.
+
+use super::Inspector;
+use crate::BoundBinding;
+use crate::answer::resources::image_text;
+use crate::answer::values::{named, with_unique_names};
+use crate::answer::variables::Block;
+use crate::bound::SetSource;
+use ash::vk;
+use framelight_protocol::{Field, Value};
+use framelight_schema::{Handle, Struct, f};
+use framelight_shader::Type;
+use framelight_state::descriptors::{Descriptor, SetLayout, kind};
+use framelight_state::saved::Id;
+
+/// How many elements of an array of descriptors are listed, and how many of those with their values.
+const MAX_ELEMENTS: usize = 1024;
+const MAX_ELEMENTS_READ: usize = 16;
+/// How much of a buffer is read for its values.
+const MAX_BYTES: u64 = 64 << 10;
+
+impl BoundBinding<'_> {
+    pub(super) fn name(&self) -> String {
+        match self.variable.name.as_str() {
+            "" => format!("set{}_binding{}", self.variable.set, self.variable.binding),
+            name => name.into(),
+        }
+    }
+
+    pub(super) fn is_array(&self) -> bool {
+        matches!(*self.variable.ty, Type::Array { .. })
+    }
+}
+
+impl Inspector<'_, '_> {
+    pub(super) fn descriptors(&mut self) -> Vec<Field> {
+        let bindings = self.cursor.bindings();
+        with_unique_names(bindings.iter().map(|binding| Field::new(binding.name(), self.binding(binding))).collect())
+    }
+
+    fn binding(&mut self, binding: &BoundBinding<'_>) -> Value {
+        let variable = binding.variable;
+        let layout =
+            binding.set.and_then(|set| SetLayout::in_pipeline_layout(self.capture, set.pipeline_layout, variable.set));
+        let declared =
+            layout.iter().flat_map(|layout| &layout.bindings).find(|other| other.binding == variable.binding);
+        let mut fields = vec![Field::new("set", variable.set), Field::new("binding", variable.binding)];
+        fields.extend(declared.map(|declared| Field::new("type", named("VkDescriptorType", declared.kind))));
+        fields.push(Field::new("stages", Value::Flags(binding.stages.iter().map(|it| it.name().into()).collect())));
+        let missing = |reason: &str| Field::new("bound", Value::Missing(reason.into()));
+        match binding.set.map(|set| &set.source) {
+            None | Some(SetSource::Allocated { set: 0, .. }) => fields.push(missing("no descriptor set is bound")),
+            Some(SetSource::DescriptorBuffer) => {
+                fields.push(missing("it is in a descriptor buffer, whose bytes only the driver can read"));
+            }
+            Some(_) if declared.is_none() => fields.push(missing("the bound set's layout lacks this binding")),
+            Some(source) => {
+                fields.push(match source {
+                    SetSource::Allocated { set, .. } => {
+                        Field::new("descriptor_set", self.capture.handle(Handle::DescriptorSet, *set))
+                    }
+                    _ => Field::new("pushed", true),
+                });
+                let contents = self.contents(binding, declared.map_or(&[], |declared| &declared.immutable_samplers));
+                fields.extend(if contents.is_empty() { vec![missing("it has never been written")] } else { contents });
+            }
+        }
+        Value::structure(format!("{} at set {}, binding {}", variable.ty, variable.set, variable.binding), fields)
+    }
+
+    fn contents(&mut self, binding: &BoundBinding<'_>, immutable_samplers: &[Id]) -> Vec<Field> {
+        let ty = binding.variable.ty.innermost();
+        if let Some(block) = binding.contents.filter(|contents| contents.kind == kind::INLINE_UNIFORM_BLOCK) {
+            return vec![Field::new("values", Block::read(ty, &block.inline, block.inline.len() as u64))];
+        }
+        let mut descriptors: Vec<_> = binding.descriptors().collect();
+        if *ty == Type::Sampler && !immutable_samplers.is_empty() {
+            descriptors = (0..immutable_samplers.len()).map(|index| (index, Descriptor::default())).collect();
+        }
+        let mut elements = Vec::new();
+        for &(index, descriptor) in descriptors.iter().take(if binding.is_array() { MAX_ELEMENTS } else { 1 }) {
+            let sampler = immutable_samplers.get(index).copied().unwrap_or(descriptor.sampler);
+            let ty = Some(ty).filter(|_| elements.len() < MAX_ELEMENTS_READ);
+            let fields = self.descriptor(&Descriptor { sampler, ..descriptor }, ty);
+            if !binding.is_array() {
+                return fields;
+            }
+            let caption = fields.first().map(|field| field.value.to_string()).unwrap_or_default();
+            elements.push(Field::new(index.to_string(), Value::structure(caption, fields)));
+        }
+        let rest = descriptors.len() - elements.len();
+        elements.extend((rest > 0).then(|| Field::new("others", Value::Missing(format!("{rest} more")))));
+        if elements.is_empty() { Vec::new() } else { vec![Field::new("elements", Value::structure("", elements))] }
+    }
+
+    /// With `ty`, a buffer's values are read too.
+    fn descriptor(&mut self, descriptor: &Descriptor, ty: Option<&Type>) -> Vec<Field> {
+        let capture = self.capture;
+        let mut fields = match capture.object(descriptor.resource).map(|object| object.kind) {
+            Some(Handle::ImageView) => {
+                let layout = Field::new("layout", named("VkImageLayout", descriptor.image_layout));
+                self.view(descriptor.resource).into_iter().chain([layout]).collect()
+            }
+            Some(Handle::Buffer) => self.buffer(descriptor, ty),
+            Some(Handle::BufferView) => {
+                let info = capture.create_info_of(Handle::BufferView, descriptor.resource);
+                let fields = [f::buffer, f::format, f::offset, f::range]
+                    .map(|it| Field::new(it.as_str(), capture.value(info.get(it))));
+                fields
+                    .into_iter()
+                    .chain([Field::new("view", capture.link(Handle::BufferView, descriptor.resource))])
+                    .collect()
+            }
+            Some(kind) => vec![Field::new("resource", capture.link(kind, descriptor.resource))],
+            None if descriptor.kind == kind::SAMPLER => Vec::new(),
+            None => {
+                vec![Field::new("bound", Value::Missing("a null descriptor, or an object that was destroyed".into()))]
+            }
+        };
+        if descriptor.kind <= kind::COMBINED_IMAGE_SAMPLER {
+            fields.push(Field::new("sampler", capture.handle(Handle::Sampler, descriptor.sampler)));
+            fields.extend(self.sampling(descriptor.sampler).map(|sampling| Field::new("sampling", sampling)));
+        }
+        fields
+    }
+
+    /// An image view, and what it shows of its image.
+    pub(super) fn view(&self, view: Id) -> Vec<Field> {
+        let capture = self.capture;
+        let link = Field::new("view", capture.handle(Handle::ImageView, view));
+        let Some(info) = capture.view_info(view) else { return vec![link] };
+        let mut fields = vec![Field::new("image", capture.handle(Handle::Image, info.image)), link];
+        fields.extend(capture.describe_image(info.image).map(|image| Field::new("description", image_text(&image))));
+        if info.format != info.image_info.format.value {
+            fields.push(Field::new("view_format", named("VkFormat", info.format)));
+        }
+        let (range, whole) = (&info.subresources, info.image_info.whole());
+        for (first, count, part, all) in [
+            ("first_mip", "mip_count", &range.mips, &whole.mips),
+            ("first_layer", "layer_count", &range.layers, &whole.layers),
+        ] {
+            if part != all {
+                fields.extend([Field::new(first, part.start), Field::new(count, part.len() as u64)]);
+            }
+        }
+        if range.aspects != whole.aspects {
+            fields.push(Field::new("aspects", named("VkImageAspectFlagBits", range.aspects)));
+        }
+        let components = capture.create_info_of(Handle::ImageView, view).get(f::components);
+        let letter = |(own, (_, swizzle)): (char, (f, framelight_schema::Value<'_>))| {
+            "01rgba".chars().nth((swizzle.u32() as usize).wrapping_sub(1)).unwrap_or(own)
+        };
+        let swizzle: String = "rgba".chars().zip(components.fields()).map(letter).collect();
+        fields.extend((swizzle != "rgba").then(|| Field::new("swizzle", swizzle)));
+        fields
+    }
+
+    fn sampling(&self, sampler: Id) -> Option<Value> {
+        let info = self.capture.create_info_of(Handle::Sampler, sampler).present()?;
+        let word = |name| self.capture.value(info.get(name)).to_string();
+        let mut caption = [f::minFilter, f::addressModeU].map(word).join(", ");
+        caption = caption.replace("VK_FILTER_", "").replace("VK_SAMPLER_ADDRESS_MODE_", "").to_lowercase();
+        if info.get(f::compareEnable).bool() || !info.next(Struct::VkSamplerYcbcrConversionInfo).is_null() {
+            caption += if info.get(f::compareEnable).bool() { ", compares" } else { ", converts YCbCr" };
+        }
+        Some(Value::structure(caption, self.capture.fields(info)))
+    }
+
+    fn buffer(&mut self, descriptor: &Descriptor, ty: Option<&Type>) -> Vec<Field> {
+        let Descriptor { resource, offset, range, .. } = *descriptor;
+        let left = self.capture.buffer_size(resource).unwrap_or(0).saturating_sub(offset);
+        let size = if range == vk::WHOLE_SIZE { left } else { range };
+        let mut fields = vec![
+            Field::new("buffer", self.capture.handle(Handle::Buffer, resource)),
+            Field::new("offset", offset),
+            Field::new("size", size),
+        ];
+        if let Some(ty) = ty {
+            let values =
+                self.read(resource, offset, size.min(MAX_BYTES)).map(|bytes| Block::read(ty, &bytes, size.min(left)));
+            fields.push(Field::new("values", values.unwrap_or_else(|missing| missing)));
+        }
+        fields
+    }
+}

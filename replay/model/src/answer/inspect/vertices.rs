@@ -1,0 +1,139 @@
+//! The buffers that feed a draw, and those that it streams to.
+
+use super::Inspector;
+use crate::access::is_indexed;
+use crate::answer::values::{named, with_unique_names};
+use crate::bound::BufferRange;
+use crate::texel::format_name;
+use ash::vk;
+use framelight_protocol::{Field, Value};
+use framelight_schema::{self as schema, Command, Handle, f};
+use framelight_shader::Stage;
+
+/// How many of an indirect draw's commands are listed.
+const MAX_COMMANDS: u64 = 256;
+
+impl Inspector<'_, '_> {
+    pub(super) fn vertex_input(&self) -> Vec<Field> {
+        let mut fields = Vec::new();
+        if self.capture.event_call(self.cursor.event()).is_some_and(is_indexed) {
+            let value = self.cursor.bound().index_buffer.map_or(Value::Missing("none is bound".into()), |indices| {
+                let mut fields = self.buffer_range(indices.range);
+                fields.push(Field::new("index_type", named("VkIndexType", indices.index_type)));
+                Value::structure("", fields)
+            });
+            fields.push(Field::new("index_buffer", value));
+        }
+        let input = self.cursor.fixed().vertex_input();
+        let attributes = input.get(f::pVertexAttributeDescriptions);
+        let stages = self.cursor.stages().filter(|stage| stage.stage == Stage::Vertex);
+        let variables: Vec<_> = stages.flat_map(|stage| &self.capture.reflection(stage).inputs).collect();
+
+        let mut listed = Vec::new();
+        for attribute in attributes.iter() {
+            let location = attribute.get(f::location).u32();
+            let variable = variables.iter().find(|it| location.wrapping_sub(it.location) < it.ty.locations());
+            let name = match variable.filter(|variable| !variable.name.is_empty()) {
+                Some(it) if it.ty.locations() > 2 || location > it.location => {
+                    format!("{}[{}]", it.name, location - it.location)
+                }
+                Some(variable) => variable.name.clone(),
+                None => format!("location_{location}"),
+            };
+            let reader = variable.map_or("not read by the shader".into(), |variable| variable.ty.to_string());
+            let caption = format!("{}, {reader}", format_name(attribute.get(f::format).u32()));
+            listed.push((location, Field::new(name, Value::structure(caption, self.attribute(input, attribute)))));
+        }
+        for variable in
+            variables.iter().filter(|it| attributes.iter().all(|other| other.get(f::location).u32() != it.location))
+        {
+            let reason = format!("the shader reads location {}, and no attribute feeds it", variable.location);
+            listed.push((
+                variable.location,
+                Field::new(format!("{} ({})", variable.name, variable.ty), Value::Missing(reason)),
+            ));
+        }
+        listed.sort_by_key(|(location, _)| *location);
+        let listed = with_unique_names(listed.into_iter().map(|(_, field)| field).collect());
+        fields.extend((!listed.is_empty()).then(|| Field::new("attributes", Value::structure("", listed))));
+        fields
+    }
+
+    fn attribute(&self, input: schema::Value<'_>, attribute: schema::Value<'_>) -> Vec<Field> {
+        let (capture, bound, fixed) = (self.capture, self.cursor.bound(), self.cursor.fixed());
+        let number = attribute.get(f::binding).u32();
+        let binding = input.get(f::pVertexBindingDescriptions).iter().find(|it| it.get(f::binding).u32() == number);
+        let binding = binding.unwrap_or(schema::Value::NULL);
+        let is_dynamic = fixed.has_dynamic(vk::DynamicState::VERTEX_INPUT_BINDING_STRIDE)
+            || fixed.has_dynamic(vk::DynamicState::VERTEX_INPUT_EXT);
+        let stride = bound.vertex_strides.get(number as usize).copied().flatten().filter(|_| is_dynamic);
+        let mut fields: Vec<_> = [f::location, f::format, f::binding, f::offset]
+            .map(|it| Field::new(it.as_str(), capture.value(attribute.get(it))))
+            .into();
+        fields.push(Field::new("stride", stride.unwrap_or(binding.get(f::stride).u64())));
+        fields.push(Field::new("input_rate", capture.value(binding.get(f::inputRate))));
+        match bound.vertex_buffers.get(number as usize).copied().flatten() {
+            Some(range) => fields.extend(self.buffer_range(range)),
+            None => fields.push(Field::new("buffer", Value::Missing("none is bound".into()))),
+        }
+        fields
+    }
+
+    fn buffer_range(&self, range: BufferRange) -> Vec<Field> {
+        let mut fields = vec![
+            Field::new("buffer", self.capture.handle(Handle::Buffer, range.buffer)),
+            Field::new("buffer_offset", range.offset),
+        ];
+        fields.extend((range.size != vk::WHOLE_SIZE).then(|| Field::new("size", range.size)));
+        fields
+    }
+
+    pub(super) fn stream_out(&self) -> Vec<Field> {
+        let bound = self.cursor.bound();
+        let buffers = bound.stream_out_buffers.iter().enumerate().filter(|_| bound.is_streaming_out);
+        let field = |(index, range): (usize, &Option<BufferRange>)| {
+            Some(Field::new(format!("buffer_{index}"), Value::structure("", self.buffer_range((*range)?))))
+        };
+        buffers.filter_map(field).collect()
+    }
+
+    /// The arguments that an indirect draw or dispatch takes from its buffers.
+    pub(super) fn indirect(&mut self) -> Vec<Field> {
+        use Command::*;
+        let Some(call) = self.capture.event_call(self.cursor.event()) else { return Vec::new() };
+        let names: &[&str] = match call.command() {
+            vkCmdDrawIndirect | vkCmdDrawIndirectCount => {
+                &["vertexCount", "instanceCount", "firstVertex", "firstInstance"]
+            }
+            vkCmdDrawIndexedIndirect | vkCmdDrawIndexedIndirectCount => {
+                &["indexCount", "instanceCount", "firstIndex", "vertexOffset", "firstInstance"]
+            }
+            vkCmdDispatchIndirect | vkCmdDrawMeshTasksIndirectEXT | vkCmdDrawMeshTasksIndirectCountEXT => {
+                &["groupCountX", "groupCountY", "groupCountZ"]
+            }
+            _ => return Vec::new(),
+        };
+        self.indirect_commands(call, names).unwrap_or_else(|missing| vec![Field::new("commands", missing)])
+    }
+
+    fn indirect_commands(&mut self, call: schema::Call<'_>, names: &[&str]) -> Result<Vec<Field>, Value> {
+        let mut count = call.get(f::drawCount).or(call.get(f::maxDrawCount)).present().map_or(1, schema::Value::u64);
+        if let Some(buffer) = call.get(f::countBuffer).present() {
+            let bytes = self.read(buffer.handle(), call.get(f::countBufferOffset).u64(), 4)?;
+            count = count.min(crate::texel::little_endian(&bytes));
+        }
+        let (size, shown) = (names.len() as u64 * 4, count.min(MAX_COMMANDS));
+        let stride = if shown > 1 { call.get(f::stride).u64().clamp(size, 1 << 16) } else { size };
+        let bytes = self.read(call.get(f::buffer).handle(), call.get(f::offset).u64(), shown * stride)?;
+        let command = |bytes: &[u8]| {
+            let fields = names.iter().zip(bytes.as_chunks::<4>().0).map(|(name, word)| match *name {
+                "vertexOffset" => Field::new(*name, i32::from_le_bytes(*word)),
+                _ => Field::new(*name, u32::from_le_bytes(*word)),
+            });
+            Value::structure("", fields.collect())
+        };
+        let mut commands: Vec<_> = bytes.chunks(stride as usize).map(command).collect();
+        commands.extend((count > shown).then(|| Value::Missing(format!("{} more", count - shown))));
+        Ok(vec![Field::new("count", count), Field::new("commands", commands)])
+    }
+}

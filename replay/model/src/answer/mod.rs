@@ -1,0 +1,48 @@
+//! The answers that need no replay.
+
+mod events;
+mod info;
+mod inspect;
+mod resources;
+mod shaders;
+mod summary;
+mod text;
+mod values;
+mod variables;
+
+pub use summary::summary;
+
+use crate::Capture;
+use framelight_protocol::{Error, Id, Request, Response};
+use framelight_schema::Handle;
+
+/// Reads buffers that the GPU has written, for an inspection.
+pub trait BufferSource {
+    /// The bytes just after the event with this index. The range lies within the buffer.
+    fn read(&mut self, buffer: Id, event: usize, offset: u64, size: u64) -> Result<Vec<u8>, Error>;
+}
+
+impl<F: FnMut(Id, usize, u64, u64) -> Result<Vec<u8>, Error>> BufferSource for F {
+    fn read(&mut self, buffer: Id, event: usize, offset: u64, size: u64) -> Result<Vec<u8>, Error> {
+        self(buffer, event, offset, size)
+    }
+}
+
+impl Capture {
+    /// `None` for a request that takes a replay, or is about another file. `Open` is answered as `Info`.
+    pub fn answer(&self, request: &Request, buffers: &mut dyn BufferSource) -> Option<Result<Response, Error>> {
+        let found = |kind, id| self.link(kind, id).into();
+        Some(match request {
+            Request::Open { .. } | Request::Info => Ok(self.info().into()),
+            Request::Events { frame } => self.event_list(*frame).map(Response::from),
+            Request::Inspect { at } => self.inspect(*at, buffers).map(Response::from),
+            Request::Resources => Ok(self.resource_list().into()),
+            Request::Resource { id } => self.resource_details(*id).map(Response::from),
+            Request::FindImage { name, frame } => self.find_image(name, *frame).map(|id| found(Handle::Image, id)),
+            Request::FindBuffer { name } => self.find_buffer(name).map(|id| found(Handle::Buffer, id)),
+            Request::Shaders { frame } => self.shader_list(*frame).map(Response::from),
+            Request::Source { shader, form } => self.source(*shader, *form).map(Response::from),
+            _ => return None,
+        })
+    }
+}

@@ -1,0 +1,92 @@
+//! A file's summary and thumbnail.
+
+use crate::capture::{file_error, read_summary};
+use crate::texel::Decoder;
+use ash::vk;
+use framelight_file::Reader;
+use framelight_protocol::{Aspect, Error, Frame, Program, Summary, System, Thumbnail, Trigger};
+use framelight_schema::format::{Format, Numeric};
+use framelight_state::saved;
+use std::path::Path;
+
+/// Each pixel of a thumbnail is the mean of this many samples across and down.
+const SAMPLES: u64 = 3;
+const MAX_THUMBNAIL: u32 = 2048;
+
+/// Reads only what a list of captures needs. `thumbnail` is its longest side, or 0 for none.
+pub fn summary(path: &Path, thumbnail: u32) -> Result<Summary, Error> {
+    let file = Reader::open(path).map_err(file_error)?;
+    let saved = read_summary(&file)?;
+    let cover = saved.cover.as_ref().filter(|_| thumbnail > 0);
+    let thumbnail =
+        cover.and_then(|cover| shrink(cover, &file.blobs(&cover.bytes).ok()?, thumbnail.min(MAX_THUMBNAIL)));
+    Ok(Summary { thumbnail, ..describe(&file, &saved) })
+}
+
+pub(super) fn describe(file: &Reader, saved: &saved::Summary) -> Summary {
+    let saved::Summary { program, system, trigger, frames, mut notices, .. } = saved.clone();
+    if file.is_cut() {
+        notices.push("The end of the file is missing; copy it again if an answer fails.".into());
+    }
+    let saved::Program { path, arguments, environment, application, engine } = program;
+    let frame = |frame: saved::Frame| Frame {
+        number: frame.number,
+        duration_ms: frame.duration_ms,
+        cpu_ms: frame.cpu_ms,
+        gpu_ms: frame.gpu_ms,
+        layer_ms: frame.layer_ms,
+        draws: frame.draws,
+        dispatches: frame.dispatches,
+        presents: frame.presents,
+        ended_by: frame.ended_by,
+    };
+    let version = [vk::api_version_major, vk::api_version_minor, vk::api_version_patch];
+    Summary {
+        format_version: file.format_version(),
+        file_bytes: file.size(),
+        program: Program { path, arguments, environment, application, engine },
+        system: System {
+            framelight: system.framelight,
+            kernel: system.kernel,
+            gpu: system.gpu,
+            driver: system.driver,
+            vulkan: version.map(|part| part(system.api_version).to_string()).join("."),
+            vendor_id: system.vendor_id,
+            device_id: system.device_id,
+            hidden_extensions: system.hidden_extensions,
+            host_write_methods: system.host_write_methods,
+            saved_at: system.saved_at,
+        },
+        trigger: Trigger { frame: trigger.frame, reason: trigger.reason },
+        frames: frames.into_iter().map(frame).collect(),
+        notices,
+        thumbnail: None,
+    }
+}
+
+fn shrink(cover: &saved::Cover, bytes: &[u8], longest: u32) -> Option<Thumbnail> {
+    let format = Format::of(cover.format)?;
+    let decoder = Decoder::new(cover.format, if format.has_depth() { Aspect::Depth } else { Aspect::Color }).ok()?;
+    // Floating-point images hold linear light, and the others what a display expects.
+    let is_linear = matches!(format.components.first()?.numeric, Numeric::Sfloat | Numeric::Ufloat);
+    let (full_width, full_height) = (u64::from(cover.width), u64::from(cover.height));
+    let side = full_width.max(full_height);
+    let scaled = |length: u64| Some((length * side.min(longest.into())).checked_div(side)?.max(1));
+    let (width, height) = (scaled(full_width)?, scaled(full_height)?);
+
+    let mut rgba = Vec::new();
+    for (x, y) in (0..height).flat_map(|y| (0..width).map(move |x| (x, y))) {
+        let mut sum = [0.0; 3];
+        for sample in 0..SAMPLES * SAMPLES {
+            let column = (x * SAMPLES + sample % SAMPLES) * full_width / (width * SAMPLES);
+            let row = (y * SAMPLES + sample / SAMPLES) * full_height / (height * SAMPLES);
+            let offset = ((row * full_width + column) as usize).checked_mul(decoder.size())?;
+            let color = decoder.decode(bytes.get(offset..)?)?.to_f32();
+            sum = [sum[0] + color[0], sum[1] + color[1], sum[2] + color[2]];
+        }
+        let mean = sum.map(|sum| sum / (SAMPLES * SAMPLES) as f32);
+        rgba.extend(mean.map(|value| (255.0 * if is_linear { value.powf(1.0 / 2.2) } else { value }).round() as u8));
+        rgba.push(255);
+    }
+    Some(Thumbnail { width: width as u32, height: height as u32, rgba: rgba.into() })
+}

@@ -1,0 +1,207 @@
+//! An event in a few words.
+
+use crate::events::label_name;
+use crate::{Capture, EventKind};
+use framelight_schema::{Call, Command, Handle, Value, View, f};
+use framelight_state::effects::{image_barriers, transfer_arguments};
+use framelight_state::pass::LOAD_OP_CLEAR;
+use framelight_state::saved::{Action, Id};
+
+/// How many items of a list are named.
+const MAX_ITEMS: usize = 4;
+
+impl Capture {
+    /// The main arguments of the event with this index. It may be empty.
+    pub fn event_text(&self, event: usize) -> String {
+        let action = &self.manifest.journal[self.events[event].entry as usize].action;
+        let Some(call) = self.event_call(event) else { return self.host_write_text(event, action) };
+        match (self.events[event].kind, action) {
+            (EventKind::Draw | EventKind::Dispatch, _) => self.work_text(call),
+            (EventKind::Copy | EventKind::Clear, _) => self.transfer_text(call),
+            (EventKind::BeginPass, _) => self.load_text(event),
+            (EventKind::NextSubpass | EventKind::EndPass, _) => String::new(),
+            (EventKind::Barrier, _) => self.barrier_text(call),
+            (EventKind::Label, _) => label_name(call),
+            (EventKind::Submit, Action::Submit { recordings, .. }) => {
+                counted(recordings.len() as u64, "command buffer")
+            }
+            (EventKind::Present, _) => listed(
+                self.presents_of(event)
+                    .map(|it| format!("{} to window {}", self.name(Handle::Image, it.image), it.window)),
+            ),
+            _ => self.other_text(call),
+        }
+    }
+
+    /// An object's debug name, else its kind and id.
+    pub(super) fn name(&self, kind: Handle, id: Id) -> String {
+        let link = self.link(kind, id);
+        if id == 0 { "null".into() } else { link.name.clone().unwrap_or_else(|| link.to_string()) }
+    }
+
+    fn name_of(&self, handle: Value<'_>) -> String {
+        handle.handle_kind().map(|kind| self.name(kind, handle.handle())).unwrap_or_default()
+    }
+
+    /// The images that a pass draws to, and its size.
+    pub(super) fn pass_targets(&self, event: usize) -> String {
+        let Some(pass) = self.pass_at(event) else { return "unknown attachments".into() };
+        let views = pass.attachments.iter().filter_map(|attachment| self.view_info(attachment.view));
+        let names = listed(views.map(|view| self.name(Handle::Image, view.image)));
+        format!("{} ({}×{})", if names.is_empty() { "no attachments" } else { &names }, pass.extent[0], pass.extent[1])
+    }
+
+    fn load_text(&self, event: usize) -> String {
+        let Some(pass) = self.pass_at(event) else { return String::new() };
+        if pass.is_resuming {
+            return "resume".into();
+        }
+        listed(pass.attachments.iter().filter_map(|attachment| {
+            let verb = match attachment.main.load_op {
+                LOAD_OP_CLEAR => "clear",
+                framelight_state::pass::LOAD_OP_LOAD => "load",
+                _ => "discard",
+            };
+            Some(format!("{verb} {}", self.name(Handle::Image, self.view_info(attachment.view)?.image)))
+        }))
+    }
+
+    fn work_text(&self, call: Call<'_>) -> String {
+        let count = |name, noun| call.get(name).present().map(|count| counted(count.u64(), noun));
+        let size = |names: [f; 3], noun| {
+            let [x, y, z] = names.map(|name| call.get(name).u32());
+            call.get(names[0]).present().map(|_| format!("{x}×{y}×{z} {noun}"))
+        };
+        let parts = [
+            count(f::vertexCount, "vertex"),
+            count(f::indexCount, "index"),
+            count(f::drawCount, "draw"),
+            count(f::maxDrawCount, "draw").map(|draws| format!("up to {draws}")),
+            count(f::instanceCount, "instance").filter(|_| call.get(f::instanceCount).u32() != 1),
+            size([f::groupCountX, f::groupCountY, f::groupCountZ], "groups"),
+            size([f::width, f::height, f::depth], "rays"),
+            call.get(f::buffer).or(call.get(f::counterBuffer)).present().map(|it| format!("from {}", self.name_of(it))),
+        ];
+        parts.into_iter().flatten().collect::<Vec<_>>().join(", ")
+    }
+
+    fn transfer_text(&self, call: Call<'_>) -> String {
+        let arguments = transfer_arguments(call);
+        let any = |names: &[f]| names.iter().find_map(|name| arguments.get(*name).present()).map(|it| self.name_of(it));
+        let region = arguments.get(f::pRegions);
+        let mip = |range| match region.get(range).get(f::mipLevel).u32() {
+            mip if mip > 0 && region.len() == 1 => format!(" mip {mip}"),
+            _ => String::new(),
+        };
+        match (any(&[f::srcImage, f::srcBuffer, f::queryPool]), any(&[f::dstImage, f::dstBuffer, f::image])) {
+            (Some(from), Some(to)) => format!("{from}{} to {to}{}", mip(f::srcSubresource), mip(f::dstSubresource)),
+            (None, Some(to)) => to,
+            _ => listed(call.get(f::pAttachments).iter().map(|cleared| match cleared.get(f::aspectMask).u32() {
+                1 => format!("colour {}", cleared.get(f::colorAttachment).u32()),
+                2 => "depth".into(),
+                4 => "stencil".into(),
+                _ => "depth and stencil".into(),
+            })),
+        }
+    }
+
+    fn barrier_text(&self, call: Call<'_>) -> String {
+        let dependency = call.get(f::pDependencyInfo).or(call.get(f::pDependencyInfos)).or(call.arguments());
+        let images = image_barriers(call).map(|barrier| {
+            let layout = self.brief(barrier.get(f::newLayout)).unwrap_or_default();
+            format!("{} to {}", self.name_of(barrier.get(f::image)), layout.trim_end_matches("_OPTIMAL"))
+        });
+        listed(images.chain(dependency.get(f::pBufferMemoryBarriers).iter().map(|it| self.name_of(it.get(f::buffer)))))
+    }
+
+    fn host_write_text(&self, event: usize, action: &Action) -> String {
+        let Action::HostWrite { memory, runs, .. } = action else { return String::new() };
+        let written = self.host_written(event).into_iter().filter_map(|id| Some(self.name(self.object(id)?.kind, id)));
+        let names = Some(listed(written)).filter(|names| !names.is_empty());
+        let bytes = counted(runs.iter().map(|(_, length)| length).sum(), "byte");
+        format!("{bytes} in {}", names.unwrap_or_else(|| self.name(Handle::DeviceMemory, *memory)))
+    }
+
+    fn other_text(&self, call: Call<'_>) -> String {
+        use Command::*;
+        let arguments = transfer_arguments(call);
+        let number = |name| arguments.get(name).u32();
+        let names = |name| listed(arguments.get(name).iter().map(|handle| self.name_of(handle)));
+        let writes = || counted(arguments.get(f::pDescriptorWrites).len() as u64, "write");
+        match call.command() {
+            vkCmdBindPipeline => names(f::pipeline),
+            vkCmdBindShadersEXT => {
+                listed(call.get(f::pShaders).iter().filter(|it| it.bool()).map(|it| self.name_of(it)))
+            }
+            vkCmdBindDescriptorSets | vkCmdBindDescriptorSets2 => {
+                format!("set {}: {}", number(f::firstSet), names(f::pDescriptorSets))
+            }
+            vkCmdBindVertexBuffers | vkCmdBindVertexBuffers2 => {
+                format!("binding {}: {}", number(f::firstBinding), names(f::pBuffers))
+            }
+            vkCmdBindIndexBuffer | vkCmdBindIndexBuffer2 => names(f::buffer),
+            vkCmdPushConstants | vkCmdPushConstants2 => format!("{} bytes at {}", number(f::size), number(f::offset)),
+            vkCmdPushDescriptorSet | vkCmdPushDescriptorSet2 => format!("set {}: {}", number(f::set), writes()),
+            vkUpdateDescriptorSets => writes(),
+            vkCmdSetViewport | vkCmdSetViewportWithCount => listed(call.get(f::pViewports).iter().map(|viewport| {
+                let [x, y, width, height] = [f::x, f::y, f::width, f::height].map(|name| viewport.get(name).f32());
+                format!("{width}×{height} at {x},{y}")
+            })),
+            vkCmdSetScissor | vkCmdSetScissorWithCount => listed(call.get(f::pScissors).iter().map(rectangle)),
+            _ => match call.output() {
+                Some((name, _)) => listed(call.get(name).iter().map(|handle| self.name_of(handle))),
+                None => {
+                    let fields = arguments.fields().skip(1).filter(|(name, _)| !name.as_str().ends_with("Count"));
+                    let fields = fields.filter(|(name, _)| !matches!(*name, f::timeout | f::waitAll | f::flags));
+                    listed(fields.filter_map(|(_, value)| self.brief(value)))
+                }
+            },
+        }
+    }
+
+    /// A value that is short enough for a list of events.
+    fn brief(&self, value: Value<'_>) -> Option<String> {
+        match value.view() {
+            View::Handle(kind, id) => (id != 0).then(|| self.name(kind, id)),
+            View::Enum(enumeration, number) => {
+                let prefix = format!("{}_", screaming(enumeration.name).split("_FLAG_BITS").next()?);
+                Some(enumeration.text(number).replace(&prefix, "").replace("_BIT", ""))
+            }
+            View::Unsigned(_) | View::Signed(_) | View::Float(_) | View::Bool(_) => Some(format!("{value:?}")),
+            View::Array => {
+                Some(listed(value.iter().filter_map(|item| self.brief(item)))).filter(|text| !text.is_empty())
+            }
+            _ => None,
+        }
+    }
+}
+
+/// `VkImageLayout` gives `VK_IMAGE_LAYOUT`, with which its values begin.
+pub(super) fn screaming(name: &str) -> String {
+    let mut words = String::new();
+    for letter in name.trim_end_matches("EXT").trim_end_matches("KHR").chars() {
+        words.extend((letter.is_ascii_uppercase() && !words.is_empty()).then_some('_'));
+        words.push(letter.to_ascii_uppercase());
+    }
+    words
+}
+
+/// A `VkRect2D`.
+fn rectangle(rect: Value<'_>) -> String {
+    let [x, y] = [f::x, f::y].map(|axis| rect.get(f::offset).get(axis).i32());
+    let [width, height] = [f::width, f::height].map(|axis| rect.get(f::extent).get(axis).u32());
+    format!("{width}×{height} at {x},{y}")
+}
+
+pub(super) fn counted(count: u64, noun: &str) -> String {
+    match noun.strip_suffix("ex") {
+        _ if count == 1 => format!("1 {noun}"),
+        Some(stem) => format!("{count} {stem}ices"),
+        None => format!("{count} {noun}s"),
+    }
+}
+
+fn listed(mut items: impl Iterator<Item = String>) -> String {
+    let text = items.by_ref().take(MAX_ITEMS).collect::<Vec<_>>().join(", ");
+    if items.next().is_some() { text + ", …" } else { text }
+}

@@ -1,0 +1,84 @@
+//! Opening a file.
+
+use crate::contents::GpuWrite;
+use crate::events::{self, Event, FrameEvents, PassEvents, Run};
+use crate::objects::Images;
+use crate::shaders::Shaders;
+use framelight_file::Reader;
+use framelight_protocol::Error;
+use framelight_schema::{Call, Calls};
+use framelight_state::saved::{self, CallIndex, Manifest, Summary};
+use std::path::Path;
+use std::sync::OnceLock;
+
+/// Every position in the manifest (of a call, a recording or a journal entry) has been checked. Ids have not, as a
+/// call may name an object that was not saved: looking one up gives an `Option`.
+pub struct Capture {
+    pub file: Reader,
+    pub summary: Summary,
+    pub manifest: Manifest,
+    pub calls: Calls,
+    /// The events of all frames, in the order in which they run. A position in this list is an event's *index*,
+    /// where its *number* counts from the start of its frame.
+    pub events: Vec<Event>,
+    /// One for each of the summary's frames. Never empty.
+    pub frames: Vec<FrameEvents>,
+    pub runs: Vec<Run>,
+    pub passes: Vec<PassEvents>,
+    pub(crate) labels: events::Labels,
+    pub(crate) shaders: OnceLock<Shaders>,
+    pub(crate) images: OnceLock<Images>,
+    pub(crate) gpu_writes: OnceLock<Vec<GpuWrite>>,
+}
+
+impl Capture {
+    pub fn open(path: &Path) -> Result<Self, Error> {
+        let file = Reader::open(path).map_err(file_error)?;
+        let summary = read_summary(&file)?;
+        let manifest = postcard::from_bytes(&file.section(saved::MANIFEST_SECTION).map_err(file_error)?)
+            .map_err(|error| Error::Damaged(format!("its manifest cannot be read: {error}")))?;
+        let calls = framelight_schema::decode(&file.section(saved::CALLS_SECTION).map_err(file_error)?)
+            .map_err(|error| Error::Damaged(format!("its calls cannot be read: {error}")))?;
+        crate::validate::validate(&summary, &manifest, &calls)?;
+        let events::Flattened { events, frames, runs, passes, labels } = events::flatten(&summary, &manifest, &calls)?;
+        Ok(Self {
+            file,
+            summary,
+            manifest,
+            calls,
+            events,
+            frames,
+            runs,
+            passes,
+            labels,
+            shaders: OnceLock::new(),
+            images: OnceLock::new(),
+            gpu_writes: OnceLock::new(),
+        })
+    }
+
+    /// # Panics
+    /// If `index` is not from this capture's manifest or events.
+    pub fn call(&self, index: CallIndex) -> Call<'_> {
+        self.calls.get(index as usize).expect("positions are checked on opening")
+    }
+
+    /// The call of the event with this index. A host write has none.
+    pub fn event_call(&self, event: usize) -> Option<Call<'_>> {
+        self.calls.get(self.events.get(event)?.call? as usize)
+    }
+
+    /// The contents that a [`saved::Blob`] names.
+    pub fn bytes(&self, blob: &[u32]) -> Result<Vec<u8>, Error> {
+        self.file.blobs(blob).map_err(file_error)
+    }
+}
+
+pub(crate) fn read_summary(file: &Reader) -> Result<Summary, Error> {
+    postcard::from_bytes(&file.section(saved::SUMMARY_SECTION).map_err(file_error)?)
+        .map_err(|error| Error::Damaged(format!("its summary cannot be read: {error}")))
+}
+
+pub(crate) fn file_error(error: framelight_file::Error) -> Error {
+    Error::File(error.to_string())
+}

@@ -1,0 +1,118 @@
+//! The bytes of a buffer, where they are known without a replay.
+//!
+//! Most uniforms are written only by the program, and the file has those writes. Reading them here spares an
+//! inspection the wait for a device and its pipelines.
+
+use crate::Capture;
+use ash::vk::BufferUsageFlags as Usage;
+use framelight_file::MAX_BLOB_SIZE;
+use framelight_protocol::Error;
+use framelight_schema::{Handle, Struct, f};
+use framelight_state::effects::{Effect, effects};
+use framelight_state::saved::{Action, Id};
+use std::ops::Range;
+
+/// From this event on, the GPU may have written these bytes of memory.
+pub(crate) struct GpuWrite {
+    event: usize,
+    memory: Id,
+    range: Range<u64>,
+}
+
+impl Capture {
+    /// A range of a buffer just after an event. `None` if the GPU may have written it by then.
+    pub fn known_bytes(&self, buffer: Id, event: usize, range: Range<u64>) -> Result<Option<Vec<u8>>, Error> {
+        let Some((memory, wanted)) = self.in_memory(buffer, &range) else { return Ok(None) };
+        let overlaps = |other: &Range<u64>| other.start < wanted.end && wanted.start < other.end;
+        if self
+            .gpu_writes()
+            .iter()
+            .any(|write| write.event <= event && write.memory == memory && overlaps(&write.range))
+        {
+            return Ok(None);
+        }
+        let mut bytes = vec![0; (wanted.end - wanted.start) as usize];
+        // Lays `length` bytes from `position` in a blob over the memory at `offset`.
+        let mut lay = |offset: u64, length: u64, blob: &[u32], position: u64, total: u64| {
+            let (start, end) = (offset.max(wanted.start), offset.saturating_add(length).min(wanted.end));
+            if start < end {
+                let part = self.part_of(blob, total, position + (start - offset)..position + (end - offset))?;
+                bytes[(start - wanted.start) as usize..][..part.len()].copy_from_slice(&part);
+            }
+            Ok::<_, Error>(())
+        };
+        for saved in self.manifest.keyframe.memory.iter().filter(|saved| saved.memory == memory) {
+            lay(saved.offset, saved.size, &saved.bytes, 0, saved.size)?;
+        }
+        for earlier in self.events.iter().take(event + 1).filter(|earlier| earlier.call.is_none()) {
+            if let Action::HostWrite { memory: target, runs, bytes } =
+                &self.manifest.journal[earlier.entry as usize].action
+                && *target == memory
+            {
+                let (total, mut position) = (runs.iter().map(|(_, length)| length).sum(), 0);
+                for &(offset, length) in runs {
+                    lay(offset, length, bytes, position, total)?;
+                    position += length;
+                }
+            }
+        }
+        Ok(Some(bytes))
+    }
+
+    /// Reads only the chunks that hold the range, when the blob was cut evenly.
+    fn part_of(&self, blob: &[u32], total: u64, range: Range<u64>) -> Result<Vec<u8>, Error> {
+        let chunk = MAX_BLOB_SIZE as u64;
+        let chunks = match blob.len() as u64 == total.div_ceil(chunk) {
+            true => range.start / chunk..range.end.div_ceil(chunk),
+            false => 0..blob.len() as u64,
+        };
+        let base = chunks.start * chunk;
+        let bytes = self.bytes(&blob[chunks.start as usize..chunks.end as usize])?;
+        let part = bytes.get((range.start - base) as usize..(range.end - base) as usize);
+        part.map(<[u8]>::to_vec).ok_or_else(|| Error::Damaged("the contents of a buffer are too short".into()))
+    }
+
+    /// The part of a resource's memory that a range of it covers, cut at its end.
+    fn in_memory(&self, resource: Id, range: &Range<u64>) -> Option<(Id, Range<u64>)> {
+        let binding = self.binding(resource)?;
+        let [start, end] = [range.start, range.end].map(|at| binding.offset.saturating_add(at.min(binding.size)));
+        Some((binding.memory, start..end.max(start)))
+    }
+
+    fn gpu_writes(&self) -> &[GpuWrite] {
+        self.gpu_writes.get_or_init(|| {
+            let mut writes = Vec::new();
+            let mut add = |event, resource, range| {
+                writes.extend(self.in_memory(resource, &range).map(|(memory, range)| GpuWrite {
+                    event,
+                    memory,
+                    range,
+                }));
+            };
+            for (event, call) in self.events.iter().enumerate().filter_map(|(index, event)| Some((index, event.call?)))
+            {
+                effects(self.call(call), self, &mut |effect| {
+                    if let Effect::WriteBuffer { buffer, range } = effect {
+                        add(event, buffer, range);
+                    }
+                });
+            }
+            let stores = || self.shaders().iter().map(|shader| shader.stores());
+            let mut suspect = Usage::empty();
+            if stores().any(|stores| !stores.bindings.is_empty()) {
+                suspect |= Usage::STORAGE_BUFFER | Usage::STORAGE_TEXEL_BUFFER;
+            }
+            if stores().any(|stores| stores.by_address) {
+                suspect |= Usage::SHADER_DEVICE_ADDRESS;
+            }
+            for buffer in self.objects_of(Handle::Buffer) {
+                let info = self.create_info(buffer);
+                let usage = info.next(Struct::VkBufferUsageFlags2CreateInfo).get(f::usage).or(info.get(f::usage));
+                if usage.has(suspect.as_raw().into()) {
+                    add(0, buffer.id, 0..u64::MAX);
+                }
+            }
+            writes
+        })
+    }
+}

@@ -1,0 +1,186 @@
+//! A place among the events, and the state there.
+
+use crate::bound::{BindPoint, BoundSet, BoundState, FixedState, SetSource};
+use crate::{Capture, EventKind, ShaderStage};
+use framelight_schema::{Call, Command, Handle, f};
+use framelight_shader::{Binding, Stage};
+use framelight_state::descriptors::{self, BindingContents, Descriptor, SetContents, SetLayout, kind};
+use framelight_state::effects::{Work, work};
+use framelight_state::saved::Id;
+use rustc_hash::FxHashMap;
+use std::borrow::Cow;
+
+/// A step forward costs its distance. A step back starts again, from the keyframe for descriptor sets and from the
+/// start of the command buffer for the rest.
+pub struct Cursor<'a> {
+    pub(crate) capture: &'a Capture,
+    /// How many events have been applied.
+    position: usize,
+    bound: BoundState<'a>,
+    sets: FxHashMap<Id, Cow<'a, SetContents>>,
+}
+
+/// A binding that the shaders of a draw or dispatch use.
+pub struct BoundBinding<'c> {
+    /// As the first stage that names it declares it.
+    pub variable: &'c Binding,
+    pub stages: Vec<Stage>,
+    /// Whether a shader may store through it.
+    pub is_written: bool,
+    pub set: Option<&'c BoundSet>,
+    pub contents: Option<&'c BindingContents>,
+    /// One for each element of a dynamic binding.
+    pub dynamic_offsets: &'c [u32],
+}
+
+impl BoundBinding<'_> {
+    /// The elements that were written, by index, with their dynamic offsets added.
+    pub fn descriptors(&self) -> impl Iterator<Item = (usize, Descriptor)> {
+        let slots = self.contents.iter().flat_map(|contents| contents.descriptors.iter().enumerate());
+        slots.filter_map(|(index, descriptor)| {
+            let (descriptor, extra) = ((*descriptor)?, self.dynamic_offsets.get(index).copied().unwrap_or(0));
+            Some((index, Descriptor { offset: descriptor.offset.saturating_add(extra.into()), ..descriptor }))
+        })
+    }
+}
+
+impl Capture {
+    /// A cursor before the first event.
+    pub fn cursor(&self) -> Cursor<'_> {
+        let sets = self.manifest.keyframe.descriptor_sets.iter().map(|(id, contents)| (*id, Cow::Borrowed(contents)));
+        Cursor { capture: self, position: 0, bound: BoundState::default(), sets: sets.collect() }
+    }
+}
+
+impl<'a> Cursor<'a> {
+    /// Moves to just after the event with this index.
+    ///
+    /// # Panics
+    /// If there is no such event.
+    pub fn seek(&mut self, event: usize) -> &mut Self {
+        let (capture, events) = (self.capture, &self.capture.events);
+        if event + 1 < self.position {
+            *self = capture.cursor();
+        }
+        // Only the last stretch of one command buffer matters to what is bound.
+        let run = events[event].run;
+        let stretch = (self.position.saturating_sub(1)..event).rfind(|earlier| events[*earlier].run != run);
+        if stretch.is_some() {
+            self.bound = BoundState::default();
+        }
+        for (index, passed) in events.iter().enumerate().take(event + 1).skip(self.position) {
+            let is_in_stretch = stretch.is_none_or(|before| index > before);
+            match (passed.kind, passed.call) {
+                (EventKind::Host, Some(call)) => self.update_sets(capture.call(call)),
+                (EventKind::State | EventKind::Command, Some(call)) if is_in_stretch => {
+                    self.bound.apply(capture, capture.call(call));
+                }
+                _ => {}
+            }
+        }
+        self.position = event + 1;
+        self
+    }
+
+    /// The index of the event that it is just after.
+    pub fn event(&self) -> usize {
+        self.position.saturating_sub(1)
+    }
+
+    pub fn bound(&self) -> &BoundState<'a> {
+        &self.bound
+    }
+
+    /// Which pipeline the event runs, if it is a draw or a dispatch.
+    pub fn work(&self) -> Option<Work> {
+        work(self.capture.event_call(self.event())?.command())
+    }
+
+    pub fn bind_point(&self) -> Option<&BindPoint> {
+        Some(self.bound.point(self.work()?))
+    }
+
+    /// The fixed-function state that a draw here would have.
+    pub fn fixed(&self) -> FixedState<'_, 'a> {
+        FixedState {
+            pipeline: self.capture.pipeline(self.bound.point(Work::Draw).pipeline),
+            dynamic: &self.bound.dynamic,
+        }
+    }
+
+    /// The shaders that the event runs, in pipeline order.
+    pub fn stages(&self) -> impl Iterator<Item = &'a ShaderStage> {
+        let points = self.bind_point().into_iter();
+        let holders = points.flat_map(|point| point.shader_objects.values().copied().chain([point.pipeline]));
+        holders.flat_map(|holder| self.capture.stages(holder))
+    }
+
+    /// A set's contents as of the event's submit. `None` if nothing has been written to it.
+    pub fn set_contents(&self, set: Id) -> Option<&SetContents> {
+        self.sets.get(&set).map(|contents| &**contents)
+    }
+
+    /// What the event's shaders use, by set and binding.
+    pub fn bindings(&self) -> Vec<BoundBinding<'_>> {
+        let mut bindings = Vec::<BoundBinding<'_>>::new();
+        for stage in self.stages() {
+            let stores = self.capture.shaders()[stage.shader as usize].stores();
+            for variable in &self.capture.reflection(stage).bindings {
+                let place = |variable: &Binding| (variable.set, variable.binding);
+                let found = bindings.binary_search_by_key(&place(variable), |other| place(other.variable));
+                let index = found.unwrap_or_else(|index| {
+                    bindings.insert(index, self.look_up(variable));
+                    index
+                });
+                let binding = &mut bindings[index];
+                if binding.variable.name.is_empty() {
+                    binding.variable = variable;
+                }
+                if binding.stages.last() != Some(&stage.stage) {
+                    binding.stages.push(stage.stage);
+                }
+                binding.is_written |= stores.bindings.contains(&place(variable));
+            }
+        }
+        bindings
+    }
+
+    fn look_up<'c>(&'c self, variable: &'c Binding) -> BoundBinding<'c> {
+        let set = self.bind_point().and_then(|point| point.sets.get(variable.set as usize)?.as_ref());
+        let (all, offsets) = match set.map(|set| &set.source) {
+            Some(SetSource::Allocated { set, dynamic_offsets }) => (self.set_contents(*set), &dynamic_offsets[..]),
+            Some(SetSource::Pushed(contents)) => (Some(contents), &[][..]),
+            _ => (None, &[][..]),
+        };
+        let contents = all.and_then(|all| all.binding(variable.binding));
+        let earlier = all.iter().flat_map(|all| &all.bindings).take_while(|other| other.binding < variable.binding);
+        let skipped = earlier.filter(|other| kind::is_dynamic(other.kind)).map(|other| other.count as usize).sum();
+        let is_dynamic = contents.is_some_and(|contents| kind::is_dynamic(contents.kind));
+        let dynamic_offsets = offsets.get(skipped..).filter(|_| is_dynamic).unwrap_or_default();
+        BoundBinding { variable, stages: Vec::new(), is_written: false, set, contents, dynamic_offsets }
+    }
+
+    fn update_sets(&mut self, call: Call<'_>) {
+        if call.command() != Command::vkUpdateDescriptorSets {
+            return;
+        }
+        let capture = self.capture;
+        for write in call.get(f::pDescriptorWrites).iter() {
+            self.set_mut(write.get(f::dstSet).handle()).write(write, capture);
+        }
+        for copy in call.get(f::pDescriptorCopies).iter() {
+            let source = self.set_contents(copy.get(f::srcSet).handle()).cloned().unwrap_or_default();
+            self.set_mut(copy.get(f::dstSet).handle()).copy(copy, &source);
+        }
+    }
+
+    fn set_mut(&mut self, set: Id) -> &mut SetContents {
+        let capture = self.capture;
+        let allocated = || {
+            let object = capture.object_of(Handle::DescriptorSet, set)?;
+            let (layout, count) = descriptors::allocation(capture.call(object.creation), object.index as usize);
+            Some(SetContents::new(&SetLayout::of(capture, layout)?, count))
+        };
+        self.sets.entry(set).or_insert_with(|| Cow::Owned(allocated().unwrap_or_default())).to_mut()
+    }
+}
