@@ -1,0 +1,48 @@
+//! Just enough over ash to keep a scene short. A scene may make any other call through `call!`.
+
+/// Makes one Vulkan call.
+macro_rules! call {
+    ($call:expr) => {
+        // SAFETY: a call is sound when it keeps Vulkan's valid usage, which the tests hold every scene to
+        // by running it under the validation layer.
+        unsafe { $call }
+    };
+}
+
+/// The SPIR-V of a file in `shaders/`.
+macro_rules! spirv {
+    ($name:literal) => {
+        include_bytes!(concat!(env!("OUT_DIR"), "/", $name, ".spv")).as_slice()
+    };
+}
+
+mod commands;
+mod descriptors;
+mod gpu;
+mod pipeline;
+mod resources;
+mod stage;
+mod target;
+mod window;
+
+pub use commands::{Commands, Quad};
+pub use descriptors::Descriptor;
+pub use gpu::{Gpu, Needs};
+pub use pipeline::Graphics;
+pub use resources::Image;
+pub use stage::Stage;
+pub use target::Target;
+
+/// A colour as an `R8G8B8A8_UNORM` image stores it.
+pub type Rgba = [u8; 4];
+
+pub const BLACK: Rgba = [0, 0, 0, 255];
+
+pub fn normalised(color: Rgba) -> [f32; 4] {
+    color.map(|channel| f32::from(channel) / 255.0)
+}
+
+/// A colour that tells one frame from its neighbours.
+pub fn color_of_frame(frame: u64) -> Rgba {
+    [frame as u8, 100, 200, 255]
+}

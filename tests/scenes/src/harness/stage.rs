@@ -1,0 +1,76 @@
+//! The loop of frames.
+
+use super::window::Window;
+use super::{Commands, Gpu, Image};
+use crate::Options;
+use ash::vk;
+
+/// What one frame in flight owns.
+struct Slot {
+    commands: vk::CommandBuffer,
+    done: vk::Fence,
+    acquired: vk::Semaphore,
+}
+
+pub struct Stage<'a> {
+    gpu: &'a Gpu,
+    options: &'a Options,
+    /// The image that the window shows.
+    window: Option<(Window, &'a Image)>,
+    slots: Vec<Slot>,
+    next: u64,
+}
+
+pub struct Frame<'a> {
+    pub number: u64,
+    /// Which of the frames in flight this is. The GPU has finished with the last frame that had this slot.
+    pub slot: usize,
+    pub commands: Commands<'a>,
+}
+
+impl<'a> Stage<'a> {
+    /// With `--window`, each frame ends by showing `shown`.
+    pub fn new(gpu: &'a Gpu, options: &'a Options, shown: Option<&'a Image>, frames_in_flight: usize) -> Self {
+        let signalled = vk::FenceCreateInfo::default().flags(vk::FenceCreateFlags::SIGNALED);
+        let slot = |_| Slot {
+            commands: gpu.command_buffer(),
+            done: gpu.own(call!(gpu.device.create_fence(&signalled, None)), ash::Device::destroy_fence),
+            acquired: gpu.semaphore(),
+        };
+        let window = shown.filter(|_| options.window).map(|image| (Window::open(gpu, image.size), image));
+        Self { gpu, options, window, slots: (0..frames_in_flight).map(slot).collect(), next: 0 }
+    }
+
+    /// None after the last frame.
+    pub fn begin(&mut self) -> Option<Frame<'a>> {
+        let number = self.next;
+        if self.options.abort_at == Some(number) {
+            std::process::abort();
+        }
+        if number == self.options.frames {
+            return None;
+        }
+        self.next += 1;
+        std::thread::sleep(self.options.pause);
+        let slot = (number % self.slots.len() as u64) as usize;
+        let Slot { commands, done, .. } = self.slots[slot];
+        call!(self.gpu.device.wait_for_fences(&[done], true, u64::MAX)).unwrap();
+        call!(self.gpu.device.reset_fences(&[done])).unwrap();
+        Some(Frame { number, slot, commands: Commands::begin(self.gpu, commands) })
+    }
+
+    /// Submits and presents, without waiting.
+    pub fn end(&self, frame: &Frame) {
+        let slot = &self.slots[frame.slot];
+        match &self.window {
+            Some((window, shown)) => window.show(frame.commands, shown, slot.acquired, slot.done),
+            None => frame.commands.submit(vk::SubmitInfo::default(), slot.done),
+        }
+    }
+}
+
+impl Gpu {
+    pub fn semaphore(&self) -> vk::Semaphore {
+        self.own(call!(self.device.create_semaphore(&Default::default(), None)), ash::Device::destroy_semaphore)
+    }
+}

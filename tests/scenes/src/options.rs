@@ -1,0 +1,61 @@
+//! The flags that every scene takes.
+
+use std::ffi::CString;
+use std::time::Duration;
+
+pub struct Options {
+    /// `--frames N`, or `--endless`, which also paces them.
+    pub frames: u64,
+    pub pause: Duration,
+    /// `--window`: show the result in an X11 window. Otherwise each frame is one submit.
+    pub window: bool,
+    /// `--dynamic-rendering`, in place of render passes.
+    pub dynamic_rendering: bool,
+    /// `--at N`: the frame around which a scene does what makes it hard.
+    pub at: u64,
+    /// `--abort-at N`: die at the start of this frame.
+    pub abort_at: Option<u64>,
+    /// `--leak`: exit without destroying anything.
+    pub leak: bool,
+    /// `--no-validation`: run without the Khronos layer.
+    pub validation: bool,
+    /// `--invalid-call`: make one harmless mistake, for validation to find.
+    pub invalid_call: bool,
+    /// `--extension NAME`: enable this device extension too, offered or not.
+    pub extensions: Vec<CString>,
+}
+
+impl Options {
+    pub fn parse(mut arguments: impl Iterator<Item = String>) -> Self {
+        let mut options = Self {
+            frames: 12,
+            pause: Duration::ZERO,
+            window: false,
+            dynamic_rendering: false,
+            at: 5,
+            abort_at: None,
+            leak: false,
+            validation: true,
+            invalid_call: false,
+            extensions: Vec::new(),
+        };
+        while let Some(flag) = arguments.next() {
+            let mut value = || arguments.next().unwrap_or_else(|| panic!("{flag} needs a value"));
+            let mut number = || value().parse::<u64>().unwrap_or_else(|_| panic!("{flag} needs a number"));
+            match flag.as_str() {
+                "--frames" => options.frames = number(),
+                "--endless" => (options.frames, options.pause) = (u64::MAX, Duration::from_millis(15)),
+                "--window" => options.window = true,
+                "--dynamic-rendering" => options.dynamic_rendering = true,
+                "--at" => options.at = number(),
+                "--abort-at" => options.abort_at = Some(number()),
+                "--leak" => options.leak = true,
+                "--no-validation" => options.validation = false,
+                "--invalid-call" => options.invalid_call = true,
+                "--extension" => options.extensions.push(CString::new(value()).unwrap()),
+                _ => panic!("there is no flag {flag}"),
+            }
+        }
+        options
+    }
+}
