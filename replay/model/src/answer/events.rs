@@ -35,7 +35,6 @@ impl Capture {
         })
     }
 
-    /// Where two cover the same events, the earlier becomes the parent.
     fn spans(&self, frame: &FrameEvents) -> Vec<Group> {
         let numbers = |events: Range<usize>| {
             let number = |index: usize| (index.clamp(frame.events.start, frame.events.end) - frame.events.start) as u32;

@@ -28,7 +28,7 @@ pub(crate) fn nest(spans: Vec<Group>, event_count: u32) -> (Vec<Group>, Vec<Opti
 
 fn link(mut groups: Vec<Group>, event_count: u32) -> (Vec<Group>, Vec<Option<u32>>) {
     groups.retain(|group| !group.events.is_empty());
-    groups.sort_by_key(|group| (group.events.start, Reverse(group.events.end)));
+    groups.sort_by_key(|group| (group.events.start, Reverse(group.events.end), group.kind != GroupKind::Label));
     let mut innermost = Vec::with_capacity(event_count as usize);
     let mut open = Vec::<u32>::new();
     let mut next = 0;
