@@ -37,10 +37,12 @@ pub fn is_running(pid: u32) -> bool {
     stat.rsplit_once(") ").is_some_and(|(_, rest)| !rest.starts_with(['Z', 'X']))
 }
 
-/// Makes the command run as someone other than root, with `folder` as their own.
-pub fn run_unprivileged(command: &mut Command, folder: &Path) {
+/// Makes the command run as someone other than root, with these folders as their own.
+pub fn run_unprivileged(command: &mut Command, folders: &[&Path]) {
     if geteuid().is_root() {
-        std::os::unix::fs::chown(folder, Some(NOBODY), Some(NOBODY)).unwrap();
+        for folder in folders {
+            std::os::unix::fs::chown(folder, Some(NOBODY), Some(NOBODY)).unwrap();
+        }
         // A driver of root's own choosing may lie where nobody else can read it.
         command.envs(crate::variables_for(crate::system_lavapipe()));
         command.env_remove("LD_LIBRARY_PATH").env_remove("VK_ADD_LAYER_PATH").uid(NOBODY).gid(NOBODY);

@@ -15,6 +15,8 @@ pub struct Options {
     pub at: u64,
     /// `--abort-at N`: die at the start of this frame.
     pub abort_at: Option<u64>,
+    /// `--stall-at N`: sleep for ever at the start of this frame.
+    pub stall_at: Option<u64>,
     /// `--leak`: exit without destroying anything.
     pub leak: bool,
     /// `--no-validation`: run without the Khronos layer.
@@ -34,6 +36,7 @@ impl Options {
             dynamic_rendering: false,
             at: 5,
             abort_at: None,
+            stall_at: None,
             leak: false,
             validation: true,
             invalid_call: false,
@@ -49,6 +52,7 @@ impl Options {
                 "--dynamic-rendering" => options.dynamic_rendering = true,
                 "--at" => options.at = number(),
                 "--abort-at" => options.abort_at = Some(number()),
+                "--stall-at" => options.stall_at = Some(number()),
                 "--leak" => options.leak = true,
                 "--no-validation" => options.validation = false,
                 "--invalid-call" => options.invalid_call = true,

@@ -47,6 +47,9 @@ impl<'a> Stage<'a> {
         if self.options.abort_at == Some(number) {
             std::process::abort();
         }
+        if self.options.stall_at == Some(number) {
+            std::thread::sleep(std::time::Duration::MAX);
+        }
         if number == self.options.frames {
             return None;
         }

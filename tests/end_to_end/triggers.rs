@@ -1,0 +1,101 @@
+//! The ways to ask for a capture, and what ends a frame.
+
+use crate::bench::{Bench, FILE, color_of_frame, column, stack_picture};
+use framelight_tests::{Running, Signal};
+use std::fs;
+
+fn start_endless(bench: &Bench, options: &str, flags: &str) -> Running {
+    let mut running =
+        bench.start(&format!("./framelight capture {options} -o {FILE} -- ./scenes stack --endless {flags}"));
+    running.wait_for("to capture");
+    running
+}
+
+/// The picture says which frame it is.
+fn expect_captured_by(bench: &Bench, reason: &str) -> u64 {
+    let trigger = bench.ask("info")["trigger"].clone();
+    assert_eq!(trigger["reason"], reason);
+    let frame = trigger["frame"].as_u64().unwrap();
+    bench.expect_verified();
+    bench.expect_image("--image color", 64, stack_picture(frame));
+    frame
+}
+
+fn captures(bench: &Bench) -> Vec<String> {
+    let names = fs::read_dir(bench.path("")).unwrap().map(|entry| entry.unwrap().file_name().into_string().unwrap());
+    let mut names: Vec<String> = names.filter(|name| name.contains("shot")).collect();
+    names.sort();
+    names
+}
+
+#[test]
+fn each_signal_takes_a_capture_and_later_ones_go_beside_the_first() {
+    let bench = Bench::new();
+    fs::write(bench.path(FILE), "an old file").unwrap();
+    let mut running = start_endless(&bench, "", "");
+    running.signal(Signal::USR1);
+    running.wait_for(FILE);
+    running.signal(Signal::USR1);
+    running.wait_for("shot-f");
+    running.signal(Signal::TERM);
+    running.finish().expect_status(0);
+
+    let first = expect_captured_by(&bench, "signal");
+    let [later, _] = <[String; 2]>::try_from(captures(&bench)).unwrap();
+    fs::rename(bench.path(&later), bench.path(FILE)).unwrap();
+    let second = expect_captured_by(&bench, "signal");
+    assert!(second > first);
+    assert_eq!(later, format!("shot-f{second}.flcap"));
+}
+
+#[test]
+fn the_key_captures_and_still_reaches_the_program() {
+    let bench = Bench::new();
+    let mut running = start_endless(&bench, "", "--window");
+    bench.run("xdotool mousemove 20 20 key F12").expect_status(0);
+    running.wait_for("saved");
+    running.wait_until(|line| line.starts_with("key "));
+    running.signal(Signal::TERM);
+    running.finish().expect_status(0);
+    expect_captured_by(&bench, "key");
+}
+
+#[test]
+fn only_the_chosen_key_in_the_focused_window_captures() {
+    let bench = Bench::new();
+    let running = start_endless(&bench, "--key Ctrl+F5 --stop", "--window");
+    // Outside the window, and then the wrong keys inside it. Had any counted, the signal would come too late.
+    bench.run("xdotool mousemove 300 300 key ctrl+F5 sleep 0.5 mousemove 20 20 key F12 F5 sleep 0.5").expect_status(0);
+    running.signal(Signal::USR1);
+    running.finish().expect_status(0);
+    expect_captured_by(&bench, "signal");
+
+    let mut running = start_endless(&bench, "--key Ctrl+F5 --stop", "--window");
+    let window = running.wait_until(|line| line.starts_with("window ")).replace("window ", "");
+    bench.run(&format!("xdotool mousemove 300 300 windowfocus --sync {window} key --delay 0 ctrl+F5")).expect_status(0);
+    running.finish().expect_status(0);
+    expect_captured_by(&bench, "key");
+}
+
+#[test]
+fn stop_ends_a_program_that_would_not_end() {
+    let bench = Bench::new();
+    bench.capture("--frame 2 --stop", "stack --endless");
+    assert_eq!(expect_captured_by(&bench, "frame"), 2);
+    assert_eq!(captures(&bench), [FILE]);
+}
+
+#[test]
+fn frames_end_where_they_are_told_to() {
+    let bench = Bench::new();
+    // The scene's first submit uploads a texture, and each later one draws.
+    for (frame_end, flags, drawn) in
+        [("auto", "", 4), ("submit", "", 3), ("present", "--window", 4), ("window:0", "--window", 4)]
+    {
+        bench.capture(&format!("--frame 4 --frame-end {frame_end}"), &format!("sampled-then-cleared {flags}"));
+        bench.expect_image("--image color", 64, |_, _| color_of_frame(drawn));
+    }
+    bench.capture("--frame 4 --frame-end label:glass", "stack");
+    assert_eq!(expect_captured_by(&bench, "frame"), 4);
+    assert_eq!(column(bench.ask("info")["frames"].as_array().unwrap(), "draws"), [8]);
+}
