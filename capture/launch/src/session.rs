@@ -81,11 +81,21 @@ impl Session {
         folder: PathBuf,
         wake: impl Fn() + Send + 'static,
     ) -> Result<Self, Error> {
+        Self::listen_at(server::well_known_socket(), options, key, folder, Box::new(wake))
+    }
+
+    fn listen_at(
+        socket: PathBuf,
+        options: CaptureOptions,
+        key: Option<Key>,
+        folder: PathBuf,
+        wake: Box<dyn Fn() + Send>,
+    ) -> Result<Self, Error> {
         let (inputs, received) = mpsc::channel();
         let destination = Destination::Folder(folder).prepare()?;
-        let server = Server::start(server::well_known_socket(), inputs.clone())?;
+        let server = Server::start(socket, inputs.clone())?;
         let plan = Plan { options, environment: Vec::new(), key, destination };
-        Ok(Self::supervise(plan, Record::default(), Some(server), None, (inputs, received), Box::new(wake)))
+        Ok(Self::supervise(plan, Record::default(), Some(server), None, (inputs, received), wake))
     }
 
     fn supervise(
@@ -157,5 +167,60 @@ impl Reporter {
         if self.events.send(event).is_ok() {
             (self.wake)();
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{KeyState, State};
+    use link::{FromProgram, ToProgram};
+    use std::time::Duration;
+
+    #[test]
+    fn a_listener_serves_a_program_started_elsewhere() {
+        let folder = tempfile::tempdir().unwrap();
+        let socket = folder.path().join("sockets/listen");
+        let listen = || {
+            let (options, key) = (CaptureOptions::default(), Some(Key::default()));
+            Session::listen_at(socket.clone(), options, key, folder.path().into(), Box::new(|| {}))
+        };
+        let session = listen().unwrap();
+        assert!(matches!(listen(), Err(Error::AlreadyListening)));
+        let next = || session.events.recv_timeout(Duration::from_secs(60)).unwrap();
+        assert_eq!(next(), Event::State(State::NoVulkan));
+
+        let program = os::Stream::connect(&socket).unwrap();
+        program.set_read_timeout(Some(Duration::from_secs(60))).unwrap();
+        let say = |message: FromProgram| link::send(&mut &program, &message).unwrap();
+        let hear = || link::receive::<ToProgram>(&mut &program).unwrap();
+        say(FromProgram::Hello { pid: 1, program: "/opt/game.x86_64".into() });
+        let output = folder.path().join("game.x86_64.flcap");
+        assert!(matches!(hear(), ToProgram::Settings(settings) if settings.output == output));
+        assert!(matches!(next(), Event::State(State::Connected { pid, .. }) if pid == std::process::id()));
+
+        say(FromProgram::Window(link::Window::Wayland));
+        assert!(matches!(next(), Event::Key(KeyState::Unavailable(why)) if why.contains("Wayland")));
+
+        // A request that comes before any frame is held until there is one.
+        session.controls().capture(Reason::Button);
+        assert!(matches!(next(), Event::Notice(_)));
+        let (presents, ended_by) = Default::default();
+        say(FromProgram::Frame(link::Frame {
+            number: 0,
+            duration_ms: 1.0,
+            draws: 1,
+            dispatches: 0,
+            presents,
+            ended_by,
+        }));
+        assert_eq!(hear(), ToProgram::Capture(Reason::Button));
+        assert!(matches!(next(), Event::Frame(_)));
+
+        say(FromProgram::Capturing { frame: 1 });
+        drop(program);
+        assert_eq!(next(), Event::Capturing { frame: 1 });
+        assert!(matches!(next(), Event::Failed { frame: 1, .. }));
+        assert_eq!(next(), Event::State(State::NoVulkan));
     }
 }
