@@ -59,7 +59,7 @@ enum Status {
 /// A mistake on the command line that its grammar does not catch.
 #[derive(Debug, thiserror::Error)]
 #[error("{0}")]
-struct WrongUsage(&'static str);
+struct WrongUsage(String);
 
 pub fn run() -> ExitCode {
     let status = dispatch(Arguments::parse()).unwrap_or_else(|error| {
@@ -71,14 +71,26 @@ pub fn run() -> ExitCode {
 }
 
 fn dispatch(arguments: Arguments) -> anyhow::Result<Status> {
+    if !matches!(arguments.command, Some(Command::Demo { .. })) {
+        os::keep_layer_out();
+    }
     match arguments.command {
-        None => crate::gui::run(arguments.file).map(|()| Status::Done),
+        None => open_gui(arguments.file),
         Some(Command::Capture(arguments)) => capture::run(arguments),
         Some(Command::Query(query)) => query.run_once(),
         Some(Command::Shell { file }) => shell::run(&file),
         Some(Command::Env(arguments)) => env::run(&arguments),
         Some(Command::Demo { frames }) => crate::demo::run(frames).map(|()| Status::Done),
     }
+}
+
+fn open_gui(file: Option<PathBuf>) -> anyhow::Result<Status> {
+    // A mistyped command must not open a window.
+    if let Some(file) = file.as_ref().filter(|file| !file.exists()) {
+        let message = format!("{} is neither a file nor a command; `framelight --help` lists them", file.display());
+        return Err(WrongUsage(message).into());
+    }
+    crate::gui::run(file).map(|()| Status::Done)
 }
 
 #[cfg(test)]

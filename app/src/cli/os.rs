@@ -1,4 +1,4 @@
-//! Signals.
+//! Signals and the environment.
 
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM, SIGUSR1};
 use signal_hook::iterator::Signals;
@@ -35,4 +35,11 @@ fn is_ignored(signal: i32) -> bool {
     let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
     let mask = status.lines().find_map(|line| u64::from_str_radix(line.strip_prefix("SigIgn:")?.trim(), 16).ok());
     mask.is_some_and(|mask| mask >> (signal - 1) & 1 == 1)
+}
+
+/// In a shell that has the variables of `framelight env`, the GUI and the replay would load the layer themselves.
+/// Call it before any thread starts. Programs that are launched do not inherit it.
+pub fn keep_layer_out() {
+    // SAFETY: there is no other thread yet to read the environment.
+    unsafe { std::env::set_var(framelight_launch::DISABLE_VARIABLE, "1") };
 }

@@ -32,8 +32,8 @@ pub fn run(arguments: &Arguments, capture: &mut OpenCapture, format: Format) -> 
     let form = match (extension.as_str(), &arguments.image) {
         ("raw" | "bin", _) => ImageForm::Raw,
         ("png", Some(_)) => ImageForm::Decoded,
-        (_, Some(_)) => return Err(WrongUsage("the name of an image's file must end in .png or .raw").into()),
-        (_, None) => return Err(WrongUsage("the name of a buffer's file must end in .raw").into()),
+        (_, Some(_)) => return Err(WrongUsage("the name of an image's file must end in .png or .raw".into()).into()),
+        (_, None) => return Err(WrongUsage("the name of a buffer's file must end in .raw".into()).into()),
     };
     let mut object = json!({ "path": output.to_string_lossy() });
     let (link, bytes, shape) = if let Some(name) = &arguments.image {
