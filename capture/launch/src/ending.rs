@@ -64,7 +64,8 @@ pub(crate) struct Record {
 impl Record {
     pub fn ending(&self, exit: Exit, with_layer: bool) -> Ending {
         let why_nothing = (with_layer && self.saved == 0).then(|| self.why_nothing(exit));
-        let unasked = self.wanted_frame.is_none() && !self.asked_by_hand && self.last_frame.is_some();
+        let began = self.failure.is_some() || self.interrupted.is_some();
+        let unasked = self.wanted_frame.is_none() && !self.asked_by_hand && !began && self.last_frame.is_some();
         let failed = why_nothing.is_some() && !(unasked && matches!(exit, Exit::Status(0) | Exit::Stopped));
         Ending { program: self.program.clone(), exit, saved: self.saved, why_nothing, failed }
     }
