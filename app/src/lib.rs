@@ -5,6 +5,7 @@
 pub mod cli;
 pub mod demo;
 pub mod gui;
+pub mod worker;
 
 /// The library that records a program from inside.
 pub static LAYER: &[u8] = include_bytes!(env!("FRAMELIGHT_LAYER_LIBRARY"));

@@ -46,6 +46,9 @@ enum Command {
         #[arg(long, value_name = "N")]
         frames: Option<u64>,
     },
+    /// Answer the requests of another Framelight process over standard input and output
+    #[command(hide = true)]
+    Worker,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -80,6 +83,7 @@ fn dispatch(arguments: Arguments) -> anyhow::Result<Status> {
         Some(Command::Query(query)) => query.run_once(),
         Some(Command::Shell { file }) => shell::run(&file),
         Some(Command::Env(arguments)) => env::run(&arguments),
+        Some(Command::Worker) => crate::worker::run().map(|()| Status::Done),
         Some(Command::Demo { frames }) => crate::demo::run(frames).map(|()| Status::Done),
     }
 }

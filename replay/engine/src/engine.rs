@@ -1,0 +1,114 @@
+//! Answers requests. The GPU starts with the first one that needs it.
+
+use crate::error::{Error, Result};
+use crate::history::Variants;
+use crate::replay::{Preparation, Replay};
+use crate::setup::Options;
+use framelight_model::Capture;
+use framelight_protocol::{Job, Request, Response};
+use std::path::Path;
+use std::rc::Rc;
+
+pub struct Engine {
+    options: Options,
+    open: Option<Open>,
+}
+
+struct Open {
+    capture: Rc<Capture>,
+    options: Options,
+    preparation: Option<Preparation>,
+    replay: Option<(Replay, Variants)>,
+}
+
+impl Engine {
+    pub fn new(options: Options) -> Self {
+        Self { options, open: None }
+    }
+
+    pub fn answer(&mut self, request: &Request, job: &dyn Job) -> Result<Response> {
+        match request {
+            Request::Summary { path, thumbnail } => Ok(framelight_model::summary(Path::new(path), *thumbnail)?.into()),
+            Request::Open { path } => {
+                self.open = None;
+                let capture = Rc::new(Capture::open(Path::new(path))?);
+                self.open = Some(Open { capture, options: self.options.clone(), preparation: None, replay: None });
+                self.answer(&Request::Info, job)
+            }
+            _ => self.open.as_mut().ok_or(Error::NothingOpen)?.answer(request, job),
+        }
+    }
+}
+
+impl Open {
+    fn answer(&mut self, request: &Request, job: &dyn Job) -> Result<Response> {
+        let capture = self.capture.clone();
+        let mut read_buffer = |buffer, event: usize, offset, size| {
+            let wanted = crate::buffer::Wanted::find(&capture, buffer, offset, Some(size))?;
+            self.with_replay(job, |replay, _| replay.seek(event + 1, job).and_then(|()| wanted.read(replay)))
+        };
+        if let Some(answer) = capture.answer(request, &mut read_buffer) {
+            return answer;
+        }
+        // A question that is wrong in itself is told so before the GPU starts.
+        match *request {
+            Request::Image { image, at, subresource, form } => {
+                let (slice, event) = (crate::image::Slice::find(&capture, image, subresource)?, capture.resolve(at)?);
+                self.ask(job, |replay, _| crate::image::read(replay, &slice, event, form, job))
+            }
+            Request::Buffer { buffer, at, offset, size } => {
+                let (wanted, event) =
+                    (crate::buffer::Wanted::find(&capture, buffer, offset, size)?, capture.resolve(at)?);
+                self.ask(job, |replay, _| wanted.answer(replay, event, job))
+            }
+            Request::History { image, at, subresource, x, y } => {
+                let slice = crate::image::Slice::find(&capture, image, subresource)?;
+                let (pixel, event) = (crate::history::Site::find(&slice, x, y)?, capture.resolve(at)?);
+                self.ask(job, |replay, variants| crate::history::trace(replay, variants, &slice, pixel, event, job))
+            }
+            Request::Timeline { frame, samples } => {
+                let frame = capture.frame(frame)?;
+                self.ask(job, |replay, _| crate::timeline::measure(replay, frame, samples, job))
+            }
+            Request::Verify => self.ask(job, |replay, _| crate::verify::verify(replay, job)),
+            _ => Err(Error::Internal(format!("nothing answers {request:?}"))),
+        }
+    }
+
+    fn ask<T: Into<Response>>(
+        &mut self,
+        job: &dyn Job,
+        question: impl FnOnce(&mut Replay, &mut Variants) -> Result<T>,
+    ) -> Result<Response> {
+        self.with_replay(job, question).map(Into::into)
+    }
+
+    fn with_replay<T>(
+        &mut self,
+        job: &dyn Job,
+        work: impl FnOnce(&mut Replay, &mut Variants) -> Result<T>,
+    ) -> Result<T> {
+        let (mut replay, mut variants) = match self.replay.take() {
+            Some(ready) => ready,
+            None => (self.prepare(job)?, Variants::default()),
+        };
+        let result = work(&mut replay, &mut variants);
+        // After a failure the device may be lost, or a command half recorded.
+        if matches!(result, Ok(_) | Err(Error::Cancelled)) {
+            self.replay = Some((replay, variants));
+        }
+        result
+    }
+
+    fn prepare(&mut self, job: &dyn Job) -> Result<Replay> {
+        let started = self.preparation.take();
+        let mut preparation = started.map_or_else(|| Preparation::start(&self.capture, &self.options, job), Ok)?;
+        if let Err(error) = preparation.advance(job) {
+            self.preparation = (error == Error::Cancelled).then_some(preparation);
+            return Err(error);
+        }
+        let replay = preparation.finish()?;
+        replay.notices.iter().for_each(|notice| job.notice(notice));
+        Ok(replay)
+    }
+}

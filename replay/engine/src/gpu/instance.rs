@@ -1,0 +1,109 @@
+//! The loader, the instance, and the validation layer's messages.
+
+use crate::error::{Error, Result};
+use ash::vk;
+use std::ffi::{CStr, c_void};
+
+const VALIDATION_LAYER: &CStr = c"VK_LAYER_KHRONOS_validation";
+const NO_DRIVER: &str = "install your GPU's Vulkan driver, or mesa-vulkan-drivers to replay on the CPU";
+
+/// What device extensions may depend on, with a program that is written for Vulkan 1.0.
+const HELPFUL_EXTENSIONS: [&CStr; 4] = [
+    ash::khr::get_physical_device_properties2::NAME,
+    ash::khr::external_memory_capabilities::NAME,
+    ash::khr::external_semaphore_capabilities::NAME,
+    ash::khr::external_fence_capabilities::NAME,
+];
+
+pub struct Instance {
+    pub raw: ash::Instance,
+    pub api_version: u32,
+    messenger: Option<(ash::ext::debug_utils::Instance, vk::DebugUtilsMessengerEXT)>,
+    _loader: ash::Entry,
+}
+
+impl Instance {
+    /// `program` is the captured program's own description, as drivers choose their workarounds by it.
+    pub fn new(program: vk::ApplicationInfo, validate: bool) -> Result<Self> {
+        // SAFETY: the system's Vulkan loader is trusted, and stays loaded for as long as the instance lives.
+        let loader = unsafe { ash::Entry::load() }.map_err(|error| {
+            Error::NoGpu(format!("replay needs the Vulkan loader, which did not load ({error}); install libvulkan1"))
+        })?;
+        // SAFETY: a query with no arguments.
+        let offered = unsafe { loader.enumerate_instance_extension_properties(None) }.unwrap_or_default();
+        let is_offered = |name: &&CStr| offered.iter().any(|e| e.extension_name_as_c_str() == Ok(name));
+        let mut extensions: Vec<_> = HELPFUL_EXTENSIONS.into_iter().filter(is_offered).map(CStr::as_ptr).collect();
+
+        let api_version = program.api_version.max(vk::API_VERSION_1_1);
+        let program = program.api_version(api_version);
+        let layers = [VALIDATION_LAYER.as_ptr()];
+        let checks = [vk::ValidationFeatureEnableEXT::SYNCHRONIZATION_VALIDATION];
+        let mut checks = vk::ValidationFeaturesEXT::default().enabled_validation_features(&checks);
+        let mut info = vk::InstanceCreateInfo::default().application_info(&program);
+        if validate {
+            extensions.extend([ash::ext::debug_utils::NAME.as_ptr(), ash::ext::validation_features::NAME.as_ptr()]);
+            info = info.enabled_layer_names(&layers).push_next(&mut checks);
+        }
+        // SAFETY: everything that the description points to outlives the call.
+        let raw = unsafe { loader.create_instance(&info.enabled_extension_names(&extensions), None) };
+        let raw = raw.map_err(|code| {
+            Error::NoGpu(match code {
+                vk::Result::ERROR_LAYER_NOT_PRESENT => "FRAMELIGHT_VALIDATE is set, but the Khronos validation layer \
+                                                        is missing; install vulkan-validationlayers, or unset it"
+                    .into(),
+                _ => format!("replay needs a Vulkan driver, and none started (VK_{code:?}); {NO_DRIVER}"),
+            })
+        })?;
+        let messenger = validate.then(|| report_to_stderr(&loader, &raw)).flatten();
+        Ok(Self { raw, api_version, messenger, _loader: loader })
+    }
+
+    /// Never empty.
+    pub fn physical_devices(&self) -> Result<Vec<vk::PhysicalDevice>> {
+        // SAFETY: a query on a live instance.
+        let devices = unsafe { self.raw.enumerate_physical_devices() }.unwrap_or_default();
+        if devices.is_empty() {
+            return Err(Error::NoGpu(format!("replay needs a Vulkan device, and there is none; {NO_DRIVER}")));
+        }
+        Ok(devices)
+    }
+}
+
+impl Drop for Instance {
+    fn drop(&mut self) {
+        // SAFETY: the device, if there was one, owned the instance and has been destroyed.
+        unsafe {
+            if let Some((functions, messenger)) = &self.messenger {
+                functions.destroy_debug_utils_messenger(*messenger, None);
+            }
+            self.raw.destroy_instance(None);
+        }
+    }
+}
+
+fn report_to_stderr(
+    loader: &ash::Entry,
+    instance: &ash::Instance,
+) -> Option<(ash::ext::debug_utils::Instance, vk::DebugUtilsMessengerEXT)> {
+    let functions = ash::ext::debug_utils::Instance::new(loader, instance);
+    let info = vk::DebugUtilsMessengerCreateInfoEXT::default()
+        .message_severity(vk::DebugUtilsMessageSeverityFlagsEXT::ERROR)
+        .message_type(vk::DebugUtilsMessageTypeFlagsEXT::VALIDATION)
+        .pfn_user_callback(Some(print_message));
+    // SAFETY: the extension is enabled, and the callback keeps no state.
+    let messenger = unsafe { functions.create_debug_utils_messenger(&info, None) }.ok()?;
+    Some((functions, messenger))
+}
+
+extern "system" fn print_message(
+    _: vk::DebugUtilsMessageSeverityFlagsEXT,
+    _: vk::DebugUtilsMessageTypeFlagsEXT,
+    data: *const vk::DebugUtilsMessengerCallbackDataEXT<'_>,
+    _: *mut c_void,
+) -> vk::Bool32 {
+    // SAFETY: the layer passes a valid description, whose strings end in a zero.
+    let texts = unsafe { data.as_ref().map(|data| [data.message_id_name_as_c_str(), data.message_as_c_str()]) };
+    let [id, message] = texts.unwrap_or_default().map(|text| text.unwrap_or_default().to_string_lossy());
+    eprintln!("framelight: Validation Error in the replay [{id}]: {message}");
+    vk::FALSE
+}

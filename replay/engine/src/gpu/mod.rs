@@ -1,0 +1,199 @@
+//! The replay's device, and the engine's own work on it. Nothing here knows of captures.
+//!
+//! There is one queue and one command buffer, which is always recording. [`Gpu::flush`] runs it and waits, so the GPU
+//! is idle whenever the engine's code runs, and only the recorded commands can still refer to an object.
+
+mod image;
+mod instance;
+mod memory;
+mod owned;
+mod query;
+mod samples;
+mod screen;
+
+pub use image::{Image, Part, Shape};
+pub use instance::Instance;
+pub use memory::{Buffer, Memory, Placement};
+pub use owned::Owned;
+pub use query::Queries;
+pub use screen::{ScreenPass, ScreenState, Shader, SingleSet};
+
+use crate::error::{During, Error, Result};
+use ash::vk;
+use gpu_allocator::vulkan::{Allocator, AllocatorCreateDesc};
+use owned::Garbage;
+use std::cell::{Cell, RefCell};
+use std::collections::HashMap;
+use std::rc::Rc;
+
+/// What the device is, and what it was created with.
+pub struct Traits {
+    pub name: String,
+    pub properties: vk::PhysicalDeviceProperties,
+    /// The version that both the instance and the device have.
+    pub api_version: u32,
+    pub features: vk::PhysicalDeviceFeatures,
+    pub draw_parameters: bool,
+    pub buffer_addresses: bool,
+    pub null_descriptors: bool,
+    pub queue_family: u32,
+    pub timestamp_bits: u32,
+    /// On lavapipe a timestamp completes with the following draw, unless another timestamp comes between.
+    pub quirk_late_timestamps: bool,
+}
+
+pub struct Gpu {
+    pub device: ash::Device,
+    pub physical: vk::PhysicalDevice,
+    pub traits: Traits,
+    pub pipeline_cache: vk::PipelineCache,
+    queue: vk::Queue,
+    pool: vk::CommandPool,
+    command_buffer: vk::CommandBuffer,
+    has_commands: Cell<bool>,
+    disturbances: Cell<u64>,
+    /// The size of the staging buffers that the next flush frees.
+    staged_bytes: Cell<u64>,
+    garbage: RefCell<Vec<Garbage>>,
+    kept: RefCell<Vec<Garbage>>,
+    /// By a description of their state.
+    screen_pipelines: RefCell<HashMap<String, vk::Pipeline>>,
+    /// Taken only to drop it before the device.
+    allocator: RefCell<Option<Allocator>>,
+    pub instance: Instance,
+}
+
+impl Gpu {
+    /// Takes over a device that has a queue in the family that `traits` names.
+    pub fn new(
+        instance: Instance,
+        physical: vk::PhysicalDevice,
+        device: ash::Device,
+        traits: Traits,
+    ) -> Result<Rc<Self>> {
+        let mut gpu = Self {
+            // SAFETY: the caller created the device with this queue.
+            queue: unsafe { device.get_device_queue(traits.queue_family, 0) },
+            device,
+            physical,
+            traits,
+            pipeline_cache: vk::PipelineCache::null(),
+            pool: vk::CommandPool::null(),
+            command_buffer: vk::CommandBuffer::null(),
+            has_commands: Cell::new(false),
+            disturbances: Cell::new(0),
+            staged_bytes: Cell::new(0),
+            garbage: RefCell::default(),
+            kept: RefCell::default(),
+            screen_pipelines: RefCell::default(),
+            allocator: RefCell::new(None),
+            instance,
+        };
+        let allocator = Allocator::new(&AllocatorCreateDesc {
+            instance: gpu.instance.raw.clone(),
+            device: gpu.device.clone(),
+            physical_device: physical,
+            debug_settings: Default::default(),
+            buffer_device_address: gpu.traits.buffer_addresses,
+            allocation_sizes: Default::default(),
+        });
+        *gpu.allocator.get_mut() = Some(allocator.map_err(|error| Error::Replay(error.to_string()))?);
+        gpu.create_command_buffer().during("starting")?;
+        Ok(Rc::new(gpu))
+    }
+
+    fn create_command_buffer(&mut self) -> Result<(), vk::Result> {
+        let pool = vk::CommandPoolCreateInfo::default().queue_family_index(self.traits.queue_family);
+        // SAFETY: each call takes only the device and what the one before it made.
+        unsafe {
+            self.pipeline_cache = self.device.create_pipeline_cache(&Default::default(), None)?;
+            self.pool = self.device.create_command_pool(&pool, None)?;
+            let one = vk::CommandBufferAllocateInfo::default().command_pool(self.pool).command_buffer_count(1);
+            self.command_buffer = self.device.allocate_command_buffers(&one)?[0];
+        }
+        self.begin()
+    }
+
+    fn begin(&self) -> Result<(), vk::Result> {
+        let once = vk::CommandBufferBeginInfo::default().flags(vk::CommandBufferUsageFlags::ONE_TIME_SUBMIT);
+        // SAFETY: the command buffer is new or has just been reset.
+        unsafe { self.device.begin_command_buffer(self.command_buffer, &once) }
+    }
+
+    /// The command buffer, for recording into. Its handle never changes.
+    pub fn commands(&self) -> vk::CommandBuffer {
+        self.has_commands.set(true);
+        self.command_buffer
+    }
+
+    /// Runs what has been recorded, which must not end inside a render pass, and waits for it.
+    pub fn flush(&self) -> Result<()> {
+        if self.has_commands.get() {
+            self.barrier();
+            self.has_commands.set(false);
+            self.disturb_bound_state();
+            self.submit_and_wait().during("running the frame")?;
+        }
+        self.staged_bytes.set(0);
+        self.collect_garbage();
+        Ok(())
+    }
+
+    fn submit_and_wait(&self) -> Result<(), vk::Result> {
+        let command_buffers = [self.command_buffer];
+        let submit = vk::SubmitInfo::default().command_buffers(&command_buffers);
+        // SAFETY: the command buffer is recording, and the queue is idle again before its pool is reset.
+        unsafe {
+            self.device.end_command_buffer(self.command_buffer)?;
+            self.device.queue_submit(self.queue, &[submit], vk::Fence::null())?;
+            self.device.queue_wait_idle(self.queue)?;
+            self.device.reset_command_pool(self.pool, vk::CommandPoolResetFlags::empty())?;
+        }
+        self.begin()
+    }
+
+    /// Changes whenever the command buffer loses the state that was bound in it.
+    pub fn disturbances(&self) -> u64 {
+        self.disturbances.get()
+    }
+
+    pub fn disturb_bound_state(&self) {
+        self.disturbances.set(self.disturbances.get() + 1);
+    }
+
+    /// Orders everything before it with everything after it, the host's reads included.
+    pub fn barrier(&self) {
+        self.barrier_with(&[]);
+    }
+
+    fn barrier_with(&self, transitions: &[vk::ImageMemoryBarrier]) {
+        use vk::{AccessFlags as Access, PipelineStageFlags as Stage};
+        let memory = vk::MemoryBarrier::default()
+            .src_access_mask(Access::MEMORY_WRITE)
+            .dst_access_mask(Access::MEMORY_READ | Access::MEMORY_WRITE | Access::HOST_READ);
+        let (before, after, flags) = (Stage::ALL_COMMANDS, Stage::ALL_COMMANDS | Stage::HOST, Default::default());
+        // SAFETY: the transitions name live images, and the engine places barriers only outside render passes.
+        unsafe { self.device.cmd_pipeline_barrier(self.commands(), before, after, flags, &[memory], &[], transitions) }
+    }
+
+    pub fn supports(&self, format: vk::Format, features: vk::FormatFeatureFlags) -> bool {
+        // SAFETY: a query with no pointers, on the instance's own physical device.
+        let properties = unsafe { self.instance.raw.get_physical_device_format_properties(self.physical, format) };
+        properties.optimal_tiling_features.contains(features)
+    }
+}
+
+impl Drop for Gpu {
+    fn drop(&mut self) {
+        // SAFETY: the queue is idle, and destroying the pool ends the last use of every object.
+        unsafe { self.device.destroy_command_pool(self.pool, None) };
+        self.garbage.get_mut().append(self.kept.get_mut());
+        self.collect_garbage();
+        self.allocator.take();
+        // SAFETY: every `Owned` and `Memory` holds the `Gpu`, so they are all gone.
+        unsafe {
+            self.device.destroy_pipeline_cache(self.pipeline_cache, None);
+            self.device.destroy_device(None);
+        }
+    }
+}

@@ -1,0 +1,85 @@
+//! The engine's own queries.
+
+use super::{Gpu, Owned};
+use crate::error::{During, Result};
+use ash::vk;
+use std::rc::Rc;
+
+/// A pool whose queries are used once each, in order.
+pub struct Queries {
+    gpu: Rc<Gpu>,
+    pool: Owned,
+    capacity: u32,
+    /// The first query of each use.
+    used: Vec<u32>,
+    next: u32,
+}
+
+impl Queries {
+    /// Must be called outside a render pass.
+    pub fn new(gpu: &Rc<Gpu>, kind: vk::QueryType, capacity: u32) -> Result<Self> {
+        let capacity = capacity.max(1);
+        let info = vk::QueryPoolCreateInfo::default().query_type(kind).query_count(capacity);
+        // SAFETY: the description is whole, and holds no pointers.
+        let pool = gpu.own(unsafe { gpu.device.create_query_pool(&info, None) })?;
+        gpu.reset_queries(pool.handle(), 0, capacity);
+        Ok(Self { gpu: gpu.clone(), pool, capacity, used: Vec::new(), next: 0 })
+    }
+
+    /// With multiview, one use takes a query for each view.
+    fn take(&mut self, views: u32) -> u32 {
+        let query = self.next;
+        self.next += views.max(1);
+        assert!(self.next <= self.capacity, "more queries were used than were planned");
+        self.used.push(query);
+        query
+    }
+
+    /// Notes when all earlier commands have finished. Returns the position of the result.
+    pub fn timestamp(&mut self, views: u32) -> usize {
+        let (query, stage) = (self.take(views), vk::PipelineStageFlags::BOTTOM_OF_PIPE);
+        // SAFETY: the query is within the pool, and has been reset and not used.
+        unsafe { self.gpu.device.cmd_write_timestamp(self.gpu.commands(), stage, self.pool.handle(), query) };
+        self.used.len() - 1
+    }
+
+    /// Starts counting the samples that pass. A count above zero says only that some did.
+    pub fn begin(&mut self, views: u32) {
+        let query = self.take(views);
+        // SAFETY: the query is within the pool, and has been reset and not used.
+        unsafe { self.gpu.device.cmd_begin_query(self.gpu.commands(), self.pool.handle(), query, Default::default()) };
+    }
+
+    /// Must be in the same subpass as [`Self::begin`], or like it outside any.
+    pub fn end(&mut self) {
+        if let Some(&query) = self.used.last() {
+            // SAFETY: it ends the query that was begun last.
+            unsafe { self.gpu.device.cmd_end_query(self.gpu.commands(), self.pool.handle(), query) };
+        }
+    }
+
+    /// Runs what is recorded, and gives the values of each use: one for each view.
+    pub fn results(&self) -> Result<Vec<Vec<u64>>> {
+        self.gpu.flush()?;
+        let mut values = vec![0u64; self.next as usize];
+        if !values.is_empty() {
+            // The queue is idle, so waiting could only hang on a query that the driver left unwritten.
+            let flags = vk::QueryResultFlags::TYPE_64;
+            // SAFETY: there is a value for each query, and all are within the pool.
+            match unsafe { self.gpu.device.get_query_pool_results(self.pool.handle(), 0, &mut values, flags) } {
+                Err(vk::Result::NOT_READY) => {}
+                result => result.during("reading queries")?,
+            }
+        }
+        let ends = self.used.iter().skip(1).chain([&self.next]);
+        Ok(self.used.iter().zip(ends).map(|(&start, &end)| values[start as usize..end as usize].to_vec()).collect())
+    }
+}
+
+impl Gpu {
+    /// Must be called outside a render pass.
+    pub fn reset_queries(&self, pool: vk::QueryPool, first: u32, count: u32) {
+        // SAFETY: callers keep the range within a live pool.
+        unsafe { self.device.cmd_reset_query_pool(self.commands(), pool, first, count) }
+    }
+}

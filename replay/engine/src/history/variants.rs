@@ -1,0 +1,362 @@
+//! The program's pipelines, remade to rasterise one pixel, pass every test and write nothing.
+
+use super::pixel::Site;
+use super::plan::Target;
+use crate::error::Result;
+use crate::gpu::{Gpu, Owned, Shader, SingleSet};
+use crate::mirror;
+use crate::objects::creation_only_flags;
+use crate::replay::Replay;
+use ash::vk::{self, DynamicState as Dynamic, ShaderStageFlags as Stages};
+use framelight_model::Capture;
+use framelight_model::bound::{Part, Pipeline};
+use framelight_schema::{Command, Handle, Struct, Value, f};
+use framelight_shader::patch::{self, FragmentLog, PatchError};
+use framelight_shader::spirv::{BuiltIn, ExecutionModel};
+use framelight_state::Id;
+use rustc_hash::FxHashMap;
+use std::rc::Rc;
+
+/// What a variant fixes, whatever the program's commands set.
+const OVERRIDDEN: [Dynamic; 13] = [
+    Dynamic::CULL_MODE,
+    Dynamic::DEPTH_TEST_ENABLE,
+    Dynamic::DEPTH_WRITE_ENABLE,
+    Dynamic::DEPTH_BOUNDS_TEST_ENABLE,
+    Dynamic::STENCIL_TEST_ENABLE,
+    Dynamic::SAMPLE_MASK_EXT,
+    Dynamic::ALPHA_TO_COVERAGE_ENABLE_EXT,
+    Dynamic::LOGIC_OP_ENABLE_EXT,
+    Dynamic::COLOR_BLEND_ENABLE_EXT,
+    Dynamic::COLOR_BLEND_EQUATION_EXT,
+    Dynamic::COLOR_BLEND_ADVANCED_EXT,
+    Dynamic::COLOR_WRITE_MASK_EXT,
+    Dynamic::COLOR_WRITE_ENABLE_EXT,
+];
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Purpose {
+    /// With no fragment shader, for an occlusion query.
+    Probe,
+    /// With a fragment shader that logs.
+    Log,
+}
+
+/// Why a pipeline has no variant, in words.
+pub type Unavailable = String;
+
+/// What a log holds, and what the shader did that bears on it.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct ShaderTraits {
+    pub has_primitive: bool,
+    pub has_instance: bool,
+    pub has_layer: bool,
+    pub writes_color: bool,
+    pub writes_depth: bool,
+    pub writes_coverage: bool,
+    pub tests_early: bool,
+    pub runs_per_sample: bool,
+}
+
+pub struct Variant {
+    pipeline: Owned,
+    /// The program's layout with the log's set after its own, and that set's number.
+    log_layout: Option<(Owned, u32)>,
+    counts_scissors: bool,
+    pub shader: ShaderTraits,
+}
+
+impl Variant {
+    /// Takes the place of the program's pipeline and scissors.
+    pub fn bind(&self, replay: &Replay, site: &Site, viewports: u32) -> Result<()> {
+        let (gpu, offset) = (&replay.gpu, vk::Offset2D { x: site.x as i32, y: site.y as i32 });
+        let scissors =
+            vec![vk::Rect2D { offset, extent: vk::Extent2D { width: 1, height: 1 } }; viewports.max(1) as usize];
+        // SAFETY: the pipeline suits the open subpass, and has dynamic scissors of the kind that is set here.
+        unsafe {
+            gpu.device.cmd_bind_pipeline(gpu.commands(), vk::PipelineBindPoint::GRAPHICS, self.pipeline.handle());
+            if self.counts_scissors {
+                let arguments = [scissors.len() as u64, scissors.as_ptr() as u64];
+                return replay.objects.functions.record_with(Command::vkCmdSetScissorWithCount, &arguments);
+            }
+            gpu.device.cmd_set_scissor(gpu.commands(), 0, &scissors);
+        }
+        Ok(())
+    }
+
+    pub fn bind_log(&self, set: &SingleSet) {
+        self.log_layout.iter().for_each(|(layout, number)| set.bind(layout.handle(), *number));
+    }
+}
+
+#[derive(PartialEq, Eq, Hash)]
+struct Key {
+    pipeline: Id,
+    purpose: Purpose,
+    location: Option<u32>,
+    layer: Option<BuiltIn>,
+}
+
+/// Kept from one history to the next, as compiling is most of the cost.
+#[derive(Default)]
+pub struct Variants {
+    made: FxHashMap<Key, Result<Rc<Variant>, Unavailable>>,
+    log_set: Option<SingleSet>,
+}
+
+impl Variants {
+    pub fn log_set(&mut self, gpu: &Rc<Gpu>) -> Result<&SingleSet> {
+        Ok(match &mut self.log_set {
+            Some(set) => set,
+            none => none.insert(SingleSet::new(gpu, vk::DescriptorType::STORAGE_BUFFER)?),
+        })
+    }
+
+    pub fn get(
+        &mut self,
+        replay: &Replay,
+        pipeline: Id,
+        target: &Target,
+        purpose: Purpose,
+    ) -> Result<Result<Rc<Variant>, Unavailable>> {
+        let location = target.color.map(|(location, _)| location).filter(|_| purpose == Purpose::Log);
+        let key = Key { pipeline, purpose, location, layer: target.layer.map(|(built_in, _)| built_in) };
+        if let Some(made) = self.made.get(&key) {
+            return Ok(made.clone());
+        }
+        let log_set = self.log_set(&replay.gpu)?.layout();
+        let made = match Recipe::new(replay, pipeline, target, purpose) {
+            Ok(recipe) => Ok(Rc::new(recipe.create(replay, target, log_set)?)),
+            Err(reason) => Err(reason),
+        };
+        self.made.insert(key, made.clone());
+        Ok(made)
+    }
+}
+
+struct Stage<'a> {
+    /// A `VkPipelineShaderStageCreateInfo`, or null for a fragment shader that stands in for none.
+    original: Value<'a>,
+    kind: Stages,
+    words: Vec<u32>,
+}
+
+impl Stage<'_> {
+    fn name(&self) -> String {
+        self.original.present().map_or("main".into(), |stage| stage.get(f::pName).str().into_owned())
+    }
+}
+
+/// A pipeline, with its shaders patched.
+struct Recipe<'a> {
+    pipeline: Pipeline<'a>,
+    /// Its own creation info, then its libraries'.
+    pieces: Vec<Value<'a>>,
+    layout: Value<'a>,
+    stages: Vec<Stage<'a>>,
+    purpose: Purpose,
+    shader: ShaderTraits,
+}
+
+impl<'a> Recipe<'a> {
+    fn new(replay: &'a Replay, id: Id, target: &Target, purpose: Purpose) -> Result<Self, Unavailable> {
+        let (capture, traits) = (&*replay.capture, &replay.gpu.traits);
+        let pipeline = capture.pipeline(id).ok_or("they use shader objects rather than a pipeline")?;
+        let pieces = [id]
+            .into_iter()
+            .chain(pipeline.libraries())
+            .map(|id| capture.create_info_of(Handle::Pipeline, id))
+            .collect();
+        let layout = capture.create_info_of(Handle::PipelineLayout, pipeline.layout());
+        let unpatchable = |error: PatchError| format!("a shader could not be patched, as {error}");
+        let stages = pipeline
+            .stages()
+            .filter(|stage| purpose == Purpose::Log || !stage.get(f::stage).has(Stages::FRAGMENT.as_raw().into()));
+        let stages = stages.map(|stage| read_stage(capture, stage)).collect::<Result<_, _>>().map_err(unpatchable)?;
+        let mut recipe = Self { pipeline, pieces, layout, stages, purpose, shader: ShaderTraits::default() };
+        if purpose == Purpose::Log {
+            if traits.features.fragment_stores_and_atomics == vk::FALSE {
+                return Err(format!("{} lacks fragmentStoresAndAtomics", traits.name));
+            }
+            if layout.get(f::pSetLayouts).len() as u32 >= traits.properties.limits.max_bound_descriptor_sets {
+                return Err("they use every descriptor set that the device has, and the log needs one".into());
+            }
+            recipe.add_logging(&replay.gpu, target).map_err(unpatchable)?;
+        }
+        Ok(recipe)
+    }
+
+    fn add_logging(&mut self, gpu: &Gpu, target: &Target) -> Result<(), PatchError> {
+        /// Left for the built-in outputs, which count towards the device's limit.
+        const RESERVED_LOCATIONS: u32 = 4;
+        let position = self.stages.iter().position(|stage| stage.kind == Stages::FRAGMENT);
+        let mut fragment = position.map_or_else(
+            || Stage { original: Value::NULL, kind: Stages::FRAGMENT, words: patch::empty_fragment_shader() },
+            |position| self.stages.remove(position),
+        );
+        let mut key_location = None;
+        // Only a vertex shader that feeds the rasteriser itself knows its primitives' instance.
+        if let [vertex @ Stage { kind: Stages::VERTEX, .. }] = &mut self.stages[..] {
+            let limits = &gpu.traits.properties.limits;
+            let locations = limits.max_vertex_output_components.min(limits.max_fragment_input_components) / 4;
+            let free = patch::first_free_location(&vertex.words, ExecutionModel::Vertex, &vertex.name())?
+                .max(patch::first_free_location(&fragment.words, ExecutionModel::Fragment, &fragment.name())?);
+            if free.saturating_add(RESERVED_LOCATIONS) < locations {
+                vertex.words =
+                    patch::pass_primitive_key(&vertex.words, &vertex.name(), free, gpu.traits.draw_parameters)?;
+                key_location = Some(free);
+            }
+        }
+        // After a geometry or mesh shader, the primitive's number is whatever that shader wrote, if anything.
+        let has_geometry_built_ins = gpu.traits.features.geometry_shader == vk::TRUE;
+        let numbers_itself = self.stages.iter().any(|stage| stage.kind.intersects(Stages::GEOMETRY | Stages::MESH_EXT));
+        let log = FragmentLog {
+            set: self.layout.get(f::pSetLayouts).len() as u32,
+            location: target.color.map(|(location, _)| location),
+            key_location,
+            primitive_id: has_geometry_built_ins && !numbers_itself,
+            multisampled: target.site().shape.samples > 1,
+            layer: target.layer.map(|it| it.0).filter(|&it| has_geometry_built_ins || it == BuiltIn::ViewIndex),
+        };
+        let patched = log.apply(&fragment.words, &fragment.name())?;
+        self.shader = ShaderTraits {
+            has_primitive: log.primitive_id,
+            has_instance: key_location.is_some(),
+            has_layer: log.layer.is_some(),
+            writes_color: patched.writes_color,
+            writes_depth: patched.writes_depth,
+            writes_coverage: patched.writes_coverage,
+            tests_early: patched.tests_early,
+            runs_per_sample: patched.runs_per_sample,
+        };
+        fragment.words = patched.words;
+        self.stages.push(fragment);
+        Ok(())
+    }
+
+    fn create(&self, replay: &Replay, target: &Target, log_set: vk::DescriptorSetLayout) -> Result<Variant> {
+        let (gpu, handles, pipeline) = (&replay.gpu, &replay.objects.handles, &self.pipeline);
+        let log_layout = (self.purpose == Purpose::Log).then(|| self.create_log_layout(replay, log_set)).transpose()?;
+        let modules =
+            self.stages.iter().map(|stage| Shader::from_words(gpu, &stage.words)).collect::<Result<Vec<_>>>()?;
+        let stages = self.stages.iter().zip(&modules).map(|(stage, module)| {
+            let info = stage
+                .original
+                .present()
+                .map_or(vk::PipelineShaderStageCreateInfo::default().name(c"main"), mirror::one);
+            vk::PipelineShaderStageCreateInfo {
+                p_next: std::ptr::null(),
+                stage: stage.kind,
+                module: module.handle(),
+                ..info
+            }
+        });
+        let stages: Vec<_> = stages.collect();
+
+        let counts_scissors = pipeline.has_dynamic(Dynamic::SCISSOR_WITH_COUNT);
+        let mut dynamic: Vec<_> =
+            pipeline.dynamic_states().iter().copied().filter(|it| !OVERRIDDEN.contains(it)).collect();
+        dynamic.extend((!counts_scissors).then_some(Dynamic::SCISSOR));
+        dynamic.sort();
+        dynamic.dedup();
+        let dynamic = vk::PipelineDynamicStateCreateInfo::default().dynamic_states(&dynamic);
+        let rasterization = mirror::one::<vk::PipelineRasterizationStateCreateInfo>(pipeline.part(Part::Rasterization));
+        let rasterization = rasterization.cull_mode(vk::CullModeFlags::NONE);
+        let mut multisample = mirror::one::<vk::PipelineMultisampleStateCreateInfo>(pipeline.part(Part::Multisample));
+        multisample.rasterization_samples =
+            vk::SampleCountFlags::from_raw(multisample.rasterization_samples.as_raw().max(1));
+        (multisample.p_sample_mask, multisample.alpha_to_coverage_enable) = (std::ptr::null(), vk::FALSE);
+        let no_tests = vk::PipelineDepthStencilStateCreateInfo::default();
+        let unwritten = vec![vk::PipelineColorBlendAttachmentState::default(); target.color_count];
+        let blend = vk::PipelineColorBlendStateCreateInfo::default().attachments(&unwritten);
+
+        let chain = Chain::of(&self.pieces);
+        let info = vk::GraphicsPipelineCreateInfo {
+            p_next: chain.first(),
+            p_vertex_input_state: pipeline.vertex_input().as_ptr(),
+            p_input_assembly_state: pipeline.part(Part::InputAssembly).as_ptr(),
+            p_tessellation_state: pipeline.part(Part::Tessellation).as_ptr(),
+            p_viewport_state: pipeline.part(Part::Viewport).as_ptr(),
+            ..Default::default()
+        };
+        let info = info
+            .flags(self.flags())
+            .stages(&stages)
+            .rasterization_state(&rasterization)
+            .multisample_state(&multisample)
+            .depth_stencil_state(&no_tests)
+            .color_blend_state(&blend)
+            .dynamic_state(&dynamic)
+            .layout(log_layout.as_ref().map_or(handles.get(pipeline.layout()), |(layout, _)| layout.handle()))
+            .render_pass(handles.get(target.render_pass))
+            .subpass(target.subpass);
+        // SAFETY: each part is the program's own or a valid stand-in, and all of them outlive the call.
+        let pipeline = unsafe { gpu.graphics_pipeline(info) }?;
+        Ok(Variant { pipeline, log_layout, counts_scissors, shader: self.shader })
+    }
+
+    fn flags(&self) -> vk::PipelineCreateFlags {
+        use vk::PipelineCreateFlags as Flags;
+        let stated = self
+            .pieces
+            .iter()
+            .map(|info| info.next(Struct::VkPipelineCreateFlags2CreateInfo).or(*info).get(f::flags).u32());
+        let about_linking =
+            Flags::LIBRARY_KHR | Flags::LINK_TIME_OPTIMIZATION_EXT | Flags::RETAIN_LINK_TIME_OPTIMIZATION_INFO_EXT;
+        Flags::from_raw(stated.fold(0, |all, flags| all | flags)) & !(creation_only_flags() | about_linking)
+    }
+
+    /// It is compatible with the program's layout for all of that one's sets, so they stay bound.
+    fn create_log_layout(&self, replay: &Replay, log_set: vk::DescriptorSetLayout) -> Result<(Owned, u32)> {
+        let own = self.layout.get(f::pSetLayouts).iter().map(|layout| replay.objects.handles.get(layout.handle()));
+        let sets: Vec<_> = own.chain([log_set]).collect();
+        let flags = vk::PipelineLayoutCreateFlags::from_raw(self.layout.get(f::flags).u32());
+        let layout = replay.gpu.pipeline_layout(flags, &sets, mirror::all(self.layout.get(f::pPushConstantRanges)))?;
+        Ok((layout, sets.len() as u32 - 1))
+    }
+}
+
+fn read_stage<'a>(capture: &'a Capture, original: Value<'a>) -> Result<Stage<'a>, PatchError> {
+    let module = capture.create_info_of(Handle::ShaderModule, original.get(f::module).handle());
+    let code = module.or(original.next(Struct::VkShaderModuleCreateInfo)).get(f::pCode).bytes();
+    let words =
+        patch::remove_stores(&code.as_chunks().0.iter().map(|&word| u32::from_le_bytes(word)).collect::<Vec<_>>())?;
+    Ok(Stage { original, kind: Stages::from_raw(original.get(f::stage).u32()), words })
+}
+
+/// Copies of the structs that extend a pipeline and its libraries, as one chain.
+struct Chain(Vec<Vec<u64>>);
+
+impl Chain {
+    fn of(pieces: &[Value]) -> Self {
+        use Struct::*;
+        let about_creation = [
+            VkPipelineLibraryCreateInfoKHR,
+            VkGraphicsPipelineLibraryCreateInfoEXT,
+            VkPipelineCreationFeedbackCreateInfo,
+            VkPipelineCreateFlags2CreateInfo,
+        ];
+        let links = pieces.iter().flat_map(|piece| piece.chain()).filter_map(|link| Some((link.struct_name()?, link)));
+        let mut links: Vec<_> = links.filter(|(name, _)| !about_creation.contains(name)).collect();
+        // Each library may describe the rendering, but only the one with the outputs knows its formats.
+        let formats = |link: &Value| {
+            [f::pColorAttachmentFormats, f::depthAttachmentFormat, f::stencilAttachmentFormat]
+                .map(|it| link.get(it).bytes().iter().any(|byte| *byte != 0))
+        };
+        links.sort_by_key(|(name, link)| (*name as usize, std::cmp::Reverse(formats(link))));
+        links.dedup_by_key(|(name, _)| *name);
+        let mut chain = Self(Vec::new());
+        for (name, link) in links {
+            let mut copy = vec![0u64; name.size().div_ceil(8)];
+            // SAFETY: the link is a struct of this size, and the copy has room for it.
+            unsafe { copy.as_mut_ptr().cast::<u8>().copy_from_nonoverlapping(link.as_ptr(), name.size()) };
+            copy[1] = chain.first() as u64;
+            chain.0.push(copy);
+        }
+        chain
+    }
+
+    fn first(&self) -> *const std::ffi::c_void {
+        self.0.last().map_or(std::ptr::null(), |link| link.as_ptr().cast())
+    }
+}

@@ -1,0 +1,126 @@
+//! One two-dimensional part of an image at an event.
+
+use crate::error::{Error, Result};
+use crate::gpu::{Part, Shape};
+use crate::replay::Replay;
+use ash::vk;
+use framelight_model::{Capture, texel};
+use framelight_protocol::{Aspect, Encoding, Image, ImageDescription, ImageForm, Job, Link, Subresource, Texels};
+use framelight_schema::Handle;
+use framelight_schema::format::{ASPECT_DEPTH, ASPECT_STENCIL, Format, Numeric};
+use framelight_state::Id;
+use framelight_state::image::ImageInfo;
+
+/// A subresource that an image has.
+pub struct Slice {
+    pub image: Link,
+    pub shape: Shape,
+    pub description: ImageDescription,
+    /// With its aspect filled in.
+    pub subresource: Subresource,
+    aspect: Aspect,
+    /// One, or one for each plane.
+    pub parts: Vec<Part>,
+}
+
+impl Slice {
+    pub fn find(capture: &Capture, id: Id, wanted: Subresource) -> Result<Self> {
+        let info = capture.object_of(Handle::Image, id).and_then(|_| ImageInfo::of(capture, id));
+        let info = info.ok_or_else(|| Error::no_such_id("image", id))?;
+        let (image, shape) = (capture.link(Handle::Image, id), Shape::of(&info));
+        let description = capture.describe_image(id).unwrap_or_default();
+        let counts = [
+            ("mip", wanted.mip, info.mips),
+            ("layer", wanted.layer, info.layers),
+            ("slice", wanted.slice, info.mip_extent(wanted.mip)[2]),
+            ("sample", wanted.sample, info.samples),
+        ];
+        if let Some((noun, index, count)) = counts.into_iter().find(|(_, index, count)| index >= count) {
+            return Err(Error::OutOfRange(format!("{image} has no {noun} {index}: it has {count}, counting from 0")));
+        }
+        let aspects = info.format.aspects();
+        let aspect = wanted.aspect.unwrap_or(aspect_of(aspects[0].bit));
+        let parts = aspects.into_iter().filter(|other| aspect_of(other.bit) == aspect).map(|aspect| {
+            let mip = shape.mip(aspect, wanted.mip);
+            Part {
+                layer: wanted.layer,
+                layers: 1,
+                offset: [0, 0, wanted.slice],
+                extent: [mip.extent[0], mip.extent[1], 1],
+                ..mip
+            }
+        });
+        let parts: Vec<_> = parts.collect();
+        if parts.is_empty() {
+            let (noun, format) = (format!("{aspect:?}").to_lowercase(), &description.format);
+            return Err(Error::OutOfRange(format!("{image} has no {noun} aspect: its format is {format}")));
+        }
+        Ok(Self {
+            image,
+            shape,
+            description,
+            subresource: Subresource { aspect: Some(aspect), ..wanted },
+            aspect,
+            parts,
+        })
+    }
+}
+
+pub fn aspect_of(bit: u32) -> Aspect {
+    match bit {
+        ASPECT_DEPTH => Aspect::Depth,
+        ASPECT_STENCIL => Aspect::Stencil,
+        _ => Aspect::Color,
+    }
+}
+
+pub fn read(replay: &mut Replay, slice: &Slice, event: usize, form: ImageForm, job: &dyn Job) -> Result<Image> {
+    replay.seek(event + 1, job)?;
+    let (format, [width, height, _]) = (slice.shape.format, slice.parts[0].extent);
+    let texels = match form {
+        ImageForm::Raw => {
+            let mut bytes = Vec::new();
+            for &part in &slice.parts {
+                bytes.extend_from_slice(replay.read_image(slice.image.id, part, slice.subresource.sample)?.read()?);
+            }
+            let channels = if slice.aspect == Aspect::Color { format.components.len() as u8 } else { 1 };
+            Texels { width, height, encoding: Encoding::Raw, channels, bytes: bytes.into() }
+        }
+        ImageForm::Decoded if format.compression.is_some() => decompress(replay, slice)?,
+        ImageForm::Decoded => {
+            // Of a planar image this is the first plane, its brightness.
+            let format = format.planes.first().map_or(format.value, |plane| plane.format);
+            let bytes = replay.read_image(slice.image.id, slice.parts[0], slice.subresource.sample)?.read()?.to_vec();
+            texel::decode_image(format, slice.aspect, width, height, bytes)?
+        }
+    };
+    Ok(Image {
+        image: slice.image.clone(),
+        description: slice.description.clone(),
+        subresource: slice.subresource,
+        texels,
+    })
+}
+
+/// The GPU decodes, so that the values are those that its shaders sampled.
+fn decompress(replay: &mut Replay, slice: &Slice) -> Result<Texels> {
+    let (part, plain) = (slice.parts[0], uncompressed(slice.shape.format));
+    if !replay.gpu.supports(slice.shape.vk_format(), vk::FormatFeatureFlags::BLIT_SRC) {
+        let (gpu, format) = (&replay.gpu.traits.name, &slice.description.format);
+        return Err(Error::Unsupported(format!("{gpu} cannot decode {format}; export the image as raw instead")));
+    }
+    replay.pause()?;
+    let decoded = replay.image(slice.image.id)?.in_general_layout(|image| image.converted(part, plain))?;
+    let whole = decoded.shape.mip(decoded.shape.format.aspects()[0], 0);
+    let bytes = decoded.read(whole, 0)?.read()?.to_vec();
+    texel::decode_image(decoded.shape.format.value, Aspect::Color, part.extent[0], part.extent[1], bytes)
+}
+
+/// A format that holds a compressed one's values, and that a blit reaches with no change of colour space.
+fn uncompressed(format: &Format) -> vk::Format {
+    match format.components.first().map(|component| component.numeric) {
+        Some(Numeric::Srgb) => vk::Format::R8G8B8A8_SRGB,
+        Some(Numeric::Unorm) if format.components.len() >= 3 => vk::Format::R8G8B8A8_UNORM,
+        _ => vk::Format::R32G32B32A32_SFLOAT,
+    }
+}

@@ -1,0 +1,182 @@
+//! The program's images, with the layouts that they are in.
+
+use super::Handles;
+use crate::error::{Error, Result};
+use crate::gpu::{Gpu, Image, Shape};
+use ash::vk::{self, Handle as _, ImageUsageFlags as Usage};
+use framelight_model::Capture;
+use framelight_schema::{Handle, Struct, Value, f};
+use framelight_state::Id;
+use framelight_state::image::{ImageInfo, Subresources, TILING_LINEAR};
+use framelight_state::layouts::Layouts;
+use framelight_state::saved::{Detail, Object};
+use rustc_hash::FxHashMap;
+use std::rc::Rc;
+
+const GENERAL: vk::ImageLayout = vk::ImageLayout::GENERAL;
+
+/// The layout that stands in for one that only a swapchain's image, or one filled before its first use, can have.
+pub fn replay_layout(layout: u32) -> u32 {
+    use vk::ImageLayout as Layout;
+    match Layout::from_raw(layout as i32) {
+        Layout::PRESENT_SRC_KHR | Layout::SHARED_PRESENT_KHR | Layout::PREINITIALIZED => GENERAL.as_raw() as u32,
+        _ => layout,
+    }
+}
+
+/// A transient image could not be copied.
+pub fn without_transient(usage: u64) -> u64 {
+    usage & !u64::from(Usage::TRANSIENT_ATTACHMENT.as_raw())
+}
+
+pub struct TrackedImage {
+    pub image: Image,
+    pub info: ImageInfo,
+    /// As the recorded commands leave it. No part is ever undefined, so that all of it can be read at any event.
+    layouts: Layouts,
+}
+
+impl TrackedImage {
+    pub fn layouts(&self) -> &Layouts {
+        &self.layouts
+    }
+
+    /// Notes a transition that one of the program's commands has made.
+    pub fn note_layout(&mut self, range: &Subresources, layout: u32) {
+        self.layouts.set(&self.info, range, replay_layout(layout));
+    }
+
+    /// Runs `work` with the image in the general layout, between barriers.
+    pub fn in_general_layout<T>(&self, work: impl FnOnce(&Image) -> T) -> T {
+        self.image.transition(self.runs(&self.layouts).map(|(range, layout)| (range, layout, GENERAL)));
+        let result = work(&self.image);
+        self.image.transition(self.runs(&self.layouts).map(|(range, layout)| (range, GENERAL, layout)));
+        result
+    }
+
+    /// Moves it to the layouts that the program had it in.
+    pub fn move_to(&mut self, wanted: &Layouts) {
+        let mut layouts = Layouts::uniform(GENERAL.as_raw() as u32);
+        for (range, layout) in wanted.runs(&self.info) {
+            if layout != framelight_state::layouts::UNDEFINED {
+                layouts.set(&self.info, &range, replay_layout(layout));
+            }
+        }
+        if layouts != self.layouts {
+            self.image.transition(self.runs(&self.layouts).map(|(range, layout)| (range, layout, GENERAL)));
+            self.image.transition(self.runs(&layouts).map(|(range, layout)| (range, GENERAL, layout)));
+            self.layouts = layouts;
+        }
+    }
+
+    fn runs(&self, layouts: &Layouts) -> impl Iterator<Item = (vk::ImageSubresourceRange, vk::ImageLayout)> {
+        layouts.runs(&self.info).into_iter().map(|(range, layout)| {
+            let range = vk::ImageSubresourceRange {
+                aspect_mask: vk::ImageAspectFlags::from_raw(range.aspects),
+                base_mip_level: range.mips.start,
+                level_count: range.mips.len() as u32,
+                base_array_layer: range.layers.start,
+                layer_count: range.layers.len() as u32,
+            };
+            (range, vk::ImageLayout::from_raw(layout as i32))
+        })
+    }
+}
+
+/// Each image starts in the general layout, with undefined contents.
+pub fn create_all(gpu: &Rc<Gpu>, capture: &Capture, handles: &mut Handles) -> Result<FxHashMap<Id, TrackedImage>> {
+    let mut images = FxHashMap::<Id, TrackedImage>::default();
+    // Images see each other's contents only if they ask to, lie in the same place and were created alike.
+    let mut aliases = FxHashMap::<_, Id>::default();
+    for object in capture.manifest.objects.iter().filter(|object| object.kind == Handle::Image) {
+        let creation = capture.call(object.creation);
+        let info = ImageInfo::from_creation(creation).ok_or_else(|| {
+            Error::Unsupported(format!(
+                "image {} has a format that this version of Framelight does not know",
+                object.id
+            ))
+        })?;
+        let first_alias = match object.detail {
+            Detail::Image { binding: Some(binding), .. } if info.flags & vk::ImageCreateFlags::ALIAS.as_raw() != 0 => {
+                Some(*aliases.entry((binding.memory, binding.offset, format!("{info:?}"))).or_insert(object.id))
+            }
+            _ => None,
+        };
+        let alias = first_alias.and_then(|id| images.get(&id)).map(|alias| &alias.image);
+        let image = create(gpu, object, &info, creation.get(f::pCreateInfo), alias)?;
+        image.discard();
+        handles.0.insert(object.id, image.handle().as_raw());
+        images.insert(object.id, TrackedImage { image, info, layouts: Layouts::uniform(GENERAL.as_raw() as u32) });
+    }
+    Ok(images)
+}
+
+fn create(gpu: &Rc<Gpu>, object: &Object, info: &ImageInfo, original: Value, alias: Option<&Image>) -> Result<Image> {
+    use vk::ImageCreateFlags as Flags;
+    let shape = Shape::of(info);
+    let stencil_usage = original.next(Struct::VkImageStencilUsageCreateInfo).get(f::stencilUsage).u32();
+    let mut usage = Usage::from_raw(without_transient((info.usage | stencil_usage).into()) as u32);
+    usage |= Usage::TRANSFER_SRC | Usage::TRANSFER_DST;
+    if info.samples > 1 {
+        // Single samples are read and written by drawing.
+        let is_color = !info.format.has_depth() && !info.format.has_stencil();
+        usage |= Usage::SAMPLED | if is_color { Usage::COLOR_ATTACHMENT } else { Usage::DEPTH_STENCIL_ATTACHMENT };
+    }
+    let about_memory = Flags::SPARSE_BINDING
+        | Flags::SPARSE_RESIDENCY
+        | Flags::SPARSE_ALIASED
+        | Flags::PROTECTED
+        | Flags::DISJOINT
+        | Flags::SPLIT_INSTANCE_BIND_REGIONS;
+    let [width, height, depth] = info.extent;
+    let mut create = vk::ImageCreateInfo::default()
+        .flags(Flags::from_raw(info.flags) & !about_memory)
+        .image_type(vk::ImageType::from_raw(info.image_type as i32))
+        .format(shape.vk_format())
+        .extent(vk::Extent3D { width, height, depth })
+        .mip_levels(info.mips)
+        .array_layers(info.layers)
+        .samples(vk::SampleCountFlags::from_raw(info.samples))
+        .usage(usage);
+
+    let tilings = [vk::ImageTiling::LINEAR, vk::ImageTiling::OPTIMAL];
+    let mut tilings = tilings.into_iter().skip(usize::from(info.tiling != TILING_LINEAR));
+    create.tiling = tilings.find(|&tiling| is_supported(gpu, &create.tiling(tiling))).ok_or_else(|| {
+        Error::Unsupported(format!(
+            "{} cannot make image {}: {width}×{height} {} with {} samples, for {usage:?}; replay on a device like the \
+             one that it was captured on",
+            gpu.traits.name, object.id, info.format.name, info.samples,
+        ))
+    })?;
+    let view_formats = original.next(Struct::VkImageFormatListCreateInfo).get(f::pViewFormats);
+    let view_formats: Vec<_> = view_formats.iter().map(|format| vk::Format::from_raw(format.i32())).collect();
+    let mut list = vk::ImageFormatListCreateInfo::default().view_formats(&view_formats);
+    if !view_formats.is_empty() {
+        create = create.push_next(&mut list);
+    }
+    // SAFETY: the device supports the description, and what it points to outlives the call.
+    let image = gpu.own(unsafe { gpu.device.create_image(&create, None) })?;
+    Image::bind(gpu, image, shape, create.tiling == vk::ImageTiling::LINEAR, alias)
+}
+
+fn is_supported(gpu: &Gpu, info: &vk::ImageCreateInfo) -> bool {
+    let vk::ImageCreateInfo { format, image_type, tiling, usage, flags, extent, .. } = *info;
+    // SAFETY: a query with no pointers, on the instance's own physical device.
+    let limits = unsafe {
+        gpu.instance.raw.get_physical_device_image_format_properties(
+            gpu.physical,
+            format,
+            image_type,
+            tiling,
+            usage,
+            flags,
+        )
+    };
+    limits.is_ok_and(|limits| {
+        let most = limits.max_extent;
+        (extent.width <= most.width && extent.height <= most.height && extent.depth <= most.depth)
+            && info.mip_levels <= limits.max_mip_levels
+            && info.array_layers <= limits.max_array_layers
+            && limits.sample_counts.contains(info.samples)
+    })
+}

@@ -1,0 +1,283 @@
+//! The program's buffers, and where the bytes of its memory now lie.
+//!
+//! Memory is laid out afresh, since another driver has other sizes and alignments. Buffers that overlapped still do.
+//! The replay never maps it: a write by the host becomes a copy on the queue.
+
+use super::{Handles, TrackedImage};
+use crate::error::{Error, Result};
+use crate::gpu::{Buffer, Gpu, Memory, Owned, Placement};
+use ash::vk::{self, Handle as _};
+use framelight_model::Capture;
+use framelight_schema::{Handle, Struct, Value, f};
+use framelight_state::saved::{Binding, Detail, LinearLayout};
+use framelight_state::{Id, Objects};
+use rustc_hash::FxHashMap;
+use std::ops::Range;
+use std::rc::Rc;
+
+/// A range of the program's memory, and the buffer that holds it.
+struct Segment {
+    range: Range<u64>,
+    buffer: vk::Buffer,
+    /// Where the buffer starts in that memory.
+    origin: u64,
+}
+
+/// A range of one of the replay's buffers.
+#[derive(Clone, Debug)]
+pub struct Span {
+    pub buffer: vk::Buffer,
+    pub range: Range<u64>,
+}
+
+/// A linear image that the host can write. A buffer takes those writes, in the layout of the program's driver.
+struct MappedImage {
+    image: Id,
+    binding: Binding,
+    layout: LinearLayout,
+    mirror: Buffer,
+}
+
+struct Unbound {
+    buffer: vk::Buffer,
+    binding: Binding,
+    requirements: vk::MemoryRequirements,
+}
+
+pub struct MemoryMap {
+    gpu: Rc<Gpu>,
+    /// By memory, in layers. The segments of one layer ascend and do not overlap; those of two never share storage.
+    segments: FxHashMap<Id, Vec<Vec<Segment>>>,
+    /// A buffer that the program did not bind has a memory of its own here, under the buffer's id.
+    bindings: FxHashMap<Id, Binding>,
+    mapped_images: Vec<MappedImage>,
+    buffers: Vec<Owned>,
+    allocations: Vec<Memory>,
+    pub notices: Vec<String>,
+}
+
+impl MemoryMap {
+    pub fn create(gpu: &Rc<Gpu>, capture: &Capture, handles: &mut Handles) -> Result<Self> {
+        let mut map = Self {
+            gpu: gpu.clone(),
+            segments: FxHashMap::default(),
+            bindings: FxHashMap::default(),
+            mapped_images: Vec::new(),
+            buffers: Vec::new(),
+            allocations: Vec::new(),
+            notices: Vec::new(),
+        };
+        let mut unbound = Vec::new();
+        for object in &capture.manifest.objects {
+            if let Detail::Image { binding: Some(binding), linear: Some(layout) } = object.detail {
+                let mirror = gpu.buffer(binding.size, Default::default(), Placement::Device)?;
+                let segment = Segment { range: range_of(binding)?, buffer: mirror.handle(), origin: binding.offset };
+                map.segments.entry(binding.memory).or_default().push(vec![segment]);
+                map.mapped_images.push(MappedImage { image: object.id, binding, layout, mirror });
+            } else if object.kind == Handle::Buffer {
+                let info = capture.call(object.creation).get(f::pCreateInfo);
+                let size = info.get(f::size).u64();
+                let binding = match object.detail {
+                    Detail::Buffer { binding: Some(binding), .. } => Binding { size, ..binding },
+                    _ => Binding { memory: object.id, offset: 0, size },
+                };
+                range_of(binding)?;
+                let owned = create_buffer(gpu, info)?;
+                let buffer = owned.handle();
+                handles.0.insert(object.id, vk::Buffer::as_raw(buffer));
+                map.bindings.insert(object.id, binding);
+                map.buffers.push(owned);
+                unbound.push(Unbound { buffer, binding, requirements: gpu.requirements_of(buffer) });
+            }
+        }
+        unbound.sort_by_key(|buffer| (buffer.binding.memory, buffer.binding.offset));
+        for buffers in unbound.chunk_by(|a, b| a.binding.memory == b.binding.memory) {
+            map.bind_all(buffers, placement_of(capture, buffers[0].binding.memory))?;
+        }
+        Ok(map)
+    }
+
+    /// Binds the buffers of one memory, which ascend.
+    fn bind_all(&mut self, mut buffers: &[Unbound], placement: Placement) -> Result<()> {
+        let memory = buffers[0].binding.memory;
+        let mut layers = vec![Vec::new()];
+        while !buffers.is_empty() {
+            let (cluster, rest) = buffers.split_at(overlapping(buffers.iter().map(|buffer| buffer.binding)));
+            buffers = rest;
+            if let Some(segments) = self.bind_together(cluster, placement)? {
+                layers[0].extend(segments);
+                continue;
+            }
+            self.notices.push(format!(
+                "buffers that overlap in memory {memory} cannot on this driver, so they do not see each other's writes"
+            ));
+            for buffer in cluster.chunks(1) {
+                layers.extend(self.bind_together(buffer, placement)?);
+            }
+        }
+        self.segments.entry(memory).or_default().extend(layers);
+        Ok(())
+    }
+
+    /// Keeps the buffers' distances, unless the driver's alignments or memory types forbid it.
+    fn bind_together(&mut self, cluster: &[Unbound], placement: Placement) -> Result<Option<Vec<Segment>>> {
+        let alignment = cluster.iter().map(|buffer| buffer.requirements.alignment).max().unwrap_or(1).max(1);
+        let memory_type_bits =
+            cluster.iter().fold(u32::MAX, |bits, buffer| bits & buffer.requirements.memory_type_bits);
+        let start = cluster[0].binding.offset;
+        let aligns = |origin: &u64| {
+            cluster.iter().all(|buffer| (buffer.binding.offset - origin).is_multiple_of(buffer.requirements.alignment))
+        };
+        let origin = [start, start - start % alignment].into_iter().find(aligns);
+        let Some(origin) = origin.filter(|_| memory_type_bits != 0) else { return Ok(None) };
+        let ends =
+            cluster.iter().map(|buffer| (buffer.binding.offset - origin).saturating_add(buffer.requirements.size));
+        let requirements = vk::MemoryRequirements { size: ends.max().unwrap_or(1), alignment, memory_type_bits };
+        let memory = self.gpu.allocate(requirements, placement, true)?;
+        let (mut segments, mut covered) = (Vec::new(), start);
+        for &Unbound { buffer, binding, .. } in cluster {
+            memory.bind(buffer, binding.offset - origin)?;
+            let end = binding.offset + binding.size;
+            if end > covered {
+                segments.push(Segment { range: covered..end, buffer, origin: binding.offset });
+                covered = end;
+            }
+        }
+        self.allocations.push(memory);
+        Ok(Some(segments))
+    }
+
+    pub fn binding(&self, buffer: Id) -> Option<Binding> {
+        self.bindings.get(&buffer).copied()
+    }
+
+    pub fn memories(&self) -> impl Iterator<Item = Id> {
+        self.segments.keys().copied()
+    }
+
+    /// Each place where a part of this range of memory lies, with that part's offset in the memory.
+    pub fn spans(&self, memory: Id, range: Range<u64>) -> impl Iterator<Item = (u64, Span)> {
+        let Range { start, end } = range;
+        let layers = self.segments.get(&memory).into_iter().flatten().filter(move |_| start < end);
+        layers.flat_map(move |layer| {
+            let first = layer.partition_point(|segment| segment.range.end <= start);
+            layer[first..].iter().take_while(move |segment| segment.range.start < end).map(move |segment| {
+                let (start, end) = (start.max(segment.range.start), end.min(segment.range.end));
+                (start, Span { buffer: segment.buffer, range: start - segment.origin..end - segment.origin })
+            })
+        })
+    }
+
+    pub fn is_mapped_image(&self, image: Id) -> bool {
+        self.mapped_images.iter().any(|mapped| mapped.image == image)
+    }
+
+    /// The images that a write to this range changes.
+    pub fn mapped_images_in(&self, memory: Id, range: Range<u64>) -> impl Iterator<Item = Id> {
+        self.mapped_images.iter().filter(move |mapped| mapped.touched(memory, &range).is_some()).map(|it| it.image)
+    }
+
+    /// Writes runs of memory, each an offset and a length, from their bytes one after another. Callers place the
+    /// barriers before and after.
+    pub fn write(
+        &self,
+        memory: Id,
+        runs: &[(u64, u64)],
+        bytes: &[u8],
+        images: &FxHashMap<Id, TrackedImage>,
+    ) -> Result<()> {
+        let mut copies = FxHashMap::<vk::Buffer, Vec<vk::BufferCopy>>::default();
+        let mut source = 0u64;
+        for &(offset, size) in runs {
+            if source.saturating_add(size) > bytes.len() as u64 {
+                return Err(Error::Damaged("a write to memory has fewer bytes than it says".into()));
+            }
+            for (start, Span { buffer, range }) in self.spans(memory, offset..offset.saturating_add(size)) {
+                let (src_offset, size) = (source + (start - offset), range.end - range.start);
+                copies.entry(buffer).or_default().push(vk::BufferCopy { src_offset, dst_offset: range.start, size });
+            }
+            source += size;
+        }
+        if copies.is_empty() {
+            return Ok(());
+        }
+        let staging = self.gpu.stage(bytes)?;
+        copies.iter().for_each(|(&buffer, regions)| self.gpu.copy_buffer(staging.handle(), buffer, regions));
+        for mapped in &self.mapped_images {
+            let touched = runs.iter().filter_map(|&(at, size)| mapped.touched(memory, &(at..at.saturating_add(size))));
+            if let (Some(range), Some(image)) = (touched.reduce(|a, b| a.start..b.end), images.get(&mapped.image)) {
+                mapped.refresh(range, image);
+            }
+        }
+        Ok(())
+    }
+}
+
+impl MappedImage {
+    /// The part of a range of memory that lies in the image's binding, counted from the binding's start.
+    fn touched(&self, memory: Id, range: &Range<u64>) -> Option<Range<u64>> {
+        let [start, end] =
+            [range.start, range.end].map(|at| at.saturating_sub(self.binding.offset).min(self.binding.size));
+        (memory == self.binding.memory && start < end).then_some(start..end)
+    }
+
+    /// Copies the rows that hold these bytes from the mirror to the image.
+    fn refresh(&self, touched: Range<u64>, image: &TrackedImage) {
+        let shape = image.image.shape;
+        let whole = shape.mip(shape.format.aspects()[0], 0);
+        let (row_height, pitch) = (whole.aspect.block_extent[1], self.layout.row_pitch.max(1));
+        let rows = (0..whole.extent[1].div_ceil(row_height)).filter_map(|row| {
+            let (offset, y) = (self.layout.offset.checked_add(pitch.checked_mul(row.into())?)?, row * row_height);
+            let extent = [whole.extent[0], row_height.min(whole.extent[1] - y), 1];
+            let part = crate::gpu::Part { layers: 1, offset: [0, y, 0], extent, ..whole };
+            let end = offset.checked_add(part.size())?;
+            (offset < touched.end && touched.start < end && end <= self.binding.size).then(|| part.region(offset))
+        });
+        let rows: Vec<_> = rows.collect();
+        if !rows.is_empty() {
+            image.in_general_layout(|image| image.copy_from_buffer(self.mirror.handle(), &rows));
+        }
+    }
+}
+
+fn range_of(binding: Binding) -> Result<Range<u64>> {
+    let end = binding.offset.checked_add(binding.size).filter(|_| binding.size > 0);
+    Ok(binding.offset..end.ok_or_else(|| Error::Damaged("a resource lies outside any memory".into()))?)
+}
+
+/// How many of these bindings, which ascend, are joined to the first by overlaps.
+fn overlapping(bindings: impl Iterator<Item = Binding>) -> usize {
+    let mut end = None;
+    let joined = bindings.take_while(|binding| {
+        let overlaps = end.is_none_or(|end| binding.offset < end);
+        end = end.max(Some(binding.offset + binding.size));
+        overlaps
+    });
+    joined.count()
+}
+
+/// What the program kept in the host's memory stays there, since that bears on how long a draw takes.
+fn placement_of(capture: &Capture, memory: Id) -> Placement {
+    let index = capture.creation(memory).and_then(|call| call.get(f::pAllocateInfo).get(f::memoryTypeIndex).present());
+    match index.and_then(|index| capture.summary.system.memory_types.get(index.u32() as usize)) {
+        Some(flags) if flags & vk::MemoryPropertyFlags::DEVICE_LOCAL.as_raw() == 0 => Placement::Host,
+        _ => Placement::Device,
+    }
+}
+
+fn create_buffer(gpu: &Rc<Gpu>, original: Value) -> Result<Owned> {
+    use vk::BufferUsageFlags as Usage;
+    let usage = original.next(Struct::VkBufferUsageFlags2CreateInfo).or(original).get(f::usage).u32();
+    let usage = Usage::from_raw(usage) | Usage::TRANSFER_SRC | Usage::TRANSFER_DST;
+    let info = vk::BufferCreateInfo::default().size(original.get(f::size).u64()).usage(usage);
+    // SAFETY: the description is whole, and holds no pointers.
+    gpu.own(unsafe { gpu.device.create_buffer(&info, None) })
+}
+
+#[test]
+fn a_cluster_runs_on_while_any_of_its_buffers_does() {
+    let count =
+        |ranges: &[(u64, u64)]| overlapping(ranges.iter().map(|&(offset, size)| Binding { memory: 1, offset, size }));
+    assert_eq!(count(&[(0, 100), (10, 10), (90, 20), (110, 5)]), 3);
+    assert_eq!(count(&[(0, 10), (10, 10)]), 1);
+}

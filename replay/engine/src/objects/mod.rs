@@ -1,0 +1,187 @@
+//! The capture's objects, made anew.
+//!
+//! All are made before the first event and live as long as the replay, since ids are never reused. Most come from the
+//! program's own call. Those that only order or time work (fences, semaphores, events, pools) are not made at all.
+
+mod descriptors;
+mod images;
+mod memory;
+mod render_pass;
+
+pub use descriptors::Descriptors;
+pub use images::{TrackedImage, replay_layout};
+pub use memory::{MemoryMap, Span};
+pub use render_pass::keep_contents;
+
+use crate::error::{During, Error, Result};
+use crate::functions::Functions;
+use crate::gpu::{Gpu, Owned};
+use ash::vk::{self, Handle as _};
+use framelight_model::Capture;
+use framelight_protocol::Job;
+use framelight_schema::{Call, Calls, Handle, Struct, Value, ValueMut, f};
+use framelight_state::Id;
+use framelight_state::image::ImageInfo;
+use framelight_state::saved::Object;
+use rustc_hash::FxHashMap;
+use std::rc::Rc;
+
+/// The replay's handle for each id.
+#[derive(Default)]
+pub struct Handles(FxHashMap<Id, u64>);
+
+impl Handles {
+    /// Null for an object that the replay does not have.
+    pub fn raw(&self, id: Id) -> u64 {
+        self.0.get(&id).copied().unwrap_or(0)
+    }
+
+    pub fn get<T: vk::Handle>(&self, id: Id) -> T {
+        T::from_raw(self.raw(id))
+    }
+}
+
+pub struct Objects {
+    pub handles: Handles,
+    pub images: FxHashMap<Id, TrackedImage>,
+    pub memory: MemoryMap,
+    pub descriptors: Descriptors,
+    /// For each render pass, a compatible one that loads all its attachments.
+    pub resuming_passes: FxHashMap<Id, Owned>,
+    pub functions: Functions,
+    gpu: Rc<Gpu>,
+    owned: Vec<Owned>,
+    /// How many of the manifest's objects have been dealt with.
+    done: usize,
+}
+
+impl Objects {
+    /// Makes the images and buffers. [`Self::complete`] makes the rest.
+    pub fn new(gpu: &Rc<Gpu>, capture: &Capture) -> Result<Self> {
+        let mut handles = Handles::default();
+        Ok(Self {
+            images: images::create_all(gpu, capture, &mut handles)?,
+            memory: MemoryMap::create(gpu, capture, &mut handles)?,
+            handles,
+            descriptors: Descriptors::new(gpu),
+            resuming_passes: FxHashMap::default(),
+            functions: Functions::new(gpu),
+            gpu: gpu.clone(),
+            owned: Vec::new(),
+            done: 0,
+        })
+    }
+
+    /// Carries on from where a cancelled call stopped.
+    pub fn complete(&mut self, capture: &Capture, job: &dyn Job) -> Result<()> {
+        let objects = &capture.manifest.objects;
+        while let Some(object) = objects.get(self.done) {
+            job.check_cancelled()?;
+            job.progress("Compiling pipelines", self.done as f32 / objects.len() as f32);
+            self.create(capture, object)?;
+            self.done += 1;
+        }
+        self.descriptors.allocate(capture, &mut self.handles)
+    }
+
+    fn create(&mut self, capture: &Capture, object: &Object) -> Result<()> {
+        use Handle::*;
+        let is_plain = matches!(
+            object.kind,
+            BufferView
+                | DescriptorSetLayout
+                | PipelineLayout
+                | QueryPool
+                | Sampler
+                | SamplerYcbcrConversion
+                | ShaderModule
+        );
+        if !is_plain && !matches!(object.kind, Framebuffer | ImageView | Pipeline | RenderPass | ShaderEXT) {
+            return Ok(());
+        }
+        let original = capture.call(object.creation);
+        let mut calls = self.mapped_creation(original, object)?;
+        let mut view_usage = vk::ImageViewUsageCreateInfo::default();
+        let mut info = calls.edit(0).get(f::pCreateInfo);
+        match object.kind {
+            Framebuffer => {
+                let imageless = info.next(Struct::VkFramebufferAttachmentsCreateInfo).get(f::pAttachmentImageInfos);
+                imageless.for_each(|image| image.get(f::usage).update(images::without_transient));
+            }
+            ImageView => keep_view_usage(capture, original, &mut info, &mut view_usage),
+            Pipeline => simplify_pipeline(calls.edit(0), self.gpu.pipeline_cache),
+            RenderPass => render_pass::store_everything(info),
+            // Linked stages are made one by one here.
+            ShaderEXT => calls.edit(0).get(f::pCreateInfos).get(f::flags).update(|flags| flags & !1),
+            _ => {}
+        }
+        let created = self.invoke(&mut calls, object)?;
+        self.handles.0.insert(object.id, created.raw());
+        self.owned.push(created);
+        if object.kind == RenderPass {
+            render_pass::load_everything(calls.edit(0).get(f::pCreateInfo), original);
+            let resuming = self.invoke(&mut calls, object)?;
+            self.resuming_passes.insert(object.id, resuming);
+        }
+        Ok(())
+    }
+
+    /// The call that made an object, with the replay's handles and without the other objects that it made.
+    fn mapped_creation(&self, original: Call, object: &Object) -> Result<Calls> {
+        if original.output().map(|(_, kind)| kind) != Some(object.kind) {
+            return Err(Error::Damaged(format!("object {} comes from a call that cannot make it", object.id)));
+        }
+        let mut calls = Calls::default();
+        calls.push_mapped(original, |_, id| self.handles.raw(id));
+        calls.edit(0).retain(f::pCreateInfos, |index, _| index == object.index as usize);
+        calls.edit(0).clear(f::pAllocator);
+        Ok(calls)
+    }
+
+    fn invoke(&self, calls: &mut Calls, object: &Object) -> Result<Owned> {
+        let command =
+            calls.get(0).map(Call::command).ok_or_else(|| Error::Internal("a creation went missing".into()))?;
+        // SAFETY: the call is the program's own, and its parents were made before it.
+        let result = unsafe { calls.invoke(0, self.functions.get(command)?, self.gpu.device.handle().as_raw()) };
+        vk::Result::from_raw(result as i32).result().during(&format!("creating {:?} {}", object.kind, object.id))?;
+        let handle = calls.get(0).and_then(|call| call.created().next()).unwrap_or(0);
+        Ok(self.gpu.own_raw(vk::ObjectType::from_raw(object.kind.object_type() as i32), handle))
+    }
+}
+
+/// The flags that ask for a pipeline to be made in some way, rather than say what it is.
+pub fn creation_only_flags() -> vk::PipelineCreateFlags {
+    use vk::PipelineCreateFlags as Flags;
+    Flags::DERIVATIVE
+        | Flags::FAIL_ON_PIPELINE_COMPILE_REQUIRED
+        | Flags::EARLY_RETURN_ON_FAILURE
+        | Flags::CAPTURE_STATISTICS_KHR
+        | Flags::CAPTURE_INTERNAL_REPRESENTATIONS_KHR
+}
+
+fn simplify_pipeline(mut call: ValueMut, cache: vk::PipelineCache) {
+    let simplify = |flags: u64| flags & !u64::from(creation_only_flags().as_raw());
+    call.by_ref().get(f::pipelineCache).set(cache.as_raw());
+    let mut info = call.get(f::pCreateInfos).at(0);
+    info.by_ref().get(f::flags).update(simplify);
+    info.by_ref().next(Struct::VkPipelineCreateFlags2CreateInfo).get(f::flags).update(simplify);
+    info.by_ref().get(f::basePipelineHandle).set(0);
+    info.by_ref().get(f::basePipelineIndex).set(u64::MAX);
+    info.remove_next(Struct::VkPipelineCreationFeedbackCreateInfo);
+}
+
+/// A view must not inherit the usages that the replay adds to its image: imageless framebuffers name the exact set.
+fn keep_view_usage(capture: &Capture, original: Call, info: &mut ValueMut, storage: &mut vk::ImageViewUsageCreateInfo) {
+    let view = original.get(f::pCreateInfo);
+    let stated = view.next(Struct::VkImageViewUsageCreateInfo).get(f::usage).present().map(Value::u32);
+    let Some(usage) = stated.or_else(|| Some(ImageInfo::of(capture, view.get(f::image).handle())?.usage)) else {
+        return;
+    };
+    info.remove_next(Struct::VkImageViewUsageCreateInfo);
+    storage.usage = vk::ImageUsageFlags::from_raw(images::without_transient(usage.into()) as u32);
+    storage.p_next = info.read().get(f::pNext).as_ptr();
+    // SAFETY: the value is a `VkImageViewCreateInfo`, and the caller keeps `storage` for as long as the call.
+    if let Some(info) = unsafe { info.as_mut_ptr::<vk::ImageViewCreateInfo>().as_mut() } {
+        info.p_next = std::ptr::from_ref(storage).cast();
+    }
+}

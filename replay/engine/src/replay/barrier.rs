@@ -1,0 +1,65 @@
+//! The program's barriers, and its waits for events.
+
+use super::Replay;
+use super::script::{Prepared, for_each_dependency};
+use crate::error::Result;
+use crate::objects::replay_layout;
+use framelight_schema::{Command, Value, f};
+use framelight_state::effects::image_barriers;
+
+impl Replay {
+    pub(super) fn play_barrier(&mut self, event: usize, prepared: Prepared) -> Result<()> {
+        let capture = self.capture.clone();
+        let Some(original) = capture.event_call(event) else { return Ok(()) };
+        let is_wait = matches!(original.command(), Command::vkCmdWaitEvents | Command::vkCmdWaitEvents2);
+        if is_wait && self.pass.is_some() {
+            // A pass allows only the barriers that it declares. What is waited for came before the pass.
+            return self.pause();
+        }
+        self.resume_pass()?;
+        let old_layouts: Vec<_> =
+            image_barriers(original).filter_map(|barrier| self.follow_image_barrier(barrier)).collect();
+        if old_layouts.iter().any(Option::is_some) {
+            let mut old_layouts = old_layouts.into_iter();
+            for_each_dependency(self.script.edit(prepared), |dependency| {
+                dependency.get(f::pImageMemoryBarriers).for_each(|barrier| {
+                    if let Some(layout) = old_layouts.next().flatten() {
+                        barrier.get(f::oldLayout).set(layout.into());
+                    }
+                });
+            });
+        }
+        let (call, functions) = (self.script.call(prepared), &self.objects.functions);
+        match call.command() {
+            Command::vkCmdWaitEvents => {
+                // After the events come the two stage masks and the three lists, as in a barrier less its flags.
+                let slots = call.slots();
+                let arguments = [&slots[3..5], &[0], &slots[5..]].concat();
+                // SAFETY: these are a barrier's arguments, taken from a valid wait outside a pass.
+                unsafe { functions.record_with(Command::vkCmdPipelineBarrier, &arguments) }
+            }
+            Command::vkCmdWaitEvents2 => call.get(f::pDependencyInfos).iter().try_for_each(|dependency| {
+                // SAFETY: a barrier takes one such struct, and this one is from a valid wait outside a pass.
+                unsafe { functions.record_with(Command::vkCmdPipelineBarrier2, &[dependency.as_ptr::<u8>() as u64]) }
+            }),
+            _ => functions.record(call),
+        }
+    }
+
+    /// Notes the layout that a barrier leaves. For an image that the replay has, returns the old layout to use in
+    /// place of the program's, if there is one.
+    ///
+    /// Both halves of a transfer between queue families state the same transition, which must happen only once.
+    fn follow_image_barrier(&mut self, barrier: Value) -> Option<Option<u32>> {
+        let image = self.objects.images.get_mut(&barrier.get(f::image).handle())?;
+        let range = image.info.subresources(barrier.get(f::subresourceRange));
+        let [old, new] = [f::oldLayout, f::newLayout].map(|field| barrier.get(field).u32());
+        let is_transfer = barrier.get(f::srcQueueFamilyIndex).u32() != barrier.get(f::dstQueueFamilyIndex).u32();
+        let first_aspect = range.aspects & range.aspects.wrapping_neg();
+        let current = image.layouts().get(&image.info, first_aspect, range.mips.start, range.layers.start);
+        if old != new {
+            image.note_layout(&range, new);
+        }
+        Some((is_transfer && current == replay_layout(new)).then_some(current))
+    }
+}

@@ -1,0 +1,308 @@
+//! The one primitive: run a range of events, with a hook at each, and stop anywhere.
+//!
+//! A replay has a position between two events. Going forward records only what lies between; going back restores the
+//! keyframe first. It can [pause](Replay::pause) inside a pass, which ends the pass so that other work can be done,
+//! and the next command begins it again with its attachments loaded and its state bound.
+
+mod barrier;
+mod keyframe;
+mod pass;
+mod queries;
+mod scopes;
+mod script;
+mod snapshot;
+
+pub use keyframe::{Preparation, packed_parts};
+
+use crate::error::{Error, Result};
+use crate::gpu::{Buffer, Gpu, Part};
+use crate::objects::{Objects, TrackedImage};
+use framelight_model::Capture;
+use framelight_protocol::Job;
+use framelight_schema::Command;
+use framelight_state::Id;
+use framelight_state::saved::Action;
+use pass::OpenPass;
+use queries::ProgramQueries;
+use rustc_hash::FxHashMap;
+use scopes::Scopes;
+use script::{Prepared, Script, Step};
+use snapshot::Snapshot;
+use std::ops::Range;
+use std::rc::Rc;
+
+/// How many events go by between looks at the job.
+const EVENTS_PER_CHECK: usize = 256;
+
+/// How far what the GPU holds can be trusted, from best to worst.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum Fidelity {
+    Exact,
+    /// A pause has done something that later events could notice.
+    ExactHere,
+    Lost,
+}
+
+/// The commands that gave the command buffer its state.
+#[derive(Clone, Default)]
+struct Bound {
+    run: Option<u32>,
+    /// By key, the event and its call.
+    latest: FxHashMap<u64, (usize, Prepared)>,
+    /// The count of [`Gpu::disturbances`] at which the command buffer had all of them.
+    in_force_at: Option<u64>,
+}
+
+pub struct Replay {
+    pub capture: Rc<Capture>,
+    pub gpu: Rc<Gpu>,
+    pub objects: Objects,
+    /// What may make this replay differ from the program's run.
+    pub notices: Vec<String>,
+    script: Script,
+    keyframe: Snapshot,
+    /// The index of the next event.
+    position: usize,
+    fidelity: Fidelity,
+    bound: Bound,
+    pass: Option<OpenPass>,
+    scopes: Scopes,
+    queries: ProgramQueries,
+}
+
+impl Replay {
+    /// `objects` are complete, and hold the keyframe.
+    fn new(capture: Rc<Capture>, gpu: Rc<Gpu>, objects: Objects, mut notices: Vec<String>) -> Result<Self> {
+        let script = Script::new(&capture, &objects.handles, gpu.traits.null_descriptors);
+        notices.extend(objects.memory.notices.iter().cloned());
+        notices.extend(
+            script.left_out.iter().map(|name| format!("a {name} names an object that was not saved, and is left out")),
+        );
+        let mut replay = Self {
+            keyframe: Snapshot::of_keyframe(&capture, &gpu, &objects)?,
+            queries: ProgramQueries::new(&capture, &gpu, &objects.handles),
+            capture,
+            gpu,
+            objects,
+            notices,
+            script,
+            position: 0,
+            fidelity: Fidelity::Exact,
+            bound: Bound::default(),
+            pass: None,
+            scopes: Scopes::default(),
+        };
+        replay.rewind_bookkeeping();
+        Ok(replay)
+    }
+
+    /// Goes to just before the event with this index.
+    pub fn seek(&mut self, position: usize, job: &dyn Job) -> Result<()> {
+        let worst = if position == self.position { Fidelity::ExactHere } else { Fidelity::Exact };
+        if position < self.position || self.fidelity > worst {
+            self.rewind()?;
+        }
+        self.run_to(position, job, Self::play)
+    }
+
+    /// Goes to the start of a range, ready to run all of it exactly.
+    pub fn seek_to_run(&mut self, events: &Range<usize>, job: &dyn Job) -> Result<()> {
+        if self.fidelity != Fidelity::Exact {
+            self.rewind()?;
+        }
+        self.seek(events.start, job)
+    }
+
+    /// Hands each event before `end` to `hook`, which may [play](Self::play) it and do its own work around it.
+    pub fn run_to(
+        &mut self,
+        end: usize,
+        job: &dyn Job,
+        mut hook: impl FnMut(&mut Self, usize) -> Result<()>,
+    ) -> Result<()> {
+        let start = self.position;
+        for event in start..end {
+            if (event - start).is_multiple_of(EVENTS_PER_CHECK) {
+                job.check_cancelled()?;
+                job.progress("Replaying", (event - start) as f32 / (end - start) as f32);
+            }
+            let played = self.enter_run(event).and_then(|()| hook(self, event));
+            played.inspect_err(|_| self.give_up_exactness())?;
+            self.position = event + 1;
+        }
+        Ok(())
+    }
+
+    /// Says that a hook has left out or changed something, so that the next seek starts from the keyframe.
+    pub fn give_up_exactness(&mut self) {
+        self.fidelity = Fidelity::Lost;
+    }
+
+    /// Goes through later events of the current subpass without moving: only their state is played, under no condition, and `hook` gets
+    /// each of them afterwards. The program's own state is bound again before its next command.
+    pub fn look_ahead(
+        &mut self,
+        events: Range<usize>,
+        mut hook: impl FnMut(&mut Self, usize) -> Result<()>,
+    ) -> Result<()> {
+        self.suspend_scopes()?;
+        let (bound, condition) = (self.bound.clone(), self.scopes.condition.take());
+        let result = events.into_iter().try_for_each(|event| {
+            self.enter_run(event)?;
+            if let Step::State { .. } = self.script.steps[event] {
+                self.play(event)?;
+            }
+            hook(self, event)
+        });
+        self.bound = Bound { in_force_at: None, ..bound };
+        self.scopes.condition = condition;
+        result
+    }
+
+    /// Records what the program did at an event.
+    pub fn play(&mut self, event: usize) -> Result<()> {
+        match self.script.steps[event] {
+            Step::Nothing => Ok(()),
+            Step::HostWrite => self.write_memory(event),
+            Step::UpdateDescriptors => {
+                self.capture
+                    .event_call(event)
+                    .into_iter()
+                    .for_each(|call| self.objects.descriptors.update(call, &self.capture));
+                Ok(())
+            }
+            Step::State { call, key } => {
+                self.bound.latest.insert(key, (event, call));
+                self.scopes.note_state(self.script.call(call));
+                if self.is_bound() { self.record(call) } else { Ok(()) }
+            }
+            Step::Barrier(call) => self.play_barrier(event, call),
+            Step::BeginPass { call, again } => self.begin_pass(event, call, again),
+            Step::NextSubpass => self.next_subpass(),
+            Step::EndPass => self.end_pass(),
+            Step::Query(call) => {
+                self.resume_pass()?;
+                self.queries.play(
+                    self.script.call(call),
+                    &self.objects.functions,
+                    self.pass.as_ref().map(OpenPass::views),
+                )
+            }
+            Step::BeginCondition(call) => self.set_condition(Some(call)),
+            Step::EndCondition => self.set_condition(None),
+            Step::BeginStreamOut(call) => self.begin_stream_out(call),
+            Step::EndStreamOut(call) => self.end_stream_out(call),
+            Step::Command(call) => {
+                self.ready_to_draw()?;
+                self.resume_stream_out()?;
+                self.record(call)
+            }
+        }
+    }
+
+    /// Resumes the pass and binds the program's state, so that a hook can change some of it and [draw](Self::draw_as_bound).
+    pub fn ready_to_draw(&mut self) -> Result<()> {
+        self.resume_pass()?;
+        if !self.is_bound() {
+            let mut calls: Vec<_> = self.bound.latest.values().copied().collect();
+            calls.sort_unstable();
+            calls.into_iter().try_for_each(|(_, call)| self.record(call))?;
+            self.bound.in_force_at = Some(self.gpu.disturbances());
+        }
+        self.resume_condition()
+    }
+
+    /// Records an event's draw with whatever is bound now, and with no stream-out if the replay has just paused.
+    pub fn draw_as_bound(&self, event: usize) -> Result<()> {
+        match self.script.steps[event] {
+            Step::Command(call) => self.record(call),
+            _ => Ok(()),
+        }
+    }
+
+    /// Leaves the command buffer outside any pass, query or other scope, so that it can be flushed or take copies.
+    pub fn pause(&mut self) -> Result<()> {
+        self.suspend_scopes()?;
+        let mut cut_queries = self.queries.end_active(&self.objects.functions, true)?;
+        self.suspend_pass()?;
+        cut_queries |= self.queries.end_active(&self.objects.functions, false)?;
+        if cut_queries && self.script.copies_query_results {
+            self.fidelity = self.fidelity.max(Fidelity::ExactHere);
+        }
+        Ok(())
+    }
+
+    pub fn image(&self, id: Id) -> Result<&TrackedImage> {
+        self.objects.images.get(&id).ok_or_else(|| Error::no_such_id("image", id))
+    }
+
+    /// Records a copy of one sample of a part of an image, as it is now.
+    pub fn read_image(&mut self, id: Id, part: Part, sample: u32) -> Result<Buffer> {
+        self.pause()?;
+        self.image(id)?.in_general_layout(|image| image.read(part, sample))
+    }
+
+    fn record(&self, call: Prepared) -> Result<()> {
+        self.objects.functions.record(self.script.call(call))
+    }
+
+    fn is_bound(&self) -> bool {
+        self.bound.in_force_at == Some(self.gpu.disturbances())
+    }
+
+    /// Does what has to come before an event that is in another command buffer than the one before it.
+    fn enter_run(&mut self, event: usize) -> Result<()> {
+        let run = self.capture.events[event].run;
+        if run == self.bound.run {
+            return Ok(());
+        }
+        self.bound = Bound { run, ..Bound::default() };
+        if starts_command_buffer(&self.capture, event) {
+            self.pause()?;
+            self.objects.descriptors.write_changes(&self.objects.handles)?;
+            // This stands in for every semaphore and fence.
+            self.gpu.barrier();
+        }
+        Ok(())
+    }
+
+    /// Some state lasts only as long as the pass that it was set in.
+    fn forget_pass_state(&mut self) {
+        use Command::{vkCmdSetRenderingAttachmentLocations, vkCmdSetRenderingInputAttachmentIndices};
+        self.bound.latest.retain(|_, (_, call)| {
+            !matches!(
+                self.script.call(*call).command(),
+                vkCmdSetRenderingAttachmentLocations | vkCmdSetRenderingInputAttachmentIndices
+            )
+        });
+    }
+
+    fn write_memory(&mut self, event: usize) -> Result<()> {
+        let capture = self.capture.clone();
+        let entry = &capture.manifest.journal[capture.events[event].entry as usize];
+        let Action::HostWrite { memory, runs, bytes } = &entry.action else { return Ok(()) };
+        self.pause()?;
+        self.gpu.barrier();
+        self.objects.memory.write(*memory, runs, &capture.bytes(bytes)?, &self.objects.images)
+    }
+
+    fn rewind(&mut self) -> Result<()> {
+        self.pause()?;
+        self.keyframe.restore(&self.gpu, &mut self.objects)?;
+        self.rewind_bookkeeping();
+        Ok(())
+    }
+
+    fn rewind_bookkeeping(&mut self) {
+        self.objects.descriptors.rewind();
+        self.queries.reset_all();
+        self.scopes.clear();
+        (self.position, self.fidelity, self.bound, self.pass) = (0, Fidelity::Exact, Bound::default(), None);
+    }
+}
+
+/// Whether an event is the first of a primary command buffer.
+pub fn starts_command_buffer(capture: &Capture, event: usize) -> bool {
+    let run = capture.events[event].run.map(|run| &capture.runs[run as usize]);
+    run.is_some_and(|run| run.parent.is_none() && run.events.start == event)
+}

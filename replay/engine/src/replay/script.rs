@@ -1,0 +1,217 @@
+//! What to do at each event, worked out once: the program's commands with the replay's handles, adapted to one
+//! queue and one command buffer.
+
+use crate::objects::{Handles, keep_contents, replay_layout};
+use ash::vk::{self, RenderingFlags};
+use framelight_model::{Capture, EventKind};
+use framelight_schema::{Call, Calls, Command, Struct, Value, ValueMut, f};
+use framelight_state::Id;
+use framelight_state::descriptors::kind;
+use framelight_state::effects::transfer_arguments;
+use framelight_state::pass::LOAD_OP_LOAD;
+use std::collections::BTreeSet;
+use std::hash::{DefaultHasher, Hash, Hasher};
+
+/// A position in [`Script::calls`].
+pub type Prepared = usize;
+
+#[derive(Clone, Copy, Debug)]
+pub enum Step {
+    Nothing,
+    HostWrite,
+    UpdateDescriptors,
+    /// A later step with the same key sets all that this one does.
+    State {
+        call: Prepared,
+        key: u64,
+    },
+    Barrier(Prepared),
+    /// `again` is for going on with dynamic rendering after a pause.
+    BeginPass {
+        call: Prepared,
+        again: Prepared,
+    },
+    NextSubpass,
+    EndPass,
+    /// A command on queries, or the host's reset of them.
+    Query(Prepared),
+    BeginCondition(Prepared),
+    EndCondition,
+    BeginStreamOut(Prepared),
+    EndStreamOut(Prepared),
+    /// A draw, a dispatch, a copy, or anything else that needs no care.
+    Command(Prepared),
+}
+
+#[derive(Default)]
+pub struct Script {
+    calls: Calls,
+    /// One for each event.
+    pub steps: Vec<Step>,
+    /// Whether the results of queries reach a buffer, and so can change the frame.
+    pub copies_query_results: bool,
+    /// The commands that were left out because they name an object that the capture lacks.
+    pub left_out: BTreeSet<&'static str>,
+}
+
+impl Script {
+    pub fn new(capture: &Capture, handles: &Handles, null_descriptors: bool) -> Self {
+        let mut script = Self::default();
+        for (index, event) in capture.events.iter().enumerate() {
+            let step = match capture.event_call(index) {
+                None => Step::HostWrite,
+                Some(call) => script.prepare(call, event.kind, handles, null_descriptors),
+            };
+            script.steps.push(step);
+        }
+        script
+    }
+
+    pub fn call(&self, index: Prepared) -> Call<'_> {
+        self.calls.get(index).expect("steps name only calls that were prepared")
+    }
+
+    pub fn edit(&mut self, index: Prepared) -> ValueMut<'_> {
+        self.calls.edit(index)
+    }
+
+    fn prepare(&mut self, original: Call, kind: EventKind, handles: &Handles, null_descriptors: bool) -> Step {
+        use Command::*;
+        let command = original.command();
+        match (command, kind) {
+            (vkUpdateDescriptorSets, _) => return Step::UpdateDescriptors,
+            (vkCmdEndConditionalRenderingEXT, _) => return Step::EndCondition,
+            (_, EventKind::NextSubpass) => return Step::NextSubpass,
+            (_, EventKind::EndPass) => return Step::EndPass,
+            // A wait for events becomes the barrier that it holds, so nothing needs them set, and it cannot hang.
+            (vkCmdSetEvent | vkCmdSetEvent2 | vkCmdResetEvent | vkCmdResetEvent2, _) => return Step::Nothing,
+            (vkCmdExecuteCommands | vkCmdSetDeviceMask | vkCmdSetCheckpointNV, _) => return Step::Nothing,
+            (_, EventKind::Label) => return Step::Nothing,
+            (vkResetQueryPool, _) => {}
+            _ if !command.as_str().starts_with("vkCmd") => return Step::Nothing,
+            _ => {}
+        }
+        let mut is_whole = true;
+        let mut map = |kind, id: Id| {
+            is_whole &= handles.raw(id) != 0
+                || matches!(kind, framelight_schema::Handle::CommandBuffer | framelight_schema::Handle::Device);
+            handles.raw(id)
+        };
+        let call = self.calls.push_mapped(original, &mut map);
+        match (command, kind) {
+            (_, EventKind::Barrier) => {
+                adapt_barrier(self.edit(call));
+                Step::Barrier(call)
+            }
+            (vkCmdPushDescriptorSet | vkCmdPushDescriptorSet2, _) => {
+                let writes = self.edit(call);
+                let mut writes =
+                    if command == vkCmdPushDescriptorSet { writes } else { writes.get(f::pPushDescriptorSetInfo) };
+                writes.retain(f::pDescriptorWrites, |_, write| null_descriptors || names_resources(write));
+                Step::State { call, key: state_key(original) }
+            }
+            (_, EventKind::BeginPass) => {
+                let again = self.calls.push_mapped(original, &mut map);
+                adapt_begin(self.edit(call), false);
+                adapt_begin(self.edit(again), true);
+                Step::BeginPass { call, again }
+            }
+            _ if !is_whole => {
+                self.left_out.insert(original.name());
+                Step::Nothing
+            }
+            (_, EventKind::State) => Step::State { call, key: state_key(original) },
+            (vkCmdBeginConditionalRenderingEXT, _) => Step::BeginCondition(call),
+            (vkCmdBeginTransformFeedbackEXT, _) => Step::BeginStreamOut(call),
+            (vkCmdEndTransformFeedbackEXT, _) => Step::EndStreamOut(call),
+            _ if !original.get(f::queryPool).is_null() => {
+                self.copies_query_results |= command == vkCmdCopyQueryPoolResults;
+                Step::Query(call)
+            }
+            _ => Step::Command(call),
+        }
+    }
+}
+
+/// Calls `change` with each struct that holds the lists of barriers: the call's arguments, or its dependency infos.
+pub fn for_each_dependency(mut call: ValueMut, mut change: impl FnMut(ValueMut)) {
+    match [f::pDependencyInfo, f::pDependencyInfos].into_iter().find(|&name| !call.read().get(name).is_null()) {
+        Some(name) => call.get(name).for_each(change),
+        None => change(call.by_ref()),
+    }
+}
+
+fn adapt_barrier(call: ValueMut) {
+    for_each_dependency(call, |mut dependency| {
+        dependency.retain(f::pBufferMemoryBarriers, |_, barrier| barrier.get(f::buffer).bool());
+        for list in [f::pBufferMemoryBarriers, f::pImageMemoryBarriers] {
+            dependency.by_ref().get(list).for_each(|mut barrier| {
+                barrier.remove_next(Struct::VkExternalMemoryAcquireUnmodifiedEXT);
+                for field in [f::srcQueueFamilyIndex, f::dstQueueFamilyIndex] {
+                    barrier.by_ref().get(field).set(vk::QUEUE_FAMILY_IGNORED.into());
+                }
+                for field in [f::oldLayout, f::newLayout] {
+                    barrier.by_ref().get(field).update(|layout| replay_layout(layout as u32).into());
+                }
+            });
+        }
+        dependency.retain(f::pImageMemoryBarriers, |_, barrier| barrier.get(f::image).bool());
+    });
+}
+
+/// Secondaries are played in line, and suspended rendering becomes passes that store and load.
+fn adapt_begin(mut call: ValueMut, is_again: bool) {
+    call.by_ref().get(f::contents).set(0);
+    call.by_ref().get(f::pSubpassBeginInfo).get(f::contents).set(0);
+    call.by_ref().get(f::pRenderPassBegin).remove_next(Struct::VkDeviceGroupRenderPassBeginInfo);
+    let mut info = call.get(f::pRenderingInfo);
+    let flags = RenderingFlags::from_raw(info.read().get(f::flags).u32());
+    let dropped = RenderingFlags::CONTENTS_SECONDARY_COMMAND_BUFFERS
+        | RenderingFlags::CONTENTS_INLINE_EXT
+        | RenderingFlags::SUSPENDING
+        | RenderingFlags::RESUMING;
+    info.by_ref().get(f::flags).set((flags & !dropped).as_raw().into());
+    for list in [f::pColorAttachments, f::pDepthAttachment, f::pStencilAttachment] {
+        info.by_ref().get(list).for_each(|mut attachment| {
+            attachment.by_ref().get(f::storeOp).update(keep_contents);
+            if is_again || flags.contains(RenderingFlags::RESUMING) {
+                attachment.by_ref().get(f::loadOp).set(LOAD_OP_LOAD.into());
+            }
+            if flags.contains(RenderingFlags::SUSPENDING) {
+                attachment.get(f::resolveMode).set(0);
+            }
+        });
+    }
+}
+
+/// Whether each descriptor of a mapped `VkWriteDescriptorSet` names a live object.
+fn names_resources(write: Value) -> bool {
+    let items = write.get(f::pImageInfo).or(write.get(f::pBufferInfo)).or(write.get(f::pTexelBufferView));
+    write.get(f::descriptorType).u32() == kind::SAMPLER
+        || items.iter().all(|item| item.get(f::imageView).or(item.get(f::buffer)).or(item).bool())
+}
+
+/// Identifies which state a command sets, by those of its arguments that choose rather than give a value.
+fn state_key(call: Call) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    call.command().hash(&mut hasher);
+    let is_push = matches!(call.command(), Command::vkCmdPushConstants | Command::vkCmdPushConstants2);
+    for (name, value) in transfer_arguments(call).fields() {
+        let chooses = matches!(name, f::pipelineBindPoint | f::stageFlags | f::faceMask | f::set)
+            || is_push && matches!(name, f::offset | f::size)
+            || name.as_str().starts_with("first")
+            || name.as_str().ends_with("Count");
+        match name {
+            _ if chooses => value.u64().hash(&mut hasher),
+            f::pStages => value.bytes().hash(&mut hasher),
+            f::pStrides => value.is_null().hash(&mut hasher),
+            f::pDescriptorWrites => value.iter().for_each(|write| {
+                [f::dstBinding, f::dstArrayElement, f::descriptorCount]
+                    .map(|name| write.get(name).u32())
+                    .hash(&mut hasher);
+            }),
+            _ => {}
+        }
+    }
+    hasher.finish()
+}

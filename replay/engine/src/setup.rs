@@ -1,0 +1,259 @@
+//! Chooses a device, and creates it as the program created its own.
+
+use crate::error::{During, Error, Result};
+use crate::gpu::{Gpu, Instance, Traits};
+use ash::vk;
+use framelight_schema::{Call, Calls, Extension, Struct, Value, f};
+use framelight_state::saved::System;
+use std::ffi::{CStr, CString};
+use std::rc::Rc;
+
+/// Parts of the names of extensions and feature structs that deal with windows, of which a replay has none.
+const WINDOW_SYSTEM: [&str; 10] = [
+    "swapchain",
+    "_present",
+    "display",
+    "hdr_metadata",
+    "full_screen",
+    "low_latency",
+    "debug_marker",
+    "DevicePresent",
+    "Swapchain",
+    "ProtectedMemory",
+];
+
+/// Parts of the names of extensions and feature structs that change nothing that a replay computes.
+const DISPENSABLE: [&str; 20] = [
+    "external_",
+    "drm",
+    "queue_family_foreign",
+    "memory_budget",
+    "memory_priority",
+    "MemoryPriority",
+    "pageable",
+    "Pageable",
+    "calibrated_timestamps",
+    "tooling_info",
+    "driver_properties",
+    "pci_bus_info",
+    "global_priority",
+    "GlobalPriority",
+    "executable_properties",
+    "ExecutableProperties",
+    "device_fault",
+    "DeviceFault",
+    "diagnostic",
+    "Diagnostics",
+];
+
+/// How to replay.
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    /// Runs under the Khronos validation layer, and prints its errors.
+    pub validate: bool,
+    /// A part of the name of the device to use.
+    pub gpu: Option<String>,
+    /// Replays even on a device that lacks what the program enabled.
+    pub ignore_missing: bool,
+}
+
+impl Options {
+    pub fn from_environment() -> Self {
+        let value = |name| std::env::var(name).ok().filter(|value| !value.is_empty());
+        let is_set = |name| value(name).is_some_and(|value| value != "0");
+        Self {
+            validate: is_set("FRAMELIGHT_VALIDATE"),
+            gpu: value("FRAMELIGHT_GPU"),
+            ignore_missing: is_set("FRAMELIGHT_IGNORE_MISSING"),
+        }
+    }
+}
+
+/// Returns the device, and the names of what it lacks if `options` lets it lack anything.
+pub fn start(instance: Call, device: Call, system: &System, options: &Options) -> Result<(Rc<Gpu>, Vec<String>)> {
+    let program = instance.get(f::pCreateInfo).get(f::pApplicationInfo);
+    let instance = Instance::new(crate::mirror::one(program), options.validate)?;
+    let mut plans: Vec<_> = instance
+        .physical_devices()?
+        .into_iter()
+        .filter_map(|physical| Plan::new(&instance, physical, device))
+        .collect();
+    let names = plans.iter().map(|plan| plan.traits.name.as_str()).collect::<Vec<_>>().join(", ");
+    if let Some(wanted) = &options.gpu {
+        plans.retain(|plan| plan.traits.name.to_lowercase().contains(&wanted.to_lowercase()));
+    }
+    let plan = plans.into_iter().min_by_key(|plan| plan.rank(system)).ok_or_else(|| match &options.gpu {
+        Some(wanted) => Error::NoGpu(format!("FRAMELIGHT_GPU is \"{wanted}\", which names none of: {names}")),
+        None => Error::NoGpu("no Vulkan device here can both draw and compute; install mesa-vulkan-drivers".into()),
+    })?;
+    if !plan.missing.is_empty() && !options.ignore_missing {
+        return Err(Error::NoGpu(format!(
+            "{} lacks what the program enabled: {}. Replay on a device like {} ({}), or set \
+             FRAMELIGHT_IGNORE_MISSING=1 to try without",
+            plan.traits.name,
+            plan.missing.join(", "),
+            system.gpu,
+            system.driver,
+        )));
+    }
+    plan.create(instance)
+}
+
+/// The program's `vkCreateDevice`, cut down to what one device offers.
+struct Plan {
+    physical: vk::PhysicalDevice,
+    traits: Traits,
+    extensions: Vec<CString>,
+    /// Holds the chain of feature structs.
+    call: Calls,
+    missing: Vec<String>,
+}
+
+impl Plan {
+    fn new(instance: &Instance, physical: vk::PhysicalDevice, original: Call) -> Option<Self> {
+        // SAFETY: queries on the instance's own physical device.
+        let (properties, families) = unsafe {
+            let raw = &instance.raw;
+            (raw.get_physical_device_properties(physical), raw.get_physical_device_queue_family_properties(physical))
+        };
+        let needed = vk::QueueFlags::GRAPHICS | vk::QueueFlags::COMPUTE;
+        let family = families.iter().position(|family| family.queue_flags.contains(needed))?;
+        let name = properties.device_name_as_c_str().unwrap_or_default().to_string_lossy().into_owned();
+        let traits = Traits {
+            quirk_late_timestamps: name.starts_with("llvmpipe"),
+            name,
+            properties,
+            api_version: properties.api_version.min(instance.api_version),
+            features: Default::default(),
+            draw_parameters: false,
+            buffer_addresses: false,
+            null_descriptors: false,
+            queue_family: family as u32,
+            timestamp_bits: families[family].timestamp_valid_bits,
+        };
+        let mut plan = Self { physical, traits, extensions: Vec::new(), call: Calls::default(), missing: Vec::new() };
+        plan.call.push_mapped(original, |_, _| 0);
+        plan.choose_extensions(instance, original.get(f::pCreateInfo));
+        plan.choose_core_features(instance, original.get(f::pCreateInfo));
+        plan.choose_chained_features(instance);
+        Some(plan)
+    }
+
+    /// Least is best: a device that can replay, then the one that the program used, then the fastest kind.
+    fn rank(&self, system: &System) -> (bool, bool, u32) {
+        let properties = &self.traits.properties;
+        let is_other = (properties.vendor_id, properties.device_id) != (system.vendor_id, system.device_id);
+        let kind = match properties.device_type {
+            vk::PhysicalDeviceType::DISCRETE_GPU => 0,
+            vk::PhysicalDeviceType::CPU => 2,
+            _ => 1,
+        };
+        (!self.missing.is_empty(), is_other, kind)
+    }
+
+    fn choose_extensions(&mut self, instance: &Instance, info: Value) {
+        // SAFETY: a query on the instance's own physical device.
+        let offered = unsafe { instance.raw.enumerate_device_extension_properties(self.physical) }.unwrap_or_default();
+        let offered = |name: &str| {
+            let mut names = offered.iter().filter_map(|extension| extension.extension_name_as_c_str().ok());
+            names.find(|offered| offered.to_bytes() == name.as_bytes()).map(CStr::to_owned)
+        };
+        for name in info.get(f::ppEnabledExtensionNames).iter().map(Value::str) {
+            match offered(&name) {
+                _ if mentions(&name, &WINDOW_SYSTEM) => {}
+                Some(name) => self.extensions.push(name),
+                None if mentions(&name, &DISPENSABLE) || is_core(&name, self.traits.api_version) => {}
+                None => self.missing.push(name.into_owned()),
+            }
+        }
+        // Pixel history orders the fragments of a multi-draw by their draw index.
+        if let Some(name) = offered("VK_KHR_shader_draw_parameters") {
+            self.extensions.push(name);
+            self.traits.draw_parameters = true;
+            let info = self.call.edit(0).get(f::pCreateInfo);
+            info.next(Struct::VkPhysicalDeviceVulkan11Features).get(f::shaderDrawParameters).set(1);
+        }
+        self.extensions.sort();
+        self.extensions.dedup();
+    }
+
+    fn choose_core_features(&mut self, instance: &Instance, info: Value) {
+        let wanted = info.get(f::pEnabledFeatures).or(info.next(Struct::VkPhysicalDeviceFeatures2).get(f::features));
+        // SAFETY: a query on the instance's own physical device.
+        let offered = unsafe { instance.raw.get_physical_device_features(self.physical) };
+        // SAFETY: that is the struct, and it has no pointers.
+        let offered_fields = unsafe { Value::from_struct(Struct::VkPhysicalDeviceFeatures, &offered) };
+        let mut enabled = [0; size_of::<vk::PhysicalDeviceFeatures>() / 4];
+        for ((name, offered), enabled) in offered_fields.fields().zip(&mut enabled) {
+            let helps_history = matches!(name, f::fragmentStoresAndAtomics | f::geometryShader);
+            *enabled = u32::from(offered.bool() && (wanted.get(name).bool() || helps_history));
+            if wanted.get(name).bool() && !offered.bool() {
+                self.missing.push(format!("{name:?}"));
+            }
+        }
+        // SAFETY: the struct is nothing but this many `VkBool32`.
+        self.traits.features = unsafe { std::mem::transmute::<[u32; _], vk::PhysicalDeviceFeatures>(enabled) };
+    }
+
+    fn choose_chained_features(&mut self, instance: &Instance) {
+        let mut info = self.call.edit(0).get(f::pCreateInfo);
+        info.retain_next(|link| {
+            let name = format!("{link:?}");
+            name.contains("Features") && link != Struct::VkPhysicalDeviceFeatures2 && !mentions(&name, &WINDOW_SYSTEM)
+        });
+        let links: Vec<_> = info.read().chain().filter_map(Value::struct_name).collect();
+        for link in links {
+            let wanted = info.read().next(link);
+            let offered = query_features(instance, self.physical, link, wanted.get(f::sType).u32());
+            let is_offered = |name: f| link.offset_of(name).is_some_and(|offset| offered[offset / 4] != 0);
+            let enabled = wanted.fields().filter(|(name, value)| !matches!(*name, f::sType | f::pNext) && value.bool());
+            let (kept, lacking): (Vec<_>, Vec<_>) =
+                enabled.map(|(name, _)| name).partition(|name: &f| is_offered(*name));
+            self.traits.buffer_addresses |= kept.contains(&f::bufferDeviceAddress);
+            self.traits.null_descriptors |= kept.contains(&f::nullDescriptor);
+            for &name in &lacking {
+                info.by_ref().next(link).get(name).set(0);
+            }
+            if kept.is_empty() {
+                info.remove_next(link);
+            }
+            if !mentions(&format!("{link:?}"), &DISPENSABLE) {
+                self.missing.extend(lacking.iter().map(|name| format!("{name:?}")));
+            }
+        }
+    }
+
+    fn create(self, instance: Instance) -> Result<(Rc<Gpu>, Vec<String>)> {
+        let queue = vk::DeviceQueueCreateInfo::default().queue_family_index(self.traits.queue_family);
+        let queues = [queue.queue_priorities(&[1.0])];
+        let extensions: Vec<_> = self.extensions.iter().map(|name| name.as_ptr()).collect();
+        let mut info = vk::DeviceCreateInfo::default()
+            .queue_create_infos(&queues)
+            .enabled_extension_names(&extensions)
+            .enabled_features(&self.traits.features);
+        info.p_next = self.call.get(0).map_or(Value::NULL, |call| call.get(f::pCreateInfo).get(f::pNext)).as_ptr();
+        // SAFETY: everything that the description points to outlives the call, and the device offers all of it.
+        let device = unsafe { instance.raw.create_device(self.physical, &info, None) }.during("creating the device")?;
+        Ok((Gpu::new(instance, self.physical, device, self.traits)?, self.missing))
+    }
+}
+
+/// One feature struct as the device fills it in, as words.
+fn query_features(instance: &Instance, physical: vk::PhysicalDevice, link: Struct, structure_type: u32) -> Vec<u32> {
+    let mut aligned = vec![0u64; link.size().div_ceil(8)];
+    aligned[0] = structure_type.into();
+    let mut query = vk::PhysicalDeviceFeatures2 { p_next: aligned.as_mut_ptr().cast(), ..Default::default() };
+    // SAFETY: the chain is one zeroed struct of the size that its type says, which a driver fills in or passes over.
+    unsafe { instance.raw.get_physical_device_features2(physical, &mut query) };
+    bytemuck::cast_slice(&aligned).to_vec()
+}
+
+fn mentions(name: &str, parts: &[&str]) -> bool {
+    parts.iter().any(|part| name.contains(part))
+}
+
+fn is_core(extension: &str, api_version: u32) -> bool {
+    let promoted_to = Extension::named(extension).and_then(|extension| extension.promoted_to);
+    let minor = promoted_to.and_then(|name| name.strip_prefix("VK_VERSION_1_")?.parse::<u32>().ok());
+    minor.is_some_and(|minor| minor <= vk::api_version_minor(api_version))
+}
