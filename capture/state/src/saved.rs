@@ -249,6 +249,10 @@ pub enum Action {
         /// The runs' bytes, one after another.
         bytes: Blob,
     },
+    /// Mapped memory changed where a shader could also store, so each word is either the program's write or the
+    /// GPU's. A replay takes a word of `new` only where its own memory, with earlier submits finished, still holds
+    /// that of `old`. This is no event.
+    AmbiguousWrite { memory: Id, runs: Vec<(u64, u64)>, old: Blob, new: Blob },
 }
 
 /// What the program's own GPU work produced, to check a replay against.
