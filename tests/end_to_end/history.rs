@@ -23,7 +23,7 @@ fn bytes(color: &Value) -> Rgba {
     })
 }
 
-fn colors(entries: &[Value], field: &str) -> Vec<Rgba> {
+pub fn colors(entries: &[Value], field: &str) -> Vec<Rgba> {
     entries.iter().map(|entry| bytes(&entry[field])).collect()
 }
 

@@ -7,4 +7,5 @@ mod fidelity;
 mod history;
 mod launching;
 mod queries;
+mod replay;
 mod triggers;

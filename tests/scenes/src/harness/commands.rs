@@ -125,6 +125,13 @@ impl<'a> Commands<'a> {
         call!(self.gpu.device.cmd_blit_image(self.raw, from.raw, source, to.raw, target, &regions, filter));
     }
 
+    /// Sets the viewport and the scissor to all of an image.
+    pub fn cover(self, image: &Image) {
+        let viewport = vk::Viewport::default().width(image.size as f32).height(image.size as f32).max_depth(1.0);
+        call!(self.gpu.device.cmd_set_viewport(self.raw, 0, &[viewport]));
+        self.scissor(0, image.size);
+    }
+
     /// As for [`Self::copy_to_image`].
     pub fn scissor(self, corner: u32, size: u32) {
         call!(self.gpu.device.cmd_set_scissor(self.raw, 0, &[square(corner, size)]));

@@ -11,6 +11,7 @@ pub enum Descriptor<'a> {
     Storage(&'a Buffer),
     /// With a sampler that takes the nearest texel.
     Texture(&'a Image),
+    InputAttachment(&'a Image),
 }
 
 pub struct Set {
@@ -20,11 +21,20 @@ pub struct Set {
 }
 
 impl Descriptor<'_> {
+    fn stages(self) -> vk::ShaderStageFlags {
+        if matches!(self, Self::InputAttachment(_)) {
+            vk::ShaderStageFlags::FRAGMENT
+        } else {
+            vk::ShaderStageFlags::ALL
+        }
+    }
+
     fn kind(self) -> vk::DescriptorType {
         match self {
             Self::Uniform(..) => vk::DescriptorType::UNIFORM_BUFFER,
             Self::Storage(_) => vk::DescriptorType::STORAGE_BUFFER,
             Self::Texture(_) => vk::DescriptorType::COMBINED_IMAGE_SAMPLER,
+            Self::InputAttachment(_) => vk::DescriptorType::INPUT_ATTACHMENT,
         }
     }
 }
@@ -33,10 +43,11 @@ impl Gpu {
     /// A set with these at bindings 0, 1 and so on.
     pub fn set(&self, descriptors: &[Descriptor]) -> Set {
         let device = &self.device;
-        let binding =
-            vk::DescriptorSetLayoutBinding::default().descriptor_count(1).stage_flags(vk::ShaderStageFlags::ALL);
-        let bindings: Vec<_> =
-            (0..).zip(descriptors).map(|(index, each)| binding.binding(index).descriptor_type(each.kind())).collect();
+        let binding = vk::DescriptorSetLayoutBinding::default().descriptor_count(1);
+        let bindings: Vec<_> = (0..)
+            .zip(descriptors)
+            .map(|(index, each)| binding.binding(index).descriptor_type(each.kind()).stage_flags(each.stages()))
+            .collect();
         let info = vk::DescriptorSetLayoutCreateInfo::default().bindings(&bindings);
         let layout = self
             .own(call!(device.create_descriptor_set_layout(&info, None)), ash::Device::destroy_descriptor_set_layout);
@@ -64,11 +75,13 @@ impl Set {
         match descriptor {
             Descriptor::Uniform(buffer, offset) => update(write.buffer_info(&from(buffer, offset))),
             Descriptor::Storage(buffer) => update(write.buffer_info(&from(buffer, 0))),
-            Descriptor::Texture(image) => update(write.image_info(&[vk::DescriptorImageInfo {
-                sampler: self.sampler,
-                image_view: image.view,
-                image_layout: vk::ImageLayout::SHADER_READ_ONLY_OPTIMAL,
-            }])),
+            Descriptor::Texture(image) | Descriptor::InputAttachment(image) => {
+                update(write.image_info(&[vk::DescriptorImageInfo {
+                    sampler: self.sampler,
+                    image_view: image.view,
+                    image_layout: vk::ImageLayout::SHADER_READ_ONLY_OPTIMAL,
+                }]))
+            }
         }
     }
 }

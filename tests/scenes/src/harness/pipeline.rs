@@ -21,6 +21,9 @@ pub struct Graphics<'a> {
     pub cull: vk::CullModeFlags,
     pub depth_stencil: vk::PipelineDepthStencilStateCreateInfo<'a>,
     pub additive: bool,
+    pub write_mask: vk::ColorComponentFlags,
+    pub samples: vk::SampleCountFlags,
+    pub subpass: u32,
 }
 
 impl Default for Graphics<'_> {
@@ -33,6 +36,9 @@ impl Default for Graphics<'_> {
             cull: vk::CullModeFlags::NONE,
             depth_stencil: Default::default(),
             additive: false,
+            write_mask: vk::ColorComponentFlags::RGBA,
+            samples: vk::SampleCountFlags::TYPE_1,
+            subpass: 0,
         }
     }
 }
@@ -47,15 +53,14 @@ impl Gpu {
             vk::PipelineInputAssemblyStateCreateInfo::default().topology(vk::PrimitiveTopology::TRIANGLE_LIST);
         let viewport = vk::PipelineViewportStateCreateInfo::default().viewport_count(1).scissor_count(1);
         let raster = vk::PipelineRasterizationStateCreateInfo::default().cull_mode(graphics.cull).line_width(1.0);
-        let samples =
-            vk::PipelineMultisampleStateCreateInfo::default().rasterization_samples(vk::SampleCountFlags::TYPE_1);
+        let samples = vk::PipelineMultisampleStateCreateInfo::default().rasterization_samples(graphics.samples);
         let blends = [vk::PipelineColorBlendAttachmentState::default()
             .blend_enable(graphics.additive)
             .src_color_blend_factor(vk::BlendFactor::ONE)
             .dst_color_blend_factor(vk::BlendFactor::ONE)
             .src_alpha_blend_factor(vk::BlendFactor::ONE)
             .dst_alpha_blend_factor(vk::BlendFactor::ONE)
-            .color_write_mask(vk::ColorComponentFlags::RGBA)];
+            .color_write_mask(graphics.write_mask)];
         let blend = vk::PipelineColorBlendStateCreateInfo::default().attachments(&blends);
         let dynamic = [vk::DynamicState::VIEWPORT, vk::DynamicState::SCISSOR];
         let dynamic = vk::PipelineDynamicStateCreateInfo::default().dynamic_states(&dynamic);
@@ -77,7 +82,8 @@ impl Gpu {
             .color_blend_state(&blend)
             .dynamic_state(&dynamic)
             .layout(layout)
-            .render_pass(target.pass);
+            .render_pass(target.pass)
+            .subpass(graphics.subpass);
         if self.dynamic_rendering {
             info = info.push_next(&mut rendering);
         }

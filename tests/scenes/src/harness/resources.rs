@@ -32,6 +32,17 @@ impl Buffer {
 }
 
 impl Image {
+    pub fn info(size: u32, format: vk::Format, usage: vk::ImageUsageFlags) -> vk::ImageCreateInfo<'static> {
+        vk::ImageCreateInfo::default()
+            .image_type(vk::ImageType::TYPE_2D)
+            .format(format)
+            .extent(vk::Extent3D { width: size, height: size, depth: 1 })
+            .mip_levels(1)
+            .array_layers(1)
+            .samples(vk::SampleCountFlags::TYPE_1)
+            .usage(usage)
+    }
+
     pub fn range(&self) -> vk::ImageSubresourceRange {
         whole_range(self.format)
     }
@@ -115,17 +126,24 @@ impl Gpu {
         usage: vk::ImageUsageFlags,
         memory: Option<vk::DeviceMemory>,
     ) -> Image {
-        let info = vk::ImageCreateInfo::default()
-            .image_type(vk::ImageType::TYPE_2D)
-            .format(format)
-            .extent(vk::Extent3D { width: size, height: size, depth: 1 })
-            .mip_levels(1)
-            .array_layers(1)
-            .samples(vk::SampleCountFlags::TYPE_1)
-            .usage(usage);
+        self.create_image(name, Image::info(size, format, usage), memory)
+    }
+
+    /// From a changed [`Image::info`]. A linear image gets memory that can be mapped.
+    pub fn special_image(&self, name: &str, info: vk::ImageCreateInfo) -> Image {
+        let image = self.create_image(name, info, None);
+        self.own_image(&image);
+        image
+    }
+
+    fn create_image(&self, name: &str, info: vk::ImageCreateInfo, memory: Option<vk::DeviceMemory>) -> Image {
+        use vk::MemoryPropertyFlags as Flags;
+        let (format, size) = (info.format, info.extent.width);
+        let is_linear = info.tiling == vk::ImageTiling::LINEAR;
+        let flags = if is_linear { Flags::HOST_VISIBLE | Flags::HOST_COHERENT } else { Flags::DEVICE_LOCAL };
         let raw = call!(self.device.create_image(&info, None)).unwrap();
         let requirements = call!(self.device.get_image_memory_requirements(raw));
-        let memory = memory.unwrap_or_else(|| self.allocate(requirements, vk::MemoryPropertyFlags::DEVICE_LOCAL));
+        let memory = memory.unwrap_or_else(|| self.allocate(requirements, flags));
         call!(self.device.bind_image_memory(raw, memory, 0)).unwrap();
         self.name(raw, name);
         let view = vk::ImageViewCreateInfo::default().image(raw).view_type(vk::ImageViewType::TYPE_2D).format(format);

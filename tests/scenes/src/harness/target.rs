@@ -51,13 +51,7 @@ impl<'a> Target<'a> {
             let info = info.render_area(area).clear_values(&clears);
             call!(device.cmd_begin_render_pass(commands.raw, &info, vk::SubpassContents::INLINE));
         }
-        let size = self.color.size as f32;
-        call!(device.cmd_set_viewport(
-            commands.raw,
-            0,
-            &[vk::Viewport::default().width(size).height(size).max_depth(1.0)]
-        ));
-        commands.scissor(0, self.color.size);
+        commands.cover(self.color);
         draw();
         if commands.gpu.dynamic_rendering {
             call!(device.cmd_end_rendering(commands.raw));
