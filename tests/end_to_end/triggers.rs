@@ -65,14 +65,15 @@ fn only_the_chosen_key_in_the_focused_window_captures() {
     let bench = Bench::new();
     let running = start_endless(&bench, "--key Ctrl+F5 --stop", "--window");
     // Outside the window, and then the wrong keys inside it. Had any counted, the signal would come too late.
-    bench.run("xdotool mousemove 300 300 key ctrl+F5 sleep 0.5 mousemove 20 20 key F12 F5 sleep 0.5").expect_status(0);
+    bench.run("xdotool mousemove 300 300 keydown ctrl key F5 sleep 1 keyup ctrl").expect_status(0);
+    bench.run("xdotool mousemove 20 20 key F12 F5 sleep 1").expect_status(0);
     running.signal(Signal::USR1);
     running.finish().expect_status(0);
     expect_captured_by(&bench, "signal");
 
     let mut running = start_endless(&bench, "--key Ctrl+F5 --stop", "--window");
     let window = running.wait_until(|line| line.starts_with("window ")).replace("window ", "");
-    bench.run(&format!("xdotool mousemove 300 300 windowfocus --sync {window} key --delay 0 ctrl+F5")).expect_status(0);
+    bench.run(&format!("xdotool mousemove 300 300 windowfocus --sync {window} keydown ctrl key F5")).expect_status(0);
     running.finish().expect_status(0);
     expect_captured_by(&bench, "key");
 }
