@@ -1,1 +1,29 @@
-//! Internal to Framelight: the Vulkan layer that records a program.
+//! The Vulkan layer that records a program. Internal to Framelight.
+//!
+//! Calls arrive in `intercept`. Commands go to their command buffer's `recording`, with no lock; the rest go to
+//! `calls`, which keeps the device's `track`ed state current. A capture is a `record::Journal` that starts at a
+//! `record::Keyframe`, and `save` writes it on a thread of its own.
+//!
+//! Locks are taken in this order: a queue's, the device's state, the link's. The state is never held across a call
+//! that can block.
+
+mod calls;
+mod device;
+mod gpu;
+mod handle_map;
+mod instance;
+mod intercept;
+mod link;
+mod loader;
+mod memory;
+mod os;
+mod ranges;
+mod record;
+mod recording;
+mod save;
+mod track;
+
+/// The address of a value, as an argument's slot holds it.
+fn slot_of<T: ?Sized>(value: &T) -> u64 {
+    std::ptr::from_ref(value).cast::<u8>().expose_provenance() as u64
+}

@@ -36,8 +36,6 @@ pub enum ToProgram {
 pub struct Settings {
     /// An absolute path. The layer writes `NAME-fN.flcap` beside it, never over an existing file.
     pub output: OsString,
-    /// Whether this process's first capture replaces `output` itself instead.
-    pub first_capture_at_output: bool,
     /// Capture from this frame, unasked.
     pub frame: Option<u64>,
     /// How many frames each capture holds.

@@ -38,9 +38,12 @@ impl<'a> Call<'a> {
         Self { entry, command: entry.command(), slots: arguments.as_ptr(), borrow: PhantomData }
     }
 
-    /// The same call under another name, for one that stands in for what the program called.
-    pub fn called_as(self, entry: Entry) -> Self {
-        Self { entry, ..self }
+    /// Views the arguments of a command that does the same as the entry that the program called.
+    ///
+    /// # Safety
+    /// As for [`Self::from_program`], with arguments for `command`.
+    pub unsafe fn standing_in(entry: Entry, command: Command, arguments: &'a [u64]) -> Self {
+        Self { entry, command, slots: arguments.as_ptr(), borrow: PhantomData }
     }
 
     /// What it does. Aliases give the same command.

@@ -131,7 +131,6 @@ impl Supervisor {
         let options = &self.plan.options;
         peer.send(&ToProgram::Settings(Settings {
             output: self.plan.destination.base_for(program).into(),
-            first_capture_at_output: false,
             frame: options.frame,
             frame_count: options.frame_count.max(1),
             frame_end: options.frame_end.clone(),

@@ -1,0 +1,162 @@
+//! Submits: where the layer learns what work will write, and gets its copies in first.
+
+use crate::device::Device;
+use crate::gpu::Job;
+use crate::instance::has_made_a_surface;
+use crate::intercept::Intercepted;
+use crate::record::Action;
+use crate::recording::{CommandBuffer, Recording};
+use crate::track::{Flight, State, Submission};
+use ash::vk::{self, Handle as _};
+use framelight_schema::{Call, Calls, Struct, Value, Verbatim, f};
+use std::sync::Arc;
+
+/// The layer's command buffers around those of one batch.
+#[derive(Default)]
+struct Additions {
+    before: Vec<vk::CommandBuffer>,
+    after: Vec<vk::CommandBuffer>,
+}
+
+/// What is decided before the driver gets the submit.
+#[derive(Default)]
+struct Plan {
+    additions: Vec<Additions>,
+    job: Option<Result<Job, vk::Result>>,
+    recordings: Vec<Arc<Recording>>,
+    has_ending_label: bool,
+}
+
+/// The caller holds the queue's lock.
+pub fn submit(device: &Device, intercepted: &Intercepted, queue: usize) {
+    let call = intercepted.call;
+    let mut state = device.state.lock();
+    let mut plan = Plan::default();
+    if state.journal.is_some() {
+        state.scan();
+    }
+    let batches = call.get(f::pSubmits);
+    batches.iter().for_each(|batch| plan.add_batch(&mut state, batch, queue));
+    if call.get(f::fence).bool() {
+        let writes = state.flights.add(Flight { queue, fence: call.get(f::fence).handle(), ..Flight::default() });
+        state.settle(writes);
+    }
+    let (draws, dispatches) = plan.recordings.iter().fold((0, 0), |sum, it| (sum.0 + it.draws, sum.1 + it.dispatches));
+    state.frames.draws += draws;
+    state.frames.dispatches += dispatches;
+    let ticket = state.journal.is_some().then(|| {
+        let timing = plan.time(&mut state, batches, queue);
+        let action = Action::Submit { call: state.objects.identify(call), recordings: plan.recordings.clone(), timing };
+        state.journal.as_mut().map(|journal| journal.add_now(action))
+    });
+    drop(state);
+
+    let job = plan.job.and_then(Result::ok);
+    // SAFETY: the additions are valid on this queue, whose lock is held.
+    unsafe {
+        let has_succeeded =
+            if job.is_some() { forward_with(intercepted, &plan.additions) } else { intercepted.forward() };
+        if let Some(job) = &job {
+            if has_succeeded {
+                job.submit(call.slots()[0], &[]);
+            } else {
+                let _ = job.outcome.set(Err(intercepted.result()));
+            }
+        }
+    }
+
+    let mut state = device.state.lock();
+    job.into_iter().for_each(|job| state.jobs.keep(job));
+    if let (Some(journal), Some(Some(ticket))) = (&mut state.journal, ticket) {
+        journal.complete(ticket, intercepted.driver_time(), 0);
+    }
+    state.frames.layer_time += intercepted.start.elapsed().saturating_sub(intercepted.driver_time());
+    if let Some(why) =
+        state.frames.ends_with_submit(draws + dispatches > 0, plan.has_ending_label, has_made_a_surface())
+    {
+        state.end_frame(why);
+    }
+}
+
+/// The command buffers of a `VkSubmitInfo` or a `VkSubmitInfo2`.
+fn command_buffers(batch: Value<'_>) -> impl Iterator<Item = u64> {
+    let items = batch.get(f::pCommandBuffers).or(batch.get(f::pCommandBufferInfos)).iter();
+    items.map(|item| item.get(f::commandBuffer).or(item).handle())
+}
+
+fn flight(batch: Value, queue: usize) -> Flight {
+    let timeline = batch.next(Struct::VkTimelineSemaphoreSubmitInfo);
+    let semaphores = |handles, infos, values| {
+        let items = batch.get(handles).or(batch.get(infos)).iter().enumerate();
+        let value = |index, item: Value| item.get(f::value).or(timeline.get(values).at(index)).u64();
+        items.map(|(index, item)| (item.get(f::semaphore).or(item).handle(), value(index, item))).collect()
+    };
+    Flight {
+        queue,
+        waits: semaphores(f::pWaitSemaphores, f::pWaitSemaphoreInfos, f::pWaitSemaphoreValues),
+        signals: semaphores(f::pSignalSemaphores, f::pSignalSemaphoreInfos, f::pSignalSemaphoreValues),
+        ..Flight::default()
+    }
+}
+
+impl Plan {
+    fn job(&mut self, state: &mut State, queue: usize) -> &mut Result<Job, vk::Result> {
+        self.job.get_or_insert_with(|| state.jobs.take(&state.gpu, state.queues[queue].family))
+    }
+
+    fn add_batch(&mut self, state: &mut State, batch: Value, queue: usize) {
+        let first = self.recordings.len();
+        // SAFETY: the program is submitting them.
+        self.recordings.extend(command_buffers(batch).map(|handle| unsafe { CommandBuffer::recording_of(handle) }));
+        let submission = Submission::of(&self.recordings[first..], state);
+        self.has_ending_label |= state.frames.ending_label().is_some_and(|label| submission.has_label(label));
+
+        // Within the batch, the copies come after its waits, and so after other queues' writes.
+        let endangered = state.endangered_by(submission.changes());
+        let mut additions = Additions::default();
+        if !endangered.is_empty() {
+            let job = self.job(state, queue);
+            additions.before.extend(state.preserve(&endangered, job, None).1);
+        }
+        self.additions.push(additions);
+
+        let writes = state.apply(submission, queue);
+        let dropped = state.flights.add(Flight { writes, ..flight(batch, queue) });
+        state.settle(dropped);
+    }
+
+    /// Puts timestamps around the program's command buffers, inside the layer's copies.
+    fn time(&mut self, state: &mut State, batches: Value, queue: usize) -> Option<crate::gpu::Outcome> {
+        let has_work = |batch| command_buffers(batch).next().is_some();
+        let (first, last) = (batches.iter().position(has_work)?, batches.iter().rposition(has_work)?);
+        let job = self.job(state, queue).as_mut().ok()?;
+        let ([before, after], outcome) = (job.timestamps()?, job.outcome.clone());
+        self.additions[first].before.push(before);
+        self.additions[last].after.push(after);
+        Some(outcome)
+    }
+}
+
+/// # Safety
+/// The additions are valid on the call's queue.
+unsafe fn forward_with(intercepted: &Intercepted, additions: &[Additions]) -> bool {
+    let mut copy = Calls::default();
+    copy.record(intercepted.call, &mut Verbatim);
+    for (index, additions) in additions.iter().enumerate() {
+        let original = intercepted.call.get(f::pSubmits).at(index);
+        let mut batch = copy.edit(0).get(f::pSubmits).at(index);
+        // It has a mask for each command buffer, which says nothing on a single device.
+        batch.remove_next(Struct::VkDeviceGroupSubmitInfo);
+        let own = command_buffers(original).map(vk::CommandBuffer::from_raw);
+        let all: Vec<_> = additions.before.iter().copied().chain(own).chain(additions.after.iter().copied()).collect();
+        let infos: Vec<_> =
+            all.iter().map(|buffer| vk::CommandBufferSubmitInfo::default().command_buffer(*buffer)).collect();
+        // SAFETY: a batch has one of these two arrays, with elements of this type.
+        unsafe {
+            batch.set_array(f::pCommandBuffers, &all);
+            batch.set_array(f::pCommandBufferInfos, &infos);
+        }
+    }
+    // SAFETY: the copy is the program's call, with the additions.
+    unsafe { intercepted.forward_with(copy.get(0).map_or(intercepted.call.slots(), Call::slots)) }
+}

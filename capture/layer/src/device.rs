@@ -1,0 +1,170 @@
+//! A device, from its creation to its destruction.
+
+use crate::calls::Templates;
+use crate::gpu::Gpu;
+use crate::handle_map::HandleMap;
+use crate::instance::{self, Instance, look_up};
+use crate::intercept::{Intercepted, is_active};
+use crate::loader::{self, ChainLink};
+use crate::track::{Object, State};
+use crate::{link, os, save};
+use ash::vk::{self, Handle as _};
+use framelight_link::FromProgram;
+use framelight_schema::{Command, Entry, Function, Handle, f};
+use framelight_state::saved::System;
+use parking_lot::{Mutex, MutexGuard};
+use std::ffi::CStr;
+use std::sync::{Arc, Weak};
+
+static DEVICES: HandleMap<Device> = HandleMap::new();
+
+pub struct Device {
+    pub instance: Arc<Instance>,
+    pub gpu: Arc<Gpu>,
+    pub get_proc_addr: vk::PFN_vkGetDeviceProcAddr,
+    /// One for each queue that the device was created with. The layer submits on the program's queues, so it has to
+    /// take turns with the program.
+    queue_locks: Vec<Mutex<()>>,
+    pub templates: Templates,
+    pub state: Mutex<State>,
+    next: Vec<Option<Function>>,
+    this: Weak<Self>,
+}
+
+impl Device {
+    /// # Safety
+    /// `handle` is null, or a device, queue or command buffer that outlives the result.
+    pub unsafe fn of<'a>(handle: u64) -> Option<&'a Self> {
+        // SAFETY: passed on to the caller.
+        if handle == 0 { None } else { unsafe { DEVICES.get(loader::dispatch_key(handle)) } }
+    }
+
+    pub fn share(&self) -> Option<Arc<Self>> {
+        self.this.upgrade()
+    }
+
+    #[inline]
+    pub fn next(&self, entry: Entry) -> Option<Function> {
+        self.next[entry.index()]
+    }
+
+    /// Makes a call of the layer's own, under whichever of the command's names the device has.
+    ///
+    /// # Safety
+    /// The arguments, which follow the device, are valid.
+    pub unsafe fn invoke(&self, command: Command, arguments: &[u64]) -> Option<u64> {
+        let function = command.entries().find_map(|entry| self.next(entry))?;
+        let arguments = [&[self.gpu.api.handle().as_raw()], arguments].concat();
+        // SAFETY: passed on to the caller.
+        Some(unsafe { command.invoke(function, &arguments) })
+    }
+
+    pub fn queue_lock(&self, queue: usize) -> &Mutex<()> {
+        &self.queue_locks[queue]
+    }
+
+    pub fn lock_all_queues(&self) -> Vec<MutexGuard<'_, ()>> {
+        self.queue_locks.iter().map(Mutex::lock).collect()
+    }
+
+    /// Finishes the saves, and frees all that the layer made on the device.
+    pub fn destroy(&self) {
+        if is_active() {
+            self.state.lock().close_at_exit();
+        }
+        save::wait_for_saves(Some(self));
+        let _queues = self.lock_all_queues();
+        // SAFETY: no queue is in use. The program's work is done, so this waits only for the layer's.
+        unsafe {
+            let _ = self.gpu.api.device_wait_idle();
+            self.state.lock().shut_down();
+            DEVICES.remove(loader::dispatch_key(self.gpu.api.handle().as_raw()));
+        }
+    }
+}
+
+/// # Safety
+/// The call is the loader's `vkCreateDevice`, and `chain` this layer's link from it.
+pub unsafe fn create(instance: Arc<Instance>, intercepted: &Intercepted, chain: ChainLink) {
+    let call = intercepted.call;
+    // SAFETY: passed on to the caller.
+    let set_loader_data = unsafe { loader::data_callback(call.slots()[1]) };
+    let (Some(get_proc_addr), Some(set_loader_data)) = (chain.get_device_proc_addr, set_loader_data) else {
+        return intercepted.answer(vk::Result::ERROR_INITIALIZATION_FAILED);
+    };
+    if instance::refuse_hidden(intercepted) || !intercepted.forward() {
+        return;
+    }
+    let handle = vk::Device::from_raw(call.get(f::pDevice).handle());
+    let physical = vk::PhysicalDevice::from_raw(call.slots()[0]);
+    let queue_count = call.get(f::pCreateInfo).get(f::pQueueCreateInfos).iter().map(|it| it.get(f::queueCount).u32());
+    // SAFETY: the device has just been created, from this physical device.
+    unsafe {
+        let own = |name: &CStr| get_proc_addr(handle, name.as_ptr()).map_or(std::ptr::null(), |it| it as *const _);
+        let gpu = Arc::new(Gpu::new(&instance.api, physical, ash::Device::load_with(own, handle), set_loader_data));
+        // Commands of instance extensions, such as labels, may be known only to the instance.
+        let next = |entry: Entry| {
+            let of_instance = || instance.next(entry).filter(|_| entry.name().contains("DebugUtils"));
+            look_up(entry, |name| get_proc_addr(handle, name)).or_else(of_instance)
+        };
+        let system = describe(&instance, physical, &gpu);
+        link::send(FromProgram::Device { gpu: system.gpu.clone() });
+        let extensions = system.hidden_extensions.iter().filter_map(|(name, _)| instance::hidden(name)).collect();
+        link::send(FromProgram::Hidden { extensions });
+
+        let object = Object::root(Handle::Device, call, Some(instance.object.clone()));
+        let device = Arc::new_cyclic(|this| Device {
+            next: Entry::all().map(next).collect(),
+            state: Mutex::new(State::new(this.clone(), gpu.clone(), object, system)),
+            instance: instance.clone(),
+            gpu,
+            get_proc_addr,
+            queue_locks: (0..queue_count.sum()).map(|_| Mutex::new(())).collect(),
+            templates: Templates::default(),
+            this: this.clone(),
+        });
+        DEVICES.insert(loader::dispatch_key(handle.as_raw()), device.clone());
+        if is_active() {
+            device.state.lock().begin_frame();
+        }
+    }
+}
+
+/// # Safety
+/// The physical device is the instance's.
+unsafe fn describe(instance: &Instance, physical: vk::PhysicalDevice, gpu: &Gpu) -> System {
+    let text = |name: Result<&CStr, _>| name.map(|name| name.to_string_lossy().into_owned()).unwrap_or_default();
+    let properties = &gpu.properties;
+    let mut driver = vk::PhysicalDeviceDriverProperties::default();
+    // SAFETY: the queries are valid for this instance's version or extensions.
+    let extensions = unsafe {
+        let extensions = instance.api.enumerate_device_extension_properties(physical).unwrap_or_default();
+        let info = instance.creation();
+        let can_ask = info.get(f::pApplicationInfo).get(f::apiVersion).u32() >= vk::API_VERSION_1_1
+            || info.get(f::ppEnabledExtensionNames).iter().any(|it| it.str().ends_with("physical_device_properties2"));
+        let can_answer = extensions.iter().any(|it| instance::extension_name(it) == "VK_KHR_driver_properties");
+        let command = Command::vkGetPhysicalDeviceProperties2;
+        if let Some(function) = instance.function(command).filter(|_| can_ask && can_answer) {
+            let mut all = vk::PhysicalDeviceProperties2::default().push_next(&mut driver);
+            command.invoke(function, &[physical.as_raw(), (&raw mut all) as u64]);
+        }
+        extensions
+    };
+    let hidden = extensions.iter().filter_map(|extension| instance::hidden(instance::extension_name(extension)));
+    System {
+        framelight: env!("CARGO_PKG_VERSION").into(),
+        kernel: os::kernel_version(),
+        gpu: text(properties.device_name_as_c_str()),
+        driver: format!("{} {}", text(driver.driver_name_as_c_str()), text(driver.driver_info_as_c_str()))
+            .trim()
+            .into(),
+        vendor_id: properties.vendor_id,
+        device_id: properties.device_id,
+        driver_version: properties.driver_version,
+        api_version: properties.api_version,
+        memory_types: gpu.memory_types.iter().map(|flags| flags.as_raw()).collect(),
+        queue_families: gpu.families.iter().map(|family| family.queue_flags.as_raw()).collect(),
+        hidden_extensions: hidden.map(|extension| (extension.name, extension.reason)).collect(),
+        ..System::default()
+    }
+}

@@ -1,0 +1,186 @@
+//! Command buffers that the layer adds to one submit, and learning when they have run.
+
+use super::{Gpu, Staging};
+use ash::prelude::VkResult;
+use ash::vk::{self, Handle as _};
+use std::sync::{Arc, OnceLock};
+
+/// Set when a job has finished or failed. Success holds the time between its timestamps, if it has them.
+pub type Outcome = Arc<OnceLock<VkResult<Option<u64>>>>;
+
+pub struct Job {
+    pub gpu: Arc<Gpu>,
+    pub family: u32,
+    pool: vk::CommandPool,
+    buffers: Vec<vk::CommandBuffer>,
+    buffers_in_use: usize,
+    fence: vk::Fence,
+    queries: vk::QueryPool,
+    is_timed: bool,
+    pub outcome: Outcome,
+    pub writes: Vec<Arc<Staging>>,
+}
+
+impl Job {
+    fn new(gpu: &Arc<Gpu>, family: u32) -> VkResult<Self> {
+        let (pool, buffers, fence, queries, outcome, writes) = Default::default();
+        let mut job = Self {
+            gpu: gpu.clone(),
+            family,
+            pool,
+            buffers,
+            buffers_in_use: 0,
+            fence,
+            queries,
+            is_timed: false,
+            outcome,
+            writes,
+        };
+        let queries = vk::QueryPoolCreateInfo::default().query_type(vk::QueryType::TIMESTAMP).query_count(2);
+        // SAFETY: the family is one of the device's, and `drop` frees whatever was made.
+        unsafe {
+            job.pool =
+                gpu.api.create_command_pool(&vk::CommandPoolCreateInfo::default().queue_family_index(family), None)?;
+            job.fence = gpu.api.create_fence(&Default::default(), None)?;
+            job.queries = gpu.api.create_query_pool(&queries, None)?;
+        }
+        Ok(job)
+    }
+
+    /// Records one command buffer.
+    pub fn record<T>(
+        &mut self,
+        commands: impl FnOnce(&mut Self, vk::CommandBuffer) -> T,
+    ) -> VkResult<(vk::CommandBuffer, T)> {
+        let gpu = self.gpu.clone();
+        // SAFETY: the pool is this job's alone, and none of its buffers is pending.
+        unsafe {
+            if self.buffers_in_use == self.buffers.len() {
+                let info = vk::CommandBufferAllocateInfo::default().command_pool(self.pool).command_buffer_count(1);
+                let buffer = gpu.api.allocate_command_buffers(&info)?[0];
+                // The loader does this for the program's command buffers. Layers below depend on it.
+                (gpu.set_loader_data)(gpu.api.handle(), buffer.as_raw() as _).result()?;
+                self.buffers.push(buffer);
+            }
+            let buffer = self.buffers[self.buffers_in_use];
+            self.buffers_in_use += 1;
+            let once = vk::CommandBufferBeginInfo::default().flags(vk::CommandBufferUsageFlags::ONE_TIME_SUBMIT);
+            gpu.api.begin_command_buffer(buffer, &once)?;
+            let result = commands(self, buffer);
+            gpu.api.end_command_buffer(buffer)?;
+            Ok((buffer, result))
+        }
+    }
+
+    /// A command buffer to run before the program's and one to run after, if the queue can time them.
+    pub fn timestamps(&mut self) -> Option<[vk::CommandBuffer; 2]> {
+        let family = &self.gpu.families[self.family as usize];
+        let can_reset = family.queue_flags.intersects(vk::QueueFlags::GRAPHICS | vk::QueueFlags::COMPUTE);
+        if family.timestamp_valid_bits == 0 || !can_reset {
+            return None;
+        }
+        // SAFETY: the buffer is being recorded, and the pool has two queries that nothing else uses.
+        let stamp = |job: &mut Self, buffer, query| unsafe {
+            if query == 0 {
+                job.gpu.api.cmd_reset_query_pool(buffer, job.queries, 0, 2);
+            }
+            job.gpu.api.cmd_write_timestamp(buffer, vk::PipelineStageFlags::BOTTOM_OF_PIPE, job.queries, query);
+        };
+        let [before, after] = [0, 1].map(|query| self.record(|job, buffer| stamp(job, buffer, query)).ok());
+        let buffers = [before?.0, after?.0];
+        self.is_timed = true;
+        Some(buffers)
+    }
+
+    /// Submits batches of the layer's own, if any, and the fence, which also covers all that the queue already has.
+    ///
+    /// # Safety
+    /// The caller holds the queue's lock, and the batches are valid.
+    pub unsafe fn submit(&self, queue: u64, batches: &[vk::SubmitInfo]) {
+        // SAFETY: passed on to the caller.
+        if let Err(error) = unsafe { self.gpu.api.queue_submit(vk::Queue::from_raw(queue), batches, self.fence) } {
+            let _ = self.outcome.set(Err(error));
+        }
+    }
+
+    /// Gives a job that was just submitted time to finish. The limit matters: its queue may be waiting for the caller.
+    pub fn wait_briefly(&self) {
+        const LIMIT_NS: u64 = 100_000_000;
+        // SAFETY: the fence is this job's.
+        let _ = unsafe { self.gpu.api.wait_for_fences(&[self.fence], true, LIMIT_NS) };
+    }
+
+    fn has_finished(&self) -> bool {
+        // SAFETY: the fence is this job's.
+        match unsafe { self.gpu.api.get_fence_status(self.fence) } {
+            Ok(true) => _ = self.outcome.set(Ok(self.elapsed_ns())),
+            Ok(false) => {}
+            Err(error) => _ = self.outcome.set(Err(error)),
+        }
+        self.outcome.get().is_some()
+    }
+
+    fn elapsed_ns(&self) -> Option<u64> {
+        let mut ticks = [0u64; 2];
+        // SAFETY: there is room for both results.
+        let read = || unsafe {
+            self.gpu.api.get_query_pool_results(self.queries, 0, &mut ticks, vk::QueryResultFlags::TYPE_64)
+        };
+        self.is_timed.then(read)?.ok()?;
+        let mask = u64::MAX >> (64 - self.gpu.families[self.family as usize].timestamp_valid_bits);
+        Some(
+            ((ticks[1].wrapping_sub(ticks[0]) & mask) as f64 * f64::from(self.gpu.properties.limits.timestamp_period))
+                as u64,
+        )
+    }
+
+    fn reset(&mut self) -> VkResult<()> {
+        (self.buffers_in_use, self.is_timed, self.outcome) = Default::default();
+        self.writes.clear();
+        // SAFETY: it has finished.
+        unsafe {
+            self.gpu.api.reset_command_pool(self.pool, Default::default())?;
+            self.gpu.api.reset_fences(&[self.fence])
+        }
+    }
+}
+
+impl Drop for Job {
+    fn drop(&mut self) {
+        let _ = self.outcome.set(Err(vk::Result::ERROR_UNKNOWN));
+        if !self.gpu.is_destroyed() {
+            // SAFETY: a job that was submitted is kept until it has finished or the device is idle.
+            unsafe {
+                self.gpu.api.destroy_command_pool(self.pool, None);
+                self.gpu.api.destroy_fence(self.fence, None);
+                self.gpu.api.destroy_query_pool(self.queries, None);
+            }
+        }
+    }
+}
+
+#[derive(Default)]
+pub struct Jobs {
+    running: Vec<Job>,
+    spare: Vec<Job>,
+}
+
+impl Jobs {
+    pub fn take(&mut self, gpu: &Arc<Gpu>, family: u32) -> VkResult<Job> {
+        match self.spare.iter().position(|job| job.family == family) {
+            Some(index) => Ok(self.spare.swap_remove(index)),
+            None => Job::new(gpu, family),
+        }
+    }
+
+    /// Keeps a job that has been submitted.
+    pub fn keep(&mut self, job: Job) {
+        self.running.push(job);
+    }
+
+    /// Sets the outcomes of the jobs that have finished.
+    pub fn collect(&mut self) {
+        let finished = self.running.extract_if(.., |job| job.has_finished());
+        self.spare.extend(finished.filter_map(|mut job| job.reset().is_ok().then_some(job)));
+    }
+}

@@ -1,0 +1,58 @@
+//! The layer's own work on the program's device: copies of resources, and timestamps.
+
+mod copy;
+mod job;
+mod staging;
+
+pub use copy::{Snapshot, copy_resources, obstacle, staged_size};
+pub use job::{Job, Jobs, Outcome};
+pub use staging::Staging;
+
+use crate::loader::SetDeviceLoaderData;
+use ash::vk;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+/// The device as the next layer offers it.
+pub struct Gpu {
+    pub api: ash::Device,
+    pub physical: vk::PhysicalDevice,
+    pub properties: vk::PhysicalDeviceProperties,
+    pub memory_types: Vec<vk::MemoryPropertyFlags>,
+    pub families: Vec<vk::QueueFamilyProperties>,
+    set_loader_data: SetDeviceLoaderData,
+    is_destroyed: AtomicBool,
+}
+
+impl Gpu {
+    /// # Safety
+    /// The device was made from this physical device of this instance.
+    pub unsafe fn new(
+        instance: &ash::Instance,
+        physical: vk::PhysicalDevice,
+        api: ash::Device,
+        set_loader_data: SetDeviceLoaderData,
+    ) -> Self {
+        // SAFETY: passed on to the caller.
+        unsafe {
+            let memory = instance.get_physical_device_memory_properties(physical);
+            Self {
+                api,
+                physical,
+                properties: instance.get_physical_device_properties(physical),
+                memory_types: memory.memory_types_as_slice().iter().map(|kind| kind.property_flags).collect(),
+                families: instance.get_physical_device_queue_family_properties(physical),
+                set_loader_data,
+                is_destroyed: AtomicBool::new(false),
+            }
+        }
+    }
+
+    /// A save that ran out of time may still hold objects, which must then be left alone.
+    pub fn mark_destroyed(&self) {
+        self.is_destroyed.store(true, Ordering::SeqCst);
+    }
+
+    pub fn is_destroyed(&self) -> bool {
+        self.is_destroyed.load(Ordering::SeqCst)
+    }
+}

@@ -1,0 +1,245 @@
+//! Instances: what the program is offered, and its windows.
+
+use crate::handle_map::HandleMap;
+use crate::intercept::{Intercepted, is_active, stand_down};
+use crate::track::Object;
+use crate::{device, link, loader};
+use ash::vk::{self, Handle as _};
+use framelight_link::{FromProgram, HiddenExtension, Window};
+use framelight_schema::{Call, Command, Entry, Function, Handle, Struct, Value, f};
+use framelight_state::extensions::hidden_reason;
+use parking_lot::Mutex;
+use rustc_hash::FxHashMap;
+use std::ffi::CString;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Arc, Weak};
+
+static INSTANCES: HandleMap<Instance> = HandleMap::new();
+static HAS_MADE_A_SURFACE: AtomicBool = AtomicBool::new(false);
+
+pub struct Instance {
+    pub api: ash::Instance,
+    pub get_proc_addr: vk::PFN_vkGetInstanceProcAddr,
+    pub object: Arc<Object>,
+    /// The next layer's functions, taken at creation. Later, the loader answers with the top of the chain.
+    next: Vec<Option<Function>>,
+    /// The native window behind each surface.
+    surfaces: Mutex<FxHashMap<u64, u64>>,
+    this: Weak<Self>,
+}
+
+pub fn has_made_a_surface() -> bool {
+    HAS_MADE_A_SURFACE.load(Relaxed)
+}
+
+/// Looks a function up by an entry's name.
+pub fn look_up(entry: Entry, get: impl FnOnce(*const std::ffi::c_char) -> vk::PFN_vkVoidFunction) -> Option<Function> {
+    get(CString::new(entry.name()).ok()?.as_ptr())
+}
+
+impl Instance {
+    /// # Safety
+    /// `handle` is null, or an instance or physical device that outlives the result.
+    pub unsafe fn of<'a>(handle: u64) -> Option<&'a Self> {
+        // SAFETY: passed on to the caller.
+        if handle == 0 { None } else { unsafe { INSTANCES.get(loader::dispatch_key(handle)) } }
+    }
+
+    pub fn share(&self) -> Option<Arc<Self>> {
+        self.this.upgrade()
+    }
+
+    pub fn next(&self, entry: Entry) -> Option<Function> {
+        self.next[entry.index()]
+    }
+
+    /// The next layer's function for a command, under whichever of its names there is one.
+    pub fn function(&self, command: Command) -> Option<Function> {
+        command.entries().find_map(|entry| self.next(entry))
+    }
+
+    pub fn creation(&self) -> Value<'_> {
+        self.object.creation().get(f::pCreateInfo)
+    }
+
+    /// A number that two surfaces share only if they are of the same window.
+    pub fn window_of(&self, surface: u64) -> u64 {
+        self.surfaces.lock().get(&surface).copied().unwrap_or(surface)
+    }
+
+    fn add_surface(&self, call: Call) {
+        let info = call.get(f::pCreateInfo);
+        let window = match call.command() {
+            Command::vkCreateXcbSurfaceKHR | Command::vkCreateXlibSurfaceKHR => {
+                Window::X11 { display: std::env::var("DISPLAY").ok(), id: info.get(f::window).u32() }
+            }
+            Command::vkCreateWaylandSurfaceKHR => Window::Wayland,
+            _ => Window::Other,
+        };
+        let surface = call.get(f::pSurface);
+        self.surfaces.lock().insert(surface.handle(), info.get(f::window).or(info.get(f::surface)).or(surface).u64());
+        HAS_MADE_A_SURFACE.store(true, Relaxed);
+        link::send(FromProgram::Window(window));
+    }
+}
+
+fn makes_a_surface(command: Command) -> bool {
+    let name = command.as_str();
+    name.starts_with("vkCreate") && name.contains("Surface")
+}
+
+pub fn intercepts(command: Command) -> bool {
+    use Command::*;
+    makes_a_surface(command)
+        || matches!(
+            command,
+            vkDestroyInstance
+                | vkDestroySurfaceKHR
+                | vkEnumerateDeviceExtensionProperties
+                | vkGetPhysicalDeviceFeatures
+                | vkGetPhysicalDeviceFeatures2
+        )
+}
+
+/// # Safety
+/// The call is one that the loader made, on an instance or a physical device or to create an instance.
+pub unsafe fn intercept(call: Call) -> u64 {
+    let failure = u64::from(vk::Result::ERROR_INITIALIZATION_FAILED.as_raw() as u32);
+    // SAFETY: passed on to the caller.
+    unsafe {
+        if call.command() == Command::vkCreateInstance {
+            let Some(chain) = loader::take_link(call.slots()[0]) else { return failure };
+            let next = (chain.get_instance_proc_addr)(vk::Instance::null(), c"vkCreateInstance".as_ptr());
+            return Intercepted::new(call, next)
+                .handle(|intercepted| create(intercepted, chain.get_instance_proc_addr));
+        }
+        let Some(instance) = Instance::of(call.slots()[0]).and_then(Instance::share) else { return failure };
+        if call.command() == Command::vkCreateDevice {
+            let Some(chain) = loader::take_link(call.slots()[1]) else { return failure };
+            let next = (chain.get_instance_proc_addr)(instance.api.handle(), c"vkCreateDevice".as_ptr());
+            return Intercepted::new(call, next).handle(|intercepted| device::create(instance, intercepted, chain));
+        }
+        Intercepted::new(call, instance.next(call.entry())).handle(|intercepted| handle(&instance, intercepted))
+    }
+}
+
+/// # Safety
+/// `get_proc_addr` is the next layer's.
+unsafe fn create(intercepted: &Intercepted, get_proc_addr: vk::PFN_vkGetInstanceProcAddr) {
+    if link::connect().is_none() {
+        stand_down();
+    }
+    if refuse_hidden(intercepted) || !intercepted.forward() {
+        return;
+    }
+    let raw = intercepted.call.get(f::pInstance).handle();
+    let handle = vk::Instance::from_raw(raw);
+    // SAFETY: the instance has just been created.
+    unsafe {
+        let instance = Arc::new_cyclic(|this| Instance {
+            api: ash::Instance::load(&ash::StaticFn { get_instance_proc_addr: get_proc_addr }, handle),
+            get_proc_addr,
+            object: Object::root(Handle::Instance, intercepted.call, None),
+            next: Entry::all().map(|entry| look_up(entry, |name| get_proc_addr(handle, name))).collect(),
+            surfaces: Mutex::default(),
+            this: this.clone(),
+        });
+        INSTANCES.insert(loader::dispatch_key(raw), instance);
+    }
+}
+
+/// # Safety
+/// The call is a valid one on this instance.
+unsafe fn handle(instance: &Instance, intercepted: &Intercepted) {
+    let call = intercepted.call;
+    let arguments = call.slots();
+    // SAFETY: passed on to the caller; each argument is used as what its command says it is.
+    unsafe {
+        match call.command() {
+            Command::vkDestroyInstance => INSTANCES.remove(loader::dispatch_key(arguments[0])),
+            _ if !is_active() => {}
+            Command::vkDestroySurfaceKHR => drop(instance.surfaces.lock().remove(&call.get(f::surface).handle())),
+            Command::vkEnumerateDeviceExtensionProperties if arguments[1] == 0 => {
+                let enumerate = instance.api.fp_v1_0().enumerate_device_extension_properties;
+                let gpu = vk::PhysicalDevice::from_raw(arguments[0]);
+                let next = |count, properties| enumerate(gpu, std::ptr::null(), count, properties);
+                intercepted.answer(offer_extensions(next, arguments[2] as _, arguments[3] as _));
+            }
+            Command::vkGetPhysicalDeviceFeatures | Command::vkGetPhysicalDeviceFeatures2 => {
+                intercepted.forward();
+                hide_features(call.get(f::pFeatures));
+            }
+            command if makes_a_surface(command) && intercepted.forward() => {
+                instance.add_surface(call);
+            }
+            _ => {}
+        }
+    }
+}
+
+/// Turns off the core features that are not recorded.
+///
+/// # Safety
+/// `features` is the program's own, writable.
+unsafe fn hide_features(features: Value) {
+    let core = features.get(f::features).or(features).fields();
+    let sparse = core.filter(|(field, _)| field.as_str().starts_with("sparse")).map(|(_, feature)| feature);
+    let host_copy = [Struct::VkPhysicalDeviceVulkan14Features, Struct::VkPhysicalDeviceHostImageCopyFeatures]
+        .map(|owner| features.next(owner).get(f::hostImageCopy));
+    for feature in sparse.chain(host_copy).filter_map(Value::present) {
+        // SAFETY: each is a `VkBool32` of the program's.
+        unsafe { feature.as_ptr::<u32>().cast_mut().write(vk::FALSE) };
+    }
+}
+
+/// The entry for the launcher's list, if this extension is hidden.
+pub fn hidden(name: &str) -> Option<HiddenExtension> {
+    hidden_reason(name).map(|reason| HiddenExtension { name: name.into(), reason: reason.into() })
+}
+
+pub fn extension_name(extension: &vk::ExtensionProperties) -> &str {
+    extension.extension_name_as_c_str().ok().and_then(|name| name.to_str().ok()).unwrap_or_default()
+}
+
+/// Fails the creation of an instance or a device that asks for hidden extensions, and says so.
+pub fn refuse_hidden(intercepted: &Intercepted) -> bool {
+    let names = intercepted.call.get(f::pCreateInfo).get(f::ppEnabledExtensionNames);
+    let extensions: Vec<_> = names.iter().filter_map(|name| hidden(&name.str())).collect();
+    let is_refused = is_active() && !extensions.is_empty();
+    if is_refused {
+        link::send(FromProgram::Refused { extensions });
+        intercepted.answer(vk::Result::ERROR_EXTENSION_NOT_PRESENT);
+    }
+    is_refused
+}
+
+/// Answers an enumeration of extensions with those that are not hidden.
+///
+/// # Safety
+/// `count` and `properties` are the program's arguments, and `next` enumerates as Vulkan does.
+pub unsafe fn offer_extensions(
+    next: impl Fn(*mut u32, *mut vk::ExtensionProperties) -> vk::Result,
+    count: *mut u32,
+    properties: *mut vk::ExtensionProperties,
+) -> vk::Result {
+    let mut total = 0;
+    let mut result = next(&mut total, std::ptr::null_mut());
+    let mut offered = vec![vk::ExtensionProperties::default(); total as usize];
+    if result == vk::Result::SUCCESS {
+        result = next(&mut total, offered.as_mut_ptr());
+    }
+    if result.as_raw() < 0 {
+        return result;
+    }
+    offered.truncate(total as usize);
+    offered.retain(|extension| hidden_reason(extension_name(extension)).is_none());
+    // SAFETY: `properties` is null or has room for `count` of them.
+    unsafe {
+        let given = if properties.is_null() { offered.len() } else { offered.len().min(*count as usize) };
+        if !properties.is_null() {
+            properties.copy_from_nonoverlapping(offered.as_ptr(), given);
+        }
+        *count = given as u32;
+        if given < offered.len() { vk::Result::INCOMPLETE } else { vk::Result::SUCCESS }
+    }
+}

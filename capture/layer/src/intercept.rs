@@ -1,0 +1,152 @@
+//! Where every call enters, and where a fault of the layer's own stops.
+
+use crate::device::Device;
+use crate::recording::CommandBuffer;
+use crate::{calls, instance, link};
+use ash::vk;
+use framelight_schema::{Call, Command, Entry, Function, Interceptor, Scope};
+use std::cell::Cell;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::time::{Duration, Instant};
+
+/// Set when no launcher listens, or after a fault. Calls then pass through, for good.
+static IS_STANDING_DOWN: AtomicBool = AtomicBool::new(false);
+
+pub fn stand_down() {
+    IS_STANDING_DOWN.store(true, Relaxed);
+}
+
+#[inline]
+pub fn is_active() -> bool {
+    !IS_STANDING_DOWN.load(Relaxed)
+}
+
+/// Runs the layer's own work, and stands down if it panics.
+#[inline]
+pub fn guard<T>(work: impl FnOnce() -> T) -> Option<T> {
+    let outcome = catch_unwind(AssertUnwindSafe(work));
+    if let Err(panic) = &outcome {
+        let text = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
+        stand_down();
+        link::notice(format!(
+            "Framelight stopped recording after a fault of its own ({}). The program runs on; relaunch it to capture.",
+            text.unwrap_or("unknown")
+        ));
+    }
+    outcome.ok()
+}
+
+/// A call on its way from the program to the next layer. It goes on exactly once: if a handler neither forwards
+/// nor answers it, it is forwarded as it came.
+pub struct Intercepted<'a> {
+    pub call: Call<'a>,
+    pub start: Instant,
+    next: Option<Function>,
+    result: Cell<Option<u64>>,
+    driver_time: Cell<Duration>,
+}
+
+impl<'a> Intercepted<'a> {
+    /// # Safety
+    /// The call is valid, and `next` is the next layer's function for it.
+    pub unsafe fn new(call: Call<'a>, next: Option<Function>) -> Self {
+        Self { call, start: Instant::now(), next, result: Cell::new(None), driver_time: Cell::default() }
+    }
+
+    /// Returns whether the call succeeded.
+    pub fn forward(&self) -> bool {
+        // SAFETY: these are the program's own arguments.
+        unsafe { self.forward_with(self.call.slots()) }
+    }
+
+    /// # Safety
+    /// The arguments are valid for the call's command.
+    pub unsafe fn forward_with(&self, arguments: &[u64]) -> bool {
+        if self.result.get().is_none() {
+            let start = Instant::now();
+            // SAFETY: passed on to the caller.
+            self.result.set(Some(self.next.map_or(0, |next| unsafe { self.call.command().invoke(next, arguments) })));
+            self.driver_time.set(start.elapsed());
+        }
+        self.result() == vk::Result::SUCCESS
+    }
+
+    /// Answers the program without calling on.
+    pub fn answer(&self, result: vk::Result) {
+        self.result.set(Some(u64::from(result.as_raw() as u32)));
+    }
+
+    /// Success, for a call that has not gone on yet or has no result.
+    pub fn result(&self) -> vk::Result {
+        let result = self.result.get().filter(|_| self.call.command().returns_result());
+        vk::Result::from_raw(result.unwrap_or(0) as i32)
+    }
+
+    pub fn driver_time(&self) -> Duration {
+        self.driver_time.get()
+    }
+
+    /// Runs a handler, and returns the call's result whatever becomes of it.
+    pub fn handle(self, handler: impl FnOnce(&Self)) -> u64 {
+        guard(|| handler(&self));
+        self.forward();
+        self.result.get().unwrap_or(0)
+    }
+}
+
+pub struct Layer;
+
+impl Interceptor for Layer {
+    #[inline(never)]
+    unsafe fn intercept(entry: Entry, arguments: &[u64]) -> u64 {
+        // SAFETY: the call is the program's, so its arguments are valid and its first one is live.
+        unsafe {
+            let command = entry.command();
+            if command.scope() == Scope::CommandBuffer
+                && is_active()
+                && let Some(buffer) = CommandBuffer::of(arguments[0])
+            {
+                guard(|| buffer.record(Call::from_program(entry, arguments)));
+                return buffer.device.next(entry).map_or(0, |next| command.invoke(next, arguments));
+            }
+            intercept_host_call(entry, arguments)
+        }
+    }
+}
+
+/// # Safety
+/// As for [`Interceptor::intercept`].
+#[inline(never)]
+unsafe fn intercept_host_call(entry: Entry, arguments: &[u64]) -> u64 {
+    let command = entry.command();
+    // SAFETY: passed on to the caller. A null allocator is valid, as both creation and destruction get one.
+    unsafe {
+        if matches!(command.scope(), Scope::Global | Scope::Instance | Scope::PhysicalDevice) {
+            return instance::intercept(Call::from_program(entry, arguments));
+        }
+        let Some(device) = Device::of(arguments[0]) else { return 0 };
+        let mut own_arguments = [0; 4];
+        let arguments = if may_outlive_its_allocator(command) {
+            own_arguments[..arguments.len()].copy_from_slice(arguments);
+            own_arguments[2] = 0;
+            &own_arguments[..arguments.len()]
+        } else {
+            arguments
+        };
+        let intercepted = Intercepted::new(Call::from_program(entry, arguments), device.next(entry));
+        // Destroying the device takes it out of the map.
+        let device = (command == Command::vkDestroyDevice).then(|| device.share()).flatten().ok_or(device);
+        intercepted.handle(|intercepted| calls::handle(device.as_deref().unwrap_or_else(|device| device), intercepted))
+    }
+}
+
+/// Objects whose destruction a keyframe may put off, until the program's callbacks are gone. The allocator is the
+/// third argument of each.
+fn may_outlive_its_allocator(command: Command) -> bool {
+    use Command::*;
+    matches!(
+        command,
+        vkCreateBuffer | vkDestroyBuffer | vkCreateImage | vkDestroyImage | vkAllocateMemory | vkFreeMemory
+    )
+}

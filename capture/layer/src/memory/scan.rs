@@ -1,0 +1,179 @@
+//! Keeps shadows current, and with them the journal and the keyframes.
+
+use super::shadow::{Change, PAGE, Shadow};
+use crate::ranges::{Ranges, indices, pieces};
+use crate::record::{Action, Keyframe};
+use crate::track::{MemoryWrite, State};
+use ash::vk;
+use framelight_link::HostWriteMethod;
+use framelight_state::Id;
+use rustc_hash::FxHashMap;
+use std::ops::Range;
+
+/// What a keyframe needs, beside the shadow, to know what a mappable memory held.
+#[derive(Default)]
+pub struct KeptMemory {
+    /// The shadow's pages as they were, by offset.
+    pages: FxHashMap<u64, Box<[u8]>>,
+    /// What submits since the keyframe write.
+    pub gpu_written: Ranges,
+    /// Where the shadow did not hold the keyframe's bytes, as the GPU was ahead of it. These come from GPU copies.
+    pub unsettled: Ranges,
+}
+
+/// Whose a change is.
+#[derive(Clone, Copy, PartialEq)]
+enum Author {
+    Program,
+    Gpu,
+    Either,
+}
+
+impl State {
+    /// Maps all of a memory, unless it is mapped already.
+    pub fn map(&mut self, id: Id) -> Result<usize, vk::Result> {
+        let memory = self.memories.get_mut(&id).ok_or(vk::Result::ERROR_MEMORY_MAP_FAILED)?;
+        if let Some(address) = memory.address {
+            return Ok(address);
+        }
+        // SAFETY: it is live and not mapped, and all mapping is done under the lock that is held here.
+        let address = unsafe { self.gpu.api.map_memory(memory.handle, 0, vk::WHOLE_SIZE, Default::default()) }?;
+        Ok(*memory.address.insert(address as usize))
+    }
+
+    /// Unmaps a memory, unless the program or a shadow needs the mapping.
+    pub fn unmap_if_unused(&mut self, id: Id) {
+        let Some(memory) = self.memories.get_mut(&id) else { return };
+        if !(memory.is_mapped_by_program || memory.is_imported || memory.has_shadow())
+            && memory.address.take().is_some()
+        {
+            // SAFETY: the layer mapped it, and nobody holds the address now.
+            unsafe { self.gpu.api.unmap_memory(memory.handle) };
+        }
+    }
+
+    /// Gives a mapped memory a shadow, if a keyframe is live and it has none.
+    pub fn shadow(&mut self, id: Id) {
+        let Some(memory) = self.memories.get_mut(&id).filter(|it| !it.has_shadow() && !self.keyframes.is_empty())
+        else {
+            return;
+        };
+        let Some(address) = memory.address else { return };
+        let may_watch = self.frames.settings.as_ref().is_some_and(|it| it.host_writes == HostWriteMethod::Auto);
+        let is_cached = memory.is_imported || memory.flags.contains(vk::MemoryPropertyFlags::HOST_CACHED);
+        // SAFETY: a memory with a shadow stays mapped until it is freed, which closes the shadow first.
+        let shadow = unsafe { Shadow::new(address, memory.size, is_cached, may_watch, memory.watched()) };
+        if !self.system.host_write_methods.iter().any(|method| method == shadow.method()) {
+            self.system.host_write_methods.push(shadow.method().into());
+        }
+        memory.shadow = Some(shadow);
+        self.shadowed.push(id);
+        for keyframe in &mut self.keyframes {
+            let kept = keyframe.memory.entry(id).or_default();
+            kept.unsettled.extend(kept.gpu_written.iter().chain(self.flights.all_writes_to(id).iter()));
+        }
+    }
+
+    /// Readies the newest keyframe, which has just begun.
+    pub fn shadow_all(&mut self) {
+        if let Some(keyframe) = self.keyframes.last_mut() {
+            for id in &self.shadowed {
+                keyframe.memory.entry(*id).or_default().unsettled = self.flights.all_writes_to(*id);
+            }
+        }
+        let mapped = self.memories.iter().filter(|(_, memory)| memory.address.is_some());
+        mapped.map(|(id, _)| *id).collect::<Vec<_>>().into_iter().for_each(|id| self.shadow(id));
+    }
+
+    pub fn drop_shadows(&mut self) {
+        for id in std::mem::take(&mut self.shadowed) {
+            self.memories.entry(id).and_modify(|memory| memory.shadow = None);
+            self.unmap_if_unused(id);
+        }
+    }
+
+    /// Notes that the program frees a memory. Returns whether a keyframe may still have to read it.
+    pub fn retire_memory(&mut self, id: Id) -> bool {
+        let Some(memory) = self.memories.get_mut(&id) else { return false };
+        memory.shadow.iter_mut().for_each(Shadow::close);
+        memory.address = None;
+        memory.is_gone = memory.is_imported || memory.allocated_in == self.epoch;
+        !memory.is_gone
+    }
+
+    /// Finds what the program has written since the last scan.
+    pub fn scan(&mut self) {
+        for id in self.shadowed.clone() {
+            let Some(memory) = self.memories.get_mut(&id) else { continue };
+            let candidates = memory.shadow.as_mut().map(Shadow::take_candidates).unwrap_or_default();
+            if candidates.is_empty() {
+                continue;
+            }
+            let (certain, possible) = self.flights.writes_to(id);
+            let candidates = candidates.and(memory.watched()).without(&certain);
+            self.update(id, &candidates.without(&possible), Author::Program);
+            self.update(id, &candidates.and(&possible), Author::Either);
+        }
+    }
+
+    /// Takes in what finished work has written, before the program can write over it.
+    pub fn settle(&mut self, writes: Vec<MemoryWrite>) {
+        for id in self.shadowed.clone() {
+            let writes = writes.iter().filter(|write| write.memory == id);
+            let all: Ranges = writes.clone().map(|write| write.range.clone()).collect();
+            if all.is_empty() {
+                continue;
+            }
+            let certain = writes.filter(|write| write.is_certain).map(|write| write.range.clone()).collect();
+            self.update(id, &certain, Author::Gpu);
+            self.update(id, &all.without(&certain).without(&self.flights.writes_to(id).0), Author::Either);
+
+            // Work from before a keyframe has finished, so the shadow now holds what the keyframe should.
+            let finished = all.without(&self.flights.all_writes_to(id));
+            let Some(shadow) = self.memories.get(&id).and_then(|memory| memory.shadow.as_ref()) else { continue };
+            for kept in self.keyframes.iter_mut().filter_map(|keyframe| keyframe.memory.get_mut(&id)) {
+                let settled = finished.and(&kept.unsettled).without(&kept.gpu_written);
+                kept.unsettled = kept.unsettled.without(&settled);
+                for piece in settled.iter().flat_map(|range| pieces(range, PAGE)) {
+                    let start = piece.start / PAGE * PAGE;
+                    if let Some(page) = kept.pages.get_mut(&start) {
+                        page[indices(&piece, start)].copy_from_slice(shadow.bytes(&piece));
+                    }
+                }
+            }
+        }
+    }
+
+    fn update(&mut self, id: Id, ranges: &Ranges, author: Author) {
+        let Some(shadow) = self.memories.get_mut(&id).and_then(|memory| memory.shadow.as_mut()) else { return };
+        let change: Change = shadow.update(ranges, author == Author::Either, |offset, page| {
+            for keyframe in &mut self.keyframes {
+                keyframe.memory.entry(id).or_default().pages.entry(offset).or_insert_with(|| page.into());
+            }
+        });
+        if let Some(journal) = self.journal.as_mut().filter(|_| author != Author::Gpu && !change.runs.is_empty()) {
+            journal.add_now(Action::MemoryChange { memory: id, change, is_ambiguous: author == Author::Either });
+        }
+    }
+
+    /// What a range of a memory with a shadow held at a keyframe, apart from what is unsettled.
+    pub fn kept_bytes(&self, keyframe: &Keyframe, id: Id, range: &Range<u64>) -> Option<Vec<u8>> {
+        let mut bytes = self.memories.get(&id)?.shadow.as_ref()?.bytes(range).to_vec();
+        for piece in pieces(range.clone(), PAGE) {
+            let start = piece.start / PAGE * PAGE;
+            if let Some(page) = keyframe.memory.get(&id).and_then(|kept| kept.pages.get(&start)) {
+                bytes[indices(&piece, range.start)].copy_from_slice(&page[indices(&piece, start)]);
+            }
+        }
+        Some(bytes)
+    }
+
+    /// The parts of a range whose bytes at a keyframe only a copy on the GPU can give.
+    pub fn needs_gpu_copy(&self, keyframe: &Keyframe, id: Id, range: Range<u64>) -> Ranges {
+        if self.memories.get(&id).is_some_and(|memory| memory.has_shadow()) {
+            keyframe.memory.get(&id).map(|kept| kept.unsettled.within(range).collect()).unwrap_or_default()
+        } else {
+            std::iter::once(range).collect()
+        }
+    }
+}

@@ -1,0 +1,49 @@
+//! All that the layer asks of the operating system.
+
+mod socket;
+mod write_watch;
+
+pub use socket::Socket;
+pub use write_watch::WriteWatch;
+
+use std::mem::MaybeUninit;
+
+pub fn thread_id() -> u32 {
+    // SAFETY: it takes no arguments and cannot fail.
+    unsafe { libc::syscall(libc::SYS_gettid) as u32 }
+}
+
+pub fn kernel_version() -> String {
+    std::fs::read_to_string("/proc/sys/kernel/osrelease")
+        .map(|text| format!("Linux {}", text.trim()))
+        .unwrap_or_default()
+}
+
+pub fn program_path() -> String {
+    std::env::current_exe().map(|path| path.to_string_lossy().into_owned()).unwrap_or_default()
+}
+
+pub fn program_arguments() -> Vec<String> {
+    let line = std::fs::read("/proc/self/cmdline").unwrap_or_default();
+    let arguments = line.strip_suffix(&[0]).unwrap_or(&line).split(|byte| *byte == 0).skip(1);
+    arguments.map(|argument| String::from_utf8_lossy(argument).into_owned()).collect()
+}
+
+/// Handlers run in reverse order, so this one runs before those of the libraries that are loaded now.
+pub fn at_exit(handler: extern "C" fn()) {
+    // SAFETY: the layer is never unloaded, so the handler stays valid.
+    unsafe { libc::atexit(handler) };
+}
+
+/// Starts a thread that takes none of the program's signals.
+pub fn spawn(name: &str, work: impl FnOnce() + Send + 'static) -> std::io::Result<()> {
+    let (mut all, mut previous) = (MaybeUninit::uninit(), MaybeUninit::uninit());
+    // SAFETY: each set is filled in before it is read. A new thread inherits the mask.
+    unsafe {
+        libc::sigfillset(all.as_mut_ptr());
+        libc::pthread_sigmask(libc::SIG_SETMASK, all.as_ptr(), previous.as_mut_ptr());
+        let spawned = std::thread::Builder::new().name(name.into()).spawn(work);
+        libc::pthread_sigmask(libc::SIG_SETMASK, previous.as_ptr(), std::ptr::null_mut());
+        spawned.map(drop)
+    }
+}

@@ -1,0 +1,165 @@
+//! The device as it was at one moment. Starting a keyframe copies no resource: each is copied just before it first
+//! changes, or else when a save asks for it.
+
+use crate::gpu::{Job, Snapshot, Staging, copy_resources, obstacle, staged_size};
+use crate::memory::KeptMemory;
+use crate::track::{Resource, State};
+use ash::vk;
+use framelight_state::Id;
+use framelight_state::descriptors::SetContents;
+use framelight_state::layouts::Layouts;
+use rustc_hash::{FxHashMap, FxHashSet};
+use std::ops::Range;
+use std::sync::Arc;
+
+const LAYOUT_PREINITIALIZED: u32 = 8;
+
+/// The maps hold what has changed since. All else is still as the device has it.
+pub struct Keyframe {
+    pub serial: u64,
+    pub contents: FxHashMap<Id, Kept>,
+    pub layouts: FxHashMap<Id, Layouts>,
+    pub sets: FxHashMap<Id, Arc<SetContents>>,
+    pub memory: FxHashMap<Id, KeptMemory>,
+    pub set_events: FxHashSet<Id>,
+    pub open_labels: Vec<(Id, Vec<String>)>,
+}
+
+/// What a resource held.
+#[derive(Clone)]
+pub enum Kept {
+    Copy(Snapshot),
+    /// Nothing that means anything, or nothing that is wanted any more.
+    Nothing,
+    /// It could not be copied, for this reason.
+    Missing(String),
+}
+
+impl State {
+    /// Returns its serial number.
+    pub fn start_keyframe(&mut self) -> u64 {
+        self.scan();
+        self.epoch += 1;
+        let (contents, layouts, sets, memory) = Default::default();
+        self.keyframes.push(Keyframe {
+            serial: self.epoch,
+            contents,
+            layouts,
+            sets,
+            memory,
+            set_events: self.set_events.clone(),
+            open_labels: self.queues.iter().map(|queue| (queue.id, queue.labels.clone())).collect(),
+        });
+        self.shadow_all();
+        self.epoch
+    }
+
+    pub fn keyframe(&self, serial: u64) -> Option<&Keyframe> {
+        self.keyframes.iter().find(|keyframe| keyframe.serial == serial)
+    }
+
+    pub fn keyframe_mut(&mut self, serial: u64) -> Option<&mut Keyframe> {
+        self.keyframes.iter_mut().find(|keyframe| keyframe.serial == serial)
+    }
+
+    pub fn release_keyframe(&mut self, serial: u64) {
+        self.keyframes.retain(|keyframe| keyframe.serial != serial);
+        if self.keyframes.is_empty() {
+            self.drop_shadows();
+        }
+        self.clear_graves();
+    }
+
+    /// Whether a keyframe would lose something if these bytes of a resource changed now.
+    pub fn lacks(&self, keyframe: &Keyframe, id: Id, bytes: &Range<u64>) -> bool {
+        let Some(resource) = self.resources.get(&id) else { return false };
+        let is_in_shadow = || {
+            let place = resource.place_of(bytes).filter(|_| resource.image.is_none());
+            place.is_some_and(|(memory, range)| self.needs_gpu_copy(keyframe, memory, range).is_empty())
+        };
+        resource.predates(keyframe.serial) && !keyframe.contents.contains_key(&id) && !is_in_shadow()
+    }
+
+    /// The resources to copy before these changes: those changed, and all that share their memory.
+    pub fn endangered_by(&self, changes: impl Iterator<Item = (Id, Range<u64>)>) -> Vec<Id> {
+        let mut endangered = Vec::new();
+        for (id, bytes) in changes.filter(|_| !self.keyframes.is_empty()) {
+            let overlapped = self.overlapped_by(id, &bytes).map(|other| (other, crate::track::EVERYTHING));
+            for (id, bytes) in overlapped.chain([(id, bytes.clone())]) {
+                if self.keyframes.iter().any(|keyframe| self.lacks(keyframe, id, &bytes)) {
+                    endangered.push(id);
+                }
+            }
+        }
+        endangered.sort_unstable();
+        endangered.dedup();
+        endangered
+    }
+
+    /// Copies resources as they are now, for each keyframe that has no copy of them, and returns the copies with the
+    /// command buffer that takes them. That must run on the job's queue before anything later.
+    pub fn preserve(
+        &mut self,
+        ids: &[Id],
+        job: &mut Result<Job, vk::Result>,
+        staging: Option<Arc<Staging>>,
+    ) -> (Vec<Kept>, Option<vk::CommandBuffer>) {
+        ids.iter().for_each(|id| self.shadow_if_preinitialized(*id));
+        let queue = job.as_ref().map(|job| self.gpu.families[job.family as usize].queue_flags).unwrap_or_default();
+        let decided: Vec<Result<&Resource, Kept>> = ids.iter().map(|id| self.source(*id, queue)).collect();
+        let sources: Vec<&Resource> = decided.iter().flatten().copied().collect();
+
+        let record = || {
+            let size = sources.iter().map(|resource| staged_size(resource)).sum();
+            let staging = staging.filter(|it| it.size >= size).map_or_else(|| Staging::new(&self.gpu, size), Ok)?;
+            // SAFETY: `source` gave only resources that the driver still has, and that can be copied on this queue.
+            job.as_mut()
+                .map_err(|error| *error)?
+                .record(|job, buffer| unsafe { copy_resources(job, buffer, staging, &sources) })
+        };
+        let recorded = (!sources.is_empty()).then(record);
+        let buffer = recorded.iter().flatten().map(|(buffer, _)| *buffer).next();
+        let mut copies: Box<dyn Iterator<Item = Kept>> = match recorded {
+            Some(Err(error)) => Box::new(std::iter::repeat(Kept::Missing(format!("it could not be copied: {error}")))),
+            recorded => Box::new(recorded.into_iter().flatten().flat_map(|(_, snapshots)| snapshots).map(Kept::Copy)),
+        };
+        let kept: Vec<Kept> =
+            decided.into_iter().filter_map(|decision| decision.err().or_else(|| copies.next())).collect();
+
+        for (id, kept) in ids.iter().zip(&kept) {
+            let predates =
+                |keyframe: &&mut Keyframe| self.resources.get(id).is_some_and(|it| it.predates(keyframe.serial));
+            for keyframe in self.keyframes.iter_mut().filter(predates) {
+                keyframe.contents.entry(*id).or_insert_with(|| kept.clone());
+            }
+        }
+        (kept, buffer)
+    }
+
+    /// The resource, if there is something to copy from it, and otherwise what stands for its contents.
+    fn source(&self, id: Id, queue: vk::QueueFlags) -> Result<&Resource, Kept> {
+        let resource = self.resources.get(&id).ok_or(Kept::Nothing)?;
+        let has_memory = |(memory, _)| self.memories.get(&memory).is_some_and(|memory| !memory.is_gone);
+        if !resource.is_swapchain_image() && !resource.place().is_some_and(has_memory) {
+            return Err(Kept::Nothing);
+        }
+        match &resource.image {
+            Some(image) if image.is_overwritten || image.layouts.is_undefined() => Err(Kept::Nothing),
+            Some(image) => obstacle(image, queue).map_or(Ok(resource), |reason| Err(Kept::Missing(reason.into()))),
+            None => Ok(resource),
+        }
+    }
+
+    /// The GPU cannot read an image in that layout, but its memory can be mapped.
+    fn shadow_if_preinitialized(&mut self, id: Id) {
+        if let Some(Resource { image: Some(image), binding: Some(binding), .. }) = self.resources.get(&id)
+            && image.linear.is_some()
+            && image.layouts == Layouts::uniform(LAYOUT_PREINITIALIZED)
+            && let memory = binding.memory
+            && self.objects.is_alive(memory)
+            && self.map(memory).is_ok()
+        {
+            self.shadow(memory);
+        }
+    }
+}

@@ -1,0 +1,10 @@
+//! A capture in the making: a journal that starts at a keyframe.
+
+mod frames;
+mod journal;
+mod keyframe;
+mod trigger;
+
+pub use frames::Frames;
+pub use journal::{Action, Entry, Journal};
+pub use keyframe::{Kept, Keyframe};

@@ -1,0 +1,160 @@
+//! The hot path: each command is appended to its own command buffer's arena, with its handles as they are.
+
+use crate::device::Device;
+use crate::handle_map::HandleMap;
+use crate::track::next_id;
+use framelight_schema::{Call, Calls, Command, Context, f};
+use framelight_state::Id;
+use framelight_state::effects::{Work, has_effects, work};
+use std::cell::UnsafeCell;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+static COMMAND_BUFFERS: HandleMap<CommandBuffer> = HandleMap::new();
+
+/// A command buffer's contents. Submits share it; recording the buffer again makes another.
+#[derive(Default)]
+pub struct Recording {
+    pub command_buffer: Id,
+    pub calls: Calls,
+    /// The positions of the few calls that a submit has to read.
+    pub noted: Vec<u32>,
+    /// One for each command buffer that it executes, in order.
+    pub secondaries: Vec<Arc<Recording>>,
+    pub draws: u32,
+    pub dispatches: u32,
+    /// The next id when it was ended. Each of its handles means the last object before that to have the value.
+    pub stamp: Id,
+}
+
+pub struct CommandBuffer {
+    pub device: Arc<Device>,
+    id: Id,
+    is_secondary: bool,
+    /// Its recording's stamp, for threads that may not look at the recording.
+    stamp: AtomicU64,
+    contents: UnsafeCell<Contents>,
+}
+
+#[derive(Default)]
+struct Contents {
+    open: Recording,
+    ended: Option<Arc<Recording>>,
+}
+
+// SAFETY: Vulkan lets one thread at a time record a command buffer, and none while it is submitted or executed.
+unsafe impl Sync for CommandBuffer {}
+
+struct Level {
+    is_secondary: bool,
+}
+
+impl Context for Level {
+    fn is_secondary(&self) -> bool {
+        self.is_secondary
+    }
+}
+
+#[inline]
+fn is_noted(command: Command) -> bool {
+    use Command::*;
+    has_effects(command)
+        || matches!(
+            command,
+            vkCmdBindPipeline
+                | vkCmdBindShadersEXT
+                | vkCmdExecuteCommands
+                | vkCmdBeginDebugUtilsLabelEXT
+                | vkCmdEndDebugUtilsLabelEXT
+                | vkCmdInsertDebugUtilsLabelEXT
+                | vkCmdDebugMarkerBeginEXT
+                | vkCmdDebugMarkerEndEXT
+                | vkCmdDebugMarkerInsertEXT
+        )
+}
+
+impl CommandBuffer {
+    pub fn add(handle: u64, id: Id, is_secondary: bool, device: Arc<Device>) {
+        let buffer = Self { device, id, is_secondary, stamp: AtomicU64::new(0), contents: UnsafeCell::default() };
+        COMMAND_BUFFERS.insert(handle, Arc::new(buffer));
+    }
+
+    pub fn remove(handle: u64) {
+        COMMAND_BUFFERS.remove(handle);
+    }
+
+    /// # Safety
+    /// The command buffer outlives the result.
+    #[inline]
+    pub unsafe fn of<'a>(handle: u64) -> Option<&'a Self> {
+        // SAFETY: passed on to the caller.
+        unsafe { COMMAND_BUFFERS.get(handle) }
+    }
+
+    pub fn stamp(&self) -> Id {
+        self.stamp.load(Relaxed)
+    }
+
+    /// What a command buffer holds.
+    ///
+    /// # Safety
+    /// The program is submitting or executing it.
+    pub unsafe fn recording_of(handle: u64) -> Arc<Recording> {
+        // SAFETY: so it is live, and nobody is recording it.
+        unsafe { Self::of(handle).and_then(|buffer| (*buffer.contents.get()).ended.clone()) }.unwrap_or_default()
+    }
+
+    /// # Safety
+    /// The program is making this call on this command buffer.
+    #[inline]
+    pub unsafe fn record(&self, call: Call) {
+        // SAFETY: so this thread has it to itself.
+        let Contents { open, ended } = unsafe { &mut *self.contents.get() };
+        let command = call.command();
+        let mut level = Level { is_secondary: self.is_secondary };
+        match command {
+            Command::vkBeginCommandBuffer => self.begin(open, ended),
+            Command::vkEndCommandBuffer => return self.end(open, ended),
+            Command::vkResetCommandBuffer => return,
+            Command::vkCmdPushDescriptorSetWithTemplate | Command::vkCmdPushDescriptorSetWithTemplate2 => {
+                // SAFETY: the call is the program's.
+                return unsafe { self.device.templates.expand(call, |plain| _ = open.calls.record(plain, &mut level)) };
+            }
+            Command::vkCmdExecuteCommands => {
+                for handle in call.get(f::pCommandBuffers).iter() {
+                    // SAFETY: the program is executing it.
+                    let secondary = unsafe { Self::recording_of(handle.handle()) };
+                    open.draws += secondary.draws;
+                    open.dispatches += secondary.dispatches;
+                    open.secondaries.push(secondary);
+                }
+            }
+            _ => match work(command) {
+                Some(Work::Draw) => open.draws += 1,
+                Some(Work::Dispatch | Work::TraceRays) => open.dispatches += 1,
+                None => {}
+            },
+        }
+        let position = open.calls.record(call, &mut level);
+        if is_noted(command) {
+            open.noted.push(position as u32);
+        }
+    }
+
+    fn begin(&self, open: &mut Recording, ended: &mut Option<Arc<Recording>>) {
+        // The memory of the last recording serves again, unless a journal or a primary still holds it.
+        if let Some(previous) = ended.take().and_then(Arc::into_inner) {
+            *open = previous;
+        }
+        open.calls.clear();
+        open.noted.clear();
+        open.secondaries.clear();
+        (open.command_buffer, open.draws, open.dispatches) = (self.id, 0, 0);
+    }
+
+    fn end(&self, open: &mut Recording, ended: &mut Option<Arc<Recording>>) {
+        open.stamp = next_id();
+        self.stamp.store(open.stamp, Relaxed);
+        *ended = Some(Arc::new(std::mem::take(open)));
+    }
+}

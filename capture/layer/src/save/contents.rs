@@ -1,0 +1,167 @@
+//! Gets what resources held at a keyframe out of the GPU and the shadows.
+
+use super::Error;
+use super::reach::Tables;
+use crate::device::Device;
+use crate::gpu::{Outcome, Staging, staged_size};
+use crate::ranges::{Ranges, indices, intersection, pieces};
+use crate::record::Kept;
+use crate::track::{EVERYTHING, Resource, State};
+use ash::vk;
+use framelight_file::MAX_BLOB_SIZE;
+use framelight_state::Id;
+use parking_lot::MutexGuard;
+use std::collections::BTreeMap;
+use std::ops::Range;
+use std::time::{Duration, Instant};
+
+/// How much one read-back copies, which bounds both its memory and how long it keeps the program's queue busy.
+const BATCH_BYTES: u64 = 32 << 20;
+const GPU_TIME_LIMIT: Duration = Duration::from_secs(90);
+
+pub struct Reader<'a> {
+    pub device: &'a Device,
+    pub tables: &'a Tables,
+    pub keyframe: u64,
+    /// The queue on which the last frame ended.
+    pub main_queue: usize,
+}
+
+/// Waits for one of the layer's jobs, and returns the time that it measured.
+pub fn wait_for(device: &Device, outcome: &Outcome) -> Result<Option<u64>, Error> {
+    let deadline = Instant::now() + GPU_TIME_LIMIT;
+    loop {
+        device.state.lock().jobs.collect();
+        match outcome.get() {
+            _ if device.gpu.is_destroyed() => return Err(Error::DeviceGone),
+            Some(outcome) => return Ok((*outcome)?),
+            None if Instant::now() > deadline => return Err(Error::Stuck),
+            None => std::thread::sleep(Duration::from_millis(1)),
+        }
+    }
+}
+
+/// The bytes of a copy, once it has finished.
+pub fn bytes_of<'a>(device: &Device, kept: &'a Kept) -> Result<Option<&'a [u8]>, Error> {
+    let Kept::Copy(snapshot) = kept else { return Ok(None) };
+    wait_for(device, &snapshot.outcome)?;
+    Ok(snapshot.bytes())
+}
+
+impl Reader<'_> {
+    fn state(&self) -> Result<MutexGuard<'_, State>, Error> {
+        Some(self.device.state.lock()).filter(|state| state.keyframe(self.keyframe).is_some()).ok_or(Error::DeviceGone)
+    }
+
+    /// Reading an image moves its layout, which only the queue that uses it can order with that use.
+    fn queue_for(&self, resource: &Resource) -> usize {
+        let is_shared = resource.image.as_ref().is_some_and(|image| image.info.is_concurrent);
+        resource.home.filter(|_| !is_shared).unwrap_or(self.main_queue)
+    }
+
+    /// Hands `receive` the GPU's copy of each resource, in an order of its own, and then lets go of it.
+    pub fn fetch(&self, ids: &[Id], mut receive: impl FnMut(Id, Kept) -> Result<(), Error>) -> Result<(), Error> {
+        let mut batches: BTreeMap<usize, Vec<(u64, Vec<Id>)>> = BTreeMap::new();
+        for (id, resource) in ids.iter().filter_map(|id| Some((*id, self.tables.resources.get(id)?))) {
+            let (batches, size) = (batches.entry(self.queue_for(resource)).or_default(), staged_size(resource));
+            match batches.last_mut().filter(|(total, _)| total + size <= BATCH_BYTES) {
+                Some((total, batch)) => {
+                    *total += size;
+                    batch.push(id);
+                }
+                None => batches.push((size, vec![id])),
+            }
+        }
+        // One batch is always ahead, so that the GPU copies while the CPU compresses.
+        let batches: Vec<_> =
+            batches.iter().flat_map(|(queue, all)| all.iter().map(|(_, ids)| (*queue, ids))).collect();
+        batches.first().map_or(Ok(()), |(queue, ids)| self.read_back(*queue, ids))?;
+        for (index, (_, batch)) in batches.iter().enumerate() {
+            batches.get(index + 1).map_or(Ok(()), |(queue, ids)| self.read_back(*queue, ids))?;
+            for id in *batch {
+                let kept =
+                    self.state()?.keyframe_mut(self.keyframe).and_then(|it| it.contents.insert(*id, Kept::Nothing));
+                receive(*id, kept.unwrap_or(Kept::Nothing))?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Those of the resources that have not been copied yet. A swapchain's image is not the layer's to touch.
+    fn uncopied(&self, state: &State, ids: &[Id]) -> Vec<Id> {
+        let lacks = |id: &&Id| state.keyframe(self.keyframe).is_some_and(|it| state.lacks(it, **id, &EVERYTHING));
+        ids.iter().filter(lacks).filter(|id| !self.tables.resources[id].is_swapchain_image()).copied().collect()
+    }
+
+    fn read_back(&self, queue: usize, ids: &[Id]) -> Result<(), Error> {
+        let ids = self.uncopied(&*self.state()?, ids);
+        if ids.is_empty() {
+            return Ok(());
+        }
+        // Allocating is slow, so it comes before the locks.
+        let staging =
+            Staging::new(&self.device.gpu, ids.iter().map(|id| staged_size(&self.tables.resources[id])).sum())?;
+        let _turn = self.device.queue_lock(queue).try_lock_for(GPU_TIME_LIMIT).ok_or(Error::Stuck)?;
+        let mut state = self.state()?;
+        let Some((handle, family)) = state.queues.get(queue).map(|queue| (queue.handle, queue.family)) else {
+            return Ok(());
+        };
+        let mut job = state.jobs.take(&self.device.gpu, family);
+        let ids = self.uncopied(&state, &ids);
+        let (_, buffer) = state.preserve(&ids, &mut job, Some(staging));
+        drop(state);
+        if let (Ok(job), Some(buffer)) = (job, buffer) {
+            // SAFETY: the queue's lock is held, and the keyframe keeps the resources.
+            unsafe { job.submit(handle, &[vk::SubmitInfo::default().command_buffers(&[buffer])]) };
+            self.device.state.lock().jobs.keep(job);
+        }
+        Ok(())
+    }
+
+    /// Hands `receive` the pieces of a range of memory that its shadow gives, if it has one. Returns the rest.
+    pub fn read_shadow(
+        &self,
+        memory: Id,
+        range: Range<u64>,
+        mut receive: impl FnMut(u64, &[u8]) -> Result<(), Error>,
+    ) -> Result<Ranges, Error> {
+        let mut rest = Ranges::default();
+        for piece in pieces(range, MAX_BLOB_SIZE as u64) {
+            let state = self.state()?;
+            let keyframe = state.keyframe(self.keyframe).ok_or(Error::DeviceGone)?;
+            let (bytes, from_gpu) =
+                (state.kept_bytes(keyframe, memory, &piece), state.needs_gpu_copy(keyframe, memory, piece.clone()));
+            drop(state);
+            for part in std::iter::once(piece.clone()).collect::<Ranges>().without(&from_gpu).iter() {
+                bytes.as_ref().map_or(Ok(()), |bytes| receive(part.start, &bytes[indices(&part, piece.start)]))?;
+            }
+            rest.extend(from_gpu.iter());
+        }
+        Ok(rest)
+    }
+
+    /// Hands `receive` pieces, by their offset in the buffer, that together are what each buffer held. Returns the
+    /// buffers that could not be read, with the reasons.
+    pub fn read_buffers(
+        &self,
+        ids: &[Id],
+        mut receive: impl FnMut(Id, u64, &[u8]) -> Result<(), Error>,
+    ) -> Result<Vec<(Id, String)>, Error> {
+        let mut missing = Vec::new();
+        self.fetch(ids, |id, kept| {
+            let Some((memory, place)) = self.tables.resources[&id].place() else { return Ok(()) };
+            // The program may map the memory and write it while the copy runs. The shadow then has the earlier bytes.
+            let copy = bytes_of(self.device, &kept)?;
+            let rest =
+                self.read_shadow(memory, place.clone(), |offset, bytes| receive(id, offset - place.start, bytes))?;
+            if let Kept::Missing(reason) = &kept {
+                missing.push((id, reason.clone()));
+            }
+            for part in rest.iter().filter_map(|part| intersection(&part, &place)) {
+                copy.map_or(Ok(()), |copy| receive(id, part.start - place.start, &copy[indices(&part, place.start)]))?;
+            }
+            Ok(())
+        })?;
+        Ok(missing)
+    }
+}

@@ -1,0 +1,172 @@
+//! Which objects the frames reach, and whose earlier contents they can see.
+
+use crate::track::{Object, Registry, Resource, State, Swapchain};
+use framelight_schema::{Call, Command, Handle, Value, f};
+use framelight_state::descriptors::{Descriptor, SetContents};
+use framelight_state::effects::{Effect, effects, has_effects};
+use framelight_state::{Id, Objects};
+use rustc_hash::{FxHashMap, FxHashSet};
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+/// A copy of what the saver reads at length, so that the program need not wait for it.
+pub struct Tables {
+    pub objects: Registry,
+    /// With their layouts as of the keyframe, as the sets have their contents.
+    pub resources: FxHashMap<Id, Resource>,
+    pub sets: FxHashMap<Id, Arc<SetContents>>,
+    pub swapchains: FxHashMap<Id, Swapchain>,
+    pub queue_families: FxHashMap<Id, u32>,
+}
+
+impl Tables {
+    pub fn at(state: &State, serial: u64) -> Option<Self> {
+        let keyframe = state.keyframe(serial)?;
+        let (mut resources, mut sets) = (state.resources.clone(), state.sets.clone());
+        for (id, layouts) in &keyframe.layouts {
+            let image = resources.get_mut(id).and_then(|resource| resource.image.as_mut());
+            image.into_iter().for_each(|image| image.layouts = layouts.clone());
+        }
+        sets.extend(keyframe.sets.clone());
+        let queue_families = state.queues.iter().map(|queue| (queue.id, queue.family)).collect();
+        Some(Self {
+            objects: state.objects.clone(),
+            resources,
+            sets,
+            swapchains: state.swapchains.clone(),
+            queue_families,
+        })
+    }
+
+    /// Whether an object, with the resource and the memory behind it, had not been destroyed by the keyframe.
+    fn is_usable(&self, id: Id) -> bool {
+        let Some(object) = self.objects.get(id) else { return false };
+        match object.kind {
+            Handle::Buffer | Handle::Image => self.resources.get(&id).is_some_and(|resource| {
+                resource.is_swapchain_image()
+                    || resource.binding.is_some_and(|it| self.objects.get(it.memory).is_some())
+            }),
+            _ => viewed(object).all(|parent| self.is_usable(parent.id)),
+        }
+    }
+
+    /// What a set held at the keyframe, without the descriptors of what had been destroyed.
+    pub fn usable_contents(&self, set: Id) -> Option<SetContents> {
+        let mut contents = SetContents::clone(self.sets.get(&set)?);
+        let is_stale =
+            |it: &mut Descriptor| [it.resource, it.sampler].iter().any(|id| *id != 0 && !self.is_usable(*id));
+        for descriptor in contents.bindings.iter_mut().flat_map(|binding| &mut binding.descriptors) {
+            descriptor.take_if(is_stale);
+        }
+        Some(contents)
+    }
+}
+
+/// The objects whose contents one of these kinds shows.
+fn viewed(object: &Object) -> impl Iterator<Item = &Arc<Object>> {
+    let is_view = matches!(object.kind, Handle::ImageView | Handle::BufferView | Handle::Framebuffer);
+    let has_contents =
+        |parent: &&Arc<Object>| matches!(parent.kind, Handle::Image | Handle::Buffer | Handle::ImageView);
+    object.parents.iter().filter(move |_| is_view).filter(has_contents)
+}
+
+/// For calls whose handles are already ids.
+struct Identified<'a>(&'a Registry);
+
+impl Objects for Identified<'_> {
+    fn creation(&self, id: Id) -> Option<Call<'_>> {
+        self.0.creation(id)
+    }
+}
+
+pub struct Reach<'a> {
+    tables: &'a Tables,
+    /// All that goes into the file.
+    pub objects: BTreeMap<Id, Arc<Object>>,
+    /// What the GPU may read.
+    pub used: FxHashSet<Id>,
+    /// The images that were cleared before anything could read them.
+    pub cleared_first: FxHashSet<Id>,
+    /// What the frames' updates put in each set, and the sets that they copy into it.
+    updates: FxHashMap<Id, Vec<Id>>,
+    has_followed_addresses: bool,
+}
+
+impl<'a> Reach<'a> {
+    pub fn new(tables: &'a Tables) -> Self {
+        let (objects, used, cleared_first, updates) = Default::default();
+        let mut reach = Self { tables, objects, used, cleared_first, updates, has_followed_addresses: false };
+        reach.include(tables.objects.device.id);
+        reach
+    }
+
+    /// Takes in a call outside a command buffer. These come first, as a set may be updated after it is bound.
+    pub fn add_host_call(&mut self, call: Call) {
+        if call.name().starts_with("vkDestroy") || call.name().starts_with("vkFree") {
+            return;
+        }
+        call.arguments().visit_handles(&mut |_, id| self.include(id));
+        call.created().for_each(|id| self.include(id));
+        for update in call.get(f::pDescriptorWrites).iter().chain(call.get(f::pDescriptorCopies).iter()) {
+            let sources = self.updates.entry(update.get(f::dstSet).handle()).or_default();
+            update.visit_handles(&mut |_, id| sources.push(id));
+        }
+    }
+
+    /// Takes in the next command that the GPU ran.
+    pub fn add_command(&mut self, call: Call) {
+        if has_effects(call.command()) {
+            effects(call, &Identified(&self.tables.objects), &mut |effect| {
+                if let Effect::WriteImage { image, clears_all: true, .. } = effect
+                    && !self.used.contains(&image)
+                {
+                    self.cleared_first.insert(image);
+                }
+            });
+        }
+        use Command::*;
+        let only_orders = matches!(
+            call.command(),
+            vkCmdPipelineBarrier | vkCmdPipelineBarrier2 | vkCmdWaitEvents | vkCmdWaitEvents2 | vkCmdSetEvent2
+        );
+        self.visit(call.arguments(), !only_orders);
+    }
+
+    fn visit(&mut self, value: Value, is_read: bool) {
+        value.visit_handles(&mut |_, id| if is_read { self.read(id) } else { self.include(id) });
+    }
+
+    pub fn include(&mut self, id: Id) {
+        if !self.objects.contains_key(&id) && self.tables.is_usable(id) {
+            self.tables.objects.get(id).into_iter().for_each(|object| self.include_object(object));
+        }
+    }
+
+    fn include_object(&mut self, object: &Arc<Object>) {
+        if self.objects.insert(object.id, object.clone()).is_some() {
+            return;
+        }
+        let tables = self.tables;
+        object.parents.iter().for_each(|parent| self.include_object(parent));
+        tables.resources.get(&object.id).and_then(|it| it.binding).into_iter().for_each(|it| self.include(it.memory));
+        for descriptor in tables.usable_contents(object.id).iter().flat_map(SetContents::descriptors) {
+            self.include(descriptor.resource);
+            self.include(descriptor.sampler);
+        }
+    }
+
+    pub fn read(&mut self, id: Id) {
+        let tables = self.tables;
+        if !self.used.insert(id) || !tables.is_usable(id) {
+            return;
+        }
+        let Some(object) = tables.objects.get(id) else { return };
+        self.include_object(object);
+        viewed(object).for_each(|parent| self.read(parent.id));
+        tables.sets.get(&id).into_iter().flat_map(|set| set.descriptors()).for_each(|it| self.read(it.resource));
+        self.updates.remove(&id).into_iter().flatten().for_each(|source| self.read(source));
+        if object.stores.uses_addresses && !std::mem::replace(&mut self.has_followed_addresses, true) {
+            tables.resources.iter().filter(|(_, it)| it.address.is_some()).for_each(|(id, _)| self.read(*id));
+        }
+    }
+}

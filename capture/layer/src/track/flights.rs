@@ -1,0 +1,104 @@
+//! Submitted work that the program has not yet seen finish. Until it has, the mapped memory that the work writes is
+//! the GPU's.
+
+use crate::ranges::Ranges;
+use framelight_state::Id;
+use std::collections::VecDeque;
+use std::ops::Range;
+
+/// A program that never waits has long since finished the work beyond this many batches.
+const MAX_FLIGHTS: usize = 1024;
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct MemoryWrite {
+    pub memory: Id,
+    pub range: Range<u64>,
+    /// Every byte is written, as by a copy. A shader only may write any of them.
+    pub is_certain: bool,
+}
+
+/// One batch.
+#[derive(Default)]
+pub struct Flight {
+    pub queue: usize,
+    pub fence: u64,
+    /// Semaphores with their values, which are zero for binary ones.
+    pub waits: Vec<(u64, u64)>,
+    pub signals: Vec<(u64, u64)>,
+    pub writes: Vec<MemoryWrite>,
+}
+
+/// In order of submission.
+#[derive(Default)]
+pub struct Flights(VecDeque<Flight>);
+
+impl Flights {
+    /// Returns the writes of a flight that was dropped to make room.
+    pub fn add(&mut self, flight: Flight) -> Vec<MemoryWrite> {
+        // A fence or a binary semaphore that is used again now stands for this flight alone.
+        for earlier in &mut self.0 {
+            if earlier.fence == flight.fence {
+                earlier.fence = 0;
+            }
+            earlier.signals.retain(|signal| !flight.signals.contains(signal));
+        }
+        self.0.push_back(flight);
+        if self.0.len() > MAX_FLIGHTS { self.land(|index, _| index == 0) } else { Vec::new() }
+    }
+
+    /// Removes the flights that `is_done` picks and all that must have finished before them, and returns their writes.
+    pub fn land(&mut self, is_done: impl Fn(usize, &Flight) -> bool) -> Vec<MemoryWrite> {
+        let (mut queues, mut reached, mut writes) = (Vec::new(), Vec::new(), Vec::new());
+        for index in (0..self.0.len()).rev() {
+            let flight = &self.0[index];
+            if (is_done(index, flight) || queues.contains(&flight.queue) || flight.signals_up_to(&reached))
+                && let Some(flight) = self.0.remove(index)
+            {
+                queues.push(flight.queue);
+                reached.extend(flight.waits);
+                writes.extend(flight.writes);
+            }
+        }
+        writes
+    }
+
+    /// The ranges of one memory that flights write for certain, and those that they may write.
+    pub fn writes_to(&self, memory: Id) -> (Ranges, Ranges) {
+        let writes = self.0.iter().flat_map(|flight| &flight.writes).filter(|write| write.memory == memory);
+        let pick =
+            |is_certain| writes.clone().filter(|it| it.is_certain == is_certain).map(|it| it.range.clone()).collect();
+        (pick(true), pick(false))
+    }
+
+    pub fn all_writes_to(&self, memory: Id) -> Ranges {
+        let (mut all, possible) = self.writes_to(memory);
+        all.extend(possible.iter());
+        all
+    }
+}
+
+impl Flight {
+    /// Whether it must have finished for these semaphores to reach these values.
+    pub fn signals_up_to(&self, reached: &[(u64, u64)]) -> bool {
+        self.signals
+            .iter()
+            .any(|(semaphore, value)| reached.iter().any(|(other, at)| other == semaphore && value <= at))
+    }
+}
+
+#[test]
+fn a_fence_lands_its_queue_and_what_that_waited_for() {
+    let flight = |queue, memory| Flight {
+        queue,
+        writes: vec![MemoryWrite { memory, range: 0..4, is_certain: true }],
+        ..Flight::default()
+    };
+    let mut flights = Flights::default();
+    flights.add(Flight { signals: vec![(7, 1)], ..flight(1, 10) });
+    flights.add(Flight { signals: vec![(7, 2)], ..flight(1, 11) });
+    flights.add(Flight { waits: vec![(7, 1)], ..flight(0, 12) });
+    flights.add(Flight { fence: 5, ..flight(0, 13) });
+    flights.add(flight(0, 14));
+    let landed = flights.land(|_, flight| flight.fence == 5);
+    assert_eq!(landed.iter().map(|write| write.memory).collect::<Vec<_>>(), [13, 12, 10]);
+}

@@ -1,0 +1,133 @@
+//! Destruction, and what outlives it: the records that a capture may need, and the contents that a keyframe has not
+//! copied yet.
+
+use super::{Object, State, next_id};
+use crate::recording::CommandBuffer;
+use ash::vk::{self, Handle as _};
+use framelight_schema::Handle;
+use framelight_state::Id;
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+#[derive(Default)]
+pub struct Graveyard {
+    /// Destroyed while a keyframe was live, oldest first.
+    graves: VecDeque<Grave>,
+    /// Dead pipeline layouts, each with the next id at its death. A command buffer may still be submitted after one
+    /// that it names is destroyed.
+    layouts: Vec<(Id, Id)>,
+    layouts_after_pruning: usize,
+}
+
+struct Grave {
+    object: Arc<Object>,
+    epoch: u64,
+    /// The driver has not been told yet.
+    is_put_off: bool,
+}
+
+impl State {
+    pub fn add_to_pool(&mut self, object: &Object) {
+        if let Some(pool) = object.parent(Handle::DescriptorPool).or(object.parent(Handle::CommandPool)) {
+            self.pooled.entry(pool.id).or_default().insert(object.id);
+        }
+    }
+
+    pub fn empty_pool(&mut self, pool: Id) {
+        for id in self.pooled.remove(&pool).into_iter().flatten() {
+            self.destroy(id);
+        }
+    }
+
+    /// Notes that the program destroys an object. Returns whether the layer takes over telling the driver.
+    pub fn destroy(&mut self, id: Id) -> bool {
+        let Some(object) = self.objects.destroy(id) else { return false };
+        let mut has_kept_contents = false;
+        match object.kind {
+            Handle::CommandPool | Handle::DescriptorPool => self.empty_pool(id),
+            Handle::CommandBuffer => CommandBuffer::remove(object.handle),
+            Handle::Event => self.set_event(id, false),
+            Handle::SwapchainKHR => self.destroy_swapchain(id),
+            Handle::Buffer | Handle::Image => has_kept_contents = self.retire_resource(id),
+            Handle::DeviceMemory => has_kept_contents = self.retire_memory(id),
+            Handle::PipelineLayout => {
+                self.retire_layout(id);
+                return false;
+            }
+            _ => {}
+        }
+        if let Some(pool) = object.parent(Handle::DescriptorPool).or(object.parent(Handle::CommandPool)) {
+            self.pooled.get_mut(&pool.id).map(|siblings| siblings.remove(&id));
+        }
+        if self.keyframes.is_empty() {
+            self.forget(id);
+            return false;
+        }
+        self.graveyard.graves.push_back(Grave { object, epoch: self.epoch, is_put_off: has_kept_contents });
+        has_kept_contents
+    }
+
+    fn destroy_swapchain(&mut self, id: Id) {
+        let Some(swapchain) = self.swapchains.get(&id).cloned() else { return };
+        self.frames.remove_swapchain(swapchain.window);
+        for image in swapchain.images {
+            self.destroy(image);
+        }
+    }
+
+    fn retire_layout(&mut self, id: Id) {
+        self.graveyard.layouts.push((id, next_id()));
+        if !self.keyframes.is_empty() || self.graveyard.layouts.len() < 64.max(2 * self.graveyard.layouts_after_pruning)
+        {
+            return;
+        }
+        let buffers = self.pooled.values().flatten().filter_map(|id| self.objects.get(*id));
+        let buffers = buffers.filter(|object| object.kind == Handle::CommandBuffer);
+        // SAFETY: a command buffer is only removed under the lock that is held here.
+        let stamps: Vec<Id> = buffers.filter_map(|it| Some(unsafe { CommandBuffer::of(it.handle) }?.stamp())).collect();
+        let is_unused = |(id, death): &mut (Id, Id)| !stamps.iter().any(|stamp| *id < *stamp && *stamp <= *death);
+        self.graveyard.layouts.extract_if(.., is_unused).for_each(|(id, _)| self.objects.forget(id));
+        self.graveyard.layouts_after_pruning = self.graveyard.layouts.len();
+    }
+
+    fn forget(&mut self, id: Id) {
+        self.objects.forget(id);
+        self.forget_resource(id);
+        self.sets.remove(&id);
+        self.swapchains.remove(&id);
+        if self.memories.remove(&id).is_some() {
+            self.shadowed.retain(|other| *other != id);
+        }
+    }
+
+    /// Lets go of what died before the oldest keyframe that is still live.
+    pub fn clear_graves(&mut self) {
+        let oldest = self.keyframes.first().map_or(u64::MAX, |keyframe| keyframe.serial);
+        while let Some(Grave { object, is_put_off, .. }) = self.graveyard.graves.pop_front_if(|it| it.epoch < oldest) {
+            self.forget(object.id);
+            let api = &self.gpu.api;
+            // SAFETY: the program has destroyed it, and the layer's copies from it have finished.
+            unsafe {
+                match object.kind {
+                    _ if !is_put_off => {}
+                    Handle::Buffer => api.destroy_buffer(vk::Buffer::from_raw(object.handle), None),
+                    Handle::Image => api.destroy_image(vk::Image::from_raw(object.handle), None),
+                    _ => api.free_memory(vk::DeviceMemory::from_raw(object.handle), None),
+                }
+            }
+        }
+    }
+
+    /// Frees all that the layer holds. The device is idle and about to go.
+    pub fn shut_down(&mut self) {
+        self.journal = None;
+        self.keyframes.clear();
+        self.drop_shadows();
+        self.clear_graves();
+        for pool in self.pooled.keys().copied().collect::<Vec<_>>() {
+            self.empty_pool(pool);
+        }
+        self.jobs = Default::default();
+        self.gpu.mark_destroyed();
+    }
+}

@@ -1,0 +1,118 @@
+//! Buffers and images, and the memory that they lie in.
+
+use super::State;
+use crate::ranges::intersection;
+use framelight_state::Id;
+use framelight_state::image::{ImageInfo, TILING_LINEAR};
+use framelight_state::layouts::Layouts;
+use framelight_state::saved::{Binding, LinearLayout};
+use std::ops::Range;
+
+#[derive(Clone, Default)]
+pub struct Resource {
+    pub handle: u64,
+    /// `None` for a buffer.
+    pub image: Option<Image>,
+    pub buffer_size: u64,
+    pub address: Option<u64>,
+    pub binding: Option<Binding>,
+    /// The epoch in which it got its memory. Later keyframes hold its contents.
+    pub bound_in: Option<u64>,
+    /// The resources, destroyed or not, that share some of its memory.
+    pub overlaps: Vec<Id>,
+    /// The queue that owns it or wrote it last.
+    pub home: Option<usize>,
+}
+
+#[derive(Clone)]
+pub struct Image {
+    pub info: ImageInfo,
+    pub layouts: Layouts,
+    pub swapchain: Option<Id>,
+    pub linear: Option<LinearLayout>,
+    /// Whether the driver let the layer add `TRANSFER_SRC`.
+    pub is_readable: bool,
+    /// Another resource has been written over it, so even moving its layout could damage that one.
+    pub is_overwritten: bool,
+}
+
+impl Resource {
+    pub fn buffer(handle: u64, size: u64) -> Self {
+        Self { handle, buffer_size: size, ..Self::default() }
+    }
+
+    pub fn image(handle: u64, info: ImageInfo, swapchain: Option<Id>, is_readable: bool) -> Self {
+        let layouts = Layouts::uniform(info.initial_layout);
+        let image = Image { info, layouts, swapchain, linear: None, is_readable, is_overwritten: false };
+        Self { handle, image: Some(image), ..Self::default() }
+    }
+
+    pub fn is_swapchain_image(&self) -> bool {
+        self.image.as_ref().is_some_and(|image| image.swapchain.is_some())
+    }
+
+    /// Whether bytes that the program writes to its memory mean anything.
+    pub fn is_linear(&self) -> bool {
+        self.image.as_ref().is_none_or(|image| image.info.tiling == TILING_LINEAR)
+    }
+
+    /// Its memory, and its place there.
+    pub fn place(&self) -> Option<(Id, Range<u64>)> {
+        self.binding.map(|binding| (binding.memory, binding.offset..binding.offset + binding.size))
+    }
+
+    /// The place of some of its bytes.
+    pub fn place_of(&self, bytes: &Range<u64>) -> Option<(Id, Range<u64>)> {
+        let (memory, all) = self.place()?;
+        let shifted = all.start.saturating_add(bytes.start)..all.start.saturating_add(bytes.end);
+        Some((memory, intersection(&all, &shifted)?))
+    }
+
+    pub fn predates(&self, keyframe_serial: u64) -> bool {
+        self.bound_in.is_some_and(|epoch| epoch < keyframe_serial)
+    }
+}
+
+impl State {
+    pub fn bind(&mut self, id: Id, binding: Binding) {
+        let (Some(resource), Some(memory)) = (self.resources.get_mut(&id), self.memories.get_mut(&binding.memory))
+        else {
+            return;
+        };
+        (resource.binding, resource.bound_in) = (Some(binding), Some(self.epoch));
+        resource.overlaps = memory.bind(id, binding.offset..binding.offset + binding.size, resource.is_linear());
+        for other in resource.overlaps.clone() {
+            self.resources.entry(other).and_modify(|other| other.overlaps.push(id));
+        }
+    }
+
+    /// Returns whether a keyframe may still have to read it.
+    pub(super) fn retire_resource(&mut self, id: Id) -> bool {
+        let Some(resource) = self.resources.get(&id) else { return false };
+        let Some(memory) = resource.binding.and_then(|binding| self.memories.get_mut(&binding.memory)) else {
+            return false;
+        };
+        memory.stop_watching(id);
+        resource.predates(self.epoch)
+    }
+
+    pub(super) fn forget_resource(&mut self, id: Id) {
+        let Some(resource) = self.resources.remove(&id) else { return };
+        for other in resource.overlaps {
+            self.resources.entry(other).and_modify(|other| other.overlaps.retain(|overlap| *overlap != id));
+        }
+        if let Some(memory) = resource.binding.and_then(|binding| self.memories.get_mut(&binding.memory)) {
+            memory.unbind(id);
+        }
+    }
+
+    /// The other resources that a write to some bytes of this one lands on.
+    pub fn overlapped_by(&self, id: Id, bytes: &Range<u64>) -> impl Iterator<Item = Id> {
+        let resource = self.resources.get(&id);
+        let written = resource.and_then(|resource| resource.place_of(bytes)).map_or(0..0, |(_, range)| range);
+        resource.into_iter().flat_map(|resource| &resource.overlaps).copied().filter(move |other| {
+            let place = self.resources.get(other).and_then(Resource::place);
+            place.is_some_and(|(_, range)| intersection(&range, &written).is_some())
+        })
+    }
+}

@@ -1,0 +1,193 @@
+//! The resources that a recording's shaders may store to. This reads every command, so it is only asked of
+//! recordings that bind a shader with stores.
+
+use super::{EVERYTHING, State};
+use crate::recording::Recording;
+use framelight_schema::{Call, Command, Handle, Value, f};
+use framelight_state::descriptors::{Descriptor, SetContents, SetLayout, kind};
+use framelight_state::effects::{Effect, Work, transfer_arguments, work};
+use framelight_state::image::ViewInfo;
+use framelight_state::spirv::Stores;
+use framelight_state::{Id, Objects};
+use rustc_hash::{FxHashMap, FxHashSet};
+use std::sync::Arc;
+
+const GRAPHICS_STAGES: u64 = 0xdf;
+const COMPUTE_STAGE: u64 = 0x20;
+const RAY_STAGES: u64 = 0x3f00;
+/// For each of [`Work`], its bind point and its stages.
+const BIND_POINTS: [(u32, u64); 3] = [(0, GRAPHICS_STAGES), (1, COMPUTE_STAGE), (1000165000, RAY_STAGES)];
+
+#[derive(Default)]
+struct Bound<'a> {
+    /// By stage; a pipeline counts as stage 0.
+    shaders: FxHashMap<u64, &'a Stores>,
+    sets: FxHashMap<u32, BoundSet>,
+    has_changed: bool,
+}
+
+#[derive(Clone, Default)]
+struct BoundSet {
+    /// 0 for push descriptors.
+    id: Id,
+    contents: Arc<SetContents>,
+    dynamic_offsets: Vec<u32>,
+}
+
+struct Finder<'a, E> {
+    state: &'a State,
+    stamp: Id,
+    emit: &'a mut E,
+    seen_bindings: FxHashSet<(Id, u32, Vec<u32>)>,
+    has_seen_addresses: bool,
+}
+
+pub fn find(recording: &Recording, state: &State, emit: &mut impl FnMut(Effect)) {
+    let mut finder =
+        Finder { state, stamp: recording.stamp, emit, seen_bindings: FxHashSet::default(), has_seen_addresses: false };
+    let mut points: [Bound; 3] = Default::default();
+    for call in recording.calls.iter() {
+        if let Some(work) = work(call.command()) {
+            let point = [Work::Draw, Work::Dispatch, Work::TraceRays].iter().position(|other| *other == work);
+            point.into_iter().for_each(|point| finder.run(&mut points[point]));
+        } else if binds(call.command()) {
+            for (bound, point) in points.iter_mut().zip(BIND_POINTS) {
+                finder.bind(call, bound, point);
+            }
+        }
+    }
+}
+
+fn binds(command: Command) -> bool {
+    use Command::*;
+    matches!(
+        command,
+        vkCmdBindPipeline
+            | vkCmdBindShadersEXT
+            | vkCmdBindDescriptorSets
+            | vkCmdBindDescriptorSets2
+            | vkCmdPushDescriptorSet
+            | vkCmdPushDescriptorSet2
+    )
+}
+
+fn dynamic_count(set: &SetContents, below_binding: u32) -> usize {
+    let dynamic = set.bindings.iter().filter(|it| kind::is_dynamic(it.kind) && it.binding < below_binding);
+    dynamic.map(|binding| binding.count as usize).sum()
+}
+
+impl<'a, E: FnMut(Effect)> Finder<'a, E> {
+    fn bind(&self, call: Call, bound: &mut Bound<'a>, (point, stages): (u32, u64)) {
+        let objects = &self.state.objects;
+        let stores = |handle: Value| objects.named_by(handle).map(|object| &object.stores);
+        if call.command() == Command::vkCmdBindShadersEXT {
+            for (index, stage) in call.get(f::pStages).iter().enumerate().filter(|(_, stage)| stage.has(stages)) {
+                bound.shaders.retain(|other, _| ![0, stage.u64()].contains(other));
+                bound.shaders.extend(stores(call.get(f::pShaders).at(index)).map(|stores| (stage.u64(), stores)));
+                bound.has_changed = true;
+            }
+            return;
+        }
+        let arguments = transfer_arguments(call);
+        let stated_point = arguments.get(f::pipelineBindPoint).present();
+        if !stated_point.map_or(arguments.get(f::stageFlags).has(stages), |stated| stated.u32() == point) {
+            return;
+        }
+        bound.has_changed = true;
+        match call.command() {
+            Command::vkCmdBindPipeline => {
+                bound.shaders = stores(call.get(f::pipeline)).map(|it| (0, it)).into_iter().collect()
+            }
+            Command::vkCmdPushDescriptorSet | Command::vkCmdPushDescriptorSet2 => self.push(arguments, bound),
+            _ => {
+                let mut offsets = arguments.get(f::pDynamicOffsets).iter().map(Value::u32);
+                for (number, set) in (arguments.get(f::firstSet).u32()..).zip(arguments.get(f::pDescriptorSets).iter())
+                {
+                    let id = objects.id_of(set);
+                    let Some(contents) = self.state.sets.get(&id).cloned() else { continue };
+                    let dynamic_offsets = offsets.by_ref().take(dynamic_count(&contents, u32::MAX)).collect();
+                    bound.sets.insert(number, BoundSet { id, contents, dynamic_offsets });
+                }
+            }
+        }
+    }
+
+    fn push(&self, arguments: Value, bound: &mut Bound) {
+        let objects = &self.state.objects;
+        let number = arguments.get(f::set).u32();
+        let layout = objects.id_at(Handle::PipelineLayout, arguments.get(f::layout).handle(), self.stamp);
+        let layouts =
+            objects.get(layout).map(|layout| (layout, layout.creation().get(f::pCreateInfo).get(f::pSetLayouts)));
+        // The set layout may be dead, and known only as a parent.
+        let set_layout = layouts.and_then(|(layout, all)| {
+            layout.parents.iter().find(|parent| parent.id == all.at(number as usize).handle())
+        });
+        let empty =
+            SetContents::new(&set_layout.map(|it| SetLayout::from_creation(it.creation())).unwrap_or_default(), 0);
+        let shape =
+            |set: &SetContents| set.bindings.iter().map(|it| (it.binding, it.kind, it.count)).collect::<Vec<_>>();
+
+        let set = bound.sets.entry(number).or_default();
+        if set.id != 0 || shape(&set.contents) != shape(&empty) {
+            *set = BoundSet { contents: Arc::new(empty), ..BoundSet::default() };
+        }
+        for write in arguments.get(f::pDescriptorWrites).iter() {
+            Arc::make_mut(&mut set.contents).write(write, objects);
+        }
+    }
+
+    fn run(&mut self, bound: &mut Bound) {
+        if !std::mem::take(&mut bound.has_changed) {
+            return;
+        }
+        for stores in bound.shaders.values() {
+            if stores.by_address && !std::mem::replace(&mut self.has_seen_addresses, true) {
+                let addressed = self.state.resources.iter().filter(|(_, resource)| resource.address.is_some());
+                for (buffer, _) in addressed.filter(|(id, _)| self.state.objects.is_alive(**id)) {
+                    (self.emit)(Effect::WriteBuffer { buffer: *buffer, range: EVERYTHING });
+                }
+            }
+            for (set, binding) in &stores.bindings {
+                bound.sets.get(set).into_iter().for_each(|set| self.store_to_binding(set, *binding));
+            }
+        }
+    }
+
+    fn store_to_binding(&mut self, set: &BoundSet, number: u32) {
+        let Some(binding) = set.contents.binding(number) else { return };
+        let offsets = set.dynamic_offsets.get(dynamic_count(&set.contents, number)..);
+        let offsets = offsets.filter(|_| kind::is_dynamic(binding.kind)).unwrap_or_default();
+        if set.id != 0 && !self.seen_bindings.insert((set.id, number, offsets.to_vec())) {
+            return;
+        }
+        for (element, descriptor) in binding.descriptors.iter().enumerate() {
+            let offset = offsets.get(element).copied().unwrap_or(0);
+            descriptor
+                .and_then(|descriptor| self.effect(descriptor, offset.into()))
+                .into_iter()
+                .for_each(&mut self.emit);
+        }
+    }
+
+    fn effect(&self, descriptor: Descriptor, dynamic_offset: u64) -> Option<Effect> {
+        let objects = &self.state.objects;
+        // A stale descriptor may point at what has been destroyed.
+        let buffer = |buffer: Id, offset: u64, size: u64| {
+            objects.is_alive(buffer).then(|| Effect::WriteBuffer { buffer, range: offset..offset.saturating_add(size) })
+        };
+        match descriptor.kind {
+            kind::STORAGE_BUFFER | kind::STORAGE_BUFFER_DYNAMIC => {
+                buffer(descriptor.resource, descriptor.offset + dynamic_offset, descriptor.range)
+            }
+            kind::STORAGE_TEXEL_BUFFER => {
+                let view = objects.creation(descriptor.resource)?.get(f::pCreateInfo);
+                buffer(view.get(f::buffer).handle(), view.get(f::offset).u64(), view.get(f::range).u64())
+            }
+            kind::STORAGE_IMAGE => {
+                let view = ViewInfo::of(objects, descriptor.resource).filter(|view| objects.is_alive(view.image))?;
+                Some(Effect::WriteImage { image: view.image, range: view.subresources, clears_all: false })
+            }
+            _ => None,
+        }
+    }
+}

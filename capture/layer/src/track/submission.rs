@@ -1,0 +1,155 @@
+//! What a batch of command buffers will do, and applying that to the state.
+
+use super::{MemoryWrite, State, stores};
+use crate::recording::Recording;
+use framelight_schema::{Call, Command, Handle, f};
+use framelight_state::effects::{Effect, effects};
+use framelight_state::{Id, Objects};
+use std::ops::Range;
+use std::sync::Arc;
+
+pub const EVERYTHING: Range<u64> = 0..u64::MAX;
+const IMAGE_CREATE_ALIAS: u32 = 0x400;
+
+#[derive(Default)]
+pub struct Submission {
+    /// In order, each with whether it is sure to happen in full. A shader's stores are not.
+    effects: Vec<(Effect, bool)>,
+    labels: Vec<Label>,
+}
+
+enum Label {
+    Begin(String),
+    Insert(String),
+    End,
+}
+
+impl Label {
+    fn of(call: Call) -> Option<Self> {
+        let info = call.get(f::pLabelInfo).or(call.get(f::pMarkerInfo));
+        let name = || info.get(f::pLabelName).or(info.get(f::pMarkerName)).str().into_owned();
+        use Command::*;
+        match call.command() {
+            vkCmdBeginDebugUtilsLabelEXT | vkQueueBeginDebugUtilsLabelEXT | vkCmdDebugMarkerBeginEXT => {
+                Some(Self::Begin(name()))
+            }
+            vkCmdInsertDebugUtilsLabelEXT | vkCmdDebugMarkerInsertEXT => Some(Self::Insert(name())),
+            vkCmdEndDebugUtilsLabelEXT | vkQueueEndDebugUtilsLabelEXT | vkCmdDebugMarkerEndEXT => Some(Self::End),
+            _ => None,
+        }
+    }
+}
+
+impl Submission {
+    pub fn of(recordings: &[Arc<Recording>], state: &State) -> Self {
+        let mut submission = Self::default();
+        recordings.iter().for_each(|recording| submission.read(recording, state));
+        submission
+    }
+
+    /// A label on the queue itself.
+    pub fn of_queue_call(call: Call) -> Self {
+        Self { effects: Vec::new(), labels: Label::of(call).into_iter().collect() }
+    }
+
+    fn read(&mut self, recording: &Recording, state: &State) {
+        let mut secondaries = recording.secondaries.iter();
+        let mut has_stores = false;
+        for call in recording.noted.iter().filter_map(|position| recording.calls.get(*position as usize)) {
+            match call.command() {
+                Command::vkCmdBindPipeline | Command::vkCmdBindShadersEXT => {
+                    let mut bound = call.get(f::pipeline).or(call.get(f::pShaders)).iter();
+                    has_stores |= bound.any(|it| state.objects.named_by(it).is_some_and(|it| !it.stores.is_empty()));
+                }
+                Command::vkCmdExecuteCommands => {
+                    let executed = secondaries.by_ref().take(call.get(f::pCommandBuffers).len());
+                    executed.for_each(|secondary| self.read(secondary, state));
+                }
+                command => {
+                    let is_certain = command != Command::vkCmdBindTransformFeedbackBuffersEXT;
+                    effects(call, &state.objects, &mut |effect| self.effects.push((effect, is_certain)));
+                    self.labels.extend(Label::of(call));
+                }
+            }
+        }
+        if has_stores {
+            stores::find(recording, state, &mut |effect| self.effects.push((effect, false)));
+        }
+    }
+
+    pub fn has_label(&self, wanted: &str) -> bool {
+        self.labels.iter().any(|label| matches!(label, Label::Begin(name) | Label::Insert(name) if name == wanted))
+    }
+
+    /// The resources that it changes, each with the bytes concerned. Moving an image's layout may change its bytes.
+    pub fn changes(&self) -> impl Iterator<Item = (Id, Range<u64>)> {
+        self.effects.iter().filter_map(|(effect, _)| match effect {
+            Effect::WriteImage { image, .. } | Effect::Transition { image, .. } => Some((*image, EVERYTHING)),
+            Effect::WriteBuffer { buffer, range } => Some((*buffer, range.clone())),
+            Effect::Discard { .. } | Effect::SetEvent { .. } => None,
+        })
+    }
+}
+
+impl State {
+    /// Moves the state past a submission, and returns what it writes in memory that the program can map.
+    pub fn apply(&mut self, submission: Submission, queue: usize) -> Vec<MemoryWrite> {
+        let labels = &mut self.queues[queue].labels;
+        for label in submission.labels {
+            match label {
+                // A program that never ends its labels must not fill the memory.
+                Label::Begin(name) if labels.len() < 256 => labels.push(name),
+                Label::Begin(_) | Label::Insert(_) => {}
+                Label::End => drop(labels.pop()),
+            }
+        }
+        let mut writes = Vec::new();
+        for (effect, is_certain) in submission.effects {
+            match effect {
+                Effect::WriteImage { image, .. } => writes.extend(self.write(image, EVERYTHING, is_certain, queue)),
+                Effect::WriteBuffer { buffer, range } => writes.extend(self.write(buffer, range, is_certain, queue)),
+                Effect::Discard { image } => self.journal.iter_mut().for_each(|it| _ = it.written.remove(&image)),
+                Effect::SetEvent { event, is_set } => self.set_event(event, is_set),
+                Effect::Transition { image: id, range, layout, family } => {
+                    let Some(resource) = self.resources.get_mut(&id) else { continue };
+                    let Some(image) = &mut resource.image else { continue };
+                    for keyframe in &mut self.keyframes {
+                        keyframe.layouts.entry(id).or_insert_with(|| image.layouts.clone());
+                    }
+                    image.layouts.set(&image.info, &range, layout);
+                    let family = family.filter(|family| *family != self.queues[queue].family);
+                    let taker = self.queues.iter().position(|other| Some(other.family) == family);
+                    resource.home = taker.or(Some(queue));
+                }
+            }
+        }
+        writes.dedup();
+        writes
+    }
+
+    fn write(&mut self, id: Id, bytes: Range<u64>, is_certain: bool, queue: usize) -> Option<MemoryWrite> {
+        if is_certain {
+            for other in self.overlapped_by(id, &bytes).collect::<Vec<_>>() {
+                let image = self.resources.get_mut(&other).and_then(|other| other.image.as_mut());
+                image.into_iter().for_each(|image| image.is_overwritten = image.info.flags & IMAGE_CREATE_ALIAS == 0);
+            }
+        }
+        self.journal.iter_mut().for_each(|journal| _ = journal.written.insert(id));
+        let resource = self.resources.get_mut(&id)?;
+        resource.home = Some(queue);
+        resource.image.iter_mut().for_each(|image| image.is_overwritten = false);
+
+        let (memory, range) = resource.place_of(&bytes).filter(|_| resource.is_linear())?;
+        self.memories.get(&memory).filter(|memory| memory.is_host_visible())?;
+        for keyframe in &mut self.keyframes {
+            keyframe.memory.entry(memory).or_default().gpu_written.insert(range.clone());
+        }
+        Some(MemoryWrite { memory, range, is_certain })
+    }
+
+    /// The image that a present shows from one of its swapchains.
+    pub fn presented_image(&self, swapchain: u64, index: u32) -> Option<(u32, Id)> {
+        let swapchain = self.swapchains.get(&self.objects.id(Handle::SwapchainKHR, swapchain))?;
+        Some((swapchain.window, *swapchain.images.get(index as usize)?))
+    }
+}
