@@ -38,8 +38,6 @@ pub struct Options {
 
 /// Shows the window until it is closed.
 pub fn run(file: Option<PathBuf>) -> anyhow::Result<()> {
-    // SAFETY: no other thread has been started yet. After `framelight env`, the GUI would otherwise record itself.
-    unsafe { std::env::set_var(framelight_launch::DISABLE_VARIABLE, "1") };
     let options = Options {
         executable: std::env::current_exe().context("cannot find Framelight's own executable")?,
         settings_folder: folders::config(),
