@@ -4,27 +4,18 @@ use crate::buffer::Wanted;
 use crate::error::{Error, Result};
 use crate::gpu::Part;
 use crate::replay::{Replay, packed_parts};
+use framelight_model::Capture;
 use framelight_protocol::{Difference, Job, Verification};
 use framelight_schema::Handle;
 use framelight_schema::format::ASPECT_DEPTH;
 use framelight_state::Id;
-use rustc_hash::FxHashMap;
 
 /// How many pixels or bytes differ, and where the first is.
 type Mismatch = Option<(u64, String)>;
 
 pub fn verify(replay: &mut Replay, job: &dyn Job) -> Result<Verification> {
     let capture = replay.capture.clone();
-    let mut last_events: FxHashMap<u32, usize> =
-        capture.events.iter().enumerate().map(|(index, it)| (it.entry, index)).collect();
-    // A witness of the last entry shows the end of everything, even if that entry runs earlier here.
-    if let (Some(last_entry), Some(last_event)) =
-        (last_events.keys().copied().max(), capture.events.len().checked_sub(1))
-    {
-        last_events.insert(last_entry, last_event);
-    }
-    let witnesses =
-        capture.manifest.witnesses.iter().filter_map(|witness| Some((*last_events.get(&witness.entry)?, witness)));
+    let witnesses = capture.manifest.witnesses.iter().filter_map(|it| Some((event_shown(&capture, it.entry)?, it)));
     let mut witnesses: Vec<_> = witnesses.collect();
     witnesses.sort_by_key(|(event, _)| *event);
 
@@ -64,6 +55,13 @@ pub fn verify(replay: &mut Replay, job: &dyn Job) -> Result<Verification> {
         result.notes.push(format!("the capture was made on {gpu} ({driver}); another driver may round differently"));
     }
     Ok(result)
+}
+
+/// The event whose result a witness of this entry shows. The last entry's is the last event, however they were ordered.
+fn event_shown(capture: &Capture, entry: u32) -> Option<usize> {
+    let is_last = entry as usize + 1 >= capture.manifest.journal.len();
+    let own = capture.events.iter().rposition(|event| event.entry == entry).filter(|_| !is_last);
+    own.or_else(|| capture.events.iter().rposition(|event| event.entry <= entry))
 }
 
 fn wrong_size() -> Error {

@@ -16,7 +16,8 @@ mod plan;
 mod redraw;
 mod variants;
 
-pub use pixel::Site;
+pub use framelight_state::saved::{ImageContents, ImageState};
+use pixel::Site;
 pub use variants::Variants;
 
 use crate::error::Result;
@@ -26,6 +27,7 @@ use draw_state::DrawState;
 use framelight_model::{Capture, Cursor, EventKind};
 use framelight_protocol::{Fragment, History, HistoryEntry, Job, Outcome, ShaderId};
 use framelight_shader::Stage;
+use framelight_state::saved::{ImageContents, ImageState};
 use pixel::{Sites, Stored};
 use plan::{Plan, Target};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -63,6 +65,11 @@ pub fn trace(
     replay.run_to(plan.end, job, |replay, event| tracer.visit(replay, event))?;
 
     let Tracer { latest, entries, mut notes, .. } = tracer;
+    let is_unsaved =
+        |state: &ImageState| state.image == site.image && matches!(state.contents, ImageContents::NotNeeded);
+    if capture.manifest.keyframe.images.iter().any(is_unsaved) && frame.events.start == 0 {
+        notes.push("the image starts as zeros here: its earlier contents were not saved, as nothing reads them".into());
+    }
     if latest != actual {
         notes.push(
             "the history does not end in the real pixel: something that it does not list wrote to the pixel, or \

@@ -177,15 +177,13 @@ impl MemoryMap {
         self.mapped_images.iter().filter(move |mapped| mapped.touched(memory, &range).is_some()).map(|it| it.image)
     }
 
-    /// Writes runs of memory, each an offset and a length, from their bytes one after another. Callers place the
-    /// barriers before and after.
-    pub fn write(
+    /// The copies from runs' bytes, one after another, to each buffer that holds a part of them.
+    fn copies(
         &self,
         memory: Id,
         runs: &[(u64, u64)],
         bytes: &[u8],
-        images: &FxHashMap<Id, TrackedImage>,
-    ) -> Result<()> {
+    ) -> Result<FxHashMap<vk::Buffer, Vec<vk::BufferCopy>>> {
         let mut copies = FxHashMap::<vk::Buffer, Vec<vk::BufferCopy>>::default();
         let mut source = 0u64;
         for &(offset, size) in runs {
@@ -198,6 +196,30 @@ impl MemoryMap {
             }
             source += size;
         }
+        Ok(copies)
+    }
+
+    /// The bytes of runs of memory, with those of `elsewhere` where no buffer lies. Callers place the barrier before.
+    pub fn read(&self, memory: Id, runs: &[(u64, u64)], elsewhere: &[u8]) -> Result<Vec<u8>> {
+        let staging = self.gpu.stage(elsewhere)?;
+        for (buffer, mut regions) in self.copies(memory, runs, elsewhere)? {
+            regions.iter_mut().for_each(|region| std::mem::swap(&mut region.src_offset, &mut region.dst_offset));
+            self.gpu.copy_buffer(buffer, staging.handle(), &regions);
+            self.gpu.barrier();
+        }
+        Ok(staging.read()?.to_vec())
+    }
+
+    /// Writes runs of memory, each an offset and a length, from their bytes one after another. Callers place the
+    /// barriers before and after.
+    pub fn write(
+        &self,
+        memory: Id,
+        runs: &[(u64, u64)],
+        bytes: &[u8],
+        images: &FxHashMap<Id, TrackedImage>,
+    ) -> Result<()> {
+        let copies = self.copies(memory, runs, bytes)?;
         if copies.is_empty() {
             return Ok(());
         }

@@ -5,6 +5,7 @@
 //! and the next command begins it again with its attachments loaded and its state bound.
 
 mod barrier;
+mod host_writes;
 mod keyframe;
 mod pass;
 mod queries;
@@ -21,7 +22,6 @@ use framelight_model::Capture;
 use framelight_protocol::Job;
 use framelight_schema::Command;
 use framelight_state::Id;
-use framelight_state::saved::Action;
 use pass::OpenPass;
 use queries::ProgramQueries;
 use rustc_hash::FxHashMap;
@@ -60,6 +60,7 @@ pub struct Replay {
     /// What may make this replay differ from the program's run.
     pub notices: Vec<String>,
     script: Script,
+    ambiguous_writes: Vec<(usize, u32)>,
     keyframe: Snapshot,
     /// The index of the next event.
     position: usize,
@@ -79,6 +80,7 @@ impl Replay {
             script.left_out.iter().map(|name| format!("a {name} names an object that was not saved, and is left out")),
         );
         let mut replay = Self {
+            ambiguous_writes: host_writes::place_ambiguous(&capture),
             keyframe: Snapshot::of_keyframe(&capture, &gpu, &objects)?,
             queries: ProgramQueries::new(&capture, &gpu, &objects.handles),
             capture,
@@ -126,11 +128,17 @@ impl Replay {
                 job.check_cancelled()?;
                 job.progress("Replaying", (event - start) as f32 / (end - start) as f32);
             }
-            let played = self.enter_run(event).and_then(|()| hook(self, event));
-            played.inspect_err(|_| self.give_up_exactness())?;
+            self.step(event, &mut hook).inspect_err(|_| self.give_up_exactness())?;
             self.position = event + 1;
         }
         Ok(())
+    }
+
+    fn step(&mut self, event: usize, hook: impl FnOnce(&mut Self, usize) -> Result<()>) -> Result<()> {
+        self.write_ambiguous_before(event)?;
+        self.enter_run(event)?;
+        hook(self, event)?;
+        if event + 1 == self.capture.events.len() { self.write_ambiguous_before(event + 1) } else { Ok(()) }
     }
 
     /// Says that a hook has left out or changed something, so that the next seek starts from the keyframe.
@@ -163,7 +171,7 @@ impl Replay {
     pub fn play(&mut self, event: usize) -> Result<()> {
         match self.script.steps[event] {
             Step::Nothing => Ok(()),
-            Step::HostWrite => self.write_memory(event),
+            Step::HostWrite => self.write_memory(self.capture.events[event].entry),
             Step::UpdateDescriptors => {
                 self.capture
                     .event_call(event)
@@ -275,15 +283,6 @@ impl Replay {
                 vkCmdSetRenderingAttachmentLocations | vkCmdSetRenderingInputAttachmentIndices
             )
         });
-    }
-
-    fn write_memory(&mut self, event: usize) -> Result<()> {
-        let capture = self.capture.clone();
-        let entry = &capture.manifest.journal[capture.events[event].entry as usize];
-        let Action::HostWrite { memory, runs, bytes } = &entry.action else { return Ok(()) };
-        self.pause()?;
-        self.gpu.barrier();
-        self.objects.memory.write(*memory, runs, &capture.bytes(bytes)?, &self.objects.images)
     }
 
     fn rewind(&mut self) -> Result<()> {

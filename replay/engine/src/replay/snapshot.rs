@@ -117,7 +117,8 @@ impl<'a> Written<'a> {
             written.add_descriptor(descriptor.kind, descriptor.resource, descriptor.offset, descriptor.range);
         }
         for entry in &capture.manifest.journal {
-            if let Action::HostWrite { memory, runs, .. } = &entry.action {
+            if let Action::HostWrite { memory, runs, .. } | Action::AmbiguousWrite { memory, runs, .. } = &entry.action
+            {
                 for range in runs.iter().map(|&(offset, size)| offset..offset.saturating_add(size)) {
                     written.images.extend(objects.memory.mapped_images_in(*memory, range.clone()));
                     written.memory.push((*memory, range));
