@@ -112,6 +112,12 @@ impl Capture {
                     add(0, buffer.id, 0..u64::MAX);
                 }
             }
+            for entry in &self.manifest.journal {
+                if let Action::AmbiguousWrite { memory, runs, .. } = &entry.action {
+                    let ranges = runs.iter().map(|(offset, length)| *offset..offset + length);
+                    writes.extend(ranges.map(|range| GpuWrite { event: 0, memory: *memory, range }));
+                }
+            }
             writes
         })
     }

@@ -43,7 +43,7 @@ pub(crate) fn validate(summary: &Summary, manifest: &Manifest, calls: &Calls) ->
                 matches!(command(*call), Some(Command::vkQueueSubmit | Command::vkQueueSubmit2))
                     && are_recordings(recordings)
             }
-            Action::HostWrite { runs, .. } => {
+            Action::HostWrite { runs, .. } | Action::AmbiguousWrite { runs, .. } => {
                 runs.iter().all(|(offset, length)| offset.checked_add(*length).is_some())
                     && runs.iter().try_fold(0u64, |total, (_, length)| total.checked_add(*length)).is_some()
             }

@@ -66,7 +66,7 @@ impl<'a> Builder<'a> {
     fn entry_call(&self, entry: u32) -> Option<CallIndex> {
         match self.manifest.journal[entry as usize].action {
             Action::Call { call, .. } | Action::Submit { call, .. } => Some(call),
-            Action::HostWrite { .. } => None,
+            Action::HostWrite { .. } | Action::AmbiguousWrite { .. } => None,
         }
     }
 
@@ -84,6 +84,9 @@ impl<'a> Builder<'a> {
     }
 
     fn add_entry(&mut self, entry: u32) -> Result<(), Error> {
+        if matches!(self.manifest.journal[entry as usize].action, Action::AmbiguousWrite { .. }) {
+            return Ok(());
+        }
         let call = self.entry_call(entry);
         self.entry = entry;
         self.queue = self.call(call).and_then(|call| call.get(f::queue).present()).map(|queue| queue.handle());
