@@ -16,8 +16,7 @@ mod plan;
 mod redraw;
 mod variants;
 
-pub use framelight_state::saved::{ImageContents, ImageState};
-use pixel::Site;
+pub use pixel::Site;
 pub use variants::Variants;
 
 use crate::error::Result;
