@@ -1,11 +1,12 @@
 //! An event in a few words.
 
+use crate::access::is_indexed;
 use crate::events::label_name;
 use crate::{Capture, EventKind};
-use framelight_schema::{Call, Command, Handle, Value, View, f};
+use framelight_schema::{Call, Command, Handle, Struct, Value, View, f};
 use framelight_state::effects::{image_barriers, transfer_arguments};
 use framelight_state::pass::LOAD_OP_CLEAR;
-use framelight_state::saved::{Action, Id};
+use framelight_state::saved::{Action, Detail, Id};
 
 /// How many items of a list are named.
 const MAX_ITEMS: usize = 4;
@@ -33,10 +34,17 @@ impl Capture {
         }
     }
 
-    /// An object's debug name, else its kind and id.
+    /// An object's debug name, else what it is and its id.
     pub(super) fn name(&self, kind: Handle, id: Id) -> String {
         let link = self.link(kind, id);
-        if id == 0 { "null".into() } else { link.name.clone().unwrap_or_else(|| link.to_string()) }
+        let is_swapchains = self.object(id).is_some_and(|it| matches!(it.detail, Detail::SwapchainImage { .. }));
+        match link.name {
+            Some(name) => name,
+            None if id == 0 => "null".into(),
+            None if is_swapchains => format!("Swapchain image {id}"),
+            None if self.image_info(id).is_some_and(|info| info.format.has_depth()) => format!("Depth image {id}"),
+            None => link.to_string(),
+        }
     }
 
     fn name_of(&self, handle: Value<'_>) -> String {
@@ -72,17 +80,22 @@ impl Capture {
             let [x, y, z] = names.map(|name| call.get(name).u32());
             call.get(names[0]).present().map(|_| format!("{x}×{y}×{z} {noun}"))
         };
+        let several = call.get(f::pIndexInfo).or(call.get(f::pVertexInfo));
         let parts = [
             count(f::vertexCount, "vertex"),
             count(f::indexCount, "index"),
-            count(f::drawCount, "draw"),
+            count(f::drawCount, "draw").filter(|_| several.len() != 1),
+            several.present().map(|_| {
+                let total = several.iter().map(|draw| draw.get(f::indexCount).or(draw.get(f::vertexCount)).u64()).sum();
+                counted(total, if is_indexed(call) { "index" } else { "vertex" })
+            }),
             count(f::maxDrawCount, "draw").map(|draws| format!("up to {draws}")),
             count(f::instanceCount, "instance").filter(|_| call.get(f::instanceCount).u32() != 1),
             size([f::groupCountX, f::groupCountY, f::groupCountZ], "groups"),
             size([f::width, f::height, f::depth], "rays"),
             call.get(f::buffer).or(call.get(f::counterBuffer)).present().map(|it| format!("from {}", self.name_of(it))),
         ];
-        parts.into_iter().flatten().collect::<Vec<_>>().join(", ")
+        parts.into_iter().flatten().collect::<Vec<_>>().join(", ").replace(", from ", " from ")
     }
 
     fn transfer_text(&self, call: Call<'_>) -> String {
@@ -136,23 +149,46 @@ impl Capture {
             vkCmdBindDescriptorSets | vkCmdBindDescriptorSets2 => {
                 format!("set {}: {}", number(f::firstSet), names(f::pDescriptorSets))
             }
-            vkCmdBindVertexBuffers | vkCmdBindVertexBuffers2 => {
+            vkCmdBindVertexBuffers | vkCmdBindVertexBuffers2 | vkCmdBindTransformFeedbackBuffersEXT => {
                 format!("binding {}: {}", number(f::firstBinding), names(f::pBuffers))
             }
             vkCmdBindIndexBuffer | vkCmdBindIndexBuffer2 => names(f::buffer),
             vkCmdPushConstants | vkCmdPushConstants2 => format!("{} bytes at {}", number(f::size), number(f::offset)),
             vkCmdPushDescriptorSet | vkCmdPushDescriptorSet2 => format!("set {}: {}", number(f::set), writes()),
-            vkUpdateDescriptorSets => writes(),
-            vkCmdSetViewport | vkCmdSetViewportWithCount => listed(call.get(f::pViewports).iter().map(|viewport| {
-                let [x, y, width, height] = [f::x, f::y, f::width, f::height].map(|name| viewport.get(name).f32());
-                format!("{width}×{height} at {x},{y}")
-            })),
-            vkCmdSetScissor | vkCmdSetScissorWithCount => listed(call.get(f::pScissors).iter().map(rectangle)),
+            vkUpdateDescriptorSets => {
+                let updates = call.get(f::pDescriptorWrites).iter().chain(call.get(f::pDescriptorCopies).iter());
+                let mut sets: Vec<_> = updates.map(|update| self.name_of(update.get(f::dstSet))).collect();
+                sets.dedup();
+                listed(sets.into_iter())
+            }
+            vkAcquireNextImageKHR | vkAcquireNextImage2KHR => {
+                let swapchain = call.get(f::pAcquireInfo).or(arguments).get(f::swapchain);
+                format!("index {} of {}", call.get(f::pImageIndex).u32(), self.name_of(swapchain))
+            }
+            vkBindBufferMemory | vkBindBufferMemory2 | vkBindImageMemory | vkBindImageMemory2 => {
+                listed(call.get(f::pBindInfos).or(arguments).iter().map(|bind| {
+                    let [resource, memory] = [bind.get(f::buffer).or(bind.get(f::image)), bind.get(f::memory)];
+                    format!(
+                        "{} to {} at {}",
+                        self.name_of(resource),
+                        self.name_of(memory),
+                        bind.get(f::memoryOffset).u64()
+                    )
+                }))
+            }
+            vkWaitSemaphores => {
+                let info = call.get(f::pWaitInfo);
+                let waits = info.get(f::pSemaphores).iter().zip(info.get(f::pValues).iter());
+                listed(waits.map(|(semaphore, value)| format!("{} to reach {}", self.name_of(semaphore), value.u64())))
+            }
+            vkCmdSetVertexInputEXT => counted(call.get(f::pVertexAttributeDescriptions).len() as u64, "attribute"),
+
             _ => match call.output() {
                 Some((name, _)) => listed(call.get(name).iter().map(|handle| self.name_of(handle))),
                 None => {
                     let fields = arguments.fields().skip(1).filter(|(name, _)| !name.as_str().ends_with("Count"));
                     let fields = fields.filter(|(name, _)| !matches!(*name, f::timeout | f::waitAll | f::flags));
+                    let fields = fields.filter(|(name, value)| !name.as_str().starts_with("first") || value.bool());
                     listed(fields.filter_map(|(_, value)| self.brief(value)))
                 }
             },
@@ -171,6 +207,7 @@ impl Capture {
             View::Array => {
                 Some(listed(value.iter().filter_map(|item| self.brief(item)))).filter(|text| !text.is_empty())
             }
+            View::Struct(_) => geometry(value),
             _ => None,
         }
     }
@@ -186,11 +223,21 @@ pub(super) fn screaming(name: &str) -> String {
     words
 }
 
-/// A `VkRect2D`.
-fn rectangle(rect: Value<'_>) -> String {
-    let [x, y] = [f::x, f::y].map(|axis| rect.get(f::offset).get(axis).i32());
-    let [width, height] = [f::width, f::height].map(|axis| rect.get(f::extent).get(axis).u32());
-    format!("{width}×{height} at {x},{y}")
+/// A rectangle, viewport, extent or offset on one line.
+pub(super) fn geometry(value: Value<'_>) -> Option<String> {
+    let joined = |separator| value.fields().map(|(_, it)| format!("{it:?}")).collect::<Vec<_>>().join(separator);
+    Some(match value.struct_name()? {
+        Struct::VkExtent2D | Struct::VkExtent3D => joined("×"),
+        Struct::VkOffset2D | Struct::VkOffset3D => joined(","),
+        Struct::VkRect2D => format!("{} at {}", geometry(value.get(f::extent))?, geometry(value.get(f::offset))?),
+        Struct::VkViewport => {
+            let [x, y, width, height, near, far] =
+                [f::x, f::y, f::width, f::height, f::minDepth, f::maxDepth].map(|name| value.get(name).f32());
+            let depth = if (near, far) == (0.0, 1.0) { String::new() } else { format!(", depth {near} to {far}") };
+            format!("{width}×{height} at {x},{y}{depth}")
+        }
+        _ => return None,
+    })
 }
 
 pub(super) fn counted(count: u64, noun: &str) -> String {

@@ -1,5 +1,6 @@
 //! A call's arguments as the inspector's tree.
 
+use super::text::geometry;
 use crate::Capture;
 use framelight_protocol::{Field, Value};
 use framelight_schema::{self as schema, Enumeration, Handle, View, f};
@@ -49,7 +50,7 @@ impl Capture {
                 items.extend((rest > 0).then(|| Value::Missing(format!("{rest} more"))));
                 Value::Array(items)
             }
-            View::Struct(name) => Value::structure(name, self.fields(value)),
+            View::Struct(name) => Value::structure(geometry(value).unwrap_or_else(|| name.into()), self.fields(value)),
         }
     }
 

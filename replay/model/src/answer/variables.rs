@@ -4,9 +4,9 @@ use crate::texel::little_endian;
 use framelight_protocol::{Field, Value};
 use framelight_shader::{Member, Scalar, ScalarKind, Type};
 
-/// How many elements of an array are shown. One that runs to the end of its buffer shows fewer.
+/// How many elements of an array are shown. Bare numbers up to the end of a buffer are bulk data, and show fewer.
 const MAX_ELEMENTS: u64 = 256;
-const MAX_RUNTIME_ELEMENTS: u64 = 32;
+const MAX_BULK_ELEMENTS: u64 = 32;
 /// How many values one block shows in all.
 const MAX_VALUES: usize = 16_384;
 
@@ -50,10 +50,9 @@ impl<'a> Block<'a> {
             }
             Type::Array { element, length, stride } => {
                 let stride = u64::from(*stride);
-                let (count, limit) = match length {
-                    Some(length) => (u64::from(*length), MAX_ELEMENTS),
-                    None => (self.size.saturating_sub(offset) / stride.max(1), MAX_RUNTIME_ELEMENTS),
-                };
+                let count = length.map_or(self.size.saturating_sub(offset) / stride.max(1), u64::from);
+                let is_bulk = length.is_none() && matches!(**element, Type::Scalar(_) | Type::Vector { .. });
+                let limit = if is_bulk { MAX_BULK_ELEMENTS } else { MAX_ELEMENTS };
                 let mut items = Vec::new();
                 while (items.len() as u64) < count.min(limit) && self.budget > 0 {
                     items.push(self.value(element, offset + items.len() as u64 * stride, holder));
@@ -63,12 +62,19 @@ impl<'a> Block<'a> {
                 Value::Array(items)
             }
             Type::Struct { name, members } => {
-                let field = |member: &Member| {
-                    let name =
-                        if member.name.is_empty() { format!("offset_{}", member.offset) } else { member.name.clone() };
+                let field = |(index, member): (usize, &Member)| {
+                    // Decompiled source numbers its members in this way.
+                    let name = if member.name.is_empty() {
+                        format!("_m{index} (offset {})", member.offset)
+                    } else {
+                        member.name.clone()
+                    };
                     Field::new(name, self.value(&member.ty, offset + u64::from(member.offset), Some(member)))
                 };
-                Value::structure(name, super::values::with_unique_names(members.iter().map(field).collect()))
+                Value::structure(
+                    name,
+                    super::values::with_unique_names(members.iter().enumerate().map(field).collect()),
+                )
             }
             Type::Address => match self.scalar(Scalar { kind: ScalarKind::Uint, bytes: 8 }, offset) {
                 Value::Uint(address) => Value::Text(format!("{address:#x}")),

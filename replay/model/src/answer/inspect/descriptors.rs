@@ -13,9 +13,9 @@ use framelight_shader::Type;
 use framelight_state::descriptors::{Descriptor, SetLayout, kind};
 use framelight_state::saved::Id;
 
-/// How many elements of an array of descriptors are listed, and how many of those with their values.
-const MAX_ELEMENTS: usize = 1024;
-const MAX_ELEMENTS_READ: usize = 16;
+/// How many elements of an array of descriptors are listed, and how many it may have to be shown in full.
+const MAX_ELEMENTS: usize = 4096;
+const MAX_DETAILED_ELEMENTS: usize = 16;
 /// How much of a buffer is read for its values.
 const MAX_BYTES: u64 = 64 << 10;
 
@@ -65,7 +65,13 @@ impl Inspector<'_, '_> {
                 fields.extend(if contents.is_empty() { vec![missing("it has never been written")] } else { contents });
             }
         }
-        Value::structure(format!("{} at set {}, binding {}", variable.ty, variable.set, variable.binding), fields)
+        let resource =
+            fields.iter().find(|field| matches!(field.name.as_str(), "image" | "buffer" | "sampler" | "bound"));
+        let resource = resource.map(|field| format!(": {}", field.value)).unwrap_or_default();
+        Value::structure(
+            format!("{} at set {}, binding {}{resource}", variable.ty, variable.set, variable.binding),
+            fields,
+        )
     }
 
     fn contents(&mut self, binding: &BoundBinding<'_>, immutable_samplers: &[Id]) -> Vec<Field> {
@@ -77,23 +83,34 @@ impl Inspector<'_, '_> {
         if *ty == Type::Sampler && !immutable_samplers.is_empty() {
             descriptors = (0..immutable_samplers.len()).map(|index| (index, Descriptor::default())).collect();
         }
-        let mut elements = Vec::new();
-        for &(index, descriptor) in descriptors.iter().take(if binding.is_array() { MAX_ELEMENTS } else { 1 }) {
-            let sampler = immutable_samplers.get(index).copied().unwrap_or(descriptor.sampler);
-            let ty = Some(ty).filter(|_| elements.len() < MAX_ELEMENTS_READ);
-            let fields = self.descriptor(&Descriptor { sampler, ..descriptor }, ty);
-            if !binding.is_array() {
-                return fields;
-            }
-            let caption = fields.first().map(|field| field.value.to_string()).unwrap_or_default();
-            elements.push(Field::new(index.to_string(), Value::structure(caption, fields)));
+        for (index, descriptor) in &mut descriptors {
+            descriptor.sampler = immutable_samplers.get(*index).copied().unwrap_or(descriptor.sampler);
         }
-        let rest = descriptors.len() - elements.len();
-        elements.extend((rest > 0).then(|| Field::new("others", Value::Missing(format!("{rest} more")))));
-        if elements.is_empty() { Vec::new() } else { vec![Field::new("elements", Value::structure("", elements))] }
+        match descriptors.first() {
+            None => Vec::new(),
+            Some(_) if binding.is_array() => vec![Field::new("elements", self.elements(&descriptors, ty))],
+            Some((_, descriptor)) => self.descriptor(descriptor, Some(ty)),
+        }
     }
 
-    /// With `ty`, a buffer's values are read too.
+    /// Bindless arrays are mostly filler, so a run of equal elements is listed once, as `first-last`.
+    fn elements(&mut self, descriptors: &[(usize, Descriptor)], ty: &Type) -> Value {
+        let runs = descriptors.chunk_by(|a, b| a.0 + 1 == b.0 && a.1 == b.1);
+        let count = runs.clone().count();
+        let mut elements = Vec::new();
+        for run in runs.take(MAX_ELEMENTS) {
+            let ((first, descriptor), (last, _)) = (&run[0], &run[run.len() - 1]);
+            let fields = self.descriptor(descriptor, Some(ty).filter(|_| count <= MAX_DETAILED_ELEMENTS));
+            let caption = fields.first().map(|field| field.value.to_string()).unwrap_or_default();
+            let name = if first == last { first.to_string() } else { format!("{first}-{last}") };
+            elements.push(Field::new(name, Value::structure(caption, fields)));
+        }
+        let rest = count - elements.len();
+        elements.extend((rest > 0).then(|| Field::new("others", Value::Missing(format!("{rest} more")))));
+        Value::structure(format!("{} written", descriptors.len()), elements)
+    }
+
+    /// With `ty` it is shown in full, with a buffer's values and a sampler's settings.
     fn descriptor(&mut self, descriptor: &Descriptor, ty: Option<&Type>) -> Vec<Field> {
         let capture = self.capture;
         let mut fields = match capture.object(descriptor.resource).map(|object| object.kind) {
@@ -119,7 +136,9 @@ impl Inspector<'_, '_> {
         };
         if descriptor.kind <= kind::COMBINED_IMAGE_SAMPLER {
             fields.push(Field::new("sampler", capture.handle(Handle::Sampler, descriptor.sampler)));
-            fields.extend(self.sampling(descriptor.sampler).map(|sampling| Field::new("sampling", sampling)));
+            fields.extend(
+                ty.and_then(|_| self.sampling(descriptor.sampler)).map(|sampling| Field::new("sampling", sampling)),
+            );
         }
         fields
     }

@@ -4,9 +4,10 @@ use super::Inspector;
 use crate::{Access, EventKind, Role};
 use framelight_protocol::ImageRef;
 use framelight_state::pass::Reference;
+use rustc_hash::FxHashSet;
 
 /// A bindless array can hold thousands.
-const MAX_IMAGES: usize = 256;
+const MAX_IMAGES: usize = 1024;
 
 impl Inspector<'_, '_> {
     /// The event's outputs and its inputs.
@@ -46,7 +47,9 @@ impl Inspector<'_, '_> {
             }
         }
         for binding in self.cursor.bindings() {
-            for (index, descriptor) in binding.descriptors().take(MAX_IMAGES) {
+            let mut seen = FxHashSet::default();
+            for (index, descriptor) in binding.descriptors().filter(|(_, it)| seen.insert(it.resource)).take(MAX_IMAGES)
+            {
                 let Some(access) = capture.through(&descriptor, binding.is_written) else { continue };
                 let role = if binding.is_array() { format!("{}[{index}]", binding.name()) } else { binding.name() };
                 add(if access.writes { &mut outputs } else { &mut inputs }, &access, role);

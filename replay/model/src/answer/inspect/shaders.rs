@@ -46,6 +46,11 @@ impl Inspector<'_, '_> {
         if let Err(error) = &code.code {
             fields.push(Field::new("variables", Value::Missing(error.to_string())));
         }
+        let variables = reflection.bindings.iter().chain(&reflection.push_constants);
+        if variables.clone().next().is_some() && variables.clone().all(|variable| variable.name.is_empty()) {
+            let reason = "the SPIR-V names no variables; compile it with debug information to see them";
+            fields.push(Field::new("names", Value::Missing(reason.into())));
+        }
         if let Some(size) = reflection.workgroup_size {
             fields.push(Field::new("workgroup_size", size.map(Value::from).to_vec()));
         }

@@ -130,7 +130,9 @@ impl Inspector<'_, '_> {
                 "vertexOffset" => Field::new(*name, i32::from_le_bytes(*word)),
                 _ => Field::new(*name, u32::from_le_bytes(*word)),
             });
-            Value::structure("", fields.collect())
+            let fields: Vec<_> = fields.collect();
+            let caption: Vec<_> = fields.iter().map(|field| field.value.to_string()).collect();
+            Value::structure(caption.join(", "), fields)
         };
         let mut commands: Vec<_> = bytes.chunks(stride as usize).map(command).collect();
         commands.extend((count > shown).then(|| Value::Missing(format!("{} more", count - shown))));
