@@ -6,7 +6,7 @@ use glam::{Mat4, Quat, Vec3, vec3};
 use std::f32::consts::TAU;
 
 /// The frame whose sky takes far too many steps.
-pub const SLOW_FRAME: u64 = 120;
+pub const SLOW_FRAME: u64 = 60;
 /// The camera looks here, so the faulty orb always covers the middle pixel.
 const ORB_CENTRE: Vec3 = vec3(0.0, 1.25, 0.0);
 const MARBLES: [(&str, [f32; 3]); 6] = [

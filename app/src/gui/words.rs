@@ -82,6 +82,16 @@ pub fn enumerant(name: &str) -> &str {
     TYPES.split(' ').find_map(|prefix| name.strip_prefix(prefix)).unwrap_or(name)
 }
 
+/// Flags without the words that they all begin with, nor their `_BIT`.
+pub fn flags(names: &[String]) -> String {
+    let first = names.first().map_or("", String::as_str);
+    let prefixes = first.match_indices('_').map(|(position, _)| &first[..=position]);
+    let is_shared =
+        |prefix: &&str| names.iter().all(|name| name.strip_prefix(prefix).is_some_and(|rest| !rest.starts_with("BIT")));
+    let shared = prefixes.take_while(is_shared).last().unwrap_or_default();
+    names.iter().map(|name| name[shared.len()..].replace("_BIT", "")).collect::<Vec<_>>().join(" | ")
+}
+
 pub fn link(link: &Link) -> String {
     link.name.clone().unwrap_or_else(|| format!("{} {}", link.kind, link.id))
 }
@@ -120,6 +130,12 @@ mod tests {
     fn counts_group_their_digits() {
         let counts = [1, 999, 10_001, 1_234_567].map(|number: u32| count(number, "draw"));
         assert_eq!(counts, ["1 draw", "999 draws", "10,001 draws", "1,234,567 draws"]);
+    }
+
+    #[test]
+    fn flags_lose_only_what_they_share() {
+        let names = ["VK_IMAGE_USAGE_TRANSFER_SRC_BIT", "VK_IMAGE_USAGE_SAMPLED_BIT"].map(String::from);
+        assert_eq!(flags(&names), "TRANSFER_SRC | SAMPLED");
     }
 
     #[test]

@@ -1,6 +1,6 @@
 //! GPU time by event and by group.
 
-use framelight_protocol::{EventTime, Group, GroupKind, Timeline, Timing};
+use framelight_protocol::{EventTime, Group, Timeline, Timing};
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -27,25 +27,25 @@ impl Costs {
         Some(self.timeline.events[position].time)
     }
 
-    /// A pass's own measurement, or else the sum over the group's events.
+    /// The group's passes as they were measured whole, and its events outside them.
     pub fn of_group(&self, group: &Group) -> Option<f64> {
-        let Range { start, end } = self.timed(group);
-        let sum = (start < end).then(|| self.running_total[end] - self.running_total[start]);
-        self.of_pass(group).map(|time| time.median_us).or(sum)
+        let sum = |events: &Range<u32>| {
+            let timed = self.timed(events);
+            self.running_total[timed.end] - self.running_total[timed.start]
+        };
+        let passes = &self.timeline.passes;
+        let later = &passes[passes.partition_point(|pass| pass.events.start < group.events.start)..];
+        let inside = &later[..later.partition_point(|pass| pass.events.end <= group.events.end)];
+        let beyond_their_events: f64 = inside.iter().map(|pass| pass.time.median_us - sum(&pass.events)).sum();
+        (!inside.is_empty() || !self.timed_in(group).is_empty()).then(|| sum(&group.events) + beyond_their_events)
     }
 
     pub fn timed_in(&self, group: &Group) -> &[EventTime] {
-        &self.timeline.events[self.timed(group)]
+        &self.timeline.events[self.timed(&group.events)]
     }
 
-    fn of_pass(&self, group: &Group) -> Option<Timing> {
-        let passes = &self.timeline.passes;
-        let position = passes.binary_search_by_key(&group.events.start, |pass| pass.events.start).ok()?;
-        (group.kind == GroupKind::Pass).then_some(passes[position].time)
-    }
-
-    fn timed(&self, group: &Group) -> Range<usize> {
+    fn timed(&self, events: &Range<u32>) -> Range<usize> {
         let position = |event: u32| self.timeline.events.partition_point(|timed| timed.event < event);
-        position(group.events.start)..position(group.events.end.max(group.events.start))
+        position(events.start)..position(events.end.max(events.start))
     }
 }

@@ -48,10 +48,6 @@ impl Panel {
                     format!("This history does not end in the replayed pixel, {}.", text(history.actual, pick));
                 widgets::banner(ui, colors(ui).bad, Icon::CircleAlert, &message);
             }
-            history
-                .notes
-                .iter()
-                .for_each(|note| _ = ui.label(egui::RichText::new(words::sentence(note)).small().weak()));
         });
         ui.add_space(-ui.spacing().item_spacing.y);
 
@@ -73,6 +69,9 @@ impl Panel {
                 if document.selection.event == Some(entry.event) {
                     show_details(ui, entry, pick, document, commands);
                 }
+            }
+            for note in &history.notes {
+                widgets::padded(ui, |ui| ui.label(egui::RichText::new(words::sentence(note)).small().weak()));
             }
         });
     }
@@ -202,7 +201,9 @@ fn show_details(ui: &mut Ui, entry: &HistoryEntry, pick: &Pick, document: &Docum
             ui.painter().rect_filled(rect, 0, colors.selection.gamma_multiply(0.3));
             let (left, right) = rect.shrink2(vec2(10.0, 0.0)).split_left_right_at_x(rect.left() + 82.0);
             widgets::paint_text(ui.painter(), left, caption, theme::small_font(), colors.weak);
-            widgets::paint_text(ui.painter(), right, &value(), theme::code_font(), color);
+            let is_number = color == colors.text || color == colors.weak;
+            let font = if is_number { theme::code_font() } else { theme::small_font() };
+            widgets::paint_text(ui.painter(), right, &value(), font, color);
         }
         rect
     };
@@ -216,7 +217,9 @@ fn show_details(ui: &mut Ui, entry: &HistoryEntry, pick: &Pick, document: &Docum
     for fragment in &entry.fragments {
         let color = if fragment.outcome == Outcome::Passed { colors.good } else { colors.bad };
         detail(ui, "Fragment", &|| fragment_title(fragment), color);
-        if fragment.output != PixelValue::default() {
+        // A culled or clipped fragment has no output on a real draw.
+        let was_shaded = !matches!(fragment.outcome, Outcome::Culled | Outcome::DepthClip | Outcome::Scissor);
+        if was_shaded && fragment.output != PixelValue::default() {
             values(ui, "  output", fragment.output);
         }
     }
@@ -236,5 +239,5 @@ fn fragment_title(fragment: &Fragment) -> String {
     let primitive = fragment.primitive.map(|primitive| format!(", primitive {primitive}")).unwrap_or_default();
     let instance = fragment.instance.filter(|&instance| instance > 0).map(|instance| format!(", instance {instance}"));
     let facing = if fragment.front_facing == Some(false) { ", back face" } else { "" };
-    format!("{}{primitive}{}{facing}", fragment.outcome.in_words(), instance.unwrap_or_default())
+    format!("{}{primitive}{}{facing}", words::title(fragment.outcome.in_words()), instance.unwrap_or_default())
 }

@@ -7,10 +7,36 @@ use crate::gui::theme::colors;
 use crate::gui::widgets::{self, Icon};
 use crate::gui::words;
 use egui::{Label, RichText, Ui};
-use framelight_protocol::{Field, Inspection};
+use framelight_protocol::{Field, Inspection, Value};
+
+/// A draw has some two hundred rows of state, which are easier to find on a few pages.
+#[derive(Clone, Copy, Debug, Default, Hash, PartialEq)]
+enum Page {
+    #[default]
+    Overview,
+    Bindings,
+    Vertices,
+    Targets,
+    Pipeline,
+}
+
+impl Page {
+    const ALL: [Self; 5] = [Self::Overview, Self::Bindings, Self::Vertices, Self::Targets, Self::Pipeline];
+
+    fn of(section: &Field) -> Self {
+        match section.name.as_str() {
+            "push_constants" | "indirect" => Self::Overview,
+            "descriptors" => Self::Bindings,
+            "vertex_input" | "input_assembly" | "stream_out" => Self::Vertices,
+            "attachments" | "viewport" => Self::Targets,
+            _ => Self::Pipeline,
+        }
+    }
+}
 
 #[derive(Default)]
 pub struct Panel {
+    page: Page,
     toggled: Toggled,
 }
 
@@ -25,26 +51,62 @@ impl Panel {
             ui.multiply_opacity(0.6);
         }
         widgets::padded(ui, |ui| show_title(ui, inspection, document, commands));
-        ui.add_space(-ui.spacing().item_spacing.y);
-        egui::ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
+        ui.add_space(-2.0 * ui.spacing().item_spacing.y);
+        let page = self.choose_page(ui, inspection);
+        egui::ScrollArea::vertical().id_salt(page).auto_shrink(false).show(ui, |ui| {
             ui.spacing_mut().item_spacing.y = 0.0;
             let mut tree = Tree { toggled: &mut self.toggled, document, commands };
-            tree.fields(ui, "Arguments", &inspection.arguments, true);
-            for section in &inspection.state {
-                tree.section(ui, &words::title(&section.name), &section.value, true);
+            if page == Page::Overview {
+                tree.fields(ui, "Arguments", &inspection.arguments);
+                show_uniforms(ui, &mut tree, inspection);
             }
-            if let Some(reason) = &inspection.stack_missing {
-                if tree.heading(ui, "Call stack", true) {
-                    widgets::padded(ui, |ui| ui.weak(words::sentence(reason)));
-                }
-            } else {
-                let frames = inspection.stack.iter().map(|frame| {
-                    let line = frame.line.map(|line| format!(":{line}")).unwrap_or_default();
-                    Field::new(&frame.function, format!("{}{line}", frame.file.as_deref().unwrap_or_default()))
-                });
-                tree.fields(ui, "Call stack", &frames.collect::<Vec<_>>(), true);
+            for section in inspection.state.iter().filter(|section| Page::of(section) == page) {
+                tree.section(ui, &words::title(&section.name), &section.value);
+            }
+            if page == Page::Overview {
+                show_stack(ui, &mut tree, inspection);
             }
         });
+    }
+
+    /// The user's choice is kept through events that lack that page.
+    fn choose_page(&mut self, ui: &mut Ui, inspection: &Inspection) -> Page {
+        let has =
+            |page: Page| page == Page::Overview || inspection.state.iter().any(|section| Page::of(section) == page);
+        let shown = if has(self.page) { self.page } else { Page::Overview };
+        widgets::toolbar(ui, |ui| {
+            ui.spacing_mut().item_spacing.x = 0.0;
+            ui.spacing_mut().button_padding.x = 6.0;
+            for page in Page::ALL {
+                if ui.add_enabled(has(page), egui::Button::selectable(page == shown, format!("{page:?}"))).clicked() {
+                    self.page = page;
+                }
+            }
+        });
+        shown
+    }
+}
+
+/// The contents of each bound buffer, without the details of its binding.
+fn show_uniforms(ui: &mut Ui, tree: &mut Tree<'_>, inspection: &Inspection) {
+    let descriptors = inspection.state.iter().find(|section| Page::of(section) == Page::Bindings);
+    let Some(Value::Struct { fields, .. }) = descriptors.map(|section| &section.value) else { return };
+    for (name, values) in fields.iter().filter_map(|field| Some((&field.name, field.value.get("values")?))) {
+        tree.section(ui, &format!("Values of {name}"), values);
+    }
+}
+
+fn show_stack(ui: &mut Ui, tree: &mut Tree<'_>, inspection: &Inspection) {
+    if let Some(reason) = &inspection.stack_missing {
+        if tree.heading(ui, "Call stack") {
+            widgets::padded(ui, |ui| ui.weak(words::sentence(reason)));
+        }
+    } else {
+        let frames = inspection.stack.iter().map(|frame| {
+            let line = frame.line.map(|line| format!(":{line}")).unwrap_or_default();
+            Field::new(&frame.function, format!("{}{line}", frame.file.as_deref().unwrap_or_default()))
+        });
+        tree.fields(ui, "Call stack", &frames.collect::<Vec<_>>());
     }
 }
 

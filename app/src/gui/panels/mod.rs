@@ -24,6 +24,7 @@ use super::widgets::{self, Icon};
 use super::words;
 use egui::{Color32, Response, Ui, vec2};
 use framelight_protocol::EventKind;
+use std::ops::Range;
 use std::sync::Arc;
 
 /// A query's latest answer. Without one, this fills the panel with the reason.
@@ -90,10 +91,31 @@ fn event_row(ui: &mut Ui, document: &Document, number: u32, remark: &str) -> Res
 }
 
 /// A scrolling list that lays out only the rows in view.
-fn list(ui: &mut Ui, id: &str, height: f32, rows: usize, mut show_row: impl FnMut(&mut Ui, usize)) {
+fn list(ui: &mut Ui, id: &str, height: f32, rows: usize, show_row: impl FnMut(&mut Ui, usize)) {
+    list_showing(ui, id, height, rows, None, show_row);
+}
+
+/// A [`list`] that scrolls to the `selected` row when that changes.
+fn list_showing(
+    ui: &mut Ui,
+    id: &str,
+    height: f32,
+    rows: usize,
+    selected: Option<usize>,
+    mut show_row: impl FnMut(&mut Ui, usize),
+) {
+    let memory = ui.scope_id().with((id, "selected"));
+    let (known, in_view): (Option<usize>, Range<usize>) = ui.data(|data| data.get_temp(memory)).unwrap_or_default();
+    let mut area = egui::ScrollArea::vertical().id_salt(id).auto_shrink(false);
+    if let Some(row) = selected.filter(|row| selected != known && !in_view.contains(row)) {
+        let (room, content) = (ui.available_height(), rows as f32 * height);
+        area = area.vertical_scroll_offset(((row as f32 + 0.5) * height - room / 2.0).min(content - room).max(0.0));
+    }
     ui.scope(|ui| {
         ui.spacing_mut().item_spacing.y = 0.0;
-        egui::ScrollArea::vertical().id_salt(id).auto_shrink(false).show_rows(ui, height, rows, |ui, visible| {
+        area.show_rows(ui, height, rows, |ui, visible| {
+            // The last row that egui asks for may lie wholly below the edge.
+            ui.data_mut(|data| data.insert_temp(memory, (selected, visible.start..visible.end.saturating_sub(1))));
             visible.for_each(|row| show_row(ui, row));
         });
     });

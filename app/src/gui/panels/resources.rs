@@ -59,7 +59,8 @@ impl Panel {
         if listed.is_empty() {
             return widgets::empty_state(ui, Icon::Search, "No resource matches", "Change the filter.");
         }
-        super::list(ui, "resources", sizes().row, listed.len(), |ui, index| {
+        let position = listed.iter().position(|&listed| Some(resources[listed].link.id) == document.selection.resource);
+        super::list_showing(ui, "resources", sizes().row, listed.len(), position, |ui, index| {
             let Resource { link, text, .. } = &resources[listed[index]];
             let row = widgets::row(ui, sizes().row, &link.to_string(), document.selection.resource == Some(link.id));
             let mut rect = row.rect.shrink2(vec2(sizes().margin, 0.0));
@@ -101,7 +102,7 @@ impl Panel {
                 });
                 super::list(ui, "usage", sizes().row, usage.len(), |ui, index| {
                     let usage = &usage[index];
-                    let remark = format!("{}, {}", if usage.writes { "writes" } else { "reads" }, usage.role);
+                    let remark = format!("{}{}", usage.role, if usage.writes { ", written" } else { "" });
                     if super::event_row(ui, document, usage.at.event, &remark).clicked() {
                         commands.go(Navigation::Event(usage.at.event));
                     }
@@ -111,8 +112,8 @@ impl Panel {
         egui::ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
             ui.spacing_mut().item_spacing.y = 0.0;
             let mut tree = Tree { toggled: &mut self.toggled, document, commands };
-            tree.fields(ui, "Properties", &details.properties, true);
-            tree.fields(ui, &format!("Made by {}", details.call), &details.arguments, true);
+            tree.fields(ui, "Properties", &details.properties);
+            tree.fields(ui, &format!("Made by {}", details.call), &details.arguments);
         });
     }
 }

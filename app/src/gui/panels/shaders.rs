@@ -60,7 +60,8 @@ impl Panel {
                 if let Some(shader) = selected {
                     show_users(ui, shader, document, commands);
                 }
-                super::list(ui, "shaders", SHADER_ROW, shaders.len(), |ui, index| {
+                let position = shaders.iter().position(|shader| Some(shader.id) == document.selection.shader);
+                super::list_showing(ui, "shaders", SHADER_ROW, shaders.len(), position, |ui, index| {
                     show_shader(ui, &shaders[index], document, commands)
                 });
             },
@@ -160,6 +161,13 @@ fn show_lines(ui: &mut Ui, shown: &mut Shown) {
     });
 }
 
+fn users(shader: &Shader) -> String {
+    let is_drawn = ["vertex", "tessellation", "geometry", "fragment", "task", "mesh"]
+        .iter()
+        .any(|stage| shader.stage.starts_with(stage));
+    words::count(shader.events.len(), if is_drawn { "draw" } else { "call" })
+}
+
 fn show_shader(ui: &mut Ui, shader: &Shader, document: &Document, commands: &Commands) {
     let (colors, title) = (colors(ui), words::shader(shader));
     let is_selected = document.selection.shader == Some(shader.id);
@@ -169,7 +177,7 @@ fn show_shader(ui: &mut Ui, shader: &Shader, document: &Document, commands: &Com
     }
     let (upper, lower) = row.rect.shrink2(vec2(10.0, 3.0)).split_top_bottom_at_fraction(0.5);
     widgets::paint_text(ui.painter(), upper, &title, theme::text_font(), colors.strong);
-    let remark = format!("{} · {}", words::title(&shader.stage), words::count(shader.events.len(), "event"));
+    let remark = format!("{} · {}", words::title(&shader.stage), users(shader));
     widgets::paint_text(ui.painter(), lower, &remark, theme::small_font(), colors.weak);
     if row.clicked() {
         commands.go(Navigation::Shader(shader.id));
@@ -177,12 +185,11 @@ fn show_shader(ui: &mut Ui, shader: &Shader, document: &Document, commands: &Com
 }
 
 fn show_users(ui: &mut Ui, shader: &Shader, document: &Document, commands: &Commands) {
-    let height = ui.available_height() * 0.3;
+    let height = (ui.available_height() * 0.3).min(44.0 + shader.events.len().max(2) as f32 * sizes().row);
     egui::Panel::bottom("users").frame(Frame::NONE).exact_size(height).resizable(false).show(ui, |ui| {
-        widgets::toolbar(ui, |ui| {
-            ui.label(widgets::bold(ui, format!("Used by {}", words::count(shader.events.len(), "event"))))
-        });
-        super::list(ui, "users", sizes().row, shader.events.len(), |ui, index| {
+        widgets::toolbar(ui, |ui| ui.label(widgets::bold(ui, format!("Used by {}", users(shader)))));
+        let position = document.selection.event.and_then(|event| shader.events.binary_search(&event).ok());
+        super::list_showing(ui, "users", sizes().row, shader.events.len(), position, |ui, index| {
             let event = shader.events[index];
             if super::event_row(ui, document, event, "").clicked() {
                 commands.go(Navigation::Event(event));

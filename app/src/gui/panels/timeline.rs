@@ -47,12 +47,16 @@ impl Lanes {
             let depth = group.parent.and_then(|parent| depths.get(parent as usize)).copied().unwrap_or(0);
             let timed = costs.timed_in(group);
             // A label around one event names that event's span instead.
-            let has_lane = group.kind != GroupKind::Submit && (group.kind != GroupKind::Label || timed.len() > 1);
+            let group_of = |event: u32| events.events.get(event as usize).and_then(|event| event.group);
+            let is_a_name =
+                group.kind == GroupKind::Label && matches!(timed, [only] if group_of(only.event) == Some(index as u32));
+            let has_lane = group.kind != GroupKind::Submit && !is_a_name;
             depths.push(depth + usize::from(has_lane));
             if let (true, ..MOST_GROUP_LANES, Some(first), Some(last)) = (has_lane, depth, timed.first(), timed.last())
             {
                 spans.resize_with(spans.len().max(depth + 1), Vec::new);
-                let time = first.time.start_us..last.time.start_us + last.time.median_us;
+                let ends = timed.iter().map(|timed| timed.time.start_us + timed.time.median_us);
+                let time = first.time.start_us..ends.fold(0.0, f64::max);
                 spans[depth].push(Span { time, group: Some(index), event: last.event });
             }
         }

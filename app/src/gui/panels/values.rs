@@ -6,7 +6,7 @@ use crate::gui::theme::{self, colors, sizes};
 use crate::gui::widgets::{self, Icon};
 use crate::gui::words;
 use egui::{Id, Rect, Response, Role, Sense, Ui, pos2, vec2};
-use framelight_protocol::{Field, Value};
+use framelight_protocol::{Field, Link, Value};
 use std::collections::HashSet;
 
 const ROW: f32 = 20.0;
@@ -43,9 +43,9 @@ impl Place {
 
 impl Tree<'_> {
     /// Shows a heading, and says whether its section is open.
-    pub fn heading(&mut self, ui: &mut Ui, title: &str, opens_unasked: bool) -> bool {
+    pub fn heading(&mut self, ui: &mut Ui, title: &str) -> bool {
         let id = ui.scope_id().with(title);
-        let is_open = self.is_open(id, opens_unasked);
+        let is_open = self.is_open(id, true);
         let colors = colors(ui);
         let (rect, response) = ui.allocate_exact_size(vec2(ui.available_width(), sizes().control + 1.0), Sense::CLICK);
         let rect = rect.with_min_y(rect.top() + 1.0);
@@ -59,15 +59,15 @@ impl Tree<'_> {
         is_open
     }
 
-    pub fn fields(&mut self, ui: &mut Ui, title: &str, fields: &[Field], opens_unasked: bool) {
-        if !fields.is_empty() && self.heading(ui, title, opens_unasked) {
+    pub fn fields(&mut self, ui: &mut Ui, title: &str, fields: &[Field]) {
+        if !fields.is_empty() && self.heading(ui, title) {
             let place = Place { id: ui.scope_id().with(title), depth: 0 };
             fields.iter().for_each(|field| self.node(ui, place, &field.name, &field.value));
         }
     }
 
-    pub fn section(&mut self, ui: &mut Ui, title: &str, value: &Value, opens_unasked: bool) {
-        if self.heading(ui, title, opens_unasked) {
+    pub fn section(&mut self, ui: &mut Ui, title: &str, value: &Value) {
+        if self.heading(ui, title) {
             let place = Place { id: ui.scope_id().with(title), depth: 0 };
             match value {
                 Value::Array(items) if items.is_empty() => self.node(ui, place, "None", &Value::Text(String::new())),
@@ -95,7 +95,7 @@ impl Tree<'_> {
         let length = RUN.pow((items.len() - 1).ilog(RUN));
         for (start, run) in (first..).step_by(length).zip(items.chunks(length)) {
             let name = format!("[{start} to {}]", start + run.len() - 1);
-            if self.branch(ui, place, &name, false, String::new) {
+            if self.branch(ui, place, &name, false, None, String::new) {
                 self.items(ui, place.child(&name), run, start);
             }
         }
@@ -106,17 +106,26 @@ impl Tree<'_> {
         if value.is_leaf() && !has_many_flags {
             return self.leaf(ui, place, name, value);
         }
+        let link = main_link(value);
+        let is_enumerant = |item: &Value| matches!(item, Value::Enum(_));
         let opens_unasked = match value {
-            Value::Struct { fields, .. } => fields.len() <= MOST_ROWS_UNASKED,
-            Value::Array(items) => items.len() <= MOST_ROWS_UNASKED / 2,
+            Value::Struct { fields, .. } => link.is_none() && fields.len() <= MOST_ROWS_UNASKED,
+            Value::Array(items) => items.len() <= MOST_ROWS_UNASKED / 2 && !items.iter().all(is_enumerant),
             _ => false,
         };
         let summary = || match value {
+            Value::Struct { name, .. } if link.is_some_and(|link| link.to_string() == *name) => {
+                value.get("description").map(Value::to_string).unwrap_or_default()
+            }
             Value::Struct { name, .. } => name.clone(),
+            Value::Array(items) if items.iter().all(is_enumerant) => {
+                items.iter().map(|item| words::enumerant(&item.to_string()).to_owned()).collect::<Vec<_>>().join(", ")
+            }
             Value::Array(items) => words::count(items.len(), "item"),
-            _ => value.to_string(),
+            Value::Flags(names) => words::flags(names),
+            _ => String::new(),
         };
-        if self.branch(ui, place, name, opens_unasked, summary) {
+        if self.branch(ui, place, name, opens_unasked, link, summary) {
             self.children(ui, place.child(name), value);
         }
     }
@@ -127,14 +136,27 @@ impl Tree<'_> {
         place: Place,
         name: &str,
         opens_unasked: bool,
+        link: Option<&Link>,
         summary: impl Fn() -> String,
     ) -> bool {
-        let id = place.child(name).id;
+        let (id, colors) = (place.child(name).id, colors(ui));
         let is_open = self.is_open(id, opens_unasked);
-        let Some((response, rest)) = row(ui, place, name) else { return is_open };
+        let Some((response, mut rest)) = row(ui, place, name) else { return is_open };
         let arrow = pos2(response.rect.left() + 13.0 + place.depth as f32 * INDENT, rest.center().y);
-        widgets::paint_icon(ui.painter(), arrow, chevron(is_open), colors(ui).weak);
-        widgets::paint_text(ui.painter(), rest, &summary(), theme::small_font(), colors(ui).weak);
+        widgets::paint_icon(ui.painter(), arrow, chevron(is_open), colors.weak);
+        if let Some(link) = link {
+            let text = words::link(link);
+            let end = widgets::paint_text(ui.painter(), rest, &text, theme::text_font(), colors.link);
+            let handle = ui.interact(rest.with_max_x(end), response.id.with("link"), Sense::CLICK);
+            if widgets::named(handle, Role::Link, &format!("{name}: {text}"))
+                .on_hover_cursor(egui::CursorIcon::PointingHand)
+                .clicked()
+            {
+                self.commands.go(Navigation::Link(link.clone()));
+            }
+            rest.min.x = end + sizes().gap;
+        }
+        widgets::paint_text(ui.painter(), rest, &summary(), theme::small_font(), colors.weak);
         if widgets::named(response, Role::Button, name).clicked() {
             self.toggle(id, is_open);
         }
@@ -196,6 +218,15 @@ impl Tree<'_> {
         from.remove(&id);
         to.insert(id);
     }
+}
+
+/// The resource that a binding or an attachment stands for.
+fn main_link(value: &Value) -> Option<&Link> {
+    let is_state = matches!(value, Value::Struct { name, .. } if !name.starts_with("Vk"));
+    ["image", "buffer", "sampler"].into_iter().filter(|_| is_state).find_map(|name| match value.get(name) {
+        Some(Value::Handle(link)) => Some(link),
+        _ => None,
+    })
 }
 
 /// A vector's component in few enough digits that four fit on a line. The tooltip has them all.
