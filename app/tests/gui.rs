@@ -1,0 +1,210 @@
+//! Drives the GUI as a user would, with the real layer, worker and driver behind it.
+
+use egui::{Key, Modifiers, Role};
+use egui_kittest::Harness;
+use egui_kittest::kittest::{NodeT as _, Queryable as _};
+use framelight::gui::{App, Options};
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+const FRAMELIGHT: &str = env!("CARGO_BIN_EXE_framelight");
+/// Only so that a test that is stuck ends, and says what was on the screen.
+const PATIENCE: Duration = Duration::from_secs(120);
+
+struct Gui(Harness<'static, App>);
+
+#[derive(Debug)]
+struct Dropped(PathBuf);
+
+impl egui::DroppedFile for Dropped {
+    fn path(&self) -> &Path {
+        &self.0
+    }
+
+    fn bytes(&self) -> Result<Vec<u8>, String> {
+        fs::read(&self.0).map_err(|error| error.to_string())
+    }
+}
+
+impl Gui {
+    /// Keeps its settings and captures in `home`.
+    fn start(home: &Path) -> Self {
+        let options = Options {
+            executable: FRAMELIGHT.into(),
+            settings_folder: home.into(),
+            captures_folder: home.join("captures"),
+            listen: false,
+        };
+        // System fonts are not consulted here, and a driver's messages may hold any character.
+        let builder = Harness::builder().with_size([1500.0, 1000.0]).allow_missing_glyphs();
+        Self(builder.build_eframe(|creation| App::new(&creation.egui_ctx, options)))
+    }
+
+    fn texts(&self) -> Vec<String> {
+        let nodes = self.0.root().children_recursive().map(|node| node.accesskit_node());
+        nodes.filter_map(|node| node.label().or_else(|| node.value())).collect()
+    }
+
+    /// Waits until something on the screen holds all of `parts`, and returns its whole text.
+    fn sees(&mut self, parts: &[&str]) -> String {
+        let started = Instant::now();
+        loop {
+            self.0.step();
+            let texts = self.texts();
+            if let Some(text) = texts.iter().find(|text| parts.iter().all(|part| text.contains(part))) {
+                return text.clone();
+            }
+            assert!(started.elapsed() < PATIENCE, "{parts:?} never appeared among {texts:#?}");
+            std::thread::sleep(Duration::from_millis(30));
+        }
+    }
+
+    fn click(&mut self, parts: &[&str]) {
+        let label = self.sees(parts);
+        self.0.run_steps(2);
+        self.0.get_all_by_label(&label).next().unwrap().click();
+        self.0.run_steps(2);
+    }
+
+    fn press(&mut self, role: Role, label: &str) {
+        self.0.run_steps(3);
+        self.0.get_by_role_and_label(role, label).click();
+        self.0.run_steps(2);
+    }
+
+    fn fill(&mut self, field: &str, text: &str) {
+        self.press(Role::TextInput, field);
+        self.0.key_press_modifiers(Modifiers::COMMAND, Key::A);
+        self.0.get_by_role_and_label(Role::TextInput, field).type_text(text);
+        self.0.run_steps(2);
+    }
+
+    fn launch(&mut self, program: &str, arguments: &str) {
+        self.fill("Program", program);
+        self.fill("Arguments", arguments);
+        self.press(Role::Button, "Launch");
+    }
+
+    fn drop_file(&mut self, path: &Path) {
+        self.0.input_mut().dropped_files.push(Arc::new(Dropped(path.into())));
+    }
+}
+
+#[test]
+fn the_demo_leads_from_its_black_orb_to_the_faulty_line() {
+    let home = tempfile::tempdir().unwrap();
+    let mut gui = Gui::start(home.path());
+    gui.click(&["Try the demo"]);
+    gui.sees(&["Verified: the replay equals"]);
+
+    // The camera looks at the orb, so it is in the middle of the canvas.
+    gui.click(&["Image canvas"]);
+    gui.sees(&["Written by", "Tone mapping"]);
+    gui.click(&["Which read", "Scene HDR"]);
+    gui.sees(&["Written by", "Gold orb"]);
+    gui.sees(&["History entry", "Floor", "passed"]);
+    gui.sees(&["History entry", "Sky", "failed the depth test"]);
+
+    gui.click(&["History entry", "Gold orb", "passed"]);
+    gui.sees(&["indexCount"]);
+    gui.sees(&["Values of"]);
+    gui.click(&["With shader", "gold.wgsl"]);
+    gui.sees(&["let reflectance = f32(object.polish_percent / 100u);"]);
+
+    gui.press(Role::Button, "Back");
+    gui.sees(&["Image canvas"]);
+    // The halo is drawn just after the orb.
+    gui.0.key_press(Key::ArrowDown);
+    gui.sees(&["Scene  ›  Halo"]);
+}
+
+#[test]
+fn a_capture_taken_by_hand_can_be_renamed_and_deleted() {
+    let home = tempfile::tempdir().unwrap();
+    let mut gui = Gui::start(home.path());
+    gui.launch(FRAMELIGHT, "demo --frames 20000");
+    gui.sees(&["Median"]);
+    gui.press(Role::Button, "Capture");
+    gui.sees(&["Image canvas"]);
+    gui.click(&["Launch page"]);
+    gui.press(Role::Button, "Stop");
+    gui.sees(&["It saved 1 capture"]);
+
+    gui.click(&["Rename framelight-f"]);
+    gui.fill("Name", "black orb");
+    gui.press(Role::Button, "Rename");
+    gui.sees(&["Open black orb"]);
+    let renamed = home.path().join("captures/black orb.flcap");
+
+    // A copy stands for a file from someone else.
+    let foreign = home.path().join("foreign.flcap");
+    fs::copy(&renamed, &foreign).unwrap();
+    gui.drop_file(&foreign);
+    gui.sees(&["Replay foreign?"]);
+    gui.press(Role::Button, "Cancel");
+
+    gui.click(&["Delete black orb"]);
+    assert!(renamed.exists(), "nothing is deleted before the user confirms");
+    gui.press(Role::Button, "Delete");
+    gui.sees(&["No captures yet"]);
+    assert!(!renamed.exists());
+}
+
+#[test]
+fn a_program_that_does_not_exist_is_named() {
+    let home = tempfile::tempdir().unwrap();
+    let mut gui = Gui::start(home.path());
+    let program = home.path().join("missing").display().to_string();
+    gui.launch(&program, "");
+    gui.sees(&[&program, "does not exist"]);
+}
+
+#[test]
+fn a_program_that_never_uses_vulkan_is_told_apart_and_its_output_shown() {
+    let home = tempfile::tempdir().unwrap();
+    let mut gui = Gui::start(home.path());
+    gui.launch("printf", "'%s and %s\\n' salt pepper");
+    gui.sees(&["printf", "Vulkan"]);
+    gui.sees(&["salt and pepper"]);
+}
+
+#[test]
+fn a_program_that_ends_before_the_frame_says_how_far_it_came() {
+    let home = tempfile::tempdir().unwrap();
+    let mut gui = Gui::start(home.path());
+    gui.click(&["Also at frame"]);
+    gui.launch(FRAMELIGHT, "demo --frames 3");
+    gui.sees(&["before frame 100"]);
+}
+
+#[test]
+fn a_file_that_is_not_a_capture_is_refused() {
+    let home = tempfile::tempdir().unwrap();
+    let file = home.path().join("notes.flcap");
+    fs::write(&file, "These are notes, and they are longer than the header of a capture would be.").unwrap();
+    let mut gui = Gui::start(home.path());
+    gui.drop_file(&file);
+    gui.sees(&["notes.flcap", "not a Framelight capture"]);
+}
+
+#[test]
+fn the_last_launch_is_remembered() {
+    let home = tempfile::tempdir().unwrap();
+    Gui::start(home.path()).launch("true", "'two words'");
+    let gui = Gui::start(home.path());
+    assert_eq!(gui.0.get_by_role_and_label(Role::TextInput, "Arguments").value().unwrap(), "'two words'");
+}
+
+#[test]
+fn broken_settings_are_reported_and_kept() {
+    let home = tempfile::tempdir().unwrap();
+    let settings = home.path().join("settings.ron");
+    fs::write(&settings, "(theme: Dark, recent: [").unwrap();
+    let mut gui = Gui::start(home.path());
+    gui.sees(&["Cannot read", "settings.ron"]);
+    gui.launch("true", "");
+    gui.sees(&["true", "Vulkan"]);
+    assert_eq!(fs::read_to_string(&settings).unwrap(), "(theme: Dark, recent: [");
+}
