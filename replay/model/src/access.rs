@@ -21,6 +21,14 @@ pub struct Access {
     pub role: Role,
     /// Whether it may write.
     pub writes: bool,
+    /// It is one of several in an array of descriptors, so the shader may not have touched it.
+    pub is_one_of_several: bool,
+}
+
+impl Access {
+    fn new(resource: Id, view: Id, subresources: Option<Subresources>, role: Role, writes: bool) -> Self {
+        Self { resource, view, subresources, role, writes, is_one_of_several: false }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -86,7 +94,9 @@ impl Cursor<'_> {
     pub fn accesses(&self) -> Vec<Access> {
         let mut list = self.direct_accesses();
         for binding in self.bindings() {
-            list.extend(binding.descriptors().filter_map(|(_, it)| self.capture.through(&it, binding.is_written)));
+            let is_one_of_several = binding.descriptors().nth(1).is_some();
+            let accesses = binding.descriptors().filter_map(|(_, it)| self.capture.through(&it, binding.is_written));
+            list.extend(accesses.map(|access| Access { is_one_of_several, ..access }));
         }
         list
     }
@@ -161,13 +171,13 @@ impl Capture {
                 Handle::BufferView => (self.create_info_of(Handle::BufferView, id).get(f::buffer).handle(), id),
                 _ => (id, 0),
             };
-            Some(Access { resource, view, subresources: None, role, writes })
+            Some(Access::new(resource, view, None, role, writes))
         })
     }
 
     fn through_view(&self, view: Id, role: Role, writes: bool) -> Option<Access> {
         let info = self.view_info(view)?;
-        Some(Access { resource: info.image, view, subresources: Some(info.subresources.clone()), role, writes })
+        Some(Access::new(info.image, view, Some(info.subresources.clone()), role, writes))
     }
 }
 
@@ -185,7 +195,7 @@ impl List<'_> {
     fn part(&mut self, resource: Id, range: Value<'_>, role: Role, writes: bool) {
         let info = self.capture.image_info(resource);
         let subresources = info.map(|info| range.present().map_or(info.whole(), |range| info.subresources(range)));
-        self.accesses.extend((resource != 0).then_some(Access { resource, view: 0, subresources, role, writes }));
+        self.accesses.extend((resource != 0).then_some(Access::new(resource, 0, subresources, role, writes)));
     }
 
     fn attachment(&mut self, pass: &Pass, reference: Option<Reference>, role: Role, writes: bool) {
@@ -242,7 +252,7 @@ impl List<'_> {
                 Effect::WriteBuffer { buffer, .. } => (buffer, None),
                 _ => return,
             };
-            self.accesses.push(Access { resource, view: 0, subresources, role: Role::Clear, writes: true });
+            self.accesses.push(Access::new(resource, 0, subresources, Role::Clear, true));
         });
     }
 

@@ -124,7 +124,10 @@ impl Capture {
         let used = |event, role: &str, writes| Usage { at: self.event_ref(event), role: role.into(), writes };
         let mut usage = Vec::new();
         if matches!(object.kind, Handle::Image | Handle::Buffer | Handle::ImageView | Handle::BufferView) {
-            usage.extend(self.usage(object.id).iter().map(|(event, it)| used(*event, it.role.in_words(), it.writes)));
+            for (event, access) in self.usage(object.id) {
+                let doubt = if access.is_one_of_several { ", if the shader picks it from its array" } else { "" };
+                usage.push(used(event, &format!("{}{doubt}", access.role.in_words()), access.writes));
+            }
         } else {
             for event in 0..self.events.len() {
                 let Some(call) = self.event_call(event) else { continue };

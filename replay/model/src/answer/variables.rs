@@ -54,11 +54,17 @@ impl<'a> Block<'a> {
                 let is_bulk = length.is_none() && matches!(**element, Type::Scalar(_) | Type::Vector { .. });
                 let limit = if is_bulk { MAX_BULK_ELEMENTS } else { MAX_ELEMENTS };
                 let mut items = Vec::new();
-                while (items.len() as u64) < count.min(limit) && self.budget > 0 {
+                let bound = self.size.saturating_sub(offset).div_ceil(stride.max(1));
+                while (items.len() as u64) < count.min(limit).min(bound) && self.budget > 0 {
                     items.push(self.value(element, offset + items.len() as u64 * stride, holder));
                 }
                 let rest = count - items.len() as u64;
-                items.extend((rest > 0).then(|| Value::Missing(format!("{rest} more; export the buffer to see them"))));
+                let why = if items.len() as u64 == bound {
+                    ", past the end of what is bound"
+                } else {
+                    "; export the buffer to see them"
+                };
+                items.extend((rest > 0).then(|| Value::Missing(format!("{rest} more{why}"))));
                 Value::Array(items)
             }
             Type::Struct { name, members } => {
@@ -142,7 +148,7 @@ mod tests {
     fn arrays_follow_their_stride_and_the_bound_range() {
         let array = |length| Type::Array { element: Arc::new(Type::Scalar(FLOAT)), length, stride: 8 };
         assert_eq!(read(array(None), false, 10), "[4.0, 6.0, 8.0]");
-        assert_eq!(read(array(Some(2)), false, 6), "[4.0, (past the end of what is bound)]");
+        assert_eq!(read(array(Some(2)), false, 6), "[4.0, (1 more, past the end of what is bound)]");
         assert!(read(array(None), false, 104).ends_with("66.0, (18 more; export the buffer to see them)]"));
     }
 }

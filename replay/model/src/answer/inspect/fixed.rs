@@ -3,6 +3,7 @@
 use super::Inspector;
 use crate::Capture;
 use crate::bound::{FixedState, Part, Setting};
+use ash::vk;
 use framelight_protocol::{Field, Value};
 use framelight_shader::Stage;
 
@@ -18,8 +19,8 @@ const SECTIONS: [(Part, &str); 7] = [
 
 impl Inspector<'_, '_> {
     pub(super) fn fixed_function(&self) -> Vec<(&'static str, Vec<Field>)> {
-        let reader = Reader { capture: self.capture, state: self.cursor.fixed() };
         let colors = self.capture.subpass_at(self.cursor.event()).map_or(0, |(_, subpass)| subpass.colors.len());
+        let reader = Reader { capture: self.capture, state: self.cursor.fixed(), colors };
         let tessellates = self.cursor.stages().any(|stage| stage.stage == Stage::TessellationControl);
         let sections = SECTIONS.into_iter().filter(|(part, _)| *part != Part::Tessellation || tessellates);
         let section = |(part, name)| {
@@ -42,6 +43,8 @@ impl Inspector<'_, '_> {
 struct Reader<'s, 'a> {
     capture: &'a Capture,
     state: FixedState<'s, 'a>,
+    /// How many colour attachments there are.
+    colors: usize,
 }
 
 impl Reader<'_, '_> {
@@ -67,6 +70,14 @@ impl Reader<'_, '_> {
         settings.filter(|setting| self.matters(*setting, index)).filter_map(field).collect()
     }
 
+    fn blends_with_constants(&self, color: usize) -> bool {
+        use Setting::*;
+        let constants = vk::BlendFactor::CONSTANT_COLOR.as_raw()..=vk::BlendFactor::ONE_MINUS_CONSTANT_ALPHA.as_raw();
+        let factors = [SrcColorBlendFactor, DstColorBlendFactor, SrcAlphaBlendFactor, DstAlphaBlendFactor];
+        self.state.at(BlendEnable, color).bool()
+            && factors.iter().any(|it| constants.contains(&self.state.at(*it, color).i32()))
+    }
+
     fn matters(&self, setting: Setting, index: usize) -> bool {
         use Setting::*;
         let is_on = |switch| self.state.get(switch).bool();
@@ -76,6 +87,7 @@ impl Reader<'_, '_> {
             MinSampleShading => is_on(SampleShadingEnable),
             MinDepthBounds | MaxDepthBounds => is_on(DepthBoundsTestEnable),
             LogicOp => is_on(LogicOpEnable),
+            BlendConstants => (0..self.colors).any(|color| self.blends_with_constants(color)),
             SrcColorBlendFactor | DstColorBlendFactor | ColorBlendOp | SrcAlphaBlendFactor | DstAlphaBlendFactor
             | AlphaBlendOp => self.state.at(BlendEnable, index).bool(),
             _ if setting.is_indexed() && setting.part() == Part::DepthStencil => is_on(StencilTestEnable),
