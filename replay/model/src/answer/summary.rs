@@ -90,3 +90,14 @@ fn shrink(cover: &saved::Cover, bytes: &[u8], longest: u32) -> Option<Thumbnail>
     }
     Some(Thumbnail { width: width as u32, height: height as u32, rgba: rgba.into() })
 }
+
+#[test]
+fn a_thumbnail_keeps_the_shape_and_the_colours() {
+    let format = vk::Format::B8G8R8A8_UNORM.as_raw() as u32;
+    let cover = saved::Cover { format, width: 12, height: 6, bytes: Vec::new() };
+    let blue_then_red = [[[255, 0, 0, 0]; 6], [[0, 0, 255, 0]; 6]].as_flattened().as_flattened().repeat(6);
+    let thumbnail = shrink(&cover, &blue_then_red, 2).unwrap();
+    assert_eq!((thumbnail.width, thumbnail.height), (2, 1));
+    assert_eq!(*thumbnail.rgba, [0, 0, 255, 255, 255, 0, 0, 255]);
+    assert_eq!(shrink(&cover, &blue_then_red[..40], 2), None);
+}
