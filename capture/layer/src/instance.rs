@@ -3,7 +3,7 @@
 use crate::handle_map::HandleMap;
 use crate::intercept::{Intercepted, is_active, stand_down};
 use crate::track::Object;
-use crate::{device, link, loader};
+use crate::{device, link, loader, save};
 use ash::vk::{self, Handle as _};
 use framelight_link::{FromProgram, HiddenExtension, Window};
 use framelight_schema::{Call, Command, Entry, Function, Handle, Struct, Value, f};
@@ -129,6 +129,8 @@ unsafe fn create(intercepted: &Intercepted, get_proc_addr: vk::PFN_vkGetInstance
     if link::connect().is_none() {
         stand_down();
     }
+    // The thread that draws may be another.
+    save::finish_first_at_exit();
     if refuse_hidden(intercepted) || !intercepted.forward() {
         return;
     }

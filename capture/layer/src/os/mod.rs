@@ -6,6 +6,7 @@ mod write_watch;
 pub use socket::Socket;
 pub use write_watch::WriteWatch;
 
+use std::cell::OnceCell;
 use std::mem::MaybeUninit;
 
 pub fn thread_id() -> u32 {
@@ -33,6 +34,23 @@ pub fn program_arguments() -> Vec<String> {
 pub fn at_exit(handler: extern "C" fn()) {
     // SAFETY: the layer is never unloaded, so the handler stays valid.
     unsafe { libc::atexit(handler) };
+}
+
+/// If this is the main thread, has its `exit` call the handler before any of those given to [`at_exit`], and so
+/// before every destructor of a static. Other threads are left alone, as they also end without the process.
+pub fn first_at_exit(handler: extern "C" fn()) {
+    struct CallOnDrop(extern "C" fn());
+
+    impl Drop for CallOnDrop {
+        fn drop(&mut self) {
+            (self.0)();
+        }
+    }
+
+    thread_local!(static HANDLER: OnceCell<CallOnDrop> = const { OnceCell::new() });
+    if thread_id() == std::process::id() {
+        _ = HANDLER.try_with(|cell| _ = cell.get_or_init(|| CallOnDrop(handler)));
+    }
 }
 
 /// Starts a thread that takes none of the program's signals.

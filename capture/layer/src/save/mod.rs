@@ -5,7 +5,7 @@ mod manifest;
 mod pending;
 mod reach;
 
-pub use pending::{finish_at_exit, wait_for_saves};
+pub use pending::{finish_at_exit, finish_first_at_exit, wait_for_saves};
 
 use crate::device::Device;
 use crate::intercept::guard;

@@ -49,6 +49,13 @@ pub fn finish_at_exit(device: Weak<Device>) {
     devices.push(device);
     OWNER.store(std::process::id(), Relaxed);
     os::at_exit(finish);
+    finish_first_at_exit();
+}
+
+/// The driver, or a layer below, may set up a static in the captured frame itself, which `exit` would destroy while
+/// the save still needs it.
+pub fn finish_first_at_exit() {
+    os::first_at_exit(finish);
 }
 
 extern "C" fn finish() {
