@@ -42,6 +42,14 @@ fn runs_that_give_no_capture_leave_an_old_file_alone() {
 }
 
 #[test]
+fn a_hidden_extension_that_the_program_needs_is_named() {
+    let bench = Bench::new();
+    let finished = bench.framelight(&format!("capture -o {FILE} -- ./scenes stack --extension VK_KHR_video_queue"));
+    assert_eq!(finished.status, Some(3));
+    finished.expect_message("cannot replay and so hides: VK_KHR_video_queue");
+}
+
+#[test]
 fn an_output_that_cannot_be_written_is_refused_before_the_program_starts() {
     let bench = Bench::new();
     for output in [".", "scenes/x.flcap"] {
@@ -56,9 +64,12 @@ fn files_that_are_not_captures() {
     fs::write(bench.path("empty"), "").unwrap();
     fs::write(bench.path("text"), "This is long enough to have held a header, but it is only text.").unwrap();
     for query in ["info", "verify", "shell"] {
-        for (file, cause) in
-            [("text", "not a Framelight capture"), ("empty", "empty"), ("absent", "absent"), (".", "folder")]
-        {
+        for (file, cause) in [
+            ("text", "not a Framelight capture"),
+            ("empty", "empty"),
+            ("absent", "absent"),
+            (".", "not a Framelight capture"),
+        ] {
             assert_eq!(bench.framelight(&format!("{query} {file}")).expect_status(1).expect_message(cause).stdout, "");
         }
     }

@@ -46,8 +46,8 @@ fn check_every_outcome(flags: &str, begin_pass: &str) {
         (text("call"), entry["labels"][1].as_str(), text("outcome"), bytes(&entry["after"]))
     });
     assert_eq!(found.collect::<Vec<_>>(), expected);
-    // The frame before left the pixel as this one does.
-    assert_eq!(colors(&history, "before"), [ORANGE, GREY, NAVY, RED, RED, RED, RED, RED, RED]);
+    // A capture does not hold what an image had before it was cleared unread.
+    assert_eq!(colors(&history[1..], "before"), [GREY, NAVY, RED, RED, RED, RED, RED, RED]);
     assert_eq!(history[2]["event"], bench.draw_labelled("base"));
 
     let glass = history[8]["fragments"].as_array().unwrap();
@@ -83,6 +83,15 @@ fn clears_and_copies_count_only_inside_their_regions() {
         let found = history.iter().map(|entry| (entry["call"].as_str().unwrap(), bytes(&entry["after"])));
         assert_eq!(found.collect::<Vec<_>>(), expected.collect::<Vec<_>>(), "at {pixel}");
     }
+}
+
+#[test]
+fn it_starts_from_what_the_frame_before_left() {
+    let bench = Bench::new();
+    bench.capture("--frame 3", "in-flight");
+    let history = bench.ask_list("history --image color --pixel 12,20");
+    assert_eq!(colors(&history, "before"), [[3, 3, 0, 255], [4, 3, 0, 255]]);
+    bench.expect_image("--image color --event 0", 64, |_, _| [3, 3, 0, 255]);
 }
 
 #[test]
