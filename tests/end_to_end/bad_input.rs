@@ -42,14 +42,6 @@ fn runs_that_give_no_capture_leave_an_old_file_alone() {
 }
 
 #[test]
-fn a_hidden_extension_that_the_program_needs_is_named() {
-    let bench = Bench::new();
-    let finished = bench.framelight(&format!("capture -o {FILE} -- ./scenes stack --extension VK_KHR_video_queue"));
-    assert_eq!(finished.status, Some(3));
-    finished.expect_message("cannot replay and so hides: VK_KHR_video_queue");
-}
-
-#[test]
 fn an_output_that_cannot_be_written_is_refused_before_the_program_starts() {
     let bench = Bench::new();
     for output in [".", "scenes/x.flcap"] {

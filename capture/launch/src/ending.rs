@@ -112,10 +112,11 @@ impl Record {
         let crashed = matches!(exit, Exit::Signal(_) | Exit::Status(1..));
         if crashed && self.used_vulkan && self.refused.is_empty() {
             text += " Run it without Framelight to see whether it fails there too.";
-            if self.last_frame.is_none() && !self.hidden.is_empty() {
-                let names: Vec<&str> = self.hidden.iter().map(|extension| extension.name.as_str()).collect();
-                text += &format!(" These extensions were hidden from it: {}.", names.join(", "));
-            }
+        }
+        let gave_up = self.last_frame.is_none() && (crashed || !self.made_device);
+        if gave_up && self.refused.is_empty() && !self.hidden.is_empty() {
+            let names: Vec<&str> = self.hidden.iter().map(|extension| extension.name.as_str()).collect();
+            text += &format!(" It may need an extension that Framelight hides: {}.", names.join(", "));
         }
         text
     }
@@ -142,7 +143,7 @@ mod tests {
             (Record { wanted_frame: Some(9), ..drew(Some(4)) }, Exit::Status(0), "after frame 4, before frame 9"),
             (Record { interrupted: Some(3), ..drew(Some(3)) }, Exit::Signal(9), "SIGKILL while frame 3 was being"),
             (Record { refused: hidden.clone(), ..drew(None) }, Exit::Status(1), "hides: VK_X (no replay)"),
-            (Record { hidden, ..drew(None) }, Exit::Signal(11), "hidden from it: VK_X"),
+            (Record { hidden, ..drew(None) }, Exit::Signal(11), "that Framelight hides: VK_X."),
             (Record { failure: Some((2, "disk full".into())), ..drew(Some(5)) }, Exit::Status(0), ": disk full."),
         ];
         for (record, exit, expected) in cases {

@@ -234,6 +234,9 @@ pub unsafe fn offer_extensions(
         return result;
     }
     offered.truncate(total as usize);
+    // A program that misses one gives up, or is refused by the loader, before the layer sees its device.
+    let extensions = offered.iter().filter_map(|extension| hidden(extension_name(extension))).collect();
+    link::send(FromProgram::Hidden { extensions });
     offered.retain(|extension| hidden_reason(extension_name(extension)).is_none());
     // SAFETY: `properties` is null or has room for `count` of them.
     unsafe {

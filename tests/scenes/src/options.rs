@@ -1,6 +1,5 @@
 //! The flags that every scene takes.
 
-use std::ffi::CString;
 use std::time::Duration;
 
 pub struct Options {
@@ -23,8 +22,6 @@ pub struct Options {
     pub validation: bool,
     /// `--invalid-call`: make one harmless mistake, for validation to find.
     pub invalid_call: bool,
-    /// `--extension NAME`: enable this device extension too, offered or not.
-    pub extensions: Vec<CString>,
 }
 
 impl Options {
@@ -40,7 +37,6 @@ impl Options {
             leak: false,
             validation: true,
             invalid_call: false,
-            extensions: Vec::new(),
         };
         while let Some(flag) = arguments.next() {
             let mut value = || arguments.next().unwrap_or_else(|| panic!("{flag} needs a value"));
@@ -56,7 +52,6 @@ impl Options {
                 "--leak" => options.leak = true,
                 "--no-validation" => options.validation = false,
                 "--invalid-call" => options.invalid_call = true,
-                "--extension" => options.extensions.push(CString::new(value()).unwrap()),
                 _ => panic!("there is no flag {flag}"),
             }
         }

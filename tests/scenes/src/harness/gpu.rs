@@ -127,8 +127,7 @@ fn create_device(
     let families = call!(instance.get_physical_device_queue_family_properties(physical));
     assert!(families[0].queue_flags.contains(vk::QueueFlags::GRAPHICS | vk::QueueFlags::COMPUTE));
     let queues = [vk::DeviceQueueCreateInfo::default().queue_priorities(&[1.0])];
-    let asked = options.extensions.iter().map(CString::as_c_str);
-    let names = needs.extensions.iter().copied().chain(asked).chain(options.window.then_some(khr::swapchain::NAME));
+    let names = needs.extensions.iter().copied().chain(options.window.then_some(khr::swapchain::NAME));
     let extensions: Vec<_> = names.map(CStr::as_ptr).collect();
     let mut vulkan13 = needs.vulkan13;
     vulkan13.dynamic_rendering |= u32::from(options.dynamic_rendering);
