@@ -107,11 +107,15 @@ fn to_text(history: &History) -> String {
         let (outcome, labels) = (entry.outcome.name().into(), label_path(&entry.labels));
         rows.push([entry.event.to_string(), entry.call.clone(), outcome, in_words(entry.after), shader, labels]);
         for (index, fragment) in entry.fragments.iter().enumerate().filter(|_| entry.fragments.len() > 1) {
-            let name = fragment.primitive.map_or(format!("  fragment {index}"), |id| format!("  primitive {id}"));
+            let name = match (fragment.primitive, fragment.instance) {
+                (Some(primitive), Some(instance)) => format!("  primitive {primitive}, instance {instance}"),
+                (Some(primitive), None) => format!("  primitive {primitive}"),
+                (None, _) => format!("  fragment {index}"),
+            };
             let outcome = fragment.outcome.name().into();
             rows.push([String::new(), name, outcome, in_words(fragment.after), String::new(), String::new()]);
         }
     }
     let table = Table::new([">Event", "Call", "Outcome", "After", ">Shader", "Labels"], rows);
-    format!("The {pixel} starts as {}\n\n{table}", in_words(first.before))
+    format!("Before its first event, {pixel} is {}\n\n{table}", in_words(first.before))
 }

@@ -82,6 +82,6 @@ fn to_text(timeline: &Timeline, events: &Events) -> String {
     }
     let Timeline { frame, samples, gpu, total, .. } = timeline;
     lines.push(format!("Frame {frame}: {:.2} ms, the median of {samples} replays on {gpu}", total.median_us / 1000.0));
-    lines.extend(timeline.notes.iter().cloned());
+    lines.extend(timeline.notes.iter().map(|note| format!("Note: {note}")));
     lines.join("\n")
 }

@@ -44,7 +44,7 @@ fn to_text(result: &Verification) -> String {
         format!("Buffers compared: {}, differing bytes: {}", result.compared_buffers, result.differing_bytes),
         format!("Replayed on {}", result.gpu),
     ];
-    lines.extend(result.notes.iter().cloned());
+    lines.extend(result.notes.iter().map(|note| format!("Note: {note}")));
     if !result.differences.is_empty() {
         let rows = result.differences.iter().map(|difference| {
             let (at, count) = (difference.at, difference.count.to_string());
