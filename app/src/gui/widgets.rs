@@ -191,11 +191,11 @@ pub fn badge(ui: &mut Ui, color: Color32, text: &str) -> Response {
 pub fn spinner(ui: &mut Ui) {
     const DOTS: usize = 8;
     let (rect, _) = ui.allocate_exact_size(vec2(14.0, 14.0), Sense::hover());
-    let lead = (ui.input(|input| input.time) * 5.0) as usize;
+    let lead = (ui.input(|input| input.time) * 2.5) as usize;
     for dot in 0..DOTS {
         let offset = egui::Vec2::angled(dot as f32 / DOTS as f32 * std::f32::consts::TAU) * 5.0;
         let age = (lead + DOTS - dot) % DOTS;
         ui.painter().circle_filled(rect.center() + offset, 1.4, colors(ui).link.gamma_multiply(1.0 - age as f32 / 9.0));
     }
-    ui.request_repaint_after_secs(0.2);
+    ui.request_repaint_after_secs(0.4);
 }

@@ -117,6 +117,11 @@ impl Document {
         self.history.current()?.entries.iter().rfind(|entry| entry.event <= until && entry.outcome == Outcome::Passed)
     }
 
+    /// Whether the last image that came is of an earlier selection.
+    pub fn is_image_behind(&self) -> bool {
+        self.image.is_pending() || self.selection.awaiting.is_some_and(|awaiting| awaiting != Awaiting::Shaders)
+    }
+
     pub fn is_busy(&self) -> bool {
         !self.client.is_idle()
     }

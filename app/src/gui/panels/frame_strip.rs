@@ -84,6 +84,7 @@ pub fn show(ui: &mut Ui, document: &Document, commands: &Commands) {
     }
     let frame = &frames[current];
     ui.label(widgets::bold(ui, format!("Frame {}", frame.number)));
-    let facts = format!("{:.1} ms as it ran · {}", frame.duration_ms, words::count(frame.draws, "draw"));
+    let facts =
+        format!("{} as it ran · {}", words::duration(frame.duration_ms * 1e3), words::count(frame.draws, "draw"));
     ui.add(egui::Label::new(egui::RichText::new(facts).weak()).truncate());
 }

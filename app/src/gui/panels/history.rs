@@ -199,18 +199,21 @@ fn show_details(ui: &mut Ui, entry: &HistoryEntry, pick: &Pick, document: &Docum
         let (_, rect) = ui.allocate_space(vec2(ui.available_width(), DETAIL_HEIGHT));
         if ui.is_rect_visible(rect) {
             ui.painter().rect_filled(rect, 0, colors.selection.gamma_multiply(0.3));
-            let (left, right) = rect.shrink2(vec2(10.0, 0.0)).split_left_right_at_x(rect.left() + 82.0);
+            let (left, right) = rect.shrink2(vec2(10.0, 0.0)).split_left_right_at_x(rect.left() + 72.0);
             widgets::paint_text(ui.painter(), left, caption, theme::small_font(), colors.weak);
-            let is_number = color == colors.text || color == colors.weak;
-            let font = if is_number { theme::code_font() } else { theme::small_font() };
+            let font = if color == colors.text { theme::code_font() } else { theme::small_font() };
             widgets::paint_text(ui.painter(), right, &value(), font, color);
         }
         rect
     };
     let values = |ui: &mut Ui, caption: &str, value: PixelValue| {
-        detail(ui, caption, &|| text(value, pick), colors.text);
-        if value.color.is_some() && (value.depth.is_some() || value.stencil.is_some()) {
-            detail(ui, "", &|| depth_and_stencil(value), colors.weak);
+        let line = || match value.depth.filter(|_| value.color.is_some()) {
+            Some(depth) => format!("{}  z {depth:.6}", text(value, pick)),
+            None => text(value, pick),
+        };
+        detail(ui, caption, &line, colors.text);
+        if let Some(stencil) = value.stencil.filter(|_| value.color.is_some()) {
+            detail(ui, "", &|| format!("stencil {stencil}"), colors.text);
         }
     };
     values(ui, "Before", entry.before);
@@ -238,6 +241,7 @@ fn show_details(ui: &mut Ui, entry: &HistoryEntry, pick: &Pick, document: &Docum
 fn fragment_title(fragment: &Fragment) -> String {
     let primitive = fragment.primitive.map(|primitive| format!(", primitive {primitive}")).unwrap_or_default();
     let instance = fragment.instance.filter(|&instance| instance > 0).map(|instance| format!(", instance {instance}"));
-    let facing = if fragment.front_facing == Some(false) { ", back face" } else { "" };
+    let facing =
+        if fragment.front_facing == Some(false) && fragment.outcome != Outcome::Culled { ", back face" } else { "" };
     format!("{}{primitive}{}{facing}", words::title(fragment.outcome.in_words()), instance.unwrap_or_default())
 }

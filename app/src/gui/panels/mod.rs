@@ -106,7 +106,7 @@ fn list_showing(
 ) {
     let memory = ui.scope_id().with((id, "selected"));
     let (known, in_view): (Option<usize>, Range<usize>) = ui.data(|data| data.get_temp(memory)).unwrap_or_default();
-    let mut area = egui::ScrollArea::vertical().id_salt(id).auto_shrink(false);
+    let mut area = egui::ScrollArea::vertical().id_salt(id).auto_shrink(false).min_scrolled_height(0.0);
     if let Some(row) = selected.filter(|row| selected != known && !in_view.contains(row)) {
         let (room, content) = (ui.available_height(), rows as f32 * height);
         area = area.vertical_scroll_offset(((row as f32 + 0.5) * height - room / 2.0).min(content - room).max(0.0));

@@ -126,7 +126,9 @@ impl Panel {
             }
         });
         if let Some(note) = source.note.as_ref().filter(|_| shader.origin != Origin::Embedded) {
-            widgets::toolbar(ui, |ui| ui.label(egui::RichText::new(words::sentence(note)).small().weak()));
+            widgets::padded(ui, |ui| {
+                ui.label(egui::RichText::new(words::sentence(note).replace('`', "")).small().weak())
+            });
         }
         show_lines(ui, shown);
     }

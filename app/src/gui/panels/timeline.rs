@@ -5,8 +5,8 @@ use crate::gui::document::{Costs, Document, Navigation};
 use crate::gui::theme::{self, colors};
 use crate::gui::widgets::{self, Icon};
 use crate::gui::words;
-use egui::{Align2, Color32, Painter, Rect, Response, Role, Sense, Ui, pos2, vec2};
-use framelight_protocol::{Events, GroupKind, Timeline};
+use egui::{Color32, Painter, Rect, Response, Role, Sense, Ui, pos2, vec2};
+use framelight_protocol::{Events, GroupKind, Timeline, Timing};
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -119,13 +119,7 @@ impl Panel {
         let response = widgets::named(response, Role::Canvas, "GPU timeline");
         let mut axis = Axis { rect: rect.shrink2(vec2(8.0, 0.0)), view: self.view.clone().unwrap_or(0.0..lanes.end) };
         let newly_selected = document.selection.event.filter(|&event| self.followed.replace(event) != Some(event));
-        steer(
-            ui,
-            &response,
-            &mut axis,
-            lanes.end,
-            newly_selected.and_then(|event| costs.of_event(event)).map(|time| time.start_us),
-        );
+        steer(ui, &response, &mut axis, lanes.end, newly_selected.and_then(|event| costs.of_event(event)));
         self.view = (axis.length() < lanes.end).then(|| axis.view.clone());
 
         let painter = ui.painter_at(rect);
@@ -148,7 +142,11 @@ impl Panel {
             let right = axis.x(time.start_us + time.median_us).max(left + 2.0);
             let top = rect.top() + AXIS_HEIGHT + (lanes.spans.len() - 1) as f32 * height;
             let span = Rect::from_x_y_ranges(left..=right, top..=top + height - 1.0);
-            painter.rect_filled(span.with_min_y(rect.top()), 0, colors(ui).marker.gamma_multiply(0.12));
+            painter.rect_filled(
+                span.with_min_y(rect.top()).with_max_y(rect.top() + AXIS_HEIGHT),
+                0,
+                colors(ui).marker.gamma_multiply(0.2),
+            );
             painter.rect_stroke(span, 2, (2.0, colors(ui).marker), egui::StrokeKind::Middle);
         }
         if let Some(span) = hovered {
@@ -197,19 +195,19 @@ impl Panel {
 }
 
 /// Zooms and pans, brings `wanted` into view, and keeps the view within the frame.
-fn steer(ui: &Ui, response: &Response, axis: &mut Axis, end: f64, wanted: Option<f64>) {
+fn steer(ui: &Ui, response: &Response, axis: &mut Axis, end: f64, wanted: Option<Timing>) {
     let mut shift = response.drag_delta().x;
     let (mut start, mut length) = (axis.view.start, axis.length());
     if let Some(pointer) = response.hover_pos() {
         let (scroll, pinch) = ui.input(|input| (input.smooth_scroll_delta(), input.zoom_delta()));
         shift += scroll.x;
-        let zoomed = (length / f64::from(pinch * (scroll.y * 0.006).exp())).clamp(SHORTEST_VIEW_US, end);
+        let zoomed = (length / f64::from(pinch * (scroll.y * 0.004).exp())).clamp(SHORTEST_VIEW_US, end);
         start = axis.time(pointer.x) - (axis.time(pointer.x) - start) * zoomed / length;
         length = zoomed;
     }
     start -= f64::from(shift / axis.rect.width()) * length;
-    if let Some(wanted) = wanted.filter(|wanted| !response.hovered() && !(start..start + length).contains(wanted)) {
-        start = wanted - length / 2.0;
+    if let Some(time) = wanted.filter(|time| time.start_us > start + length || time.start_us + time.median_us < start) {
+        start = time.start_us - length / 2.0;
     }
     start = start.min(end - length).max(0.0);
     axis.view = start..start + length;
@@ -250,7 +248,10 @@ fn paint_ruler(ui: &Ui, painter: &Painter, axis: &Axis) {
         let time = tick as f64 * step;
         painter.vline(axis.x(time), axis.rect.y_range(), (1.0, colors(ui).border));
         let (at, text) = (pos2(axis.x(time) + 4.0, axis.rect.top()), format!("{:.decimals$} {unit}", time / scale));
-        painter.text(at, Align2::LEFT_TOP, text, theme::small_font(), colors(ui).weak);
+        let galley = painter.layout_no_wrap(text, theme::small_font(), colors(ui).weak);
+        if at.x + galley.size().x < axis.rect.right() {
+            painter.galley(at, galley, colors(ui).weak);
+        }
     }
 }
 
@@ -260,11 +261,11 @@ fn paint_lane(ui: &Ui, painter: &Painter, axis: &Axis, lane: Rect, spans: &[Span
     for span in within(spans, &axis.view) {
         let right = axis.x(span.time.end);
         // Thin spans share a line, so that the cost of painting depends on the width, not on the frame.
-        if right < painted_to + 1.0 {
+        if right <= painted_to {
             continue;
         }
-        let left = axis.x(span.time.start).max(painted_to);
-        painted_to = right.max(left + 1.0);
+        let left = axis.x(span.time.start).floor().max(painted_to);
+        painted_to = right.ceil().max(left + 1.0);
         let (fill, ink): (Color32, Color32) = match span.group.map(|group| events.groups[group].kind) {
             Some(GroupKind::Label) => (colors.events.label, colors.strong),
             Some(_) => (colors.events.pass, colors.strong),

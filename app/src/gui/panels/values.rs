@@ -232,8 +232,10 @@ fn main_link(value: &Value) -> Option<&Link> {
 /// A vector's component in few enough digits that four fit on a line. The tooltip has them all.
 fn brief(value: &Value) -> String {
     match value {
-        Value::Float(number) if (0.001..1e4).contains(&number.abs()) => format!("{:?}", (number * 1e3).round() / 1e3),
-        Value::Float(number) if number.is_normal() => format!("{number:.2e}"),
+        Value::Float(number) if *number == 0.0 || (0.001..10.0).contains(&number.abs()) => format!("{number:6.3}"),
+        Value::Float(number) if (10.0..100.0).contains(&number.abs()) => format!("{number:6.2}"),
+        Value::Float(number) if (100.0..1e5).contains(&number.abs()) => format!("{number:6.1}"),
+        Value::Float(number) if number.is_normal() => format!("{number:6.1e}"),
         _ => value.to_string(),
     }
 }

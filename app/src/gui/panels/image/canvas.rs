@@ -34,7 +34,7 @@ pub fn show(ui: &mut Ui, picture: &Picture, steered: &mut Option<Camera>, pick: 
     let mut has_moved = response.dragged();
     camera.centre -= response.drag_delta() / camera.zoom;
     if let Some(pointer) = response.hover_pos() {
-        let factor = ui.input(|input| input.zoom_delta() * (input.smooth_scroll_delta().y * 0.005).exp());
+        let factor = ui.input(|input| input.zoom_delta() * (input.smooth_scroll_delta().y * 0.003).exp());
         let zoom = (camera.zoom * factor).clamp(fitted.min(1.0) / 4.0, fitted.max(128.0));
         camera.centre += (pointer - rect.center()) * (1.0 / camera.zoom - 1.0 / zoom);
         camera.zoom = zoom;

@@ -16,6 +16,7 @@ use egui::{Button, DragValue, RichText, Ui, vec2};
 use framelight_protocol::{Aspect, Id, Image, ImageRef, PixelValue};
 use picture::{Developer, Mapping};
 use std::collections::HashMap;
+use std::sync::Arc;
 
 #[derive(Default)]
 pub struct Panel {
@@ -49,6 +50,7 @@ impl Panel {
         };
         let image = document.image.latest();
         widgets::toolbar(ui, |ui| {
+            ui.set_min_height(sizes().control);
             if let Some(image) = image {
                 self.show_mapping(ui, image);
                 ui.separator();
@@ -84,8 +86,8 @@ impl Panel {
 
         let moment =
             document.selection.event.map_or("at the end of the frame".into(), |event| format!("after event {event}"));
-        let caption =
-            if document.image.is_pending() { "Replaying…".into() } else { format!("{} {moment}", title(selected)) };
+        let is_stale = document.is_image_behind() || !Arc::ptr_eq(&picture.image, image);
+        let caption = if is_stale { "Replaying…".into() } else { format!("{} {moment}", title(selected)) };
         let galley = ui.painter().layout_no_wrap(caption, theme::small_font(), colors(ui).text);
         let plate = egui::Rect::from_min_size(area.min + vec2(6.0, 6.0), galley.size() + vec2(12.0, 6.0));
         ui.painter().rect_filled(plate, sizes().radius, colors(ui).sunken.gamma_multiply(0.85));

@@ -9,8 +9,8 @@ use crate::gui::{panels, words};
 use egui::{Button, Ui, vec2};
 use framelight_protocol::{Aspect, ImageRef, Subresource};
 
-/// Of each of targets and inputs. The menu has the rest.
-const MOST_BUTTONS: usize = 8;
+/// Kept free for the count of images that have no button.
+const OVERFLOW_WIDTH: f32 = 48.0;
 
 /// A row of the selected event's images.
 pub fn show(ui: &mut Ui, filter: &mut String, document: &Document, commands: &Commands) {
@@ -26,24 +26,34 @@ pub fn show(ui: &mut Ui, filter: &mut String, document: &Document, commands: &Co
         commands.go(Navigation::Pin(!document.is_pinned));
     }
     let menu = widgets::button(ui, Icon::Images, "All images");
-    let popup = egui::Popup::menu(&menu).close_behavior(egui::PopupCloseBehavior::CloseOnClickOutside);
-    popup.show(|ui| show_menu(ui, filter, inputs, document, commands));
 
-    ui.style_mut().always_scroll_the_only_direction = true;
-    egui::ScrollArea::horizontal().max_height(sizes().control).show(ui, |ui| {
-        ui.horizontal(|ui| {
-            for (caption, images) in
-                [(caption, outputs), ("Reads", inputs)].into_iter().filter(|group| !group.1.is_empty())
+    let mut unlisted: usize = 0;
+    for (caption, images) in [(caption, outputs), ("Reads", inputs)] {
+        for (index, image) in images.iter().enumerate() {
+            let caption = (index == 0).then_some(caption);
+            let width = |text: &str| {
+                ui.painter().layout_no_wrap(text.into(), theme::text_font(), colors(ui).text).size().x + 24.0
+            };
+            if unlisted > 0
+                || width(short_title(image)) + caption.map_or(0.0, width) + OVERFLOW_WIDTH > ui.available_width()
             {
-                ui.add_space(4.0);
-                ui.weak(caption);
-                images.iter().take(MOST_BUTTONS).for_each(|image| show_button(ui, image, document, commands));
-                if images.len() > MOST_BUTTONS {
-                    ui.weak(format!("and {} more in All images", images.len() - MOST_BUTTONS));
-                }
+                unlisted += 1;
+                continue;
             }
-        });
-    });
+            caption.into_iter().for_each(|caption| _ = ui.weak(caption));
+            show_button(ui, image, document, commands);
+        }
+    }
+    let popup = egui::Popup::menu(&menu).close_behavior(egui::PopupCloseBehavior::CloseOnClickOutside);
+    let popup_id = popup.get_id();
+    popup.show(|ui| show_menu(ui, filter, &[outputs, inputs].concat(), document, commands));
+    if unlisted > 0 && ui.button(format!("+{unlisted}")).on_hover_text("The event's other images").clicked() {
+        egui::Popup::open_id(ui.ctx(), popup_id);
+    }
+}
+
+fn short_title(image: &ImageRef) -> &str {
+    image.image.name.as_deref().unwrap_or(&image.role)
 }
 
 fn is_shown(image: &ImageRef, document: &Document) -> bool {
@@ -52,15 +62,15 @@ fn is_shown(image: &ImageRef, document: &Document) -> bool {
 
 fn show_button(ui: &mut Ui, image: &ImageRef, document: &Document, commands: &Commands) {
     let title = title(image);
-    let button = ui.add(Button::new(&title).selected(is_shown(image, document)));
+    let button = ui.add(Button::new(short_title(image)).selected(is_shown(image, document)));
     let details = format!("{}\n{}\n{}", image.role, image.image, words::image(&image.description));
     if widgets::named(button, egui::Role::Button, &format!("Show {title}")).on_hover_text(details).clicked() {
         commands.go(Navigation::Image(image.clone()));
     }
 }
 
-/// Every image of the capture, those that the event reads first.
-fn show_menu(ui: &mut Ui, filter: &mut String, inputs: &[ImageRef], document: &Document, commands: &Commands) {
+/// Every image of the capture, the event's own first.
+fn show_menu(ui: &mut Ui, filter: &mut String, own: &[ImageRef], document: &Document, commands: &Commands) {
     ui.set_width(400.0);
     widgets::text_field(ui, "Filter the images", filter, "Filter by name, size or format", 400.0);
     let filter = filter.to_lowercase();
@@ -74,8 +84,8 @@ fn show_menu(ui: &mut Ui, filter: &mut String, inputs: &[ImageRef], document: &D
                 description,
             })
         });
-    let read: std::collections::HashSet<_> = inputs.iter().map(|input| input.image.id).collect();
-    let images = inputs.iter().cloned().chain(others.filter(|other| !read.contains(&other.image.id)));
+    let listed: std::collections::HashSet<_> = own.iter().map(|image| image.image.id).collect();
+    let images = own.iter().cloned().chain(others.filter(|other| !listed.contains(&other.image.id)));
     let texts =
         |image: &ImageRef| [words::link(&image.image), format!("{}  {}", words::image(&image.description), image.role)];
     let images: Vec<ImageRef> =
