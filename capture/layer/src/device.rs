@@ -92,7 +92,8 @@ pub unsafe fn create(instance: Arc<Instance>, intercepted: &Intercepted, chain: 
     let (Some(get_proc_addr), Some(set_loader_data)) = (chain.get_device_proc_addr, set_loader_data) else {
         return intercepted.answer(vk::Result::ERROR_INITIALIZATION_FAILED);
     };
-    if instance::refuse_hidden(intercepted) || !intercepted.forward() {
+    // SAFETY: passed on to the caller.
+    if instance::refuse_hidden(intercepted) || !unsafe { forward_with_own_extensions(&instance, intercepted) } {
         return;
     }
     let handle = vk::Device::from_raw(call.get(f::pDevice).handle());
@@ -105,7 +106,8 @@ pub unsafe fn create(instance: Arc<Instance>, intercepted: &Intercepted, chain: 
         // Commands of instance extensions, such as labels, may be known only to the instance.
         let next = |entry: Entry| {
             let of_instance = || instance.next(entry).filter(|_| entry.name().contains("DebugUtils"));
-            look_up(entry, |name| get_proc_addr(handle, name)).or_else(of_instance)
+            loader::is_device_level(entry.command())
+                .then(|| look_up(entry, |name| get_proc_addr(handle, name)).or_else(of_instance))?
         };
         let system = describe(&instance, physical, &gpu);
         link::send(FromProgram::Device { gpu: system.gpu.clone() });
@@ -127,6 +129,28 @@ pub unsafe fn create(instance: Arc<Instance>, intercepted: &Intercepted, chain: 
         if is_active() {
             device.state.lock().begin_frame();
         }
+    }
+}
+
+/// Enables what the layer's own work needs, where the driver has it.
+///
+/// # Safety
+/// The call is a `vkCreateDevice` on this instance.
+unsafe fn forward_with_own_extensions(instance: &Instance, intercepted: &Intercepted) -> bool {
+    // The shader that reads multisampled images uses it, and Vulkan 1.0 lacks it.
+    const WANTED: [&CStr; 1] = [ash::khr::storage_buffer_storage_class::NAME];
+    let (call, mut arguments) = (intercepted.call, intercepted.call.slots().to_vec());
+    let enabled = call.get(f::pCreateInfo).get(f::ppEnabledExtensionNames);
+    // SAFETY: passed on to the caller. Only the list of extensions differs, by some that the driver offers.
+    unsafe {
+        let offered = instance.api.enumerate_device_extension_properties(vk::PhysicalDevice::from_raw(arguments[0]));
+        let is_offered = |name: &CStr| offered.iter().flatten().any(|it| it.extension_name_as_c_str() == Ok(name));
+        let is_enabled = |name: &CStr| enabled.iter().any(|other| other.bytes() == name.to_bytes_with_nul());
+        let added = WANTED.into_iter().filter(|name| is_active() && is_offered(name) && !is_enabled(name));
+        let names: Vec<_> = enabled.iter().map(|name| name.as_ptr()).chain(added.map(CStr::as_ptr)).collect();
+        let info = call.get(f::pCreateInfo).as_slice::<vk::DeviceCreateInfo>()[0].enabled_extension_names(&names);
+        arguments[1] = crate::slot_of(&info);
+        intercepted.forward_with(&arguments)
     }
 }
 

@@ -101,7 +101,7 @@ pub unsafe extern "system" fn negotiate(negotiation: &mut Negotiation) -> vk::Re
     vk::Result::SUCCESS
 }
 
-fn is_device_level(command: Command) -> bool {
+pub fn is_device_level(command: Command) -> bool {
     matches!(command.scope(), Scope::Device | Scope::Queue | Scope::CommandBuffer)
 }
 

@@ -1,7 +1,9 @@
 //! Copies of whole resources, taken between the program's commands and leaving no trace.
 
-use super::{Job, Outcome, Staging};
+use super::samples::{self, SampleReader};
+use super::{Gpu, Job, Outcome, Staging};
 use crate::track::{Image, Resource};
+use ash::prelude::VkResult;
 use ash::vk::{self, AccessFlags as Access, Handle as _, ImageLayout as Layout, PipelineStageFlags as Stage};
 use framelight_schema::format::{ASPECT_COLOR, ASPECT_PLANE_0};
 use framelight_state::image::{Region, Subresources};
@@ -36,9 +38,11 @@ pub fn staged_size(resource: &Resource) -> u64 {
 }
 
 /// Why an image cannot be copied on a kind of queue, if it cannot.
-pub fn obstacle(image: &Image, queue: vk::QueueFlags) -> Option<&'static str> {
-    if image.info.samples > 1 {
-        Some("multisampled contents are not saved")
+pub fn obstacle(gpu: &Gpu, image: &Image, queue: vk::QueueFlags) -> Option<&'static str> {
+    if image.info.samples > 1 && !samples::can_read(&image.info, &gpu.properties.limits) {
+        Some("the driver cannot read this many samples")
+    } else if image.info.samples > 1 && !queue.contains(vk::QueueFlags::COMPUTE) {
+        Some("a queue without compute owned this multisampled image")
     } else if !image.is_readable {
         Some("the driver cannot copy from an image of this kind")
     } else if image.info.format.aspect_mask() != ASPECT_COLOR && !queue.contains(vk::QueueFlags::GRAPHICS) {
@@ -57,8 +61,12 @@ pub unsafe fn copy_resources(
     buffer: vk::CommandBuffer,
     staging: Arc<Staging>,
     resources: &[&Resource],
-) -> Vec<Snapshot> {
+) -> VkResult<Vec<Snapshot>> {
     let api = &job.gpu.api;
+    let multisampled = resources.iter().map(|it| it.image.as_ref().filter(|image| image.info.samples > 1));
+    let readers =
+        multisampled.map(|image| image.map(|image| SampleReader::new(&mut job.scratch, &image.info)).transpose());
+    let readers = readers.collect::<VkResult<Vec<_>>>()?;
     let images = resources.iter().filter_map(|it| Some((vk::Image::from_raw(it.handle), it.image.as_ref()?)));
     let there: Vec<_> = images.flat_map(|(handle, image)| transitions(handle, image)).collect();
     let back = there.iter().map(|barrier| vk::ImageMemoryBarrier {
@@ -83,7 +91,7 @@ pub unsafe fn copy_resources(
             &[],
             &there,
         );
-        for resource in resources {
+        for (resource, reader) in resources.iter().zip(readers) {
             let size = size_of_copy(resource);
             assert!(offset + size <= staging.size, "the staging buffer is too small");
             match &resource.image {
@@ -95,9 +103,12 @@ pub unsafe fn copy_resources(
                     if has_undefined_parts(image) {
                         staging.zero(offset..offset + size);
                     }
-                    for (layout, region) in regions(image, offset) {
-                        let source = vk::Image::from_raw(resource.handle);
-                        api.cmd_copy_image_to_buffer(buffer, source, layout, staging.buffer, &[region]);
+                    let (source, parts) = (vk::Image::from_raw(resource.handle), regions(image, offset));
+                    match reader {
+                        Some(reader) => reader.record(api, buffer, (source, staging.buffer), &parts),
+                        None => parts.into_iter().for_each(|(layout, part)| {
+                            api.cmd_copy_image_to_buffer(buffer, source, layout, staging.buffer, &[part])
+                        }),
                     }
                 }
             }
@@ -110,7 +121,7 @@ pub unsafe fn copy_resources(
         api.cmd_pipeline_barrier(buffer, Stage::TRANSFER, later, Default::default(), &after, &[], &back);
     }
     job.writes.push(staging);
-    snapshots
+    Ok(snapshots)
 }
 
 /// The parts of an image that have contents, each with its layout and the one that it is copied in. No image can be
@@ -164,7 +175,7 @@ fn regions(image: &Image, start: u64) -> Vec<(Layout, vk::BufferImageCopy)> {
             let [width, height, depth] = region.extent;
             let copy = vk::BufferImageCopy::default()
                 .buffer_offset(
-                    start + region.offset + region.size / u64::from(region.layers) * u64::from(range.layers.start),
+                    start + region.offset + region.size / u64::from(image.info.layers) * u64::from(range.layers.start),
                 )
                 .image_extent(vk::Extent3D { width, height, depth })
                 .image_subresource(vk::ImageSubresourceLayers {

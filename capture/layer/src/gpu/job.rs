@@ -1,6 +1,6 @@
 //! Command buffers that the layer adds to one submit, and learning when they have run.
 
-use super::{Gpu, Staging};
+use super::{Gpu, Scratch, Staging};
 use ash::prelude::VkResult;
 use ash::vk::{self, Handle as _};
 use std::sync::{Arc, OnceLock};
@@ -18,33 +18,34 @@ pub struct Job {
     queries: vk::QueryPool,
     is_timed: bool,
     pub outcome: Outcome,
+    /// These two are kept until it has finished.
     pub writes: Vec<Arc<Staging>>,
+    pub scratch: Scratch,
+    _objects: Scratch,
 }
 
 impl Job {
     fn new(gpu: &Arc<Gpu>, family: u32) -> VkResult<Self> {
-        let (pool, buffers, fence, queries, outcome, writes) = Default::default();
-        let mut job = Self {
-            gpu: gpu.clone(),
-            family,
-            pool,
-            buffers,
-            buffers_in_use: 0,
-            fence,
-            queries,
-            is_timed: false,
-            outcome,
-            writes,
-        };
+        let mut objects = Scratch::new(gpu);
+        let pool = vk::CommandPoolCreateInfo::default().queue_family_index(family);
         let queries = vk::QueryPoolCreateInfo::default().query_type(vk::QueryType::TIMESTAMP).query_count(2);
-        // SAFETY: the family is one of the device's, and `drop` frees whatever was made.
+        // SAFETY: the family is one of the device's. A job that was submitted is kept until it has finished.
         unsafe {
-            job.pool =
-                gpu.api.create_command_pool(&vk::CommandPoolCreateInfo::default().queue_family_index(family), None)?;
-            job.fence = gpu.api.create_fence(&Default::default(), None)?;
-            job.queries = gpu.api.create_query_pool(&queries, None)?;
+            Ok(Self {
+                gpu: gpu.clone(),
+                family,
+                pool: objects.own(gpu.api.create_command_pool(&pool, None), ash::Device::destroy_command_pool)?,
+                buffers: Vec::new(),
+                buffers_in_use: 0,
+                fence: objects.own(gpu.api.create_fence(&Default::default(), None), ash::Device::destroy_fence)?,
+                queries: objects.own(gpu.api.create_query_pool(&queries, None), ash::Device::destroy_query_pool)?,
+                is_timed: false,
+                outcome: Outcome::default(),
+                writes: Vec::new(),
+                scratch: Scratch::new(gpu),
+                _objects: objects,
+            })
         }
-        Ok(job)
     }
 
     /// Records one command buffer.
@@ -137,6 +138,7 @@ impl Job {
     fn reset(&mut self) -> VkResult<()> {
         (self.buffers_in_use, self.is_timed, self.outcome) = Default::default();
         self.writes.clear();
+        self.scratch = Scratch::new(&self.gpu);
         // SAFETY: it has finished.
         unsafe {
             self.gpu.api.reset_command_pool(self.pool, Default::default())?;
@@ -148,14 +150,6 @@ impl Job {
 impl Drop for Job {
     fn drop(&mut self) {
         let _ = self.outcome.set(Err(vk::Result::ERROR_UNKNOWN));
-        if !self.gpu.is_destroyed() {
-            // SAFETY: a job that was submitted is kept until it has finished or the device is idle.
-            unsafe {
-                self.gpu.api.destroy_command_pool(self.pool, None);
-                self.gpu.api.destroy_fence(self.fence, None);
-                self.gpu.api.destroy_query_pool(self.queries, None);
-            }
-        }
     }
 }
 

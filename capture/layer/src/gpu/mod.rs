@@ -2,10 +2,13 @@
 
 mod copy;
 mod job;
+mod samples;
+mod scratch;
 mod staging;
 
 pub use copy::{Snapshot, copy_resources, obstacle, staged_size};
 pub use job::{Job, Jobs, Outcome};
+use scratch::Scratch;
 pub use staging::Staging;
 
 use crate::loader::SetDeviceLoaderData;

@@ -1,40 +1,26 @@
 //! A buffer that the GPU copies into and the CPU then reads.
 
-use super::Gpu;
+use super::{Gpu, Scratch};
 use ash::prelude::VkResult;
 use ash::vk::{self, MemoryPropertyFlags as Flags};
 use std::sync::Arc;
 
 pub struct Staging {
-    gpu: Arc<Gpu>,
+    _objects: Scratch,
     pub buffer: vk::Buffer,
-    memory: vk::DeviceMemory,
     address: usize,
     pub size: u64,
 }
 
 impl Staging {
     pub fn new(gpu: &Arc<Gpu>, size: u64) -> VkResult<Arc<Self>> {
-        let api = &gpu.api;
-        let info = vk::BufferCreateInfo::default().size(size.max(4)).usage(vk::BufferUsageFlags::TRANSFER_DST);
-        // SAFETY: each call is given what the one before made, and `drop` frees whatever was made.
-        unsafe {
-            let buffer = api.create_buffer(&info, None)?;
-            let mut staging = Self { gpu: gpu.clone(), buffer, memory: vk::DeviceMemory::null(), address: 0, size };
-            let needs = api.get_buffer_memory_requirements(buffer);
-            let with = |wanted: Flags| {
-                let mut types = (0u32..).zip(&gpu.memory_types);
-                types.find(|(index, flags)| needs.memory_type_bits >> index & 1 == 1 && flags.contains(wanted))
-            };
-            let mappable = Flags::HOST_VISIBLE | Flags::HOST_COHERENT;
-            let (index, _) =
-                with(mappable | Flags::HOST_CACHED).or(with(mappable)).ok_or(vk::Result::ERROR_OUT_OF_HOST_MEMORY)?;
-            let info = vk::MemoryAllocateInfo::default().allocation_size(needs.size).memory_type_index(index);
-            staging.memory = api.allocate_memory(&info, None)?;
-            api.bind_buffer_memory(buffer, staging.memory, 0)?;
-            staging.address = api.map_memory(staging.memory, 0, vk::WHOLE_SIZE, Default::default())? as usize;
-            Ok(Arc::new(staging))
-        }
+        let mut objects = Scratch::new(gpu);
+        let mappable = Flags::HOST_VISIBLE | Flags::HOST_COHERENT;
+        let (buffer, memory) =
+            objects.buffer(size, vk::BufferUsageFlags::TRANSFER_DST, &[mappable | Flags::HOST_CACHED, mappable])?;
+        // SAFETY: the memory is mappable, and has just been made.
+        let address = unsafe { gpu.api.map_memory(memory, 0, vk::WHOLE_SIZE, Default::default()) }? as usize;
+        Ok(Arc::new(Self { _objects: objects, buffer, address, size }))
     }
 
     /// # Safety
@@ -51,17 +37,5 @@ impl Staging {
     pub unsafe fn bytes(&self) -> &[u8] {
         // SAFETY: it stays mapped until it is dropped.
         unsafe { std::slice::from_raw_parts(self.address as *const u8, self.size as usize) }
-    }
-}
-
-impl Drop for Staging {
-    fn drop(&mut self) {
-        if !self.gpu.is_destroyed() {
-            // SAFETY: a job holds the staging buffers that it writes until it has finished.
-            unsafe {
-                self.gpu.api.destroy_buffer(self.buffer, None);
-                self.gpu.api.free_memory(self.memory, None);
-            }
-        }
     }
 }

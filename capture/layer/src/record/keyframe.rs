@@ -112,10 +112,11 @@ impl State {
         let record = || {
             let size = sources.iter().map(|resource| staged_size(resource)).sum();
             let staging = staging.filter(|it| it.size >= size).map_or_else(|| Staging::new(&self.gpu, size), Ok)?;
+            let job = job.as_mut().map_err(|error| *error)?;
             // SAFETY: `source` gave only resources that the driver still has, and that can be copied on this queue.
-            job.as_mut()
-                .map_err(|error| *error)?
-                .record(|job, buffer| unsafe { copy_resources(job, buffer, staging, &sources) })
+            let (buffer, snapshots) =
+                job.record(|job, buffer| unsafe { copy_resources(job, buffer, staging, &sources) })?;
+            Ok::<_, vk::Result>((buffer, snapshots?))
         };
         let recorded = (!sources.is_empty()).then(record);
         let buffer = recorded.iter().flatten().map(|(buffer, _)| *buffer).next();
@@ -145,7 +146,9 @@ impl State {
         }
         match &resource.image {
             Some(image) if image.is_overwritten || image.layouts.is_undefined() => Err(Kept::Nothing),
-            Some(image) => obstacle(image, queue).map_or(Ok(resource), |reason| Err(Kept::Missing(reason.into()))),
+            Some(image) => {
+                obstacle(&self.gpu, image, queue).map_or(Ok(resource), |reason| Err(Kept::Missing(reason.into())))
+            }
             None => Ok(resource),
         }
     }
