@@ -142,7 +142,7 @@ fn a_capture_taken_by_hand_can_be_renamed_and_deleted() {
     let foreign = home.path().join("foreign.flcap");
     fs::copy(&renamed, &foreign).unwrap();
     gui.drop_file(&foreign);
-    gui.sees(&["Replay foreign?"]);
+    gui.sees(&["Replay foreign.flcap?"]);
     gui.press(Role::Button, "Cancel");
 
     gui.click(&["Delete black orb"]);

@@ -32,7 +32,7 @@ impl Dialog {
             }
             Self::OpenPath(_) => ("Open a capture".into(), picker::MISSING.into(), "Open"),
             Self::Trust(path) => (
-                format!("Replay {}?", words::stem(path)),
+                format!("Replay {}?", words::file_name(&path.to_string_lossy())),
                 "This file was not saved by Framelight on this account. Replay runs its shaders, which a software \
                  driver turns into native code, so go on only if you trust where it came from."
                     .into(),

@@ -107,7 +107,33 @@ impl Layout {
     pub fn show(&mut self, ui: &mut Ui, panels: &mut Panels, document: &Document, commands: &Commands) -> bool {
         let mut behavior = Behavior { panels, document, commands, colors: colors(ui), was_edited: false };
         self.0.ui(&mut behavior, ui);
+        self.unnest();
         behavior.was_edited
+    }
+
+    /// A drop at the edge of a tabbed panel splits only that tab, which would leave tabs inside a tab. This moves its
+    /// neighbours in beside it.
+    fn unnest(&mut self) {
+        let tiles = &self.0.tiles;
+        let is_tabs = |id: &TileId| matches!(tiles.get_container(*id), Some(Container::Tabs(_)));
+        let mut moves = Vec::new();
+        for tabs in tiles.tile_ids().filter(is_tabs).filter_map(|id| tiles.get_container(id)) {
+            let split = tabs.children().find_map(|&child| tiles.get_container(child));
+            if let Some(&inner) = split.and_then(|split| split.children().find(|child| is_tabs(child))) {
+                moves
+                    .extend(tabs.children().filter(|child| tiles.get_pane(child).is_some()).map(|&pane| (pane, inner)));
+            }
+        }
+        for (pane, inner) in moves {
+            for (_, tile) in self.0.tiles.iter_mut() {
+                if let Tile::Container(container) = tile {
+                    container.remove_child(pane);
+                }
+            }
+            if let Some(Tile::Container(container)) = self.0.tiles.get_mut(inner) {
+                container.add_child(pane);
+            }
+        }
     }
 }
 

@@ -40,6 +40,12 @@ impl Costs {
         (!inside.is_empty() || !self.timed_in(group).is_empty()).then(|| sum(&group.events) + beyond_their_events)
     }
 
+    pub fn of_pass(&self, group: &Group) -> Option<Timing> {
+        let passes = &self.timeline.passes;
+        let position = passes.binary_search_by_key(&group.events.start, |pass| pass.events.start).ok()?;
+        (passes[position].events == group.events).then_some(passes[position].time)
+    }
+
     pub fn timed_in(&self, group: &Group) -> &[EventTime] {
         &self.timeline.events[self.timed(&group.events)]
     }

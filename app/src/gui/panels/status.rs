@@ -47,7 +47,7 @@ pub fn show(
             }
             ui.add_space(10.0);
         }
-        if let Some(opening) = opening {
+        if let Some(opening) = opening.filter(|opening| opening.info.is_pending()) {
             widgets::spinner(ui);
             ui.label(format!("Opening {}…", words::stem(&opening.path)));
         } else if let Some(document) = document.filter(|document| document.is_busy()) {

@@ -56,7 +56,14 @@ impl Lanes {
             {
                 spans.resize_with(spans.len().max(depth + 1), Vec::new);
                 let ends = timed.iter().map(|timed| timed.time.start_us + timed.time.median_us);
-                let time = first.time.start_us..ends.fold(0.0, f64::max);
+                let mut time = first.time.start_us..ends.fold(0.0, f64::max);
+                // A pass also clears, loads and stores.
+                if let Some(pass) = costs.of_pass(group) {
+                    time = time.start.min(pass.start_us)..time.end.max(pass.start_us + pass.median_us);
+                }
+                for outer in spans[..depth].iter_mut().filter_map(|lane| lane.last_mut()) {
+                    outer.time = outer.time.start.min(time.start)..outer.time.end.max(time.end);
+                }
                 spans[depth].push(Span { time, group: Some(index), event: last.event });
             }
         }

@@ -11,6 +11,7 @@ use crate::gui::theme::colors;
 use crate::gui::widgets::{self, Icon};
 use crate::gui::words;
 use egui::{Button, Role, ThemePreference, Ui};
+use framelight_launch::State;
 
 const KEYS: [(&str, &str); 8] = [
     ("Up, Down", "Previous or next event"),
@@ -90,7 +91,10 @@ fn show_run(ui: &mut Ui, which: Which, run: &Run, document: &Document, commands:
         commands.send(Command::Open(saved.path.clone()));
     }
     if !run.has_ended() {
-        let name = run.profile.as_ref().map_or("A program", |profile| words::file_name(&profile.program));
+        let name = match &run.state {
+            State::Connected { program, .. } | State::Stalled { program, .. } => program,
+            _ => run.profile.as_ref().map_or("A program", |profile| words::file_name(&profile.program)),
+        };
         ui.weak(format!("{name} is running")).on_hover_text(run.state.to_string());
         widgets::dot(ui, running::state_color(&run.state, colors(ui)));
     }

@@ -71,7 +71,7 @@ pub fn show(ui: &mut Ui, picture: &Picture, steered: &mut Option<Camera>, pick: 
     }
 
     let painter = ui.painter_at(rect);
-    painter.rect_filled(rect, 0, colors(ui).sunken);
+    painter.rect_filled(rect, 0, colors(ui).window);
     if picture.is_transparent() {
         paint_checker(ui, shown.intersect(rect));
     }

@@ -90,7 +90,7 @@ impl Panel {
         let caption = if is_stale { "Replaying…".into() } else { format!("{} {moment}", title(selected)) };
         let galley = ui.painter().layout_no_wrap(caption, theme::small_font(), colors(ui).text);
         let plate = egui::Rect::from_min_size(area.min + vec2(6.0, 6.0), galley.size() + vec2(12.0, 6.0));
-        ui.painter().rect_filled(plate, sizes().radius, colors(ui).sunken.gamma_multiply(0.85));
+        ui.painter().rect_filled(plate, sizes().radius, colors(ui).window.gamma_multiply(0.85));
         ui.painter().galley(plate.min + vec2(6.0, 3.0), galley, colors(ui).text);
     }
 

@@ -13,6 +13,8 @@ pub struct Mapping {
     pub range: Option<[f32; 2]>,
     /// Whether the values are linear light, to be encoded as sRGB.
     pub is_linear: bool,
+    /// Whether fitting leaves out 0 and 1, to which depth is cleared.
+    is_depth: bool,
 }
 
 impl Mapping {
@@ -23,6 +25,7 @@ impl Mapping {
             channels: [true, true, true, false],
             range: (is_color && !is_integer).then_some([0.0, 1.0]),
             is_linear: is_color && holds_linear_light(&image.description),
+            is_depth: image.subresource.aspect == Some(Aspect::Depth),
         }
     }
 }
@@ -92,7 +95,7 @@ impl Developer {
 fn develop(texels: &Texels, mapping: Mapping, longest_side: u32) -> (ColorImage, [f32; 2]) {
     let present = usize::from(texels.channels).clamp(1, 4);
     let chosen: Vec<usize> = (0..present).filter(|&channel| mapping.channels[channel] || present == 1).collect();
-    let range = mapping.range.unwrap_or_else(|| fit(texels, &chosen));
+    let range = mapping.range.unwrap_or_else(|| fit(texels, &chosen, mapping.is_depth));
     let scale = 1.0 / if range[1] == range[0] { f32::MIN_POSITIVE } else { range[1] - range[0] };
     let level = |value: f32| to_byte((value - range[0]) * scale, mapping.is_linear);
     let grey = if let [only] = chosen[..] { Some(only) } else { None };
@@ -133,12 +136,12 @@ fn develop(texels: &Texels, mapping: Mapping, longest_side: u32) -> (ColorImage,
 }
 
 /// The least and the greatest finite value. An image of one value gets a range in which that value looks like itself.
-fn fit(texels: &Texels, channels: &[usize]) -> [f32; 2] {
+fn fit(texels: &Texels, channels: &[usize], is_depth: bool) -> [f32; 2] {
     let (mut least, mut greatest) = (f32::INFINITY, f32::NEG_INFINITY);
     for y in 0..texels.height {
         for values in (0..texels.width).filter_map(|x| texels.get(x, y)).map(|color| color.to_f32()) {
             for &channel in channels {
-                if values[channel].is_finite() {
+                if values[channel].is_finite() && !(is_depth && (values[channel] == 0.0 || values[channel] == 1.0)) {
                     (least, greatest) = (least.min(values[channel]), greatest.max(values[channel]));
                 }
             }
@@ -151,7 +154,8 @@ fn fit(texels: &Texels, channels: &[usize]) -> [f32; 2] {
 mod tests {
     use super::*;
 
-    const PLAIN: Mapping = Mapping { channels: [true, true, true, false], range: Some([0.0, 1.0]), is_linear: false };
+    const PLAIN: Mapping =
+        Mapping { channels: [true, true, true, false], range: Some([0.0, 1.0]), is_linear: false, is_depth: false };
 
     #[test]
     fn channels_are_put_in_order_and_one_alone_is_grey() {
