@@ -61,14 +61,14 @@ fn a_query_counts_what_the_program_drew() {
 }
 
 #[test]
-fn each_sample_is_kept_and_can_be_read() {
+fn each_sample_can_be_read() {
     let bench = frame_3_of("multisampled");
     for (sample, columns) in [(0, 33), (1, 32), (2, 33), (3, 32)] {
         let pixel = |x, _| if x < columns { [32, 0, 0, 255] } else { [0, 32, 0, 255] };
         bench.expect_image(&format!("--image samples --sample {sample}"), 64, pixel);
         let stencil = bench.export_raw(&format!("--image depth --stencil --sample {sample}"));
         assert_eq!(stencil[..64], (0..64).map(|x| if x < columns { 4 } else { 0 }).collect::<Vec<u8>>());
-        let depth = bench.export_raw(&format!("--image depth --sample {sample} --event 0"));
+        let depth = bench.export_raw(&format!("--image depth --sample {sample}"));
         assert_eq!(depth[32 * 4..33 * 4], if columns > 32 { 0.5f32 } else { 1.0 }.to_le_bytes());
     }
 }
@@ -79,14 +79,14 @@ fn each_sample_has_its_own_history() {
     let covered = bench.ask_list("history --image samples --pixel 32,9 --sample 2");
     assert_eq!(
         (last_labels(&covered), json!(column(&covered, "outcome"))),
-        (vec!["near", "far"], json!(["passed", "depth"]))
+        (vec!["", "near", "far"], json!(["passed", "passed", "depth"]))
     );
-    assert_eq!(json!([covered[0]["stencil_before"], covered[0]["stencil_after"]]), json!([3, 4]));
+    assert_eq!(json!([covered[1]["stencil_before"], covered[1]["stencil_after"]]), json!([0, 4]));
     let missed = bench.ask_list("history --image samples --pixel 32,9 --sample 1");
-    assert_eq!((last_labels(&missed), colors(&missed, "after")), (vec!["far"], vec![[0, 32, 0, 255]]));
+    assert_eq!((last_labels(&missed), colors(&missed, "after")), (vec!["", "far"], vec![BLACK, [0, 32, 0, 255]]));
     let resolved = bench.ask_list("history --image color --pixel 32,9");
     assert_eq!(column(&resolved, "call"), ["vkCmdEndRendering"]);
-    assert_eq!([colors(&resolved, "before"), colors(&resolved, "after")], [[[12, 12, 0, 255]], [[16, 16, 0, 255]]]);
+    assert_eq!(colors(&resolved, "after"), [[16, 16, 0, 255]]);
 }
 
 #[test]
@@ -114,4 +114,24 @@ fn history_finds_one_draw_among_hundreds_and_lists_a_thousand_fragments_in_order
     );
     let last_tile = bench.ask_list("history --image color --pixel 63,63");
     assert_eq!(colors(&last_tile, "after"), [BLACK, GREEN, GREEN]);
+}
+
+#[test]
+fn going_back_from_checkpoints_gives_what_was_drawn_up_to_each_event() {
+    let bench = Bench::new();
+    bench.capture("--frame 3 --frames 2", "crowd");
+    let draws = bench.ask_list("events --draws --frame 4");
+    let tiles = [255, 200, 199, 120, 3, 254, 198, 0, 201];
+    let export = |tile: usize| format!("export --image color --frame 4 --event {} -o {tile}.raw", draws[tile]["event"]);
+    std::fs::write(bench.path("queries"), tiles.map(export).join("\n")).unwrap();
+    bench.run(&format!("sh -c './framelight shell {FILE} < queries'")).expect_status(0);
+    for last in tiles {
+        let tile_at = |pixel: usize| pixel / 256 * 16 + pixel % 64 / 4;
+        let expected =
+            (0..64 * 64).map(tile_at).flat_map(|tile| if tile <= last { [0, tile as u8, 0, 255] } else { BLACK });
+        assert!(
+            std::fs::read(bench.path(&format!("{last}.raw"))).unwrap().into_iter().eq(expected),
+            "after tile {last}"
+        );
+    }
 }

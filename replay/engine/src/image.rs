@@ -6,10 +6,12 @@ use crate::replay::Replay;
 use ash::vk;
 use framelight_model::{Capture, texel};
 use framelight_protocol::{Aspect, Encoding, Image, ImageDescription, ImageForm, Job, Link, Subresource, Texels};
-use framelight_schema::Handle;
 use framelight_schema::format::{ASPECT_DEPTH, ASPECT_STENCIL, Format, Numeric};
+use framelight_schema::{Call, Handle};
 use framelight_state::Id;
+use framelight_state::effects::{Effect, effects};
 use framelight_state::image::ImageInfo;
+use framelight_state::saved::ImageContents;
 
 /// A subresource that an image has.
 pub struct Slice {
@@ -74,8 +76,30 @@ pub fn aspect_of(bit: u32) -> Aspect {
     }
 }
 
+/// Whether the capture left out an image's contents, and no event before this index has given it any.
+pub fn is_unsaved_before(capture: &Capture, image: Id, end: usize) -> bool {
+    let mut states = capture.manifest.keyframe.images.iter();
+    let is_left_out = states
+        .any(|it| it.image == image && matches!(it.contents, ImageContents::NotNeeded) && !it.layouts.is_undefined());
+    // Such an image is either never used, or cleared first, so no shader's stores need looking for.
+    let writes = |call: Call| {
+        let mut writes = false;
+        effects(call, capture, &mut |effect| {
+            writes |= matches!(effect, Effect::WriteImage { image: it, .. } if it == image)
+        });
+        writes
+    };
+    is_left_out && !(0..end).filter_map(|event| capture.event_call(event)).any(writes)
+}
+
 pub fn read(replay: &mut Replay, slice: &Slice, event: usize, form: ImageForm, job: &dyn Job) -> Result<Image> {
     replay.seek(event + 1, job)?;
+    if is_unsaved_before(&replay.capture, slice.image.id, event + 1) {
+        job.notice(&format!(
+            "{} shows as zeros here: what it held before was not saved, as nothing reads it",
+            slice.image
+        ));
+    }
     let (format, [width, height, _]) = (slice.shape.format, slice.parts[0].extent);
     let texels = match form {
         ImageForm::Raw => {

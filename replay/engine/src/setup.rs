@@ -257,3 +257,38 @@ fn is_core(extension: &str, api_version: u32) -> bool {
     let minor = promoted_to.and_then(|name| name.strip_prefix("VK_VERSION_1_")?.parse::<u32>().ok());
     minor.is_some_and(|minor| minor <= vk::api_version_minor(api_version))
 }
+
+#[cfg(test)]
+fn start_with(extension: Option<&CStr>, options: &Options) -> Result<(Rc<Gpu>, Vec<String>)> {
+    let extensions: Vec<_> = extension.iter().map(|name| name.as_ptr()).collect();
+    let instance = vk::InstanceCreateInfo::default();
+    let device = vk::DeviceCreateInfo::default().enabled_extension_names(&extensions);
+    let mut calls = Calls::default();
+    let (instance, device) = (std::ptr::from_ref(&instance) as u64, std::ptr::from_ref(&device) as u64);
+    for (name, arguments) in [("vkCreateInstance", [instance, 0, 0, 0]), ("vkCreateDevice", [0, device, 0, 0])] {
+        // SAFETY: the arguments are null or point to the right structs, which outlive the copy.
+        let call = unsafe { Call::from_program(framelight_schema::Entry::from_name(name).unwrap(), &arguments) };
+        calls.record(call, &mut framelight_schema::Verbatim);
+    }
+    start(calls.get(0).unwrap(), calls.get(1).unwrap(), &System::default(), options)
+}
+
+#[cfg(test)]
+pub fn start_for_test() -> Rc<Gpu> {
+    start_with(None, &Options::from_environment()).unwrap().0
+}
+
+#[test]
+fn what_the_device_lacks_is_named() {
+    let start = |extension, options| start_with(Some(extension), &options).map(|(_, missing)| missing);
+    let message = start(c"VK_TEST_absent", Options::default()).unwrap_err().to_string();
+    assert!(message.contains("lacks what the program enabled: VK_TEST_absent"), "{message}");
+    assert_eq!(
+        start(c"VK_TEST_absent", Options { ignore_missing: true, ..Options::default() }).unwrap(),
+        ["VK_TEST_absent"]
+    );
+    assert_eq!(start(c"VK_KHR_swapchain", Options::default()), Ok(Vec::new()));
+    let message =
+        start(c"VK_KHR_swapchain", Options { gpu: Some("no such".into()), ..Options::default() }).unwrap_err();
+    assert!(message.to_string().contains("FRAMELIGHT_GPU is \"no such\""), "{message}");
+}

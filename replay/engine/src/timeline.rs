@@ -12,6 +12,8 @@ use framelight_protocol::{EventTime, Job, PassTime, Timeline, Timing};
 use std::ops::Range;
 
 const MOST_SAMPLES: u32 = 1000;
+/// Where timestamps are slow, a frame can take seconds. It runs in parts there, so that it can be cancelled.
+const DRAWS_BETWEEN_RESTS: usize = 250;
 
 /// When each event of a frame started and ended in one replay, in microseconds of work since the frame began.
 type Sample = Vec<Range<f64>>;
@@ -24,7 +26,7 @@ pub fn measure(replay: &mut Replay, frame: &FrameEvents, samples: u32, job: &dyn
     let samples = samples.clamp(1, MOST_SAMPLES);
     let round = |number: u32| Round { job, number, count: samples + 1 };
     // The first replay compiles what the driver left for later, and wakes the GPU up.
-    replay.seek_to_run(&frame.events, &round(0))?;
+    replay.seek_to_run(frame.events.start, &round(0))?;
     let mut views = 1;
     replay.run_to(frame.events.end, &round(0), |replay, event| {
         views = views.max(replay.views());
@@ -65,11 +67,16 @@ fn takes_time(kind: EventKind) -> bool {
 
 fn time_once(replay: &mut Replay, events: &Range<usize>, views: u32, job: &dyn Job) -> Result<Sample> {
     let (capture, gpu) = (replay.capture.clone(), replay.gpu.clone());
-    replay.seek_to_run(events, job)?;
+    replay.seek_to_run(events.start, job)?;
     replay.pause()?;
     gpu.flush()?;
+    let draws = events.clone().filter(|&event| capture.events[event].kind == EventKind::Draw);
+    let rests: Vec<_> =
+        draws.step_by(DRAWS_BETWEEN_RESTS).skip(1).filter(|_| gpu.traits.quirk_late_timestamps).collect();
+    let rests_at = |event| rests.binary_search(&event).is_ok();
     let needed = |event: usize| {
-        u32::from(starts_command_buffer(&capture, event)) + u32::from(takes_time(capture.events[event].kind))
+        u32::from(starts_command_buffer(&capture, event) || rests_at(event))
+            + u32::from(takes_time(capture.events[event].kind))
     };
     let copies = if gpu.traits.quirk_late_timestamps { 2 } else { 1 };
     let mut queries =
@@ -79,8 +86,14 @@ fn time_once(replay: &mut Replay, events: &Range<usize>, views: u32, job: &dyn J
     // replay's own work, and are left out.
     let (mut brackets, mut previous) = (Vec::new(), 0);
     replay.run_to(events.end, job, |replay, event| {
-        if starts_command_buffer(&capture, event) {
-            previous = stamp(1);
+        if rests_at(event) {
+            replay.pause()?;
+            gpu.flush()?;
+            job.check_cancelled()?;
+            replay.ready_to_draw()?;
+        }
+        if starts_command_buffer(&capture, event) || rests_at(event) {
+            previous = stamp(replay.views());
         }
         replay.play(event)?;
         let after = takes_time(capture.events[event].kind).then(|| stamp(replay.views()));

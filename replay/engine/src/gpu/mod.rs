@@ -16,7 +16,7 @@ pub use instance::Instance;
 pub use memory::{Buffer, Memory, Placement};
 pub use owned::Owned;
 pub use query::Queries;
-pub use screen::{ScreenPass, ScreenState, Shader, SingleSet};
+pub use screen::{ScreenPass, ScreenState, Shader, SingleSet, only_sample};
 
 use crate::error::{During, Error, Result};
 use ash::vk;
@@ -171,7 +171,9 @@ impl Gpu {
         let memory = vk::MemoryBarrier::default()
             .src_access_mask(Access::MEMORY_WRITE)
             .dst_access_mask(Access::MEMORY_READ | Access::MEMORY_WRITE | Access::HOST_READ);
-        let (before, after, flags) = (Stage::ALL_COMMANDS, Stage::ALL_COMMANDS | Stage::HOST, Default::default());
+        // The top of the pipe is named so that a program's barrier that starts there comes after this one.
+        let (before, after, flags) =
+            (Stage::ALL_COMMANDS, Stage::TOP_OF_PIPE | Stage::ALL_COMMANDS | Stage::HOST, Default::default());
         // SAFETY: the transitions name live images, and the engine places barriers only outside render passes.
         unsafe { self.device.cmd_pipeline_barrier(self.commands(), before, after, flags, &[memory], &[], transitions) }
     }

@@ -97,3 +97,40 @@ impl Image {
         Ok(())
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use vk::ImageUsageFlags as Usage;
+
+    /// Writes different bytes to each sample of the second layer, and expects them back.
+    fn round_trip(format: vk::Format, usage: Usage, texel: fn(u32, u8) -> Vec<u8>) {
+        let gpu = crate::setup::start_for_test();
+        let shape = Shape { samples: 4, layers: 2, ..Shape::flat(format, 2, 2).unwrap() };
+        let image = Image::scratch(&gpu, shape, usage | Usage::SAMPLED).unwrap();
+        image.zero().unwrap();
+        let parts =
+            || shape.parts().flat_map(|part| (0..4).map(move |sample| (Part { layer: 1, layers: 1, ..part }, sample)));
+        let bytes = |part: Part, sample: u32| -> Vec<u8> {
+            (0..4).flat_map(|pixel| texel(part.aspect.bit, sample as u8 * 60 + pixel * 7)).collect()
+        };
+        parts().for_each(|(part, sample)| image.write(part, sample, &bytes(part, sample)).unwrap());
+        for (part, sample) in parts() {
+            assert_eq!(image.read(part, sample).unwrap().read().unwrap(), bytes(part, sample), "{part:?}, {sample}");
+        }
+    }
+
+    #[test]
+    fn each_sample_of_a_colour_keeps_its_bytes() {
+        round_trip(vk::Format::R8G8B8A8_SRGB, Usage::COLOR_ATTACHMENT, |_, seed| vec![seed, 1, 254, !seed]);
+    }
+
+    #[test]
+    fn each_sample_of_depth_and_stencil_keeps_its_bytes() {
+        round_trip(vk::Format::D16_UNORM, Usage::DEPTH_STENCIL_ATTACHMENT, |_, seed| vec![!seed, seed]);
+        round_trip(vk::Format::D32_SFLOAT_S8_UINT, Usage::DEPTH_STENCIL_ATTACHMENT, |aspect, seed| match aspect {
+            ASPECT_DEPTH => (f32::from(seed) / 255.0).to_le_bytes().to_vec(),
+            _ => vec![seed],
+        });
+    }
+}

@@ -144,6 +144,11 @@ impl ScreenPass {
     }
 }
 
+/// A pipeline's sample mask.
+pub fn only_sample(sample: u32) -> [u32; 2] {
+    [0, 1].map(|word| if sample / 32 == word { 1 << (sample % 32) } else { 0 })
+}
+
 fn create_render_pass(gpu: &Rc<Gpu>, state: &ScreenState, attachments: &[&Image]) -> Result<Owned> {
     // The default operations are to load and to store.
     let describe = |image: &&Image| {
@@ -183,7 +188,7 @@ fn create_pipeline(
     let viewport = vk::PipelineViewportStateCreateInfo::default().viewports(&viewport).scissors(&scissor);
     let raster =
         vk::PipelineRasterizationStateCreateInfo::default().front_face(vk::FrontFace::CLOCKWISE).line_width(1.0);
-    let mask = [0, 1].map(|word| if state.sample / 32 == word { 1 << (state.sample % 32) } else { 0 });
+    let mask = only_sample(state.sample);
     let samples =
         vk::PipelineMultisampleStateCreateInfo::default().rasterization_samples(state.samples()).sample_mask(&mask);
     let attachments: Vec<_> = state.color.iter().map(|_| state.blend).collect();

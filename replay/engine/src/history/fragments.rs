@@ -61,7 +61,10 @@ pub fn log(
     let (shader, is_multisampled) = (variant.shader, site.shape.samples > 1);
     fragments.retain(|fragment| {
         let has_sample = !is_multisampled || fragment.coverage >> (site.sample % 32) & 1 == 1;
-        has_sample && target.layer.is_none_or(|(_, layer)| !shader.has_layer || fragment.layer == layer)
+        // With several samples, the scissor of lavapipe 22 lets some of the neighbouring pixels' through.
+        fragment.pixel == [site.x, site.y]
+            && has_sample
+            && target.layer.is_none_or(|(_, layer)| !shader.has_layer || fragment.layer == layer)
     });
     fragments.sort_by_key(|fragment| (fragment.draw, fragment.instance, fragment.primitive));
     let is_at_centre = !shader.runs_per_sample && !state.shades_each_sample;

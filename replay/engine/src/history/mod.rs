@@ -26,7 +26,6 @@ use draw_state::DrawState;
 use framelight_model::{Capture, Cursor, EventKind};
 use framelight_protocol::{Fragment, History, HistoryEntry, Job, Outcome, ShaderId};
 use framelight_shader::Stage;
-use framelight_state::saved::{ImageContents, ImageState};
 use pixel::{Sites, Stored};
 use plan::{Plan, Target};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -46,7 +45,7 @@ pub fn trace(
     let actual = own.read(replay)?;
 
     let plan = Plan::new(&capture, site, events.clone());
-    replay.seek_to_run(&events, job)?;
+    replay.seek_to_run(events.start, job)?;
     let mut tracer = Tracer {
         capture: &capture,
         cursor: capture.cursor(),
@@ -64,10 +63,8 @@ pub fn trace(
     replay.run_to(plan.end, job, |replay, event| tracer.visit(replay, event))?;
 
     let Tracer { latest, entries, mut notes, .. } = tracer;
-    let is_unsaved =
-        |state: &ImageState| state.image == site.image && matches!(state.contents, ImageContents::NotNeeded);
-    if capture.manifest.keyframe.images.iter().any(is_unsaved) && frame.events.start == 0 {
-        notes.push("the image starts as zeros here: its earlier contents were not saved, as nothing reads them".into());
+    if crate::image::is_unsaved_before(&capture, site.image, frame.events.start) {
+        notes.push("the first value was not saved, and shows as zero: nothing reads it".into());
     }
     if latest != actual {
         notes.push(

@@ -1,9 +1,9 @@
-//! The program's pipelines, remade to rasterise one pixel, pass every test and write nothing.
+//! The program's pipelines, remade to rasterise one sample of one pixel, pass every test and write nothing.
 
 use super::pixel::Site;
 use super::plan::Target;
 use crate::error::Result;
-use crate::gpu::{Gpu, Owned, Shader, SingleSet};
+use crate::gpu::{Gpu, Owned, Shader, SingleSet, only_sample};
 use crate::mirror;
 use crate::objects::creation_only_flags;
 use crate::replay::Replay;
@@ -95,6 +95,7 @@ struct Key {
     purpose: Purpose,
     location: Option<u32>,
     layer: Option<BuiltIn>,
+    sample: u32,
 }
 
 /// Kept from one history to the next, as compiling is most of the cost.
@@ -120,7 +121,13 @@ impl Variants {
         purpose: Purpose,
     ) -> Result<Result<Rc<Variant>, Unavailable>> {
         let location = target.color.map(|(location, _)| location).filter(|_| purpose == Purpose::Log);
-        let key = Key { pipeline, purpose, location, layer: target.layer.map(|(built_in, _)| built_in) };
+        let key = Key {
+            pipeline,
+            purpose,
+            location,
+            layer: target.layer.map(|(built_in, _)| built_in),
+            sample: target.site().sample,
+        };
         if let Some(made) = self.made.get(&key) {
             return Ok(made.clone());
         }
@@ -265,7 +272,8 @@ impl<'a> Recipe<'a> {
         let mut multisample = mirror::one::<vk::PipelineMultisampleStateCreateInfo>(pipeline.part(Part::Multisample));
         multisample.rasterization_samples =
             vk::SampleCountFlags::from_raw(multisample.rasterization_samples.as_raw().max(1));
-        (multisample.p_sample_mask, multisample.alpha_to_coverage_enable) = (std::ptr::null(), vk::FALSE);
+        let sample_mask = only_sample(target.site().sample);
+        let multisample = multisample.sample_mask(&sample_mask).alpha_to_coverage_enable(false);
         let no_tests = vk::PipelineDepthStencilStateCreateInfo::default();
         let unwritten = vec![vk::PipelineColorBlendAttachmentState::default(); target.color_count];
         let blend = vk::PipelineColorBlendStateCreateInfo::default().attachments(&unwritten);

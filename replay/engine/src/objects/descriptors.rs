@@ -111,12 +111,21 @@ impl Descriptors {
         self.gpu.own(unsafe { self.gpu.device.create_descriptor_pool(&info, None) })
     }
 
-    pub fn rewind(&mut self) {
+    /// The sets that have been updated since the keyframe.
+    pub fn updated_sets(&self) -> Vec<(Id, SetContents)> {
+        self.updated.iter().filter_map(|id| Some((*id, self.sets.get(id)?.wanted.clone()))).collect()
+    }
+
+    /// Goes back to the keyframe, but for these sets.
+    pub fn rewind(&mut self, updated: &[(Id, SetContents)]) {
         for id in self.updated.drain() {
             if let Some(set) = self.sets.get_mut(&id) {
                 set.wanted.clone_from(&set.at_keyframe);
                 self.stale.insert(id);
             }
+        }
+        for (id, contents) in updated {
+            self.change(*id, |wanted, _| wanted.clone_from(contents));
         }
     }
 

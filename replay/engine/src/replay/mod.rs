@@ -1,7 +1,7 @@
 //! The one primitive: run a range of events, with a hook at each, and stop anywhere.
 //!
-//! A replay has a position between two events. Going forward records only what lies between; going back restores the
-//! keyframe first. It can [pause](Replay::pause) inside a pass, which ends the pass so that other work can be done,
+//! A replay has a position between two events. Going forward records only what lies between; going back restores a
+//! checkpoint first. It can [pause](Replay::pause) inside a pass, which ends the pass so that other work can be done,
 //! and the next command begins it again with its attachments loaded and its state bound.
 
 mod barrier;
@@ -11,7 +11,9 @@ mod pass;
 mod queries;
 mod scopes;
 mod script;
+mod seek;
 mod snapshot;
+mod written;
 
 pub use keyframe::{Preparation, packed_parts};
 
@@ -27,9 +29,11 @@ use queries::ProgramQueries;
 use rustc_hash::FxHashMap;
 use scopes::Scopes;
 use script::{Prepared, Script, Step};
+use seek::Checkpoint;
 use snapshot::Snapshot;
 use std::ops::Range;
 use std::rc::Rc;
+use written::Written;
 
 /// How many events go by between looks at the job.
 const EVENTS_PER_CHECK: usize = 256;
@@ -61,7 +65,9 @@ pub struct Replay {
     pub notices: Vec<String>,
     script: Script,
     ambiguous_writes: Vec<(usize, u32)>,
-    keyframe: Snapshot,
+    written: Written,
+    /// The first is the keyframe.
+    checkpoints: Vec<Checkpoint>,
     /// The index of the next event.
     position: usize,
     fidelity: Fidelity,
@@ -79,9 +85,12 @@ impl Replay {
         notices.extend(
             script.left_out.iter().map(|name| format!("a {name} names an object that was not saved, and is left out")),
         );
+        let written = Written::by_all_frames(&capture, &objects);
+        let keyframe = Snapshot::of_keyframe(&capture, &gpu, &objects, &written)?;
         let mut replay = Self {
             ambiguous_writes: host_writes::place_ambiguous(&capture),
-            keyframe: Snapshot::of_keyframe(&capture, &gpu, &objects)?,
+            checkpoints: vec![Checkpoint::keyframe(keyframe)],
+            written,
             queries: ProgramQueries::new(&capture, &gpu, &objects.handles),
             capture,
             gpu,
@@ -94,25 +103,9 @@ impl Replay {
             pass: None,
             scopes: Scopes::default(),
         };
-        replay.rewind_bookkeeping();
+        replay.objects.descriptors.rewind(&[]);
+        replay.queries.reset_all();
         Ok(replay)
-    }
-
-    /// Goes to just before the event with this index.
-    pub fn seek(&mut self, position: usize, job: &dyn Job) -> Result<()> {
-        let worst = if position == self.position { Fidelity::ExactHere } else { Fidelity::Exact };
-        if position < self.position || self.fidelity > worst {
-            self.rewind()?;
-        }
-        self.run_to(position, job, Self::play)
-    }
-
-    /// Goes to the start of a range, ready to run all of it exactly.
-    pub fn seek_to_run(&mut self, events: &Range<usize>, job: &dyn Job) -> Result<()> {
-        if self.fidelity != Fidelity::Exact {
-            self.rewind()?;
-        }
-        self.seek(events.start, job)
     }
 
     /// Hands each event before `end` to `hook`, which may [play](Self::play) it and do its own work around it.
@@ -141,13 +134,13 @@ impl Replay {
         if event + 1 == self.capture.events.len() { self.write_ambiguous_before(event + 1) } else { Ok(()) }
     }
 
-    /// Says that a hook has left out or changed something, so that the next seek starts from the keyframe.
+    /// Says that a hook has left out or changed something, so that the next seek starts from a checkpoint.
     pub fn give_up_exactness(&mut self) {
         self.fidelity = Fidelity::Lost;
     }
 
-    /// Goes through later events of the current subpass without moving: only their state is played, under no condition, and `hook` gets
-    /// each of them afterwards. The program's own state is bound again before its next command.
+    /// Goes through later events of the current subpass without moving: only their state is played, under no
+    /// condition, and `hook` gets each of them afterwards. The program's state is bound again before its next command.
     pub fn look_ahead(
         &mut self,
         events: Range<usize>,
@@ -208,7 +201,7 @@ impl Replay {
         }
     }
 
-    /// Resumes the pass and binds the program's state, so that a hook can change some of it and [draw](Self::draw_as_bound).
+    /// Resumes the pass and binds the program's state, which a hook can then change for [`Self::draw_as_bound`].
     pub fn ready_to_draw(&mut self) -> Result<()> {
         self.resume_pass()?;
         if !self.is_bound() {
@@ -283,20 +276,6 @@ impl Replay {
                 vkCmdSetRenderingAttachmentLocations | vkCmdSetRenderingInputAttachmentIndices
             )
         });
-    }
-
-    fn rewind(&mut self) -> Result<()> {
-        self.pause()?;
-        self.keyframe.restore(&self.gpu, &mut self.objects)?;
-        self.rewind_bookkeeping();
-        Ok(())
-    }
-
-    fn rewind_bookkeeping(&mut self) {
-        self.objects.descriptors.rewind();
-        self.queries.reset_all();
-        self.scopes.clear();
-        (self.position, self.fidelity, self.bound, self.pass) = (0, Fidelity::Exact, Bound::default(), None);
     }
 }
 

@@ -11,6 +11,7 @@ use framelight_state::image::{Subresources, ViewInfo};
 use framelight_state::pass::{Pass, Subpass};
 use std::rc::Rc;
 
+#[derive(Clone)]
 pub(super) struct OpenPass {
     description: Rc<Pass>,
     again: Prepared,
@@ -19,6 +20,12 @@ pub(super) struct OpenPass {
 }
 
 impl OpenPass {
+    /// Leaving a pass goes through its other subpasses. That makes their resolves, which they may read, at the wrong time.
+    pub fn can_be_left(&self) -> bool {
+        let resolves = |it: &Subpass| it.resolves.iter().chain([&it.depth_stencil_resolve]).any(Option::is_some);
+        self.description.subpasses.len() == 1 || !self.description.subpasses.iter().any(resolves)
+    }
+
     /// How many queries one takes in the current subpass.
     pub fn views(&self) -> u32 {
         self.description.subpasses.get(self.subpass).map_or(0, |subpass| subpass.view_mask.count_ones()).max(1)
@@ -66,10 +73,7 @@ impl Replay {
 
     pub(super) fn suspend_pass(&mut self) -> Result<()> {
         let Some(pass) = self.pass.as_ref().filter(|pass| !pass.is_suspended) else { return Ok(()) };
-        // Passing through the other subpasses makes their resolves, which they may read, at the wrong time.
-        let resolves =
-            |subpass: &Subpass| subpass.resolves.iter().chain([&subpass.depth_stencil_resolve]).any(Option::is_some);
-        if pass.description.subpasses.len() > 1 && pass.description.subpasses.iter().any(resolves) {
+        if !pass.can_be_left() {
             self.fidelity = self.fidelity.max(Fidelity::ExactHere);
         }
         self.close_pass()?;

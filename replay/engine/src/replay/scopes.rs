@@ -30,9 +30,10 @@ pub(super) struct Scopes {
 }
 
 impl Scopes {
-    /// Nothing may be begun.
-    pub fn clear(&mut self) {
-        *self = Self::default();
+    /// What a checkpoint holds of it, unless stream-out is under way.
+    pub fn to_keep(&self) -> Option<Self> {
+        let Self { condition, stream_out_buffers, .. } = *self;
+        (self.stream_out == Activity::Off).then_some(Self { condition, stream_out_buffers, ..Self::default() })
     }
 
     pub fn note_state(&mut self, call: Call) {

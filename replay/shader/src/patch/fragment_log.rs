@@ -23,7 +23,8 @@ mod word {
     pub const COLOR: u32 = 11;
     pub const SECOND_COLOR: u32 = 15;
     pub const LAYER: u32 = 19;
-    pub const COUNT: u32 = 20;
+    pub const POSITION: u32 = 20;
+    pub const COUNT: u32 = 22;
 }
 
 /// What to log, and where.
@@ -63,6 +64,7 @@ pub struct LoggedFragment {
     pub draw: u32,
     pub layer: u32,
     pub coverage: u32,
+    pub pixel: [u32; 2],
     pub depth: f32,
     /// The change of `depth` per pixel, in x and y.
     pub depth_slope: [f32; 2],
@@ -98,6 +100,7 @@ impl LoggedFragment {
             draw: at(word::DRAW),
             layer: at(word::LAYER),
             coverage: at(word::COVERAGE),
+            pixel: [0, 1].map(|axis| f32::from_bits(at(word::POSITION + axis)) as u32),
             depth: f32::from_bits(at(word::DEPTH)),
             depth_slope: [0, 1].map(|axis| f32::from_bits(at(word::DEPTH_SLOPE + axis))),
             written_depth: f32::from_bits(at(word::WRITTEN_DEPTH)),
@@ -155,6 +158,10 @@ impl FragmentLog {
         let (uint, float, bool) = (editor.uint(), editor.float(), editor.shared_type(Op::TypeBool, &[]));
         let vec4 = editor.shared_type(Op::TypeVector, &[float, 4]);
         let position = editor.load_built_in(entry, BuiltIn::FragCoord, vec4);
+        for axis in 0..2 {
+            let coordinate = editor.element(position, axis);
+            record.store(editor, word::POSITION + axis, coordinate);
+        }
         let depth = editor.element(position, 2);
         record.store(editor, word::DEPTH, depth);
 

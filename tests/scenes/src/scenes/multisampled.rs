@@ -1,13 +1,13 @@
-//! Four samples a pixel, kept from frame to frame, in dynamic rendering that is suspended and resumed.
+//! Four samples a pixel, in dynamic rendering that is suspended and resumed.
 //!
-//! `samples` starts black, and `depth` at depth 1 and stencil 0. In each frame the draw `near` adds 8,0,0 at depth
-//! 0.5, and one to the stencil, from the left edge to the middle of column 32. That takes in samples 0 and 2 of
-//! the column. After the resumption, `far` covers everything at depth 0.75, adding 0,8,0 where it passes. `samples` is
-//! resolved to `color`.
+//! `samples` is cleared to black, and `depth` to depth 1 and stencil 0. The four instances of the draw `near` each add
+//! 8,0,0 at depth 0.5, and one to the stencil, from the left edge to the middle of column 32. That takes in samples 0
+//! and 2 of the column. After the resumption, four of `far` cover everything at depth 0.75, each adding 0,8,0 where it
+//! passes. `samples` is resolved to `color`.
 
 use super::SIZE;
 use crate::Options;
-use crate::harness::{BLACK, Gpu, Graphics, Image, Needs, Quad, Stage, Target};
+use crate::harness::{BLACK, Gpu, Graphics, Image, Needs, Quad, Stage, Target, normalised};
 use ash::vk::{self, ImageLayout as Layout, ImageUsageFlags as Usage, RenderingFlags};
 
 const FOUR: vk::SampleCountFlags = vk::SampleCountFlags::TYPE_4;
@@ -17,23 +17,9 @@ pub fn run(options: &Options) {
     let mut gpu = Gpu::new(options, Needs { vulkan13, ..Needs::default() });
     gpu.dynamic_rendering = true;
     let color = gpu.color_image("color", SIZE);
-    let image = |name, format, usage| {
-        gpu.special_image(name, Image::info(SIZE, format, usage | Usage::TRANSFER_DST).samples(FOUR))
-    };
+    let image = |name, format, usage| gpu.special_image(name, Image::info(SIZE, format, usage).samples(FOUR));
     let samples = image("samples", color.format, Usage::COLOR_ATTACHMENT);
     let depth = image("depth", vk::Format::D32_SFLOAT_S8_UINT, Usage::DEPTH_STENCIL_ATTACHMENT);
-    gpu.run_now(|commands| {
-        commands.clear(&samples, BLACK);
-        commands.transition(&depth, Layout::TRANSFER_DST_OPTIMAL);
-        let far = vk::ClearDepthStencilValue { depth: 1.0, stencil: 0 };
-        call!(gpu.device.cmd_clear_depth_stencil_image(
-            commands.raw,
-            depth.raw,
-            depth.layout.get(),
-            &far,
-            &[depth.range()]
-        ));
-    });
 
     let target = Target::new(&gpu, &samples, Some(&depth), None);
     let count =
@@ -56,10 +42,14 @@ pub fn run(options: &Options) {
     let attachment =
         |image: &Image, layout| vk::RenderingAttachmentInfo::default().image_view(image.view).image_layout(layout);
     let colors = [attachment(&samples, Layout::COLOR_ATTACHMENT_OPTIMAL)
+        .load_op(vk::AttachmentLoadOp::CLEAR)
+        .clear_value(vk::ClearValue { color: vk::ClearColorValue { float32: normalised(BLACK) } })
         .resolve_mode(vk::ResolveModeFlags::AVERAGE)
         .resolve_image_view(color.view)
         .resolve_image_layout(Layout::COLOR_ATTACHMENT_OPTIMAL)];
-    let depths = attachment(&depth, Layout::DEPTH_STENCIL_ATTACHMENT_OPTIMAL);
+    let depths = attachment(&depth, Layout::DEPTH_STENCIL_ATTACHMENT_OPTIMAL)
+        .load_op(vk::AttachmentLoadOp::CLEAR)
+        .clear_value(vk::ClearValue { depth_stencil: vk::ClearDepthStencilValue { depth: 1.0, stencil: 0 } });
     let rendering = vk::RenderingInfo::default().render_area(color.area()).layer_count(1);
     let rendering = rendering.color_attachments(&colors).depth_attachment(&depths).stencil_attachment(&depths);
 
@@ -74,7 +64,7 @@ pub fn run(options: &Options) {
             [(RenderingFlags::SUSPENDING, "near", &near, left), (RenderingFlags::RESUMING, "far", &far, whole)]
         {
             call!(gpu.device.cmd_begin_rendering(commands.raw, &rendering.flags(flags)));
-            commands.labelled(label, || commands.draw_quad(pipeline, None, quad));
+            commands.labelled(label, || commands.draw_quads(pipeline, None, quad, 4));
             call!(gpu.device.cmd_end_rendering(commands.raw));
         }
         stage.end(&frame);
