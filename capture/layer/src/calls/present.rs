@@ -37,19 +37,22 @@ pub fn present(device: &Device, intercepted: &Intercepted, queue: usize) {
     }
     drop(state);
 
+    // A driver may block this submit, as it would have the present, until the program's work is under way or done.
+    let submit_start = Instant::now();
     if let Some((job, buffer)) = &witness_job {
         // SAFETY: the queue's lock is held, and the semaphores are the program's own.
         unsafe { submit_between(job, *buffer, intercepted.call.slots()[0], info.get(f::pWaitSemaphores)) };
     }
     intercepted.forward();
+    let waited = submit_start.elapsed();
 
     let mut state = device.state.lock();
     witness_job.into_iter().for_each(|(job, _)| state.jobs.keep(job));
     if let (Some(journal), Some(ticket)) = (&mut state.journal, ticket) {
-        journal.complete(ticket, intercepted.driver_time(), intercepted.result().as_raw());
+        journal.complete(ticket, waited, intercepted.result().as_raw());
     }
-    state.frames.wait_time += intercepted.driver_time();
-    state.frames.layer_time += start.elapsed().saturating_sub(intercepted.driver_time());
+    state.frames.wait_time += waited;
+    state.frames.layer_time += start.elapsed().saturating_sub(waited);
     if let Some(why) = state.frames.present(&windows) {
         state.end_frame(why);
     }

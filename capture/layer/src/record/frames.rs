@@ -19,13 +19,32 @@ pub struct Frames {
     /// Spent waiting for the GPU or the display.
     pub wait_time: Duration,
     start: Instant,
+    /// In order of creation. The layer knows a window by its position here, and the user by its [`Numbering`].
     windows: Vec<Window>,
+}
+
+/// The positions of the windows that have ever presented. Only these are numbered, since programs make others just
+/// to learn about the display.
+#[derive(Default)]
+pub struct Numbering(Vec<u32>);
+
+impl Numbering {
+    /// A window that has not presented comes after those that have.
+    pub fn number(&self, window: u32) -> u32 {
+        self.0.iter().position(|other| *other == window).unwrap_or(self.0.len()) as u32
+    }
+
+    /// Turns counts by position into counts by number.
+    pub fn arrange(&self, counts: &[u32]) -> Vec<u32> {
+        self.0.iter().map(|window| counts.get(*window as usize).copied().unwrap_or(0)).collect()
+    }
 }
 
 struct Window {
     native: u64,
     swapchains: u32,
     presents: u32,
+    has_ever_presented: bool,
     sat_out_last_frame: bool,
 }
 
@@ -48,10 +67,20 @@ impl Frames {
         self.settings.as_ref().map_or(&FrameEnd::Auto, |settings| &settings.frame_end)
     }
 
-    /// Returns the window's number. Surfaces that never get a swapchain, as those that probe for formats, take none.
+    pub fn numbering(&self) -> Numbering {
+        Numbering((0..).zip(&self.windows).filter(|(_, it)| it.has_ever_presented).map(|(at, _)| at).collect())
+    }
+
+    /// Returns the window's position.
     pub fn add_swapchain(&mut self, native: u64) -> u32 {
         let index = self.windows.iter().position(|window| window.native == native).unwrap_or_else(|| {
-            self.windows.push(Window { native, swapchains: 0, presents: 0, sat_out_last_frame: false });
+            self.windows.push(Window {
+                native,
+                swapchains: 0,
+                presents: 0,
+                has_ever_presented: false,
+                sat_out_last_frame: false,
+            });
             self.windows.len() - 1
         });
         self.windows[index].swapchains += 1;
@@ -65,21 +94,32 @@ impl Frames {
     /// Why the frame ends just before a present to these windows, if it does.
     pub fn ends_before_present(&self, windows: &[u32]) -> Option<String> {
         let again = windows.iter().find(|window| self.windows[**window as usize].presents > 0);
-        again.filter(|_| *self.rule() == FrameEnd::Auto).map(|window| format!("window {window} presented again"))
+        again
+            .filter(|_| *self.rule() == FrameEnd::Auto)
+            .map(|window| format!("window {} presented again", self.numbering().number(*window)))
     }
 
     /// Counts a present, and says why the frame ends with it, if it does.
     pub fn present(&mut self, windows: &[u32]) -> Option<String> {
-        windows.iter().for_each(|window| self.windows[*window as usize].presents += 1);
+        for window in windows {
+            let window = &mut self.windows[*window as usize];
+            window.presents += 1;
+            window.has_ever_presented = true;
+        }
         let is_awaited = |window: &Window| window.swapchains > 0 && window.presents == 0 && !window.sat_out_last_frame;
         match self.rule() {
             FrameEnd::Auto if self.windows.iter().any(is_awaited) => None,
-            FrameEnd::Auto if self.windows.iter().any(|it| it.swapchains > 0 && it.presents == 0) => {
+            FrameEnd::Auto
+                if self.windows.iter().any(|it| it.has_ever_presented && it.swapchains > 0 && it.presents == 0) =>
+            {
                 Some("every active window presented".into())
             }
             FrameEnd::Auto => Some("every window presented".into()),
             FrameEnd::Present => Some("a present".into()),
-            FrameEnd::Window(window) => windows.contains(window).then(|| format!("window {window} presented")),
+            FrameEnd::Window(number) => {
+                let is_presented = windows.iter().any(|window| self.numbering().number(*window) == *number);
+                is_presented.then(|| format!("window {number} presented"))
+            }
             FrameEnd::Submit | FrameEnd::Label(_) => None,
         }
     }
@@ -99,7 +139,7 @@ impl Frames {
         }
     }
 
-    /// Ends the frame under way and begins the next.
+    /// Ends the frame under way and begins the next. Its presents are by position.
     pub fn advance(&mut self, ended_by: String) -> Frame {
         let milliseconds = |duration: Duration| duration.as_secs_f64() * 1e3;
         let elapsed = std::mem::replace(&mut self.start, Instant::now()).elapsed();

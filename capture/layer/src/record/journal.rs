@@ -1,6 +1,6 @@
 //! What the program does while a capture is recorded.
 
-use super::Kept;
+use super::{Kept, Numbering};
 use crate::gpu::Outcome;
 use crate::memory::Change;
 use crate::os;
@@ -22,6 +22,8 @@ pub struct Journal {
     pub entries: Vec<Entry>,
     /// Those that have ended.
     pub frames: Vec<Frame>,
+    /// As of its end.
+    pub windows: Numbering,
     /// The resources whose contents the frames' GPU work has defined.
     pub written: BTreeSet<Id>,
 }
@@ -66,8 +68,8 @@ pub struct Ticket {
 
 impl Journal {
     pub fn new(keyframe: u64, reason: Reason, settings: Arc<Settings>) -> Self {
-        let (entries, frames, written) = Default::default();
-        Self { keyframe, reason, settings, start: Instant::now(), entries, frames, written }
+        let (entries, frames, windows, written) = Default::default();
+        Self { keyframe, reason, settings, start: Instant::now(), entries, frames, windows, written }
     }
 
     pub fn add(&mut self, start: Instant, duration: Duration, action: Action) -> Ticket {

@@ -5,6 +5,6 @@ mod journal;
 mod keyframe;
 mod trigger;
 
-pub use frames::Frames;
+pub use frames::{Frames, Numbering};
 pub use journal::{Action, Entry, Journal};
 pub use keyframe::{Kept, Keyframe};

@@ -14,7 +14,7 @@ impl State {
             duration_ms: frame.duration_ms as f32,
             draws: frame.draws,
             dispatches: frame.dispatches,
-            presents: frame.presents.clone(),
+            presents: self.frames.numbering().arrange(&frame.presents),
             ended_by: frame.ended_by.clone(),
         }));
         let start = Instant::now();
@@ -47,6 +47,8 @@ impl State {
         let Some(mut journal) = self.journal.take() else { return };
         let (Some(last), Some(device)) = (journal.frames.last(), self.device.upgrade()) else { return };
         journal.entries.truncate(last.entries.end as usize);
+        journal.windows = self.frames.numbering();
+        journal.frames.iter_mut().for_each(|frame| frame.presents = journal.windows.arrange(&frame.presents));
         // With nothing shown, what the frames wrote is the witness, and a second keyframe keeps that.
         let has_presents = journal.entries.iter().any(|entry| matches!(entry.action, Action::Present { .. }));
         journal.written.retain(|id| self.objects.is_alive(*id));

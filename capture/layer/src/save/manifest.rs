@@ -6,7 +6,7 @@ use super::reach::{Reach, Tables};
 use crate::device::Device;
 use crate::os;
 use crate::ranges::Ranges;
-use crate::record::{Action, Entry, Journal, Kept};
+use crate::record::{Action, Entry, Journal, Kept, Numbering};
 use crate::recording::Recording;
 use crate::track::{Object, Resource};
 use framelight_file::Writer;
@@ -47,7 +47,7 @@ pub fn write(device: &Device, journal: Journal, closing: Option<u64>, path: &Pat
     let reader = |keyframe| Reader { device, tables: &tables, keyframe, main_queue };
     saver.add_keyframe(&reader(journal.keyframe))?;
     closing.map_or(Ok(()), |closing| saver.add_written(&reader(closing), &journal))?;
-    saver.add_objects();
+    saver.add_objects(&journal.windows);
     saver.describe(&journal);
 
     let Saver { mut file, calls, manifest, summary, .. } = saver;
@@ -312,10 +312,10 @@ impl Saver<'_> {
         Ok(())
     }
 
-    fn add_objects(&mut self) {
+    fn add_objects(&mut self, windows: &Numbering) {
         for object in std::mem::take(&mut self.reach.objects).into_values() {
             let (creation, name, detail) =
-                (self.add_call(&object.created_by), object.name.lock().clone(), self.detail(&object));
+                (self.add_call(&object.created_by), object.name.lock().clone(), self.detail(&object, windows));
             self.manifest.objects.push(saved::Object {
                 id: object.id,
                 kind: object.kind,
@@ -327,16 +327,16 @@ impl Saver<'_> {
         }
     }
 
-    fn detail(&self, object: &Object) -> Detail {
+    fn detail(&self, object: &Object, windows: &Numbering) -> Detail {
         let resource = self.tables.resources.get(&object.id);
         let (binding, image) = (resource.and_then(|it| it.binding), resource.and_then(|it| it.image.as_ref()));
         match (object.kind, object.parent(Handle::SwapchainKHR)) {
             (Handle::Buffer, _) => Detail::Buffer { binding, address: resource.and_then(|it| it.address) },
             (Handle::Image, Some(swapchain)) => Detail::SwapchainImage { swapchain: swapchain.id },
             (Handle::Image, None) => Detail::Image { binding, linear: image.and_then(|image| image.linear) },
-            (Handle::SwapchainKHR, _) => {
-                Detail::Swapchain { window: self.tables.swapchains.get(&object.id).map_or(0, |it| it.window) }
-            }
+            (Handle::SwapchainKHR, _) => Detail::Swapchain {
+                window: self.tables.swapchains.get(&object.id).map_or(0, |it| windows.number(it.window)),
+            },
             (Handle::Queue, _) => {
                 Detail::Queue { family: self.tables.queue_families.get(&object.id).copied().unwrap_or(0) }
             }
