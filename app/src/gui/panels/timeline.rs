@@ -73,6 +73,14 @@ impl Lanes {
             event: timed.event,
         });
         spans.push(timed.collect());
+        // Events overlap on a GPU, and medians do not add up; cutting each span at the next keeps them all in view.
+        for lane in &mut spans {
+            for next in 1..lane.len() {
+                let start = lane[next].time.start;
+                let time = &mut lane[next - 1].time;
+                time.end = time.end.min(start).max(time.start);
+            }
+        }
         let end = spans.iter().flatten().map(|span| span.time.end).fold(SHORTEST_VIEW_US, f64::max);
         Self { timeline: costs.timeline.clone(), spans, end }
     }
@@ -144,9 +152,10 @@ impl Panel {
                 hovered = within(spans, &near).iter().max_by(|a, b| length(a).total_cmp(&length(b)));
             }
         }
-        if let Some(time) = document.selection.event.and_then(|event| costs.of_event(event)) {
-            let left = axis.x(time.start_us);
-            let right = axis.x(time.start_us + time.median_us).max(left + 2.0);
+        let timed = lanes.spans.last().map_or([].as_slice(), Vec::as_slice);
+        if let Ok(selected) = timed.binary_search_by_key(&document.selection.event, |span| Some(span.event)) {
+            let left = axis.x(timed[selected].time.start);
+            let right = axis.x(timed[selected].time.end).max(left + 2.0);
             let top = rect.top() + AXIS_HEIGHT + (lanes.spans.len() - 1) as f32 * height;
             let span = Rect::from_x_y_ranges(left..=right, top..=top + height - 1.0);
             painter.rect_filled(
@@ -157,7 +166,11 @@ impl Panel {
             painter.rect_stroke(span, 2, (2.0, colors(ui).marker), egui::StrokeKind::Middle);
         }
         if let Some(span) = hovered {
-            let time = span.group.and_then(|group| costs.of_group(&events.groups[group])).unwrap_or(length(span));
+            let time = match span.group {
+                Some(group) => costs.of_group(&events.groups[group]),
+                None => costs.of_event(span.event).map(|time| time.median_us),
+            };
+            let time = time.unwrap_or(length(span));
             let text = format!(
                 "{}\n{}, {:.1}% of the frame",
                 title(span, events),

@@ -175,7 +175,7 @@ impl Panel {
             Node::Event(number) => {
                 let at = pos2(rect.left() + numbers, rect.center().y);
                 painter.text(at, Align2::RIGHT_CENTER, number, theme::small_font(), colors.weak);
-                (theme::text_font(), colors.text)
+                (theme::text_font(), if tint == colors.weak { colors.weak } else { colors.text })
             }
             Node::Group(index) => match events.groups[index as usize].kind {
                 GroupKind::Label => (theme::bold_font(sizes().text), colors.strong),
