@@ -9,6 +9,7 @@ use std::time::{Duration, Instant};
 
 /// Only a hang takes this long.
 const PATIENCE: Duration = Duration::from_secs(180);
+const COMPLAINTS: [&str; 3] = ["Validation Error", "Validation Warning", "panicked at"];
 
 /// Ended when it is dropped.
 pub struct Running {
@@ -112,7 +113,7 @@ impl Finished {
     /// Asserts the exit status, and that neither the validation layer nor a panic had anything to say.
     #[track_caller]
     pub fn expect_status(self, status: i32) -> Self {
-        let complains = |text: &str| text.contains("Validation Error") || text.contains("panicked at");
+        let complains = |text: &str| COMPLAINTS.iter().any(|complaint| text.contains(complaint));
         let Self { command, stdout, stderr, .. } = &self;
         let good = self.status == Some(status) && !complains(stdout) && !complains(stderr);
         assert!(good, "{command}\ngave {:?}, and {status} with no error was expected\n{stdout}{stderr}", self.status);
