@@ -171,9 +171,7 @@ impl Gpu {
         let memory = vk::MemoryBarrier::default()
             .src_access_mask(Access::MEMORY_WRITE)
             .dst_access_mask(Access::MEMORY_READ | Access::MEMORY_WRITE | Access::HOST_READ);
-        // The top of the pipe is named so that a program's barrier that starts there comes after this one.
-        let (before, after, flags) =
-            (Stage::ALL_COMMANDS, Stage::TOP_OF_PIPE | Stage::ALL_COMMANDS | Stage::HOST, Default::default());
+        let (before, after, flags) = (Stage::ALL_COMMANDS, Stage::ALL_COMMANDS | Stage::HOST, Default::default());
         // SAFETY: the transitions name live images, and the engine places barriers only outside render passes.
         unsafe { self.device.cmd_pipeline_barrier(self.commands(), before, after, flags, &[memory], &[], transitions) }
     }

@@ -105,6 +105,7 @@ impl Replay {
         };
         replay.objects.descriptors.rewind(&[]);
         replay.queries.reset_all();
+        replay.gpu.flush()?;
         Ok(replay)
     }
 

@@ -156,7 +156,28 @@ fn adapt_barrier(call: ValueMut) {
             });
         }
         dependency.retain(f::pImageMemoryBarriers, |_, barrier| barrier.get(f::image).bool());
+        order_transitions(dependency);
     });
+}
+
+/// A transition that waits for no stage may count on a fence that the program waited for, and the replay does not.
+fn order_transitions(mut dependency: ValueMut) {
+    use vk::PipelineStageFlags as Stage;
+    let waits_for_none = |owner: Value| {
+        owner.get(f::srcStageMask).present().is_some_and(|stages| !stages.has(!u64::from(Stage::TOP_OF_PIPE.as_raw())))
+    };
+    let (shares_stages, mut is_changed) = (waits_for_none(dependency.read()), false);
+    dependency.by_ref().get(f::pImageMemoryBarriers).for_each(|mut barrier| {
+        let moves = barrier.read().get(f::oldLayout).u32() != barrier.read().get(f::newLayout).u32();
+        if moves && (shares_stages || waits_for_none(barrier.read())) {
+            barrier.by_ref().get(f::srcStageMask).set(Stage::ALL_COMMANDS.as_raw().into());
+            barrier.get(f::srcAccessMask).set(vk::AccessFlags::MEMORY_WRITE.as_raw().into());
+            is_changed = true;
+        }
+    });
+    if is_changed {
+        dependency.get(f::srcStageMask).set(Stage::ALL_COMMANDS.as_raw().into());
+    }
 }
 
 /// Secondaries are played in line, and suspended rendering becomes passes that store and load.

@@ -80,8 +80,8 @@ impl Snapshot {
         for (id, layouts) in &self.layouts {
             objects.images.entry(*id).and_modify(|image| image.move_to(layouts));
         }
-        gpu.barrier();
-        Ok(())
+        // The program's barriers were not written to come after this work, so it ends before they begin.
+        gpu.flush()
     }
 }
 
