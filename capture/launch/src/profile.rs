@@ -83,7 +83,12 @@ impl Profile {
 
     /// The arguments, quoted as for a shell.
     pub fn argument_line(&self) -> String {
-        shell_words::join(&self.arguments)
+        // shell_words would also quote every `--name=value`.
+        let is_plain =
+            |word: &str| !word.is_empty() && word.chars().all(|c| c.is_alphanumeric() || "-_=./,:+".contains(c));
+        let words =
+            self.arguments.iter().map(|word| if is_plain(word) { word.into() } else { shell_words::quote(word) });
+        words.collect::<Vec<_>>().join(" ")
     }
 
     /// Splits as a shell would, expanding nothing.

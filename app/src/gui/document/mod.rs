@@ -10,8 +10,8 @@ pub use selection::{Navigation, Pick, Selection, extent};
 
 use super::notices::{Level, Notices};
 use framelight_protocol::{
-    At, Client, Event, Events, History, HistoryEntry, Image, ImageForm, Info, Inspection, Outcome, Progress, Request,
-    Resource, ResourceDetails, Shader, ShaderId, Source, SourceForm, Ticket, Timeline, Update, Verification,
+    At, Client, Event, Events, Fragment, History, HistoryEntry, Image, ImageForm, Info, Inspection, Outcome, Progress,
+    Request, Resource, ResourceDetails, Shader, ShaderId, Source, SourceForm, Ticket, Timeline, Update, Verification,
 };
 use query::AnyQuery;
 use selection::{Awaiting, Trail};
@@ -114,7 +114,7 @@ impl Document {
     /// The event that gave the picked pixel the value that it had when it was picked.
     pub fn last_write(&self) -> Option<&HistoryEntry> {
         let until = self.selection.pick.as_ref()?.seen_at.unwrap_or(u32::MAX);
-        self.history.current()?.entries.iter().rfind(|entry| entry.event <= until && entry.outcome == Outcome::Passed)
+        self.history.current()?.entries.iter().rfind(|entry| entry.event <= until && has_written(entry))
     }
 
     /// Whether the last image that came is of an earlier selection.
@@ -218,4 +218,14 @@ impl Document {
             &mut self.timeline,
         ]
     }
+}
+
+/// A wholly transparent fragment passes every test, but is not what coloured the pixel.
+fn has_written(entry: &HistoryEntry) -> bool {
+    let is_unseen = |fragment: &Fragment| {
+        fragment.outcome != Outcome::Passed || fragment.output.color.is_some_and(|color| color.to_f32()[3] == 0.0)
+    };
+    let is_unchanged = entry.after.color.is_some() && entry.after.color == entry.before.color;
+    entry.outcome == Outcome::Passed
+        && !(is_unchanged && !entry.fragments.is_empty() && entry.fragments.iter().all(is_unseen))
 }
