@@ -50,6 +50,9 @@ fn build_layer() -> Result<PathBuf, Box<dyn Error>> {
     cargo.arg("--manifest-path").arg(workspace.join("Cargo.toml")).arg("--target-dir").arg(&target_folder);
     // A shared build folder is locked by the outer cargo.
     cargo.env("CARGO_BUILD_BUILD_DIR", &target_folder).stdout(io::stderr());
+    if env::var("PROFILE")? == "debug" {
+        cargo.env("CARGO_PROFILE_LAYER_INCREMENTAL", "true");
+    }
     for variable in OUTER_VARIABLES {
         cargo.env_remove(variable);
     }

@@ -1,6 +1,6 @@
 //! Frames that are hard to keep replay exactly, by each way of finding host writes.
 
-use crate::bench::{Bench, color_of_frame, stack_picture};
+use crate::bench::{Bench, FILE, color_of_frame, stack_picture};
 use framelight_tests::Running;
 use serde_json::json;
 
@@ -130,19 +130,30 @@ fn compute_with_no_window() {
     }
 }
 
-/// The first half is what makes any validation error in another test Framelight's own.
-#[test]
-fn every_scene_is_valid_alone_and_verifies() {
+/// The run alone is what makes any validation error in another test Framelight's own.
+fn check_every_scene(list: &str) {
     let bench = Bench::new();
-    let scenes = bench.run("./scenes --list").expect_status(0).stdout;
+    let scenes = bench.run(&format!("./scenes {list}")).expect_status(0).stdout;
     assert!(scenes.lines().count() > 1);
+    let picture = |output: &str| output.lines().find(|line| line.starts_with("picture ")).map(str::to_owned);
     for scene in scenes.lines() {
         for flags in ["", "--window --dynamic-rendering"] {
-            bench.run(&format!("./scenes {scene} {flags}")).expect_status(0);
-            bench.capture("--frame 3", &format!("{scene} {flags}"));
+            let line = format!("{scene} {flags} --frames 7 --checksum");
+            eprintln!("{line}");
+            let alone = bench.run(&format!("./scenes {line}")).expect_status(0).stdout;
+            // Framelight's own status says nothing of the program's, so a shell reports that.
+            let wrapped = format!("capture --frame 3 -o {FILE} -- sh -c './scenes {line}; echo status $?'");
+            let captured = bench.framelight(&wrapped).expect_status(0).stdout;
+            assert!(captured.ends_with("status 0\n"), "{captured}");
+            assert_eq!(picture(&captured), picture(&alone));
             bench.expect_verified();
         }
     }
+}
+
+#[test]
+fn every_scene_is_valid_alone_draws_the_same_under_the_layer_and_verifies() {
+    check_every_scene("--list");
 }
 
 #[test]

@@ -1,7 +1,7 @@
 //! Vulkan programs whose answers are known from how they are drawn. Internal to Framelight.
 //!
-//! `scenes NAME [FLAG...]` runs one, `scenes --list` names them, and [`Options`] has the flags. To add a scene,
-//! write its file under `scenes/`, say in its first comment what it draws, and add it to [`scenes::ALL`].
+//! `scenes NAME [FLAG...]` runs one, `scenes --list` and `--list-recent` name them, and [`Options`] has the flags. To add a scene,
+//! write its file under `scenes/`, say in its first comment what it draws, and add it to a list in [`scenes`].
 //! A scene panics on any failure.
 
 #[macro_use]
@@ -15,9 +15,10 @@ use std::process::ExitCode;
 fn main() -> ExitCode {
     let mut arguments = std::env::args().skip(1);
     let name = arguments.next().unwrap_or_default();
-    match scenes::ALL.iter().find(|(known, _)| *known == name) {
+    match [scenes::COMMON, scenes::RECENT, scenes::SPECIAL].into_iter().flatten().find(|(known, _)| *known == name) {
         Some((_, run)) => run(&Options::parse(arguments)),
-        None if name == "--list" => scenes::ALL.iter().for_each(|(name, _)| println!("{name}")),
+        None if name == "--list" => scenes::COMMON.iter().for_each(|(name, _)| println!("{name}")),
+        None if name == "--list-recent" => scenes::RECENT.iter().for_each(|(name, _)| println!("{name}")),
         None => {
             eprintln!("there is no scene {name:?}; `scenes --list` names them");
             return ExitCode::from(2);

@@ -16,6 +16,8 @@ pub struct Options {
     pub abort_at: Option<u64>,
     /// `--stall-at N`: sleep for ever at the start of this frame.
     pub stall_at: Option<u64>,
+    /// `--checksum`: print one of the last picture.
+    pub checksum: bool,
     /// `--leak`: exit without destroying anything.
     pub leak: bool,
     /// `--no-validation`: run without the Khronos layer.
@@ -34,6 +36,7 @@ impl Options {
             at: 5,
             abort_at: None,
             stall_at: None,
+            checksum: false,
             leak: false,
             validation: true,
             invalid_call: false,
@@ -49,6 +52,7 @@ impl Options {
                 "--at" => options.at = number(),
                 "--abort-at" => options.abort_at = Some(number()),
                 "--stall-at" => options.stall_at = Some(number()),
+                "--checksum" => options.checksum = true,
                 "--leak" => options.leak = true,
                 "--no-validation" => options.validation = false,
                 "--invalid-call" => options.invalid_call = true,

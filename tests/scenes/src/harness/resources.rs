@@ -23,6 +23,12 @@ pub struct Image {
 }
 
 impl Buffer {
+    /// The GPU has finished writing it.
+    pub fn read(&self) -> Vec<u8> {
+        // SAFETY: that is the mapping, which lasts as long as the device.
+        unsafe { std::slice::from_raw_parts(self.mapping, self.size) }.to_vec()
+    }
+
     pub fn write<T: bytemuck::Pod>(&self, offset: usize, values: &[T]) {
         let bytes: &[u8] = bytemuck::cast_slice(values);
         assert!(offset + bytes.len() <= self.size);

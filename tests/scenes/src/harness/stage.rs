@@ -4,6 +4,7 @@ use super::window::Window;
 use super::{Commands, Gpu, Image};
 use crate::Options;
 use ash::vk;
+use std::hash::{DefaultHasher, Hasher};
 
 /// What one frame in flight owns.
 struct Slot {
@@ -15,8 +16,8 @@ struct Slot {
 pub struct Stage<'a> {
     gpu: &'a Gpu,
     options: &'a Options,
-    /// The image that the window shows.
-    window: Option<(Window, &'a Image)>,
+    shown: Option<&'a Image>,
+    window: Option<Window>,
     slots: Vec<Slot>,
     next: u64,
 }
@@ -37,8 +38,8 @@ impl<'a> Stage<'a> {
             done: gpu.own(call!(gpu.device.create_fence(&signalled, None)), ash::Device::destroy_fence),
             acquired: gpu.semaphore(),
         };
-        let window = shown.filter(|_| options.window).map(|image| (Window::open(gpu, image.size), image));
-        Self { gpu, options, window, slots: (0..frames_in_flight).map(slot).collect(), next: 0 }
+        let window = shown.filter(|_| options.window).map(|image| Window::open(gpu, image.size));
+        Self { gpu, options, shown, window, slots: (0..frames_in_flight).map(slot).collect(), next: 0 }
     }
 
     /// None after the last frame.
@@ -51,6 +52,9 @@ impl<'a> Stage<'a> {
             std::thread::sleep(std::time::Duration::MAX);
         }
         if number == self.options.frames {
+            if let Some(shown) = self.shown.filter(|_| self.options.checksum) {
+                self.gpu.print_checksum(shown);
+            }
             return None;
         }
         self.next += 1;
@@ -65,7 +69,7 @@ impl<'a> Stage<'a> {
     /// Submits and presents, without waiting.
     pub fn end(&self, frame: &Frame) {
         let slot = &self.slots[frame.slot];
-        match &self.window {
+        match self.window.as_ref().zip(self.shown) {
             Some((window, shown)) => window.show(frame.commands, shown, slot.acquired, slot.done),
             None => frame.commands.submit(vk::SubmitInfo::default(), slot.done),
         }
@@ -73,6 +77,22 @@ impl<'a> Stage<'a> {
 }
 
 impl Gpu {
+    pub fn print_checksum(&self, image: &Image) {
+        const LARGEST_TEXEL: usize = 16;
+        let zeros = vec![0u8; (image.size * image.size) as usize * LARGEST_TEXEL];
+        let copy = self.buffer("picture", vk::BufferUsageFlags::TRANSFER_DST, &zeros);
+        let layers = vk::ImageSubresourceLayers::default().aspect_mask(vk::ImageAspectFlags::COLOR).layer_count(1);
+        let region = vk::BufferImageCopy::default().image_subresource(layers).image_extent(image.area().extent.into());
+        let layout = vk::ImageLayout::TRANSFER_SRC_OPTIMAL;
+        self.run_now(|commands| {
+            commands.transition(image, layout);
+            call!(self.device.cmd_copy_image_to_buffer(commands.raw, image.raw, layout, copy.raw, &[region]));
+        });
+        let mut hasher = DefaultHasher::new();
+        hasher.write(&copy.read());
+        println!("picture {:x}", hasher.finish());
+    }
+
     pub fn semaphore(&self) -> vk::Semaphore {
         self.own(call!(self.device.create_semaphore(&Default::default(), None)), ash::Device::destroy_semaphore)
     }

@@ -15,7 +15,8 @@ mod subpasses;
 
 type Scene = fn(&crate::Options);
 
-pub const ALL: &[(&str, Scene)] = &[
+/// These run on any driver with Vulkan 1.3.
+pub const COMMON: &[(&str, Scene)] = &[
     ("counters", counters::run),
     ("crowd", crowd::run),
     ("in-flight", in_flight::run),
@@ -28,6 +29,16 @@ pub const ALL: &[(&str, Scene)] = &[
     ("sampled-then-cleared", sampled_then_cleared::run),
     ("stack", stack::run),
     ("subpasses", subpasses::run),
+];
+
+/// These need more than Debian's lavapipe has.
+#[rustfmt::skip]
+pub const RECENT: &[(&str, Scene)] = &[
+];
+
+/// These only make sense as their own tests run them.
+#[rustfmt::skip]
+pub const SPECIAL: &[(&str, Scene)] = &[
 ];
 
 const SIZE: u32 = 64;
