@@ -14,6 +14,7 @@ use framelight_schema::{Command, Entry, Function, Handle, f};
 use framelight_state::saved::System;
 use parking_lot::{Mutex, MutexGuard};
 use std::ffi::CStr;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Weak};
 
 static DEVICES: HandleMap<Device> = HandleMap::new();
@@ -27,6 +28,8 @@ pub struct Device {
     queue_locks: Vec<Mutex<()>>,
     pub templates: Templates,
     pub state: Mutex<State>,
+    /// Set when its destruction has run out of patience with the saves.
+    is_abandoned: AtomicBool,
     next: Vec<Option<Function>>,
     this: Weak<Self>,
 }
@@ -67,11 +70,19 @@ impl Device {
         self.queue_locks.iter().map(Mutex::lock).collect()
     }
 
+    /// Whether the layer is to start no more work on it.
+    pub fn is_abandoned(&self) -> bool {
+        self.is_abandoned.load(Relaxed) || !is_active()
+    }
+
     /// Finishes the saves, and frees all that the layer made on the device.
     pub fn destroy(&self) {
         if is_active() {
             self.state.lock().close_at_exit();
         }
+        save::wait_for_saves(Some(self));
+        // One that is still going now fails at its next step, after which it reads no more of the device's memory.
+        self.is_abandoned.store(true, Relaxed);
         save::wait_for_saves(Some(self));
         let _queues = self.lock_all_queues();
         // SAFETY: no queue is in use. The program's work is done, so this waits only for the layer's.
@@ -123,6 +134,7 @@ pub unsafe fn create(instance: Arc<Instance>, intercepted: &Intercepted, chain: 
             get_proc_addr,
             queue_locks: (0..queue_count.sum()).map(|_| Mutex::new(())).collect(),
             templates: Templates::default(),
+            is_abandoned: AtomicBool::new(false),
             this: this.clone(),
         });
         DEVICES.insert(loader::dispatch_key(handle.as_raw()), device.clone());

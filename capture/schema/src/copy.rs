@@ -90,8 +90,15 @@ impl<'a, C: Context> Copier<'a, C> {
     /// # Safety
     /// `copy` is a shallow copy of `source`, in the arena.
     unsafe fn deepen_record(&mut self, source: Value, copy: *mut u8) {
-        if C::FROM_PROGRAM && source.element == Type::Struct(Struct::VkGraphicsPipelineCreateInfo) {
-            self.pipeline = PipelineParts::of(source, self.context);
+        match source.element {
+            _ if !C::FROM_PROGRAM => {}
+            Type::Struct(Struct::VkGraphicsPipelineCreateInfo) => {
+                self.pipeline = PipelineParts::of(source, self.context)
+            }
+            Type::Struct(Struct::VkCommandBufferBeginInfo) => {
+                self.pipeline = PipelineParts::inherited(source, self.context)
+            }
+            _ => {}
         }
         for field in source.field_table() {
             if field.shape == Shape::Inline && !Self::needs_work(field.element) {

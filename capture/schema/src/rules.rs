@@ -38,7 +38,9 @@ pub(crate) fn is_ignored(owner: Value, name: Name, pipeline: PipelineParts, cont
         (VkGraphicsPipelineCreateInfo, f::pMultisampleState) => !pipeline.multisample,
         (VkGraphicsPipelineCreateInfo, f::pDepthStencilState) => !pipeline.depth_stencil,
         (VkGraphicsPipelineCreateInfo, f::pColorBlendState) => !pipeline.color_blend,
-        (VkPipelineRenderingCreateInfo, f::pColorAttachmentFormats) => !pipeline.color_formats,
+        (VkPipelineRenderingCreateInfo | VkCommandBufferInheritanceRenderingInfo, f::pColorAttachmentFormats) => {
+            !pipeline.color_formats
+        }
         (VkPipelineViewportStateCreateInfo, f::pViewports) => pipeline.dynamic_viewports,
         (VkPipelineViewportStateCreateInfo, f::pScissors) => pipeline.dynamic_scissors,
         (VkPipelineMultisampleStateCreateInfo, f::pSampleMask) => pipeline.dynamic_sample_mask,
@@ -111,6 +113,16 @@ const STAGE_TESSELLATION_CONTROL: u64 = 0x2;
 const STAGE_MESH: u64 = 0x80;
 
 impl PipelineParts {
+    /// A secondary command buffer states formats as a pipeline does, if it continues dynamic rendering.
+    pub fn inherited(begin: Value, context: &impl Context) -> Self {
+        const RENDER_PASS_CONTINUE: u64 = 0x2;
+        let continues = context.is_secondary() && begin.get(f::flags).has(RENDER_PASS_CONTINUE);
+        Self {
+            color_formats: continues && !begin.get(f::pInheritanceInfo).get(f::renderPass).bool(),
+            ..Self::default()
+        }
+    }
+
     pub fn of(info: Value, context: &impl Context) -> Self {
         let flags = info.next(Struct::VkPipelineCreateFlags2CreateInfo).or(info).get(f::flags);
         let links_libraries = info.next(Struct::VkPipelineLibraryCreateInfoKHR).get(f::libraryCount).u32() > 0;

@@ -4,10 +4,10 @@ use super::{journal, usage};
 use crate::device::Device;
 use crate::intercept::Intercepted;
 use crate::memory::Memory;
-use crate::record::Action;
+use crate::record::{Action, BRIEFLY, Kept};
 use crate::recording::CommandBuffer;
 use crate::slot_of;
-use crate::track::{Object, Queue, Resource, State, Swapchain};
+use crate::track::{EVERYTHING, Object, Queue, Resource, State, Swapchain};
 use ash::vk::{self, Handle as _};
 use framelight_schema::{Call, Command, Handle, Struct, Value, f};
 use framelight_state::descriptors::{SetContents, SetLayout, allocation};
@@ -16,6 +16,7 @@ use framelight_state::saved::{Binding, LinearLayout};
 use framelight_state::spirv::Stores;
 use framelight_state::{Id, Objects};
 use std::sync::Arc;
+use std::time::Instant;
 
 const BUFFER_USAGE_DEVICE_ADDRESS: u64 = 0x2_0000;
 
@@ -139,15 +140,50 @@ pub fn bind(device: &Device, intercepted: &Intercepted) {
         return;
     }
     let mut state = device.state.lock();
+    let mut exposed = Vec::new();
     for info in intercepted.call.get(f::pBindInfos).or(intercepted.call.arguments()).iter() {
         let id = state.objects.id_of(info.get(f::buffer).or(info.get(f::image)));
         let memory = state.objects.id_of(info.get(f::memory));
         // SAFETY: the program has just bound it.
         if let Some(size) = unsafe { measure(device, &mut state, id, memory) } {
             state.bind(id, Binding { memory, offset: info.get(f::memoryOffset).u64(), size });
+            exposed.extend(images_exposed_by(&state, id));
         }
     }
     journal(&mut state, intercepted);
+    drop(state);
+    for (image, queue) in exposed {
+        rescue(device, image, queue);
+    }
+}
+
+/// The destroyed images that a keyframe has yet to copy and that the program can now write over through a mapping,
+/// each with its queue.
+fn images_exposed_by(state: &State, id: Id) -> Vec<(Id, usize)> {
+    let is_mappable = |it: &&Resource| {
+        it.is_linear()
+            && it.place().and_then(|(memory, _)| state.memories.get(&memory)).is_some_and(Memory::is_host_visible)
+    };
+    let overlaps = state.resources.get(&id).filter(is_mappable).into_iter().flat_map(|it| &it.overlaps);
+    let is_lacking = |id: Id| state.keyframes.iter().any(|keyframe| state.lacks(keyframe, id, &EVERYTHING));
+    let lacking = overlaps.copied().filter(|id| !state.objects.is_alive(*id) && is_lacking(*id));
+    lacking
+        .filter_map(|id| Some((id, state.resources.get(&id).filter(|it| !it.is_linear())?.home.unwrap_or(0))))
+        .collect()
+}
+
+/// No submit will come before the program's writes, so this is the last moment for a copy.
+fn rescue(device: &Device, image: Id, queue: usize) {
+    let start = Instant::now();
+    let copy = device.preserve_on(queue, BRIEFLY, None, |_| vec![image]);
+    device.wait_for(copy.iter().flatten().cloned().collect::<Vec<_>>().as_slice(), BRIEFLY);
+    let mut state = device.state.lock();
+    state.overwrite(image);
+    if !copy.is_ok_and(|outcome| outcome.is_none_or(|outcome| outcome.get().is_some())) {
+        let missing = Kept::Missing("the program reused its memory while the GPU was too busy to copy it".into());
+        state.keyframes.iter_mut().for_each(|keyframe| _ = keyframe.contents.insert(image, missing.clone()));
+    }
+    state.frames.layer_time += start.elapsed();
 }
 
 /// Asks the driver what a capture needs to know of a resource, and returns the size of its binding.

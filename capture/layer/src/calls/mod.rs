@@ -12,10 +12,11 @@ pub use descriptors::Templates;
 
 use crate::device::Device;
 use crate::intercept::{Intercepted, is_active};
-use crate::record::Action;
+use crate::record::{Action, BRIEFLY};
 use crate::track::{State, Submission};
 use framelight_schema::{Command, Handle, Scope, Value, f};
 use framelight_state::Objects;
+use parking_lot::MutexGuard;
 use std::sync::Arc;
 
 pub fn handle(device: &Device, intercepted: &Intercepted) {
@@ -32,7 +33,7 @@ pub fn handle(device: &Device, intercepted: &Intercepted) {
             let _queues = device.lock_all_queues();
             waits::wait(device, intercepted);
         }
-        vkFreeMemory => destroy(device, intercepted),
+        vkFreeMemory | vkDestroyBuffer | vkDestroyImage | vkDestroySwapchainKHR => destroy(device, intercepted),
         _ if !is_active() => {}
 
         vkWaitForFences
@@ -43,6 +44,7 @@ pub fn handle(device: &Device, intercepted: &Intercepted) {
         | vkAcquireNextImage2KHR
         | vkWaitForPresentKHR
         | vkWaitForPresent2KHR => waits::wait(device, intercepted),
+        vkGetEventStatus | vkGetQueryPoolResults => waits::glimpse(device, intercepted),
         vkSignalSemaphore | vkSetEvent | vkResetEvent => waits::signal(device, intercepted),
         vkUpdateDescriptorSets | vkUpdateDescriptorSetWithTemplate => descriptors::update(device, intercepted),
         vkBindBufferMemory | vkBindBufferMemory2 | vkBindImageMemory | vkBindImageMemory2 => {
@@ -115,6 +117,11 @@ fn destroy(device: &Device, intercepted: &Intercepted) {
         device.templates.remove(victims.handle());
     }
     let mut state = device.state.lock();
+    let first = state.objects.id_of(victims);
+    if state.must_go_now(first) {
+        let readers = state.readers_of(first);
+        MutexGuard::unlocked(&mut state, || device.wait_for(&readers, BRIEFLY));
+    }
     journal(&mut state, intercepted);
     for victim in victims.iter() {
         let id = state.objects.id_of(victim);

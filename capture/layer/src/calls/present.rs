@@ -15,7 +15,7 @@ pub fn present(device: &Device, intercepted: &Intercepted, queue: usize) {
     let mut state = device.state.lock();
     let targets = info.get(f::pSwapchains).iter().zip(info.get(f::pImageIndices).iter());
     let (windows, images): (Vec<u32>, Vec<Id>) =
-        targets.filter_map(|(swapchain, index)| state.presented_image(swapchain.handle(), index.u32())).unzip();
+        targets.filter_map(|(swapchain, index)| state.swapchain_image(swapchain.handle(), index.u32())).unzip();
     if let Some(why) = state.frames.ends_before_present(&windows) {
         state.end_frame(why);
     }
@@ -31,10 +31,11 @@ pub fn present(device: &Device, intercepted: &Intercepted, queue: usize) {
         let (kept, buffer): (Vec<Kept>, _) = state.preserve(&images, &mut job, None);
         witness_job = job.ok().zip(buffer);
         let shown =
-            windows.iter().zip(images).zip(kept).map(|((window, image), kept)| (*window, image, kept)).collect();
+            windows.iter().zip(&images).zip(kept).map(|((window, image), kept)| (*window, *image, kept)).collect();
         let action = Action::Present { call: state.objects.identify(intercepted.call), result: 0, shown };
         ticket = state.journal.as_mut().map(|journal| journal.add_now(action));
     }
+    images.iter().for_each(|id| state.image_mut(*id).into_iter().for_each(|image| image.is_with_display = true));
     drop(state);
 
     // A driver may block this submit, as it would have the present, until the program's work is under way or done.

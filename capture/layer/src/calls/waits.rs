@@ -19,7 +19,15 @@ pub fn wait(device: &Device, intercepted: &Intercepted) {
         state.frames.wait_time += intercepted.driver_time();
         journal(&mut state, intercepted);
     }
-    if has_succeeded {
+    if let Some(index) = call
+        .get(f::pImageIndex)
+        .present()
+        .filter(|_| has_succeeded || intercepted.result() == vk::Result::SUBOPTIMAL_KHR)
+    {
+        let swapchain = call.get(f::pAcquireInfo).or(call.arguments()).get(f::swapchain).handle();
+        let image = state.swapchain_image(swapchain, index.u32()).and_then(|(_, image)| state.image_mut(image));
+        image.into_iter().for_each(|image| image.is_with_display = false);
+    } else if has_succeeded {
         let idle_queue = state.queue_index(call.get(f::queue).handle());
         let writes = state.flights.land(|_, flight| {
             call.command() == Command::vkDeviceWaitIdle
@@ -62,6 +70,15 @@ fn signalled(device: &Device, intercepted: &Intercepted) -> (Vec<u64>, Vec<(u64,
                 (Vec::new(), pairs.map(reached).collect())
             }
         }
+    }
+}
+
+/// An event or a query's result tells the program that some part of the work has finished, but not the layer which.
+pub fn glimpse(device: &Device, intercepted: &Intercepted) {
+    if intercepted.forward() || intercepted.result() == vk::Result::EVENT_SET {
+        let mut state = device.state.lock();
+        let writes = state.flights.doubt();
+        state.settle(writes);
     }
 }
 

@@ -8,6 +8,21 @@ use std::sync::{Arc, OnceLock};
 /// Set when a job has finished or failed. Success holds the time between its timestamps, if it has them.
 pub type Outcome = Arc<OnceLock<VkResult<Option<u64>>>>;
 
+/// The jobs that may still be reading something, which must outlive them.
+#[derive(Clone, Default)]
+pub struct Readers(Vec<Outcome>);
+
+impl Readers {
+    pub fn add(&mut self, outcome: &Outcome) {
+        self.0.retain(|other| other.get().is_none() && !Arc::ptr_eq(other, outcome));
+        self.0.push(outcome.clone());
+    }
+
+    pub fn pending(&self) -> impl Iterator<Item = Outcome> {
+        self.0.iter().filter(|outcome| outcome.get().is_none()).cloned()
+    }
+}
+
 pub struct Job {
     pub gpu: Arc<Gpu>,
     pub family: u32,

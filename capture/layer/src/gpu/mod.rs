@@ -7,7 +7,7 @@ mod scratch;
 mod staging;
 
 pub use copy::{Snapshot, copy_resources, obstacle, staged_size};
-pub use job::{Job, Jobs, Outcome};
+pub use job::{Job, Jobs, Outcome, Readers};
 use scratch::Scratch;
 pub use staging::Staging;
 

@@ -9,6 +9,7 @@ mod shadow;
 pub use scan::KeptMemory;
 pub use shadow::Change;
 
+use crate::gpu::Readers;
 use crate::ranges::{Ranges, intersection};
 use ash::vk;
 use framelight_state::Id;
@@ -27,6 +28,7 @@ pub struct Memory {
     pub is_imported: bool,
     /// The driver has freed it.
     pub is_gone: bool,
+    pub readers: Readers,
     tenants: Vec<Tenant>,
     /// Where the watched tenants lie, worked out when needed.
     watched: Option<Ranges>,
@@ -36,6 +38,7 @@ pub struct Memory {
 struct Tenant {
     resource: Id,
     range: Range<u64>,
+    is_linear: bool,
     /// It is a live buffer or linear image. A CPU driver's writes to other images are no host writes.
     is_watched: bool,
 }
@@ -57,6 +60,7 @@ impl Memory {
             is_mapped_by_program: false,
             is_imported: import.is_some(),
             is_gone: false,
+            readers: Readers::default(),
             tenants: Vec::new(),
             watched: None,
             shadow: None,
@@ -80,7 +84,7 @@ impl Memory {
             self.shadow.iter_mut().for_each(|shadow| shadow.suspect(range.clone()));
             self.watched.iter_mut().for_each(|watched| watched.insert(range.clone()));
         }
-        self.tenants.push(Tenant { resource, range, is_watched: is_linear });
+        self.tenants.push(Tenant { resource, range, is_linear, is_watched: is_linear });
         overlapped
     }
 
@@ -97,6 +101,15 @@ impl Memory {
         if let Some(index) = self.tenants.iter().rposition(|tenant| tenant.resource == resource) {
             self.tenants.swap_remove(index);
         }
+    }
+
+    /// Where its buffers and linear images lie, with those that are destroyed but that a keyframe still has.
+    fn linear_ranges(&self) -> Ranges {
+        self.tenants
+            .iter()
+            .filter(|it| it.is_linear)
+            .filter_map(|it| intersection(&it.range, &(0..self.size)))
+            .collect()
     }
 
     fn watched(&mut self) -> &Ranges {

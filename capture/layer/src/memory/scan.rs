@@ -62,7 +62,7 @@ impl State {
         let may_watch = self.frames.settings.as_ref().is_some_and(|it| it.host_writes == HostWriteMethod::Auto);
         let is_cached = memory.is_imported || memory.flags.contains(vk::MemoryPropertyFlags::HOST_CACHED);
         // SAFETY: a memory with a shadow stays mapped until it is freed, which closes the shadow first.
-        let shadow = unsafe { Shadow::new(address, memory.size, is_cached, may_watch, memory.watched()) };
+        let shadow = unsafe { Shadow::new(address, memory.size, is_cached, may_watch, &memory.linear_ranges()) };
         if !self.system.host_write_methods.iter().any(|method| method == shadow.method()) {
             self.system.host_write_methods.push(shadow.method().into());
         }

@@ -77,7 +77,11 @@ impl State {
             let place = resource.place_of(bytes).filter(|_| resource.image.is_none());
             place.is_some_and(|(memory, range)| self.needs_gpu_copy(keyframe, memory, range).is_empty())
         };
-        resource.predates(keyframe.serial) && !keyframe.contents.contains_key(&id) && !is_in_shadow()
+        // A shader that picks from an array of a swapchain's images only seems to write those that it does not own.
+        !resource.image.as_ref().is_some_and(|image| image.is_with_display)
+            && resource.predates(keyframe.serial)
+            && !keyframe.contents.contains_key(&id)
+            && !is_in_shadow()
     }
 
     /// The resources to copy before these changes: those changed, and all that share their memory.
@@ -128,6 +132,11 @@ impl State {
             decided.into_iter().filter_map(|decision| decision.err().or_else(|| copies.next())).collect();
 
         for (id, kept) in ids.iter().zip(&kept) {
+            if let (Kept::Copy(snapshot), Some(resource)) = (kept, self.resources.get_mut(id)) {
+                resource.readers.add(&snapshot.outcome);
+                let memory = resource.binding.and_then(|binding| self.memories.get_mut(&binding.memory));
+                memory.into_iter().for_each(|memory| memory.readers.add(&snapshot.outcome));
+            }
             let predates =
                 |keyframe: &&mut Keyframe| self.resources.get(id).is_some_and(|it| it.predates(keyframe.serial));
             for keyframe in self.keyframes.iter_mut().filter(predates) {

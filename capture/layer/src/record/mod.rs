@@ -3,8 +3,10 @@
 mod frames;
 mod journal;
 mod keyframe;
+mod read_back;
 mod trigger;
 
 pub use frames::{Frames, Numbering};
 pub use journal::{Action, Entry, Journal};
 pub use keyframe::{Kept, Keyframe};
+pub use read_back::BRIEFLY;

@@ -26,6 +26,7 @@ impl State {
             }
         }
         self.jobs.collect();
+        self.clear_graves();
         self.begin_frame();
         self.frames.layer_time += start.elapsed();
     }

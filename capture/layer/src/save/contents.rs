@@ -7,13 +7,13 @@ use crate::gpu::{Outcome, Staging, staged_size};
 use crate::ranges::{Ranges, indices, intersection, pieces};
 use crate::record::Kept;
 use crate::track::{EVERYTHING, Resource, State};
-use ash::vk;
 use framelight_file::MAX_BLOB_SIZE;
 use framelight_state::Id;
 use parking_lot::MutexGuard;
+use rustc_hash::FxHashMap;
 use std::collections::BTreeMap;
 use std::ops::Range;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 /// How much one read-back copies, which bounds both its memory and how long it keeps the program's queue busy.
 const BATCH_BYTES: u64 = 32 << 20;
@@ -23,21 +23,17 @@ pub struct Reader<'a> {
     pub device: &'a Device,
     pub tables: &'a Tables,
     pub keyframe: u64,
-    /// The queue on which the last frame ended.
-    pub main_queue: usize,
+    /// The queue that used each resource first.
+    pub users: &'a FxHashMap<Id, usize>,
 }
 
 /// Waits for one of the layer's jobs, and returns the time that it measured.
 pub fn wait_for(device: &Device, outcome: &Outcome) -> Result<Option<u64>, Error> {
-    let deadline = Instant::now() + GPU_TIME_LIMIT;
-    loop {
-        device.state.lock().jobs.collect();
-        match outcome.get() {
-            _ if device.gpu.is_destroyed() => return Err(Error::DeviceGone),
-            Some(outcome) => return Ok((*outcome)?),
-            None if Instant::now() > deadline => return Err(Error::Stuck),
-            None => std::thread::sleep(Duration::from_millis(1)),
-        }
+    device.wait_for(std::slice::from_ref(outcome), GPU_TIME_LIMIT);
+    match outcome.get() {
+        _ if device.is_abandoned() => Err(Error::DeviceGone),
+        Some(outcome) => Ok((*outcome)?),
+        None => Err(Error::Stuck),
     }
 }
 
@@ -50,20 +46,21 @@ pub fn bytes_of<'a>(device: &Device, kept: &'a Kept) -> Result<Option<&'a [u8]>,
 
 impl Reader<'_> {
     fn state(&self) -> Result<MutexGuard<'_, State>, Error> {
-        Some(self.device.state.lock()).filter(|state| state.keyframe(self.keyframe).is_some()).ok_or(Error::DeviceGone)
+        Some(self.device.state.lock())
+            .filter(|state| !self.device.is_abandoned() && state.keyframe(self.keyframe).is_some())
+            .ok_or(Error::DeviceGone)
     }
 
     /// Reading an image moves its layout, which only the queue that uses it can order with that use.
-    fn queue_for(&self, resource: &Resource) -> usize {
-        let is_shared = resource.image.as_ref().is_some_and(|image| image.info.is_concurrent);
-        resource.home.filter(|_| !is_shared).unwrap_or(self.main_queue)
+    fn queue_for(&self, id: Id, resource: &Resource) -> usize {
+        self.users.get(&id).copied().or(resource.home).unwrap_or(0)
     }
 
     /// Hands `receive` the GPU's copy of each resource, in an order of its own, and then lets go of it.
     pub fn fetch(&self, ids: &[Id], mut receive: impl FnMut(Id, Kept) -> Result<(), Error>) -> Result<(), Error> {
         let mut batches: BTreeMap<usize, Vec<(u64, Vec<Id>)>> = BTreeMap::new();
         for (id, resource) in ids.iter().filter_map(|id| Some((*id, self.tables.resources.get(id)?))) {
-            let (batches, size) = (batches.entry(self.queue_for(resource)).or_default(), staged_size(resource));
+            let (batches, size) = (batches.entry(self.queue_for(id, resource)).or_default(), staged_size(resource));
             match batches.last_mut().filter(|(total, _)| total + size <= BATCH_BYTES) {
                 Some((total, batch)) => {
                     *total += size;
@@ -101,21 +98,8 @@ impl Reader<'_> {
         // Allocating is slow, so it comes before the locks.
         let staging =
             Staging::new(&self.device.gpu, ids.iter().map(|id| staged_size(&self.tables.resources[id])).sum())?;
-        let _turn = self.device.queue_lock(queue).try_lock_for(GPU_TIME_LIMIT).ok_or(Error::Stuck)?;
-        let mut state = self.state()?;
-        let Some((handle, family)) = state.queues.get(queue).map(|queue| (queue.handle, queue.family)) else {
-            return Ok(());
-        };
-        let mut job = state.jobs.take(&self.device.gpu, family);
-        let ids = self.uncopied(&state, &ids);
-        let (_, buffer) = state.preserve(&ids, &mut job, Some(staging));
-        drop(state);
-        if let (Ok(job), Some(buffer)) = (job, buffer) {
-            // SAFETY: the queue's lock is held, and the keyframe keeps the resources.
-            unsafe { job.submit(handle, &[vk::SubmitInfo::default().command_buffers(&[buffer])]) };
-            self.device.state.lock().jobs.keep(job);
-        }
-        Ok(())
+        let choose = |state: &State| if self.device.is_abandoned() { Vec::new() } else { self.uncopied(state, &ids) };
+        self.device.preserve_on(queue, GPU_TIME_LIMIT, Some(staging), choose).map(drop).map_err(|_| Error::Stuck)
     }
 
     /// Hands `receive` the pieces of a range of memory that its shadow gives, if it has one. Returns the rest.

@@ -43,10 +43,10 @@ pub fn write(device: &Device, journal: Journal, closing: Option<u64>, path: &Pat
 
     saver.follow(&journal);
     saver.add_journal(&journal)?;
-    let main_queue = main_queue(device, &journal);
-    let reader = |keyframe| Reader { device, tables: &tables, keyframe, main_queue };
-    saver.add_keyframe(&reader(journal.keyframe))?;
-    closing.map_or(Ok(()), |closing| saver.add_written(&reader(closing), &journal))?;
+    let (users, nobody) = (saver.reach.used.clone(), FxHashMap::default());
+    let reader = |keyframe, users| Reader { device, tables: &tables, keyframe, users };
+    saver.add_keyframe(&reader(journal.keyframe, &users))?;
+    closing.map_or(Ok(()), |closing| saver.add_written(&reader(closing, &nobody), &journal))?;
     saver.add_objects(&journal.windows);
     saver.describe(&journal);
 
@@ -55,18 +55,6 @@ pub fn write(device: &Device, journal: Journal, closing: Option<u64>, path: &Pat
     file.section(saved::MANIFEST_SECTION, &postcard::to_stdvec(&manifest)?)?;
     file.section(saved::CALLS_SECTION, &framelight_schema::encode(calls.iter()))?;
     Ok(file.finish()?)
-}
-
-/// The queue that ran the most draws and dispatches.
-fn main_queue(device: &Device, journal: &Journal) -> usize {
-    let submits = journal.entries.iter().filter_map(|entry| match &entry.action {
-        Action::Submit { call, recordings, .. } => {
-            Some((recordings.iter().map(|it| (it.draws, it.dispatches)).max(), call.get(0)?.get(f::queue).handle()))
-        }
-        _ => None,
-    });
-    let busiest = submits.max().map(|(_, queue)| queue);
-    device.state.lock().queues.iter().position(|queue| Some(queue.id) == busiest).unwrap_or(0)
 }
 
 fn host_call(entry: &Entry) -> Option<&Calls> {
@@ -87,6 +75,8 @@ impl Saver<'_> {
             .flat_map(Calls::iter)
             .for_each(|call| self.reach.add_host_call(call));
         for entry in &journal.entries {
+            let queue = host_call(entry).and_then(|call| call.get(0)).map(|call| call.get(f::queue).handle());
+            self.reach.queue = self.tables.queues.iter().position(|(id, _)| Some(*id) == queue).unwrap_or(0);
             match &entry.action {
                 Action::Submit { recordings, .. } => recordings.iter().for_each(|it| _ = self.add_recording(it)),
                 Action::Present { shown, .. } => shown.iter().for_each(|(_, image, _)| self.reach.read(*image)),
@@ -133,7 +123,7 @@ impl Saver<'_> {
 
     /// The buffers and linear images that the GPU may read.
     fn linear_resources(&self) -> Vec<(Id, &Resource)> {
-        let reached = self.reach.objects.keys().filter(|id| self.reach.used.contains(id));
+        let reached = self.reach.objects.keys().filter(|id| self.reach.used.contains_key(id));
         reached.filter_map(|id| Some((*id, self.tables.resources.get(id).filter(|it| it.is_linear())?))).collect()
     }
 
@@ -226,7 +216,7 @@ impl Saver<'_> {
         let tables = self.tables;
         let images = self.reach.objects.keys().filter_map(|id| Some((*id, tables.resources.get(id)?.image.as_ref()?)));
         let images: Vec<_> = images.collect();
-        let is_read = |id: &Id| self.reach.used.contains(id) && !self.reach.cleared_first.contains(id);
+        let is_read = |id: &Id| self.reach.used.contains_key(id) && !self.reach.cleared_first.contains(id);
         let read: Vec<Id> = images.iter().map(|(id, _)| *id).filter(is_read).collect();
         let mut contents = FxHashMap::default();
         reader.fetch(&read, |id, kept| {
@@ -337,9 +327,9 @@ impl Saver<'_> {
             (Handle::SwapchainKHR, _) => Detail::Swapchain {
                 window: self.tables.swapchains.get(&object.id).map_or(0, |it| windows.number(it.window)),
             },
-            (Handle::Queue, _) => {
-                Detail::Queue { family: self.tables.queue_families.get(&object.id).copied().unwrap_or(0) }
-            }
+            (Handle::Queue, _) => Detail::Queue {
+                family: self.tables.queues.iter().find(|(id, _)| *id == object.id).map_or(0, |(_, family)| *family),
+            },
             _ => Detail::None,
         }
     }

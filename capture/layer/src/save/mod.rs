@@ -24,7 +24,7 @@ pub enum Error {
     Gpu(#[from] ash::vk::Result),
     #[error("the GPU did not finish the frame's work; it may be hung, or waiting for something that never comes")]
     Stuck,
-    #[error("the program destroyed its device before the capture was written")]
+    #[error("recording ended, or the program destroyed its device, before the capture was written")]
     DeviceGone,
     #[error("the capture could not be encoded: {0}")]
     Encoding(#[from] postcard::Error),
@@ -39,10 +39,7 @@ pub fn start(device: Arc<Device>, journal: Journal, closing: Option<u64>) -> boo
         let keyframes = [Some(journal.keyframe), closing];
         let path = unused_path(Path::new(&journal.settings.output), frame);
         let outcome = guard(|| manifest::write(&device, journal, closing, &path));
-        // A copy that is stuck on the GPU still uses the resources whose destruction the keyframe puts off.
-        if !matches!(outcome, Some(Err(Error::Stuck))) {
-            guard(|| keyframes.into_iter().flatten().for_each(|serial| device.state.lock().release_keyframe(serial)));
-        }
+        guard(|| keyframes.into_iter().flatten().for_each(|serial| device.state.lock().release_keyframe(serial)));
         link::send(match outcome {
             Some(Ok(bytes)) => FromProgram::Saved { frame, path: path.into(), bytes },
             Some(Err(error)) => FromProgram::Failed { frame, message: error.to_string() },

@@ -16,7 +16,8 @@ pub struct Tables {
     pub resources: FxHashMap<Id, Resource>,
     pub sets: FxHashMap<Id, Arc<SetContents>>,
     pub swapchains: FxHashMap<Id, Swapchain>,
-    pub queue_families: FxHashMap<Id, u32>,
+    /// Each with its family, in the state's order.
+    pub queues: Vec<(Id, u32)>,
 }
 
 impl Tables {
@@ -28,14 +29,8 @@ impl Tables {
             image.into_iter().for_each(|image| image.layouts = layouts.clone());
         }
         sets.extend(keyframe.sets.clone());
-        let queue_families = state.queues.iter().map(|queue| (queue.id, queue.family)).collect();
-        Some(Self {
-            objects: state.objects.clone(),
-            resources,
-            sets,
-            swapchains: state.swapchains.clone(),
-            queue_families,
-        })
+        let queues = state.queues.iter().map(|queue| (queue.id, queue.family)).collect();
+        Some(Self { objects: state.objects.clone(), resources, sets, swapchains: state.swapchains.clone(), queues })
     }
 
     /// Whether an object, with the resource and the memory behind it, had not been destroyed by the keyframe.
@@ -83,8 +78,10 @@ pub struct Reach<'a> {
     tables: &'a Tables,
     /// All that goes into the file.
     pub objects: BTreeMap<Id, Arc<Object>>,
-    /// What the GPU may read.
-    pub used: FxHashSet<Id>,
+    /// What the GPU may read, each with the first queue that does.
+    pub used: FxHashMap<Id, usize>,
+    /// The queue of the commands that are being taken in.
+    pub queue: usize,
     /// The images that were cleared before anything could read them.
     pub cleared_first: FxHashSet<Id>,
     /// What the frames' updates put in each set, and the sets that they copy into it.
@@ -95,7 +92,7 @@ pub struct Reach<'a> {
 impl<'a> Reach<'a> {
     pub fn new(tables: &'a Tables) -> Self {
         let (objects, used, cleared_first, updates) = Default::default();
-        let mut reach = Self { tables, objects, used, cleared_first, updates, has_followed_addresses: false };
+        let mut reach = Self { tables, objects, used, queue: 0, cleared_first, updates, has_followed_addresses: false };
         reach.include(tables.objects.device.id);
         reach
     }
@@ -118,7 +115,7 @@ impl<'a> Reach<'a> {
         if has_effects(call.command()) {
             effects(call, &Identified(&self.tables.objects), &mut |effect| {
                 if let Effect::WriteImage { image, clears_all: true, .. } = effect
-                    && !self.used.contains(&image)
+                    && !self.used.contains_key(&image)
                 {
                     self.cleared_first.insert(image);
                 }
@@ -157,9 +154,10 @@ impl<'a> Reach<'a> {
 
     pub fn read(&mut self, id: Id) {
         let tables = self.tables;
-        if !self.used.insert(id) || !tables.is_usable(id) {
+        if self.used.contains_key(&id) || !tables.is_usable(id) {
             return;
         }
+        self.used.insert(id, self.queue);
         let Some(object) = tables.objects.get(id) else { return };
         self.include_object(object);
         viewed(object).for_each(|parent| self.read(parent.id));

@@ -62,6 +62,12 @@ impl Flights {
         writes
     }
 
+    /// Returns what all flights write, and from now on allows that the program may write there too.
+    pub fn doubt(&mut self) -> Vec<MemoryWrite> {
+        let certain = self.0.iter_mut().flat_map(|flight| &mut flight.writes).filter(|write| write.is_certain);
+        certain.map(|write| std::mem::replace(write, MemoryWrite { is_certain: false, ..write.clone() })).collect()
+    }
+
     /// The ranges of one memory that flights write for certain, and those that they may write.
     pub fn writes_to(&self, memory: Id) -> (Ranges, Ranges) {
         let writes = self.0.iter().flat_map(|flight| &flight.writes).filter(|write| write.memory == memory);

@@ -1,7 +1,8 @@
 //! Destruction, and what outlives it: the records that a capture may need, and the contents that a keyframe has not
 //! copied yet.
 
-use super::{Object, State, next_id};
+use super::{Object, Resource, State, next_id};
+use crate::gpu::{Outcome, Readers};
 use crate::recording::CommandBuffer;
 use ash::vk::{self, Handle as _};
 use framelight_schema::Handle;
@@ -11,7 +12,7 @@ use std::sync::Arc;
 
 #[derive(Default)]
 pub struct Graveyard {
-    /// Destroyed while a keyframe was live, oldest first.
+    /// Destroyed while a keyframe was live or a copy under way, oldest first.
     graves: VecDeque<Grave>,
     /// Dead pipeline layouts, each with the next id at its death. A command buffer may still be submitted after one
     /// that it names is destroyed.
@@ -59,12 +60,28 @@ impl State {
         if let Some(pool) = object.parent(Handle::DescriptorPool).or(object.parent(Handle::CommandPool)) {
             self.pooled.get_mut(&pool.id).map(|siblings| siblings.remove(&id));
         }
-        if self.keyframes.is_empty() {
+        let is_being_read = !self.must_go_now(id) && !self.readers_of(id).is_empty();
+        if self.keyframes.is_empty() && !is_being_read {
             self.forget(id);
             return false;
         }
-        self.graveyard.graves.push_back(Grave { object, epoch: self.epoch, is_put_off: has_kept_contents });
-        has_kept_contents
+        let is_put_off = has_kept_contents || is_being_read;
+        self.graveyard.graves.push_back(Grave { object, epoch: self.epoch, is_put_off });
+        is_put_off
+    }
+
+    /// The layer's copies that may still be reading a resource, a memory or a swapchain's images.
+    pub fn readers_of(&self, id: Id) -> Vec<Outcome> {
+        let images = self.swapchains.get(&id).into_iter().flat_map(|swapchain| &swapchain.images);
+        let resources = images.chain([&id]).filter_map(|id| self.resources.get(id)).map(|resource| &resource.readers);
+        resources.chain(self.memories.get(&id).map(|memory| &memory.readers)).flat_map(Readers::pending).collect()
+    }
+
+    /// Whether its destruction cannot be put off, as the program's window or its own pages go next.
+    pub fn must_go_now(&self, id: Id) -> bool {
+        self.swapchains.contains_key(&id)
+            || self.resources.get(&id).is_some_and(Resource::is_swapchain_image)
+            || self.memories.get(&id).is_some_and(|memory| memory.is_imported)
     }
 
     fn destroy_swapchain(&mut self, id: Id) {
@@ -100,10 +117,13 @@ impl State {
         }
     }
 
-    /// Lets go of what died before the oldest keyframe that is still live.
+    /// Lets go of what died before the oldest keyframe that is still live, and that no copy is reading.
     pub fn clear_graves(&mut self) {
         let oldest = self.keyframes.first().map_or(u64::MAX, |keyframe| keyframe.serial);
-        while let Some(Grave { object, is_put_off, .. }) = self.graveyard.graves.pop_front_if(|it| it.epoch < oldest) {
+        let is_due = |state: &Self, it: &Grave| it.epoch < oldest && state.readers_of(it.object.id).is_empty();
+        while self.graveyard.graves.front().is_some_and(|grave| is_due(self, grave))
+            && let Some(Grave { object, is_put_off, .. }) = self.graveyard.graves.pop_front()
+        {
             self.forget(object.id);
             let api = &self.gpu.api;
             // SAFETY: the program has destroyed it, and the layer's copies from it have finished.
@@ -121,13 +141,13 @@ impl State {
     /// Frees all that the layer holds. The device is idle and about to go.
     pub fn shut_down(&mut self) {
         self.journal = None;
+        self.jobs = Default::default();
         self.keyframes.clear();
         self.drop_shadows();
         self.clear_graves();
         for pool in self.pooled.keys().copied().collect::<Vec<_>>() {
             self.empty_pool(pool);
         }
-        self.jobs = Default::default();
         self.gpu.mark_destroyed();
     }
 }

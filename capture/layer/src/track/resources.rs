@@ -1,6 +1,7 @@
 //! Buffers and images, and the memory that they lie in.
 
 use super::State;
+use crate::gpu::Readers;
 use crate::ranges::intersection;
 use framelight_state::Id;
 use framelight_state::image::{ImageInfo, TILING_LINEAR};
@@ -22,6 +23,7 @@ pub struct Resource {
     pub overlaps: Vec<Id>,
     /// The queue that owns it or wrote it last.
     pub home: Option<usize>,
+    pub readers: Readers,
 }
 
 #[derive(Clone)]
@@ -29,6 +31,8 @@ pub struct Image {
     pub info: ImageInfo,
     pub layouts: Layouts,
     pub swapchain: Option<Id>,
+    /// A swapchain's image is the display's, from its present until it is acquired again.
+    pub is_with_display: bool,
     pub linear: Option<LinearLayout>,
     /// Whether the driver let the layer add `TRANSFER_SRC`.
     pub is_readable: bool,
@@ -43,7 +47,15 @@ impl Resource {
 
     pub fn image(handle: u64, info: ImageInfo, swapchain: Option<Id>, is_readable: bool) -> Self {
         let layouts = Layouts::uniform(info.initial_layout);
-        let image = Image { info, layouts, swapchain, linear: None, is_readable, is_overwritten: false };
+        let image = Image {
+            info,
+            layouts,
+            swapchain,
+            is_with_display: swapchain.is_some(),
+            linear: None,
+            is_readable,
+            is_overwritten: false,
+        };
         Self { handle, image: Some(image), ..Self::default() }
     }
 
@@ -104,6 +116,10 @@ impl State {
         if let Some(memory) = resource.binding.and_then(|binding| self.memories.get_mut(&binding.memory)) {
             memory.unbind(id);
         }
+    }
+
+    pub fn image_mut(&mut self, id: Id) -> Option<&mut Image> {
+        self.resources.get_mut(&id)?.image.as_mut()
     }
 
     /// The other resources that a write to some bytes of this one lands on.

@@ -130,8 +130,7 @@ impl State {
     fn write(&mut self, id: Id, bytes: Range<u64>, is_certain: bool, queue: usize) -> Option<MemoryWrite> {
         if is_certain {
             for other in self.overlapped_by(id, &bytes).collect::<Vec<_>>() {
-                let image = self.resources.get_mut(&other).and_then(|other| other.image.as_mut());
-                image.into_iter().for_each(|image| image.is_overwritten = image.info.flags & IMAGE_CREATE_ALIAS == 0);
+                self.overwrite(other);
             }
         }
         self.journal.iter_mut().for_each(|journal| _ = journal.written.insert(id));
@@ -139,7 +138,9 @@ impl State {
         resource.home = Some(queue);
         resource.image.iter_mut().for_each(|image| image.is_overwritten = false);
 
-        let (memory, range) = resource.place_of(&bytes).filter(|_| resource.is_linear())?;
+        // An optimal image's bytes matter only to the buffers that share them.
+        let (memory, range) =
+            resource.place_of(&bytes).filter(|_| resource.is_linear() || !resource.overlaps.is_empty())?;
         self.memories.get(&memory).filter(|memory| memory.is_host_visible())?;
         for keyframe in &mut self.keyframes {
             keyframe.memory.entry(memory).or_default().gpu_written.insert(range.clone());
@@ -147,8 +148,13 @@ impl State {
         Some(MemoryWrite { memory, range, is_certain })
     }
 
-    /// The image that a present shows from one of its swapchains.
-    pub fn presented_image(&self, swapchain: u64, index: u32) -> Option<(u32, Id)> {
+    /// Notes that something else has been written over a resource.
+    pub fn overwrite(&mut self, id: Id) {
+        self.image_mut(id).into_iter().for_each(|it| it.is_overwritten = it.info.flags & IMAGE_CREATE_ALIAS == 0);
+    }
+
+    /// One image of a swapchain, after its window.
+    pub fn swapchain_image(&self, swapchain: u64, index: u32) -> Option<(u32, Id)> {
         let swapchain = self.swapchains.get(&self.objects.id(Handle::SwapchainKHR, swapchain))?;
         Some((swapchain.window, *swapchain.images.get(index as usize)?))
     }
