@@ -91,6 +91,10 @@ fn probe(
     replay.look_ahead(target.events.start..last + 1, |replay, event| {
         is_probe_bound &= leaves_pipeline_state(replay, event);
         let Some(draw) = draws.get(next).filter(|draw| draw.event == event) else { return Ok(()) };
+        if !is_probe_bound {
+            // The program's pipeline goes in between, as a driver may skip binding the same one twice in a row.
+            gpu.disturb_bound_state();
+        }
         replay.ready_to_draw()?;
         if !std::mem::replace(&mut is_probe_bound, true)
             && let Ok(variant) = variants.get(replay, draw.pipeline, target, Purpose::Probe)?
