@@ -27,6 +27,7 @@ pub struct Capture {
     pub passes: Vec<PassEvents>,
     pub(crate) labels: events::Labels,
     pub(crate) shaders: OnceLock<Shaders>,
+    pub(crate) addresses: OnceLock<crate::addresses::Addresses>,
     pub(crate) images: OnceLock<Images>,
     pub(crate) gpu_writes: OnceLock<Vec<GpuWrite>>,
 }
@@ -52,6 +53,7 @@ impl Capture {
             passes,
             labels,
             shaders: OnceLock::new(),
+            addresses: OnceLock::new(),
             images: OnceLock::new(),
             gpu_writes: OnceLock::new(),
         })

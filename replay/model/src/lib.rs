@@ -2,6 +2,7 @@
 //! Framelight.
 
 mod access;
+pub mod addresses;
 mod answer;
 pub mod bound;
 mod capture;

@@ -103,6 +103,17 @@ impl Gpu {
         unsafe { self.device.get_buffer_memory_requirements(buffer) }
     }
 
+    /// The address of a bound buffer that has that usage. `None` on a device without addresses.
+    pub fn address_of(&self, buffer: vk::Buffer) -> Option<u64> {
+        let names = ["vkGetBufferDeviceAddress", "vkGetBufferDeviceAddressKHR", "vkGetBufferDeviceAddressEXT"];
+        let function = names.iter().find_map(|name| self.function(name)).filter(|_| self.traits.buffer_addresses)?;
+        // SAFETY: all three have this signature, and callers pass a live buffer.
+        Some(unsafe {
+            let get: vk::PFN_vkGetBufferDeviceAddress = std::mem::transmute(function);
+            get(self.device.handle(), &vk::BufferDeviceAddressInfo::default().buffer(buffer))
+        })
+    }
+
     /// A buffer that can be copied to and from, besides `usage`.
     pub fn buffer(self: &Rc<Self>, size: u64, usage: vk::BufferUsageFlags, placement: Placement) -> Result<Buffer> {
         let usage = usage | vk::BufferUsageFlags::TRANSFER_SRC | vk::BufferUsageFlags::TRANSFER_DST;

@@ -3,11 +3,14 @@
 //! All are made before the first event and live as long as the replay, since ids are never reused. Most come from the
 //! program's own call. Those that only order or time work (fences, semaphores, events, pools) are not made at all.
 
+#[allow(dead_code)]
+mod addresses;
 mod descriptors;
 mod images;
 mod memory;
 mod render_pass;
 
+pub use addresses::AddressMap;
 pub use descriptors::Descriptors;
 pub use images::{TrackedImage, replay_layout};
 pub use memory::{MemoryMap, Span};
@@ -45,6 +48,8 @@ pub struct Objects {
     pub handles: Handles,
     pub images: FxHashMap<Id, TrackedImage>,
     pub memory: MemoryMap,
+    #[allow(dead_code)]
+    pub addresses: AddressMap,
     pub descriptors: Descriptors,
     /// For each render pass, a compatible one that loads all its attachments.
     pub resuming_passes: FxHashMap<Id, Owned>,
@@ -62,6 +67,7 @@ impl Objects {
         Ok(Self {
             images: images::create_all(gpu, capture, &mut handles)?,
             memory: MemoryMap::create(gpu, capture, &mut handles)?,
+            addresses: AddressMap::new(gpu, capture, &handles),
             handles,
             descriptors: Descriptors::new(gpu),
             resuming_passes: FxHashMap::default(),
