@@ -9,3 +9,4 @@ mod launching;
 mod queries;
 mod replay;
 mod triggers;
+mod verdicts;

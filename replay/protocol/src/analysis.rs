@@ -8,11 +8,12 @@ use std::ops::Range;
 pub struct Verification {
     /// False also when there was nothing to compare.
     pub matches: bool,
+    pub verdict: Verdict,
     pub compared_images: u32,
     pub differing_pixels: u64,
     pub compared_buffers: u32,
     pub differing_bytes: u64,
-    /// The resources that differ, earliest first.
+    /// The resources that differ, in the order in which they were last written.
     pub differences: Vec<Difference>,
     /// The device that replayed.
     pub gpu: String,
@@ -20,12 +21,55 @@ pub struct Verification {
     pub notes: Vec<String>,
 }
 
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Verdict {
+    Matches,
+    #[default]
+    NothingToCompare,
+    NotDeterministic,
+    SmallDriverDifferences,
+    LargeDriverDifferences,
+    Unfaithful,
+}
+
+impl Verdict {
+    pub fn is_of_another_driver(self) -> bool {
+        matches!(self, Self::SmallDriverDifferences | Self::LargeDriverDifferences)
+    }
+
+    /// What a difference means, and what to do about it.
+    pub fn explanation(self) -> Option<&'static str> {
+        Some(match self {
+            Self::Matches | Self::NothingToCompare => return None,
+            Self::NotDeterministic => {
+                "The frame is not deterministic: replays differ from each other too. Look for a race between \
+                 shader invocations, a missing barrier, or a clock."
+            }
+            Self::SmallDriverDifferences => {
+                "The differences are small, as is usual between drivers: rounding, and the edges of triangles."
+            }
+            Self::LargeDriverDifferences => {
+                "This is another driver than the program's, and the differences are more than rounding. Verify on \
+                 the program's own driver, to tell a fault of the capture from behaviour that depends on the driver."
+            }
+            Self::Unfaithful => {
+                "Every replay differs in the same way, on the program's own driver. Either the program relies on \
+                 what Vulkan leaves undefined, which the validation layer may show, or this is a fault of Framelight's."
+            }
+        })
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Difference {
     pub resource: Link,
     pub at: EventRef,
+    pub last_write: Option<EventRef>,
     /// Pixels of an image, or bytes of a buffer.
     pub count: u64,
+    /// The most by which a channel differs, where an image's values can be read.
+    pub largest: Option<f32>,
     /// Where the first one is, in words.
     pub first: String,
 }

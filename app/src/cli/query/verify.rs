@@ -16,12 +16,15 @@ fn to_json(result: &Verification) -> Value {
             "resource": json::link(&difference.resource),
             "frame": difference.at.frame,
             "event": difference.at.event,
+            "last_write": difference.last_write.map(|at| json!({"frame": at.frame, "event": at.event})),
+            "largest": difference.largest,
             "count": difference.count,
             "first": difference.first,
         })
     });
     json!({
         "matches": result.matches,
+        "verdict": result.verdict,
         "compared_images": result.compared_images,
         "differing_pixels": result.differing_pixels,
         "compared_buffers": result.compared_buffers,
@@ -44,19 +47,25 @@ fn to_text(result: &Verification) -> String {
         format!("Buffers compared: {}, differing bytes: {}", result.compared_buffers, result.differing_bytes),
         format!("Replayed on {}", result.gpu),
     ];
+    lines.extend(result.differences.first().map(|first| format!("The first to differ is {}.", first.resource)));
+    lines.extend(result.verdict.explanation().map(str::to_owned));
     lines.extend(result.notes.iter().map(|note| format!("Note: {note}")));
     if !result.differences.is_empty() {
         let rows = result.differences.iter().map(|difference| {
-            let (at, count) = (difference.at, difference.count.to_string());
+            let (at, count) = (difference.last_write.unwrap_or(difference.at), difference.count.to_string());
             [
                 at.frame.to_string(),
                 at.event.to_string(),
                 difference.resource.to_string(),
                 count,
+                difference.largest.map(|largest| format!("{largest:.4}")).unwrap_or_default(),
                 difference.first.clone(),
             ]
         });
-        lines.push(format!("\n{}", Table::new([">Frame", ">Event", "Resource", ">Differing", "First"], rows)));
+        lines.push(format!(
+            "\n{}",
+            Table::new([">Frame", ">Written by", "Resource", ">Differing", ">Largest", "First"], rows)
+        ));
     }
     lines.join("\n")
 }

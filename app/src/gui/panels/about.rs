@@ -25,10 +25,12 @@ fn show_verification(ui: &mut Ui, document: &Document, commands: &Commands) {
     }
     widgets::banner(ui, color, icon, &text);
     let Some(result) = document.verification.current() else { return };
+    result.verdict.explanation().into_iter().for_each(|explanation| _ = ui.label(explanation));
     for difference in &result.differences {
         let name = words::link(&difference.resource);
         if ui.link(format!("{name} in frame {}: {}", difference.at.frame, difference.first)).clicked() {
-            commands.go(Navigation::EventOf { frame: difference.at.frame, event: difference.at.event });
+            let at = difference.last_write.unwrap_or(difference.at);
+            commands.go(Navigation::EventOf { frame: at.frame, event: at.event });
             commands.go(Navigation::Link(difference.resource.clone()));
         }
     }

@@ -8,6 +8,7 @@ use crate::gui::theme::{Colors, colors};
 use crate::gui::widgets::{self, Icon};
 use crate::gui::words;
 use egui::{Button, Color32, Label, RichText, Role, Ui};
+use framelight_protocol::Verdict;
 
 /// The verdict on the replay.
 pub fn verdict(document: &Document, colors: &Colors) -> (Icon, Color32, String) {
@@ -25,7 +26,13 @@ pub fn verdict(document: &Document, colors: &Colors) -> (Icon, Color32, String) 
         let amounts = [(result.differing_pixels, "pixel"), (result.differing_bytes, "byte")];
         let amounts: Vec<_> =
             amounts.iter().filter(|amount| amount.0 > 0).map(|&(n, noun)| words::count(n, noun)).collect();
-        (Icon::CircleAlert, colors.bad, format!("The replay differs from the program in {}", amounts.join(" and ")))
+        let (color, why) = match result.verdict {
+            Verdict::NotDeterministic => (colors.warning, ": the frame is not deterministic"),
+            Verdict::SmallDriverDifferences => (colors.warning, ": small differences between drivers"),
+            Verdict::LargeDriverDifferences => (colors.bad, ", on another driver"),
+            _ => (colors.bad, ""),
+        };
+        (Icon::CircleAlert, color, format!("The replay differs from the program in {}{why}", amounts.join(" and ")))
     }
 }
 

@@ -47,6 +47,13 @@ impl Replay {
         self.go_to(position, Fidelity::Exact, &[(position, 1)], job)
     }
 
+    /// Goes back to the keyframe, and forgets all that was replayed since.
+    pub fn start_over(&mut self) -> Result<()> {
+        self.restore(0)?;
+        self.checkpoints.truncate(1);
+        Ok(())
+    }
+
     /// `stops` are where to take checkpoints, each with how far from the one before it must be to be worth it.
     fn go_to(&mut self, position: usize, worst: Fidelity, stops: &[(usize, usize)], job: &dyn Job) -> Result<()> {
         let usable = self.checkpoints.iter().enumerate().filter(|(_, it)| it.position <= position);

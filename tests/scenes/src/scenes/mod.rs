@@ -12,6 +12,7 @@ mod reused_memory;
 mod sampled_then_cleared;
 mod stack;
 mod subpasses;
+mod unverifiable;
 
 type Scene = fn(&crate::Options);
 
@@ -39,6 +40,8 @@ pub const RECENT: &[(&str, Scene)] = &[
 /// These only make sense as their own tests run them.
 #[rustfmt::skip]
 pub const SPECIAL: &[(&str, Scene)] = &[
+    ("clock", unverifiable::clock),
+    ("undefined-alias", unverifiable::undefined_alias),
 ];
 
 const SIZE: u32 = 64;
