@@ -76,7 +76,7 @@ pub fn start(instance: Call, device: Call, system: &System, options: &Options) -
     let mut plans: Vec<_> = instance
         .physical_devices()?
         .into_iter()
-        .filter_map(|physical| Plan::new(&instance, physical, device))
+        .filter_map(|physical| Plan::new(&instance, physical, device, system))
         .collect();
     let names = plans.iter().map(|plan| plan.traits.name.as_str()).collect::<Vec<_>>().join(", ");
     if let Some(wanted) = &options.gpu {
@@ -110,7 +110,7 @@ struct Plan {
 }
 
 impl Plan {
-    fn new(instance: &Instance, physical: vk::PhysicalDevice, original: Call) -> Option<Self> {
+    fn new(instance: &Instance, physical: vk::PhysicalDevice, original: Call, system: &System) -> Option<Self> {
         // SAFETY: queries on the instance's own physical device.
         let (properties, families) = unsafe {
             let raw = &instance.raw;
@@ -121,10 +121,13 @@ impl Plan {
         let name = properties.device_name_as_c_str().unwrap_or_default().to_string_lossy().into_owned();
         let traits = Traits {
             quirk_late_timestamps: name.starts_with("llvmpipe"),
-            name,
+            name: name.clone(),
             properties,
             api_version: properties.api_version.min(instance.api_version),
             features: Default::default(),
+            is_programs_own: (system.vendor_id, system.device_id, system.driver_version)
+                == (properties.vendor_id, properties.device_id, properties.driver_version)
+                && system.gpu == name,
             draw_parameters: false,
             buffer_addresses: false,
             null_descriptors: false,

@@ -33,6 +33,8 @@ pub struct Traits {
     /// The version that both the instance and the device have.
     pub api_version: u32,
     pub features: vk::PhysicalDeviceFeatures,
+    /// The very device and driver that the capture was made on.
+    pub is_programs_own: bool,
     pub draw_parameters: bool,
     pub buffer_addresses: bool,
     pub null_descriptors: bool,

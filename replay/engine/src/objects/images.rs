@@ -141,7 +141,9 @@ fn create(gpu: &Rc<Gpu>, object: &Object, info: &ImageInfo, original: Value, ali
 
     let tilings = [vk::ImageTiling::LINEAR, vk::ImageTiling::OPTIMAL];
     let mut tilings = tilings.into_iter().skip(usize::from(info.tiling != TILING_LINEAR));
-    create.tiling = tilings.find(|&tiling| is_supported(gpu, &create.tiling(tiling))).ok_or_else(|| {
+    // Programs make images that their driver does not claim to support, and get away with it.
+    let as_it_did = gpu.traits.is_programs_own.then_some(vk::ImageTiling::OPTIMAL);
+    create.tiling = tilings.find(|&tiling| is_supported(gpu, &create.tiling(tiling))).or(as_it_did).ok_or_else(|| {
         Error::Unsupported(format!(
             "{} cannot make image {}: {width}×{height} {} with {} samples, for {usage:?}; replay on a device like the \
              one that it was captured on",
@@ -154,7 +156,7 @@ fn create(gpu: &Rc<Gpu>, object: &Object, info: &ImageInfo, original: Value, ali
     if !view_formats.is_empty() {
         create = create.push_next(&mut list);
     }
-    // SAFETY: the device supports the description, and what it points to outlives the call.
+    // SAFETY: the device supports the description or has taken it before, and what it points to outlives the call.
     let image = gpu.own(unsafe { gpu.device.create_image(&create, None) })?;
     Image::bind(gpu, image, shape, create.tiling == vk::ImageTiling::LINEAR, alias)
 }

@@ -83,10 +83,7 @@ fn judge(replay: &mut Replay, witnesses: &[Placed], first: &[Mismatch], job: &dy
             return Ok(Verdict::NotDeterministic);
         }
     }
-    let (system, here) = (&replay.capture.summary.system, &replay.gpu.traits.properties);
-    let is_same_driver = (system.vendor_id, system.device_id, system.driver_version)
-        == (here.vendor_id, here.device_id, here.driver_version);
-    Ok(if is_same_driver {
+    Ok(if replay.gpu.traits.is_programs_own {
         Verdict::Unfaithful
     } else if first.iter().all(|mismatch| {
         mismatch.beyond_rounding <= mismatch.compared / EDGE_SHARE
