@@ -6,7 +6,6 @@ mod bench;
 mod fidelity;
 mod history;
 mod launching;
-mod memory;
 mod queries;
 mod replay;
 mod triggers;

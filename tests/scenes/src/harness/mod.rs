@@ -26,9 +26,9 @@ mod target;
 mod window;
 
 pub use commands::{Commands, Quad};
-pub use descriptors::{Descriptor, Set};
+pub use descriptors::Descriptor;
 pub use gpu::{Gpu, Needs};
-pub use pipeline::{Graphics, Pipeline};
+pub use pipeline::Graphics;
 pub use resources::Image;
 pub use stage::Stage;
 pub use target::Target;

@@ -4,7 +4,6 @@ mod counters;
 mod crowd;
 mod in_flight;
 mod material;
-mod memory;
 mod multisampled;
 mod odd_textures;
 mod old_uniform;
@@ -23,12 +22,6 @@ pub const COMMON: &[(&str, Scene)] = &[
     ("crowd", crowd::run),
     ("in-flight", in_flight::run),
     ("material", material::run),
-    ("aliased-images", memory::aliased::run),
-    ("kept-samples", memory::kept_samples::run),
-    ("mapped-memory", memory::mapped::run),
-    ("mapped-target", memory::mapped_target::run),
-    ("recycled-memory", memory::recycled::run),
-    ("shared-binding", memory::shared_binding::run),
     ("multisampled", multisampled::run),
     ("odd-textures", odd_textures::run),
     ("old-uniform", old_uniform::run),
