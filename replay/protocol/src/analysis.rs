@@ -47,10 +47,10 @@ impl Verdict {
                  shader invocations, a missing barrier, or a clock."
             }
             Self::SmallDriverDifferences => {
-                "The differences are small, as is usual between drivers: rounding, and the edges of triangles."
+                "The differences are small, as is usual between drivers: rounding, filtering, and the edges of triangles."
             }
             Self::LargeDriverDifferences => {
-                "This is another driver than the program's, and the differences are more than rounding. Verify on \
+                "This is another driver than the program's, and the differences are not small. Verify on \
                  the program's own driver, to tell a fault of the capture from behaviour that depends on the driver."
             }
             Self::Unfaithful => {

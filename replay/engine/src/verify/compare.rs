@@ -10,15 +10,13 @@ use framelight_schema::format::ASPECT_DEPTH;
 use framelight_state::Id;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
-/// The most by which a channel may differ, relative to 1 or to its own size, and still pass for rounding.
-const ROUNDING: f32 = 4.0 / 255.0;
-
 /// Counts are of pixels, or of a buffer's bytes.
 #[derive(Default)]
 pub struct Mismatch {
-    pub compared: u64,
+    compared: u64,
     pub count: u64,
-    pub beyond_rounding: u64,
+    /// The sum of each pixel's error, from 0 to 1.
+    error: f64,
     /// In any channel of an image whose values can be read.
     pub largest: Option<f32>,
     /// Where the first is, in words.
@@ -28,6 +26,12 @@ pub struct Mismatch {
 }
 
 impl Mismatch {
+    /// The mean over all pixels of the worst channel's error, as a share of 1 or of the value if that is larger.
+    /// `None` where the values cannot be read, as a buffer's.
+    pub fn mean_error(&self) -> Option<f64> {
+        (self.count == 0 || self.largest.is_some()).then(|| self.error / self.compared.max(1) as f64)
+    }
+
     pub fn fingerprint(&self) -> u64 {
         self.fingerprint.finish()
     }
@@ -53,13 +57,13 @@ impl Mismatch {
             (self.compared + index as u64, &actual[..meaningful]).hash(&mut self.fingerprint);
             let channels = decoder.and_then(|it| Some((it.decode(actual)?.to_f32(), it.decode(expected)?.to_f32())));
             let Some((actual, expected)) = channels else {
-                self.beyond_rounding += 1;
+                self.error += 1.0;
                 continue;
             };
             let gaps = [0, 1, 2, 3].map(|channel| (actual[channel] - expected[channel]).abs());
-            let is_rounding =
-                gaps.iter().zip(expected).all(|(gap, value)| *gap <= ROUNDING * value.abs().max(1.0) * 1.001);
-            self.beyond_rounding += u64::from(!is_rounding);
+            // `min` makes a NaN count in full.
+            let errors = gaps.iter().zip(expected).map(|(gap, value)| (gap / value.abs().max(1.0)).min(1.0));
+            self.error += f64::from(errors.fold(0.0, f32::max));
             self.largest = gaps.into_iter().filter(|gap| gap.is_finite()).chain(self.largest).reduce(f32::max);
         }
         self.compared += blocks;
@@ -118,11 +122,12 @@ fn blocks_differ_only_by_their_meaningful_bytes() {
 }
 
 #[test]
-fn a_few_steps_of_a_channel_are_rounding() {
+fn errors_are_averaged_over_all_pixels() {
     const R8G8B8A8_UNORM: u32 = 37;
     let decoder = Decoder::new(R8G8B8A8_UNORM, framelight_protocol::Aspect::Color).unwrap();
     let mut mismatch = Mismatch::default();
     mismatch
-        .add([&[104, 0, 0, 0, 0, 51, 0, 0], &[100, 0, 0, 0, 0, 0, 0, 0]], (4, 4), Some(&decoder), |_| String::new());
-    assert_eq!((mismatch.count, mismatch.beyond_rounding, mismatch.largest), (2, 1, Some(0.2)));
+        .add([&[100, 0, 0, 0, 0, 51, 0, 0], &[100, 0, 0, 0, 0, 0, 0, 0]], (4, 4), Some(&decoder), |_| String::new());
+    assert_eq!((mismatch.count, mismatch.largest), (1, Some(0.2)));
+    assert!((mismatch.mean_error().unwrap() - 0.1).abs() < 1e-6);
 }

@@ -12,8 +12,9 @@ use framelight_state::saved::Witness;
 
 /// How often a frame that differs is replayed again, to see whether it always comes out the same.
 const REPEATS: usize = 2;
-/// Drivers decide differently on the edges of triangles, so one pixel in this many may be quite another colour.
-const EDGE_SHARE: u64 = 100;
+/// The mean error of an image that still counts as small. Drivers round differently, and so also pick other texels and
+/// cover other pixels on the edges of triangles.
+const SMALL_ERROR: f64 = 0.01;
 
 /// A witness, with the event whose result it shows.
 type Placed<'a> = (usize, &'a Witness);
@@ -85,10 +86,7 @@ fn judge(replay: &mut Replay, witnesses: &[Placed], first: &[Mismatch], job: &dy
     }
     Ok(if replay.gpu.traits.is_programs_own {
         Verdict::Unfaithful
-    } else if first.iter().all(|mismatch| {
-        mismatch.beyond_rounding <= mismatch.compared / EDGE_SHARE
-            && (mismatch.count == 0 || mismatch.largest.is_some())
-    }) {
+    } else if first.iter().all(|mismatch| mismatch.mean_error().is_some_and(|error| error <= SMALL_ERROR)) {
         Verdict::SmallDriverDifferences
     } else {
         Verdict::LargeDriverDifferences
