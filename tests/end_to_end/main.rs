@@ -1,6 +1,7 @@
 //! Runs the real binary on the scenes. Every expected value comes from how a scene is drawn, which its file in
 //! `tests/scenes/src/scenes` says. Each capture and replay runs under the validation layer, and any error fails.
 
+mod addresses;
 mod bad_input;
 mod bench;
 mod fidelity;

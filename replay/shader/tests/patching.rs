@@ -109,3 +109,24 @@ fn a_log_that_overflowed_says_how_much_room_it_needs() {
     log[0] = 3;
     assert_eq!(LoggedFragment::read_log(&log), Err(3));
 }
+
+const POINTERS: &str = "#version 460
+#extension GL_EXT_buffer_reference : require
+layout(buffer_reference, std430) buffer Data { uint count; float whole; layout(row_major) mat3 frame; Data next; };
+layout(push_constant) uniform Start { Data data; };
+float first(Data from) { return from.frame[1].x; }
+void main() {
+    data.next.frame = data.frame * modf(first(data.next.next), data.whole);
+    atomicCompSwap(data.count, atomicAdd(data.next.count, 1u), 2u);
+}";
+
+#[test]
+fn a_shader_that_translates_addresses_is_valid_and_needs_no_wide_integers() {
+    let table = |address| patch::AddressTable { address, rows: 8 };
+    let relocation = patch::Relocation { buffers: table(1 << 40), structures: table(1 << 41), zeros: 256, sink: 512 };
+    for target in TARGETS {
+        let text = checked(&relocation.apply(&compile("a.comp", POINTERS, target)).unwrap().unwrap(), target);
+        assert!(!text.contains("Int64"), "{text}");
+        assert_eq!(relocation.apply(&compile("a.frag", FRAGMENT, target)), Ok(None));
+    }
+}

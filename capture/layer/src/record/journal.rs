@@ -24,6 +24,8 @@ pub struct Journal {
     pub frames: Vec<Frame>,
     /// As of its end.
     pub windows: Numbering,
+    /// The next id at its end. Objects from this one on are no part of its frames.
+    pub end_id: Id,
     /// The resources whose contents the frames' GPU work has defined.
     pub written: BTreeSet<Id>,
 }
@@ -69,7 +71,7 @@ pub struct Ticket {
 impl Journal {
     pub fn new(keyframe: u64, reason: Reason, settings: Arc<Settings>) -> Self {
         let (entries, frames, windows, written) = Default::default();
-        Self { keyframe, reason, settings, start: Instant::now(), entries, frames, windows, written }
+        Self { keyframe, reason, settings, start: Instant::now(), end_id: Id::MAX, entries, frames, windows, written }
     }
 
     pub fn add(&mut self, start: Instant, duration: Duration, action: Action) -> Ticket {

@@ -48,6 +48,7 @@ impl State {
         let Some(mut journal) = self.journal.take() else { return };
         let (Some(last), Some(device)) = (journal.frames.last(), self.device.upgrade()) else { return };
         journal.entries.truncate(last.entries.end as usize);
+        journal.end_id = crate::track::next_id();
         journal.windows = self.frames.numbering();
         journal.frames.iter_mut().for_each(|frame| frame.presents = journal.windows.arrange(&frame.presents));
         // With nothing shown, what the frames wrote is the witness, and a second keyframe keeps that.

@@ -38,7 +38,7 @@ pub fn write(device: &Device, journal: Journal, closing: Option<u64>, path: &Pat
     let file = Writer::create(path)?;
     let tables = Tables::at(&device.state.lock(), journal.keyframe).ok_or(Error::DeviceGone)?;
     let (calls, manifest, summary, recordings, creations) = Default::default();
-    let reach = Reach::new(&tables);
+    let reach = Reach::new(&tables, journal.end_id);
     let mut saver = Saver { device, tables: &tables, reach, file, calls, manifest, summary, recordings, creations };
 
     saver.follow(&journal);

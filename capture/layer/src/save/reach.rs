@@ -87,12 +87,15 @@ pub struct Reach<'a> {
     /// What the frames' updates put in each set, and the sets that they copy into it.
     updates: FxHashMap<Id, Vec<Id>>,
     has_followed_addresses: bool,
+    /// Objects from this one on were made after the frames.
+    end_id: Id,
 }
 
 impl<'a> Reach<'a> {
-    pub fn new(tables: &'a Tables) -> Self {
+    pub fn new(tables: &'a Tables, end_id: Id) -> Self {
         let (objects, used, cleared_first, updates) = Default::default();
-        let mut reach = Self { tables, objects, used, queue: 0, cleared_first, updates, has_followed_addresses: false };
+        let mut reach =
+            Self { tables, objects, used, queue: 0, cleared_first, updates, has_followed_addresses: false, end_id };
         reach.include(tables.objects.device.id);
         reach
     }
@@ -163,8 +166,17 @@ impl<'a> Reach<'a> {
         viewed(object).for_each(|parent| self.read(parent.id));
         tables.sets.get(&id).into_iter().flat_map(|set| set.descriptors()).for_each(|it| self.read(it.resource));
         self.updates.remove(&id).into_iter().flatten().for_each(|source| self.read(source));
-        if object.stores.uses_addresses && !std::mem::replace(&mut self.has_followed_addresses, true) {
-            tables.resources.iter().filter(|(_, it)| it.address.is_some()).for_each(|(id, _)| self.read(*id));
+        if object.stores.uses_addresses {
+            self.read_addressed();
+        }
+    }
+
+    /// Reads every buffer that had an address during the frames. A later one may have been given the same.
+    fn read_addressed(&mut self) {
+        if !std::mem::replace(&mut self.has_followed_addresses, true) {
+            let (tables, end_id) = (self.tables, self.end_id);
+            let addressed = tables.resources.iter().filter(|(id, it)| it.address.is_some() && **id < end_id);
+            addressed.for_each(|(id, _)| self.read(*id));
         }
     }
 }

@@ -244,8 +244,11 @@ impl<'a> Recipe<'a> {
     fn create(&self, replay: &Replay, target: &Target, log_set: vk::DescriptorSetLayout) -> Result<Variant> {
         let (gpu, handles, pipeline) = (&replay.gpu, &replay.objects.handles, &self.pipeline);
         let log_layout = (self.purpose == Purpose::Log).then(|| self.create_log_layout(replay, log_set)).transpose()?;
-        let modules =
-            self.stages.iter().map(|stage| Shader::from_words(gpu, &stage.words)).collect::<Result<Vec<_>>>()?;
+        let modules = self.stages.iter().map(|stage| {
+            let relocated = replay.objects.relocator.as_ref().map_or(Ok(None), |it| it.patch(&stage.words))?;
+            Shader::from_words(gpu, relocated.as_ref().unwrap_or(&stage.words))
+        });
+        let modules = modules.collect::<Result<Vec<_>>>()?;
         let stages = self.stages.iter().zip(&modules).map(|(stage, module)| {
             let info = stage
                 .original

@@ -11,13 +11,18 @@ use rustc_hash::FxHashMap;
 pub struct AddressMap {
     /// The replay's address of each buffer that had one.
     starts: FxHashMap<Id, u64>,
+    /// The program's address and the replay's of each acceleration structure, for shaders that name one by address.
+    pub structures: Vec<(u64, u64)>,
 }
 
 impl AddressMap {
     /// The buffers have been bound.
     pub fn new(gpu: &Gpu, capture: &Capture, handles: &Handles) -> Self {
         let buffers = capture.addresses().buffers().iter();
-        Self { starts: buffers.filter_map(|it| Some((it.id, gpu.address_of(handles.get(it.id))?))).collect() }
+        Self {
+            structures: Vec::new(),
+            starts: buffers.filter_map(|it| Some((it.id, gpu.address_of(handles.get(it.id))?))).collect(),
+        }
     }
 
     /// The replay's address of a buffer's first byte.

@@ -8,12 +8,14 @@ mod addresses;
 mod descriptors;
 mod images;
 mod memory;
+mod relocation;
 mod render_pass;
 
 pub use addresses::AddressMap;
 pub use descriptors::Descriptors;
 pub use images::{TrackedImage, replay_layout};
 pub use memory::{MemoryMap, Span};
+pub use relocation::Relocator;
 pub use render_pass::keep_contents;
 
 use crate::error::{During, Error, Result};
@@ -48,8 +50,8 @@ pub struct Objects {
     pub handles: Handles,
     pub images: FxHashMap<Id, TrackedImage>,
     pub memory: MemoryMap,
-    #[allow(dead_code)]
     pub addresses: AddressMap,
+    pub relocator: Option<Relocator>,
     pub descriptors: Descriptors,
     /// For each render pass, a compatible one that loads all its attachments.
     pub resuming_passes: FxHashMap<Id, Owned>,
@@ -68,6 +70,7 @@ impl Objects {
             images: images::create_all(gpu, capture, &mut handles)?,
             memory: MemoryMap::create(gpu, capture, &mut handles)?,
             addresses: AddressMap::new(gpu, capture, &handles),
+            relocator: Relocator::new(gpu, capture)?,
             handles,
             descriptors: Descriptors::new(gpu),
             resuming_passes: FxHashMap::default(),
@@ -120,6 +123,10 @@ impl Objects {
             // Linked stages are made one by one here.
             ShaderEXT => calls.edit(0).get(f::pCreateInfos).get(f::flags).update(|flags| flags & !1),
             _ => {}
+        }
+        if let Some(relocator) = &self.relocator {
+            relocator.patch_creation(calls.edit(0).get(f::pCreateInfo))?;
+            relocator.patch_creation(calls.edit(0).get(f::pCreateInfos).at(0))?;
         }
         let created = self.invoke(&mut calls, object)?;
         self.handles.0.insert(object.id, created.raw());

@@ -7,11 +7,10 @@ use crate::objects::{Objects, TrackedImage};
 use crate::setup::{self, Options};
 use framelight_model::Capture;
 use framelight_protocol::Job;
-use framelight_schema::{Handle, f};
+use framelight_schema::Handle;
 use framelight_state::Id;
 use framelight_state::image::ImageInfo;
-use framelight_state::saved::{Detail, ImageContents, ImageState};
-use framelight_state::spirv::Stores;
+use framelight_state::saved::{ImageContents, ImageState};
 use rustc_hash::FxHashSet;
 use std::ops::Range;
 use std::rc::Rc;
@@ -30,7 +29,6 @@ pub struct Preparation {
 impl Preparation {
     pub fn start(capture: &Rc<Capture>, options: &Options, job: &dyn Job) -> Result<Self> {
         job.progress("Starting the GPU", 0.0);
-        refuse_addresses(capture)?;
         let creation = |kind| {
             let object = capture.objects_of(kind).next();
             object
@@ -163,29 +161,6 @@ fn gaps(mut ranges: Vec<Range<u64>>) -> Vec<Range<u64>> {
         covered = covered.max(range.end);
     }
     gaps
-}
-
-/// The addresses in a capture's memory are those of the program's run. Following one would fault the GPU.
-fn refuse_addresses(capture: &Capture) -> Result<()> {
-    let objects = &capture.manifest.objects;
-    let has_addresses = objects.iter().any(|object| matches!(object.detail, Detail::Buffer { address: Some(_), .. }));
-    let follows_addresses = |object| {
-        let info = capture.create_info(object);
-        let stages = info.get(f::pStages).or(info.get(f::stage)).iter();
-        let inline = stages.map(|stage| stage.next(framelight_schema::Struct::VkShaderModuleCreateInfo));
-        inline.chain([info]).any(|holder| Stores::of(holder.get(f::pCode).bytes()).uses_addresses)
-    };
-    let mut holders = objects
-        .iter()
-        .filter(|object| matches!(object.kind, Handle::ShaderModule | Handle::ShaderEXT | Handle::Pipeline));
-    match holders.find(|object| has_addresses && follows_addresses(object)) {
-        Some(object) => Err(Error::Unsupported(format!(
-            "{} reaches buffers by their device addresses, which this version of Framelight cannot replay; events, \
-             state and shaders can still be inspected",
-            capture.link(object.kind, object.id)
-        ))),
-        None => Ok(()),
-    }
 }
 
 #[test]

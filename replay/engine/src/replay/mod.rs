@@ -131,6 +131,7 @@ impl Replay {
     fn step(&mut self, event: usize, hook: impl FnOnce(&mut Self, usize) -> Result<()>) -> Result<()> {
         self.write_ambiguous_before(event)?;
         self.enter_run(event)?;
+        self.load_addresses(event)?;
         hook(self, event)?;
         if event + 1 == self.capture.events.len() { self.write_ambiguous_before(event + 1) } else { Ok(()) }
     }
@@ -264,6 +265,17 @@ impl Replay {
             self.objects.descriptors.write_changes(&self.objects.handles)?;
             // This stands in for every semaphore and fence.
             self.gpu.barrier();
+        }
+        Ok(())
+    }
+
+    /// Makes the table that shaders translate addresses with right for a command.
+    fn load_addresses(&mut self, event: usize) -> Result<()> {
+        let is_stale = self.objects.relocator.as_ref().is_some_and(|it| !it.is_loaded_for(event));
+        if is_stale && self.capture.events[event].run.is_some() {
+            self.pause()?;
+            let Objects { relocator, addresses, .. } = &mut self.objects;
+            relocator.iter_mut().try_for_each(|it| it.load(&self.capture, addresses, event))?;
         }
         Ok(())
     }

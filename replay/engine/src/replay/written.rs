@@ -46,6 +46,9 @@ impl<'a> Finder<'a> {
         for descriptor in capture.manifest.keyframe.descriptor_sets.iter().flat_map(|(_, set)| set.descriptors()) {
             found.add_descriptor(descriptor.kind, descriptor.resource, descriptor.offset, descriptor.range);
         }
+        if capture.shaders().iter().any(|shader| shader.stores().by_address) {
+            capture.addresses().buffers().iter().for_each(|buffer| found.add_buffer(buffer.id, 0..u64::MAX));
+        }
         for entry in &capture.manifest.journal {
             if let Action::HostWrite { memory, runs, .. } | Action::AmbiguousWrite { memory, runs, .. } = &entry.action
             {

@@ -125,6 +125,18 @@ impl Editor {
         }
     }
 
+    /// Lets the module make pointers from device addresses, and back.
+    pub fn allow_addresses(&mut self) {
+        self.require(Capability::PhysicalStorageBufferAddresses);
+        if !self.is_at_least(5) {
+            self.require_extension("SPV_KHR_physical_storage_buffer");
+        }
+        let models = self.preamble.iter_mut().filter(|it| it.op() == Op::MemoryModel);
+        for addressing in models.filter_map(|model| model.operands.first_mut()) {
+            *addressing = spirv::AddressingModel::PhysicalStorageBuffer64 as u32;
+        }
+    }
+
     pub fn decorate(&mut self, target: u32, decoration: Decoration, values: &[u32]) {
         self.append(Instruction::new(Op::Decorate, &[&[target, decoration as u32], values].concat()));
     }

@@ -1,11 +1,15 @@
-//! Rewrites shaders so that they report what they compute.
+//! Rewrites shaders so that they run in a replay, and report what they compute.
 
+mod address_lookup;
+mod addresses;
 mod editor;
 mod fragment_log;
 mod interface;
 mod primitive_key;
 mod stores;
 
+pub use address_lookup::AddressTable;
+pub use addresses::Relocation;
 pub use fragment_log::{FragmentLog, LoggedFragment, LoggingShader, empty_fragment_shader};
 pub use interface::first_free_location;
 pub use primitive_key::pass_primitive_key;

@@ -16,6 +16,7 @@ macro_rules! spirv {
     };
 }
 
+mod addresses;
 mod commands;
 mod descriptors;
 mod gpu;

@@ -78,7 +78,10 @@ impl Gpu {
         let info = vk::BufferCreateInfo::default().size(size as u64).usage(usage);
         let raw = self.own(call!(self.device.create_buffer(&info, None)), ash::Device::destroy_buffer);
         let flags = vk::MemoryPropertyFlags::HOST_VISIBLE | vk::MemoryPropertyFlags::HOST_COHERENT;
-        let memory = self.allocate(call!(self.device.get_buffer_memory_requirements(raw)), flags);
+        let memory = match usage.contains(vk::BufferUsageFlags::SHADER_DEVICE_ADDRESS) {
+            true => self.allocate_addressed(raw, flags),
+            false => self.allocate(call!(self.device.get_buffer_memory_requirements(raw)), flags),
+        };
         self.own(Ok(memory), ash::Device::free_memory);
         call!(self.device.bind_buffer_memory(raw, memory, 0)).unwrap();
         let mapping = call!(self.device.map_memory(memory, 0, vk::WHOLE_SIZE, vk::MemoryMapFlags::empty())).unwrap();

@@ -1,5 +1,6 @@
 //! The scenes. Unless one says otherwise, it draws into a 64×64 `R8G8B8A8_UNORM` image named `color`.
 
+mod addresses;
 mod counters;
 mod crowd;
 mod in_flight;
@@ -18,6 +19,7 @@ type Scene = fn(&crate::Options);
 
 /// These run on any driver with Vulkan 1.3.
 pub const COMMON: &[(&str, Scene)] = &[
+    ("addresses", addresses::run),
     ("counters", counters::run),
     ("crowd", crowd::run),
     ("in-flight", in_flight::run),

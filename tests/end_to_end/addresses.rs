@@ -1,0 +1,40 @@
+//! Buffer device addresses.
+
+use crate::bench::{Bench, color_of_frame};
+use crate::history::colors;
+
+const ORANGE: [u8; 4] = [255, 102, 0, 255];
+
+fn capture() -> Bench {
+    let bench = Bench::new();
+    bench.capture("--frame 3", "addresses --window");
+    bench
+}
+
+#[test]
+fn shaders_follow_pointers_and_store_by_address() {
+    let bench = capture();
+    bench.expect_verified();
+    let bytes = bench.export_raw("--buffer results");
+    let words: Vec<_> = bytes.as_chunks().0.iter().map(|word| u32::from_le_bytes(*word)).collect();
+    assert_eq!(words[..2], [16, 1]);
+    assert_eq!(words[4..], [114, 228, 342, 456]);
+    // The program itself put the last node's address in `second`.
+    assert_eq!(bytes[8..16], bench.export_raw("--buffer second")[..8]);
+    bench.expect_image("--image color", 64, |x, y| match (x, y) {
+        (16..32, 16..32) => color_of_frame(3),
+        (40..56, 16..32) => ORANGE,
+        _ => [0, 0, 0, 255],
+    });
+}
+
+#[test]
+fn pixel_history_follows_addresses() {
+    let bench = capture();
+    for (pixel, color) in [("20,21", color_of_frame(3)), ("44,21", ORANGE)] {
+        let history = bench.ask_list(&format!("history --image color --pixel {pixel}"));
+        let draws: Vec<_> = history.iter().filter(|entry| entry["call"] == "vkCmdDraw").collect();
+        assert_eq!(draws.len(), 1, "{history:?}");
+        assert_eq!(colors(draws[0]["fragments"].as_array().unwrap(), "after"), [color]);
+    }
+}
