@@ -26,6 +26,8 @@ pub struct Device {
     /// One for each queue that the device was created with. The layer submits on the program's queues, so it has to
     /// take turns with the program.
     queue_locks: Vec<Mutex<()>>,
+    /// Shared while the host copies to or from an image, so that a save starts no copy of its own meanwhile.
+    pub host_access: parking_lot::RwLock<()>,
     pub templates: Templates,
     pub state: Mutex<State>,
     /// Set when its destruction has run out of patience with the saves.
@@ -133,6 +135,7 @@ pub unsafe fn create(instance: Arc<Instance>, intercepted: &Intercepted, chain: 
             gpu,
             get_proc_addr,
             queue_locks: (0..queue_count.sum()).map(|_| Mutex::new(())).collect(),
+            host_access: Default::default(),
             templates: Templates::default(),
             is_abandoned: AtomicBool::new(false),
             this: this.clone(),

@@ -6,7 +6,7 @@ use crate::track::Object;
 use crate::{device, link, loader, save};
 use ash::vk::{self, Handle as _};
 use framelight_link::{FromProgram, HiddenExtension, Window};
-use framelight_schema::{Call, Command, Entry, Function, Handle, Struct, Value, f};
+use framelight_schema::{Call, Command, Entry, Function, Handle, Value, f};
 use framelight_state::extensions::hidden_reason;
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
@@ -91,14 +91,7 @@ fn makes_a_surface(command: Command) -> bool {
 pub fn intercepts(command: Command) -> bool {
     use Command::*;
     makes_a_surface(command)
-        || matches!(
-            command,
-            vkDestroyInstance
-                | vkDestroySurfaceKHR
-                | vkEnumerateDeviceExtensionProperties
-                | vkGetPhysicalDeviceFeatures
-                | vkGetPhysicalDeviceFeatures2
-        )
+        || matches!(command, vkDestroyInstance | vkDestroySurfaceKHR | vkEnumerateDeviceExtensionProperties)
 }
 
 /// # Safety
@@ -167,30 +160,11 @@ unsafe fn handle(instance: &Instance, intercepted: &Intercepted) {
                 let next = |count, properties| enumerate(gpu, std::ptr::null(), count, properties);
                 intercepted.answer(offer_extensions(next, arguments[2] as _, arguments[3] as _));
             }
-            Command::vkGetPhysicalDeviceFeatures | Command::vkGetPhysicalDeviceFeatures2 => {
-                intercepted.forward();
-                hide_features(call.get(f::pFeatures));
-            }
             command if makes_a_surface(command) && intercepted.forward() => {
                 instance.add_surface(call);
             }
             _ => {}
         }
-    }
-}
-
-/// Turns off the core features that are not recorded.
-///
-/// # Safety
-/// `features` is the program's own, writable.
-unsafe fn hide_features(features: Value) {
-    let core = features.get(f::features).or(features).fields();
-    let sparse = core.filter(|(field, _)| field.as_str().starts_with("sparse")).map(|(_, feature)| feature);
-    let host_copy = [Struct::VkPhysicalDeviceVulkan14Features, Struct::VkPhysicalDeviceHostImageCopyFeatures]
-        .map(|owner| features.next(owner).get(f::hostImageCopy));
-    for feature in sparse.chain(host_copy).filter_map(Value::present) {
-        // SAFETY: each is a `VkBool32` of the program's.
-        unsafe { feature.as_ptr::<u32>().cast_mut().write(vk::FALSE) };
     }
 }
 

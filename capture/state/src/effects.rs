@@ -80,6 +80,7 @@ enum Kind {
     FillBuffer,
     QueryResults,
     Marker,
+    SparseBind,
     StreamOutBuffers,
     StreamOutCounters,
     Event { is_set: bool },
@@ -99,7 +100,10 @@ fn kind(command: Command) -> Option<Kind> {
         | vkCmdResolveImage
         | vkCmdResolveImage2
         | vkCmdCopyBufferToImage
-        | vkCmdCopyBufferToImage2 => Kind::CopyToImage,
+        | vkCmdCopyBufferToImage2
+        | vkCopyMemoryToImage
+        | vkCopyImageToImage => Kind::CopyToImage,
+        vkQueueBindSparse => Kind::SparseBind,
         vkCmdCopyBuffer | vkCmdCopyBuffer2 | vkCmdCopyImageToBuffer | vkCmdCopyImageToBuffer2 => Kind::CopyToBuffer,
         vkCmdFillBuffer | vkCmdUpdateBuffer => Kind::FillBuffer,
         vkCmdCopyQueryPoolResults => Kind::QueryResults,
@@ -192,6 +196,16 @@ pub fn effects(call: Call, objects: &(impl Objects + ?Sized), emit: &mut impl Fn
             const LARGEST_RESULT: u64 = 16 * 8;
             let stride = Some(call.get(f::stride).u64()).filter(|stride| *stride > 0).unwrap_or(LARGEST_RESULT);
             write_buffer(destination, offset, stride.saturating_mul(call.get(f::queryCount).u64()));
+        }
+        Kind::SparseBind => {
+            for bind in call.get(f::pBindInfo).iter().flat_map(crate::sparse::binds) {
+                match image_of(bind.resource) {
+                    Some((image, info)) => emit(Effect::WriteImage { image, range: info.whole(), clears_all: false }),
+                    None => {
+                        emit(Effect::WriteBuffer { buffer: objects.id_of(bind.resource), range: bind.area.bytes() })
+                    }
+                }
+            }
         }
         Kind::Marker => write_buffer(destination, offset, 4),
         Kind::StreamOutBuffers => {

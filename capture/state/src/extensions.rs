@@ -28,7 +28,6 @@ const HIDDEN: &[(&str, &[&str])] = &[
         "its descriptors are bytes that only one driver understands",
         &["VK_EXT_descriptor_buffer", "VK_EXT_descriptor_heap", "VK_VALVE_descriptor_set_host_mapping"],
     ),
-    ("copies to images by the host are not recorded", &["VK_EXT_host_image_copy"]),
     (
         "its commands are written by the GPU, out of the layer's sight",
         &[

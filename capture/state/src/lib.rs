@@ -9,6 +9,7 @@ pub mod image;
 pub mod layouts;
 pub mod pass;
 pub mod saved;
+pub mod sparse;
 pub mod spirv;
 
 use framelight_schema::{Call, Handle, Value};

@@ -114,6 +114,8 @@ pub struct Manifest {
     /// What the program did, in the order in which it did it.
     pub journal: Vec<Entry>,
     pub witnesses: Vec<Witness>,
+    /// What each sparse resource held just after a `vkQueueBindSparse` that names it, in the journal's order.
+    pub rebound: Vec<Witness>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -111,11 +111,14 @@ pub fn read(replay: &mut Replay, slice: &Slice, event: usize, form: ImageForm, j
             Texels { width, height, encoding: Encoding::Raw, channels, bytes: bytes.into() }
         }
         ImageForm::Decoded if format.compression.is_some() => decompress(replay, slice)?,
+        ImageForm::Decoded if !format.planes.is_empty() => {
+            let planes =
+                slice.parts.iter().map(|&part| Ok(replay.read_image(slice.image.id, part, 0)?.read()?.to_vec()));
+            crate::planes::combine(format, width, height, &planes.collect::<Result<Vec<_>>>()?)?
+        }
         ImageForm::Decoded => {
-            // Of a planar image this is the first plane, its brightness.
-            let format = format.planes.first().map_or(format.value, |plane| plane.format);
             let bytes = replay.read_image(slice.image.id, slice.parts[0], slice.subresource.sample)?.read()?.to_vec();
-            texel::decode_image(format, slice.aspect, width, height, bytes)?
+            texel::decode_image(format.value, slice.aspect, width, height, bytes)?
         }
     };
     Ok(Image {

@@ -16,6 +16,7 @@ mod history;
 mod image;
 mod mirror;
 mod objects;
+mod planes;
 mod replay;
 mod setup;
 mod timeline;

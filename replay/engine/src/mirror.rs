@@ -18,6 +18,9 @@ macro_rules! mirrors {
 
 mirrors! {
     VkApplicationInfo => vk::ApplicationInfo<'_>,
+    VkExtent3D => vk::Extent3D,
+    VkImageSubresourceLayers => vk::ImageSubresourceLayers,
+    VkOffset3D => vk::Offset3D,
     VkPipelineMultisampleStateCreateInfo => vk::PipelineMultisampleStateCreateInfo<'_>,
     VkPipelineRasterizationStateCreateInfo => vk::PipelineRasterizationStateCreateInfo<'_>,
     VkPipelineShaderStageCreateInfo => vk::PipelineShaderStageCreateInfo<'_>,

@@ -190,7 +190,8 @@ impl Plan {
         for ((name, offered), enabled) in offered_fields.fields().zip(&mut enabled) {
             let helps_history = matches!(name, f::fragmentStoresAndAtomics | f::geometryShader);
             *enabled = u32::from(offered.bool() && (wanted.get(name).bool() || helps_history));
-            if wanted.get(name).bool() && !offered.bool() {
+            // Sparse resources are replayed as plain ones.
+            if wanted.get(name).bool() && !offered.bool() && !name.as_str().starts_with("sparse") {
                 self.missing.push(format!("{name:?}"));
             }
         }

@@ -4,7 +4,7 @@ use super::{journal, usage};
 use crate::device::Device;
 use crate::intercept::Intercepted;
 use crate::memory::Memory;
-use crate::record::{Action, BRIEFLY, Kept};
+use crate::record::Action;
 use crate::recording::CommandBuffer;
 use crate::slot_of;
 use crate::track::{EVERYTHING, Object, Queue, Resource, State, Swapchain};
@@ -13,6 +13,7 @@ use framelight_schema::{Call, Command, Handle, Struct, Value, f};
 use framelight_state::descriptors::{SetContents, SetLayout, allocation};
 use framelight_state::image::{ImageInfo, TILING_LINEAR};
 use framelight_state::saved::{Binding, LinearLayout};
+use framelight_state::sparse::{SPARSE_BINDING, SPARSE_RESIDENCY};
 use framelight_state::spirv::Stores;
 use framelight_state::{Id, Objects};
 use std::sync::Arc;
@@ -97,6 +98,11 @@ fn track(device: &Device, state: &mut State, call: Call, object: &Arc<Object>, i
         Handle::SwapchainKHR => add_swapchain(device, state, call, object, is_readable),
         _ => {}
     }
+    if matches!(object.kind, Handle::Buffer | Handle::Image) && info.get(f::flags).has(SPARSE_BINDING) {
+        // SAFETY: it has just been made, and a sparse resource can be measured with no memory.
+        let size = unsafe { measure(device, state, id, 0) }.unwrap_or(1);
+        state.make_sparse(id, size, info.get(f::flags).has(SPARSE_RESIDENCY));
+    }
 }
 
 fn add_swapchain(device: &Device, state: &mut State, call: Call, swapchain: &Arc<Object>, is_readable: bool) {
@@ -152,14 +158,11 @@ pub fn bind(device: &Device, intercepted: &Intercepted) {
     }
     journal(&mut state, intercepted);
     drop(state);
-    for (image, queue) in exposed {
-        rescue(device, image, queue);
-    }
+    exposed.into_iter().for_each(|image| rescue(device, image));
 }
 
-/// The destroyed images that a keyframe has yet to copy and that the program can now write over through a mapping,
-/// each with its queue.
-fn images_exposed_by(state: &State, id: Id) -> Vec<(Id, usize)> {
+/// The destroyed images that a keyframe has yet to copy and that the program can now write over through a mapping.
+fn images_exposed_by(state: &State, id: Id) -> Vec<Id> {
     let is_mappable = |it: &&Resource| {
         it.is_linear()
             && it.place().and_then(|(memory, _)| state.memories.get(&memory)).is_some_and(Memory::is_host_visible)
@@ -167,29 +170,22 @@ fn images_exposed_by(state: &State, id: Id) -> Vec<(Id, usize)> {
     let overlaps = state.resources.get(&id).filter(is_mappable).into_iter().flat_map(|it| &it.overlaps);
     let is_lacking = |id: Id| state.keyframes.iter().any(|keyframe| state.lacks(keyframe, id, &EVERYTHING));
     let lacking = overlaps.copied().filter(|id| !state.objects.is_alive(*id) && is_lacking(*id));
-    lacking
-        .filter_map(|id| Some((id, state.resources.get(&id).filter(|it| !it.is_linear())?.home.unwrap_or(0))))
-        .collect()
+    lacking.filter(|id| state.resources.get(id).is_some_and(|it| !it.is_linear())).collect()
 }
 
 /// No submit will come before the program's writes, so this is the last moment for a copy.
-fn rescue(device: &Device, image: Id, queue: usize) {
+fn rescue(device: &Device, image: Id) {
     let start = Instant::now();
-    let copy = device.preserve_on(queue, BRIEFLY, None, |_| vec![image]);
-    device.wait_for(copy.iter().flatten().cloned().collect::<Vec<_>>().as_slice(), BRIEFLY);
+    device.preserve_for_host(image);
     let mut state = device.state.lock();
     state.overwrite(image);
-    if !copy.is_ok_and(|outcome| outcome.is_none_or(|outcome| outcome.get().is_some())) {
-        let missing = Kept::Missing("the program reused its memory while the GPU was too busy to copy it".into());
-        state.keyframes.iter_mut().for_each(|keyframe| _ = keyframe.contents.insert(image, missing.clone()));
-    }
     state.frames.layer_time += start.elapsed();
 }
 
 /// Asks the driver what a capture needs to know of a resource, and returns the size of its binding.
 ///
 /// # Safety
-/// The resource is live and bound to this memory.
+/// The resource is live, and is sparse or bound to this memory.
 unsafe fn measure(device: &Device, state: &mut State, id: Id, memory: Id) -> Option<u64> {
     const IMAGE_CREATE_DISJOINT: u32 = 0x200;
     let resource = state.resources.get_mut(&id)?;

@@ -2,8 +2,10 @@
 
 mod create;
 mod descriptors;
+mod host_copy;
 mod mapping;
 mod present;
+mod sparse;
 mod submit;
 mod usage;
 mod waits;
@@ -50,6 +52,9 @@ pub fn handle(device: &Device, intercepted: &Intercepted) {
         vkBindBufferMemory | vkBindBufferMemory2 | vkBindImageMemory | vkBindImageMemory2 => {
             create::bind(device, intercepted);
         }
+        vkCopyMemoryToImage | vkCopyImageToImage | vkCopyImageToMemory | vkTransitionImageLayout => {
+            host_copy::handle(device, intercepted);
+        }
         vkSetDebugUtilsObjectNameEXT | vkDebugMarkerSetObjectNameEXT => set_name(device, call.get(f::pNameInfo)),
         vkGetDeviceBufferMemoryRequirements
         | vkGetDeviceImageMemoryRequirements
@@ -91,6 +96,7 @@ fn on_queue(device: &Device, intercepted: &Intercepted) {
         _ if !is_active() => {}
         Command::vkQueueSubmit | Command::vkQueueSubmit2 => submit::submit(device, intercepted, queue),
         Command::vkQueuePresentKHR => present::present(device, intercepted, queue),
+        Command::vkQueueBindSparse => sparse::bind(device, intercepted, queue),
         Command::vkQueueWaitIdle => waits::wait(device, intercepted),
         _ => {
             intercepted.forward();

@@ -66,7 +66,14 @@ pub fn submit(device: &Device, intercepted: &Intercepted, queue: usize) {
     }
 
     let mut state = device.state.lock();
-    job.into_iter().for_each(|job| state.jobs.keep(job));
+    if let Some(job) = job {
+        let outcome = job.outcome.clone();
+        state.jobs.keep(job);
+        if state.frames.ends_with_submit(draws + dispatches > 0, plan.has_ending_label, has_made_a_surface()).is_some()
+        {
+            device.settle_last_submit(&mut state, queue, &outcome);
+        }
+    }
     if let (Some(journal), Some(Some(ticket))) = (&mut state.journal, ticket) {
         journal.complete(ticket, intercepted.driver_time(), 0);
     }
@@ -84,7 +91,7 @@ fn command_buffers(batch: Value<'_>) -> impl Iterator<Item = u64> {
     items.map(|item| item.get(f::commandBuffer).or(item).handle())
 }
 
-fn flight(batch: Value, queue: usize) -> Flight {
+pub(super) fn flight(batch: Value, queue: usize) -> Flight {
     let timeline = batch.next(Struct::VkTimelineSemaphoreSubmitInfo);
     let semaphores = |handles, infos, values| {
         let items = batch.get(handles).or(batch.get(infos)).iter().enumerate();

@@ -54,6 +54,11 @@ pub enum Action {
         result: i32,
         shown: Vec<(u32, Id, Kept)>,
     },
+    /// `contents` has what each resource held after each batch that names it.
+    SparseBind {
+        call: Calls,
+        contents: Vec<(Id, Kept)>,
+    },
     MemoryChange {
         memory: Id,
         change: Change,

@@ -134,8 +134,9 @@ impl State {
         for (id, kept) in ids.iter().zip(&kept) {
             if let (Kept::Copy(snapshot), Some(resource)) = (kept, self.resources.get_mut(id)) {
                 resource.readers.add(&snapshot.outcome);
-                let memory = resource.binding.and_then(|binding| self.memories.get_mut(&binding.memory));
-                memory.into_iter().for_each(|memory| memory.readers.add(&snapshot.outcome));
+                for memory in resource.memories() {
+                    self.memories.entry(memory).and_modify(|memory| memory.readers.add(&snapshot.outcome));
+                }
             }
             let predates =
                 |keyframe: &&mut Keyframe| self.resources.get(id).is_some_and(|it| it.predates(keyframe.serial));
@@ -149,9 +150,12 @@ impl State {
     /// The resource, if there is something to copy from it, and otherwise what stands for its contents.
     fn source(&self, id: Id, queue: vk::QueueFlags) -> Result<&Resource, Kept> {
         let resource = self.resources.get(&id).ok_or(Kept::Nothing)?;
-        let has_memory = |(memory, _)| self.memories.get(&memory).is_some_and(|memory| !memory.is_gone);
-        if !resource.is_swapchain_image() && !resource.place().is_some_and(has_memory) {
+        if !resource.is_swapchain_image() && !resource.is_bound() {
             return Err(Kept::Nothing);
+        }
+        if resource.memories().any(|memory| self.memories.get(&memory).is_none_or(|memory| memory.is_gone)) {
+            let reason = "a part of it is bound to memory that has been freed";
+            return Err(if resource.sparse.is_some() { Kept::Missing(reason.into()) } else { Kept::Nothing });
         }
         match &resource.image {
             Some(image) if image.is_overwritten || image.layouts.is_undefined() => Err(Kept::Nothing),

@@ -1,9 +1,11 @@
 //! Copies that the layer submits by itself, and not within a submit of the program's.
 
+use super::Kept;
 use crate::device::Device;
 use crate::gpu::{Outcome, Staging};
-use crate::track::State;
+use crate::track::{EVERYTHING, State};
 use framelight_state::Id;
+use parking_lot::MutexGuard;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -35,6 +37,40 @@ impl Device {
         let outcome = job.outcome.clone();
         self.state.lock().jobs.keep(job);
         Ok(Some(outcome))
+    }
+
+    /// Before the submit that ends a capture returns, lets it finish if it may store to mapped memory. In a later copy
+    /// its stores could not be told from what the program writes there for the next frame.
+    pub fn settle_last_submit(&self, state: &mut MutexGuard<State>, queue: usize, outcome: &Outcome) {
+        let is_last = state.journal.as_ref().is_some_and(|it| it.frames.len() + 1 >= it.settings.frame_count as usize);
+        if is_last && state.shadowed.iter().any(|memory| !state.flights.writes_to(*memory).1.is_empty()) {
+            MutexGuard::unlocked(state, || self.wait_for(std::slice::from_ref(outcome), BRIEFLY));
+            let writes = state.flights.land(|_, flight| flight.queue == queue && outcome.get().is_some());
+            state.settle(writes);
+        }
+    }
+
+    /// Has the keyframes copy a resource, and waits for that, as the host is about to reach it with no submit.
+    pub fn preserve_for_host(&self, id: Id) {
+        let state = self.state.lock();
+        let lacking = state.keyframes.iter().filter(|keyframe| state.lacks(keyframe, id, &EVERYTHING));
+        let lacking: Vec<u64> = lacking.map(|keyframe| keyframe.serial).collect();
+        let queue = state.resources.get(&id).and_then(|resource| resource.home).unwrap_or(0);
+        drop(state);
+        let had_turn = lacking.is_empty() || self.preserve_on(queue, BRIEFLY, None, |_| vec![id]).is_ok();
+        let readers = self.state.lock().readers_of(id);
+        self.wait_for(&readers, BRIEFLY);
+        for keyframe in &mut self.state.lock().keyframes {
+            let is_whole = match keyframe.contents.get(&id) {
+                Some(Kept::Copy(snapshot)) => snapshot.outcome.get().is_some(),
+                Some(_) => true,
+                None => had_turn || !lacking.contains(&keyframe.serial),
+            };
+            if !is_whole {
+                let reason = "the program reached it from the host while the GPU was too busy to copy it";
+                keyframe.contents.insert(id, Kept::Missing(reason.into()));
+            }
+        }
     }
 
     /// Waits until each of these jobs has finished, the limit has passed, or the device is being given up.

@@ -99,6 +99,7 @@ impl Reader<'_> {
         let staging =
             Staging::new(&self.device.gpu, ids.iter().map(|id| staged_size(&self.tables.resources[id])).sum())?;
         let choose = |state: &State| if self.device.is_abandoned() { Vec::new() } else { self.uncopied(state, &ids) };
+        let _no_host_copies = self.device.host_access.try_write_for(GPU_TIME_LIMIT).ok_or(Error::Stuck)?;
         self.device.preserve_on(queue, GPU_TIME_LIMIT, Some(staging), choose).map(drop).map_err(|_| Error::Stuck)
     }
 
@@ -122,6 +123,30 @@ impl Reader<'_> {
             rest.extend(from_gpu.iter());
         }
         Ok(rest)
+    }
+
+    /// The GPU's copy of a mapped image, without what the program wrote between the keyframe and the copy. `None` for
+    /// any other image.
+    pub fn mapped_image(&self, id: Id, kept: &Kept) -> Result<Option<Vec<u8>>, Error> {
+        let resource = &self.tables.resources[&id];
+        let Some((image, layout)) = resource.image.as_ref().and_then(|it| Some((it, it.linear?))) else {
+            return Ok(None);
+        };
+        let (Some((memory, place)), Some(copy)) = (resource.place(), bytes_of(self.device, kept)?) else {
+            return Ok(None);
+        };
+        let (mut bytes, first) = (copy.to_vec(), image.info.regions().swap_remove(0));
+        let [columns, rows] =
+            [0, 1].map(|axis| u64::from(first.extent[axis].div_ceil(first.aspect.block_extent[axis])));
+        let length = columns * u64::from(first.aspect.block_size);
+        for row in 0..rows {
+            let start = place.start + layout.offset + row * layout.row_pitch;
+            self.read_shadow(memory, start..start + length, |offset, part| {
+                bytes[(row * length + offset - start) as usize..][..part.len()].copy_from_slice(part);
+                Ok(())
+            })?;
+        }
+        Ok(Some(bytes))
     }
 
     /// Hands `receive` pieces, by their offset in the buffer, that together are what each buffer held. Returns the

@@ -60,7 +60,7 @@ pub fn write(device: &Device, journal: Journal, closing: Option<u64>, path: &Pat
 fn host_call(entry: &Entry) -> Option<&Calls> {
     match &entry.action {
         Action::Call { call, .. } => Some(call),
-        Action::Submit { call, .. } | Action::Present { call, .. } => Some(call),
+        Action::Submit { call, .. } | Action::Present { call, .. } | Action::SparseBind { call, .. } => Some(call),
         Action::MemoryChange { .. } => None,
     }
 }
@@ -166,6 +166,17 @@ impl Saver<'_> {
                     self.add_image_witness(self.manifest.journal.len(), *image, kept)?;
                 }
                 saved::Action::Call { call: self.add_call(call), result: *result }
+            }
+            Action::SparseBind { call, contents } => {
+                for (resource, kept) in contents {
+                    if let ImageContents::Saved(bytes) =
+                        self.image_contents(*resource, kept, "held after a sparse bind")?
+                    {
+                        let entry = self.manifest.journal.len() as u32;
+                        self.manifest.rebound.push(saved::Witness { entry, resource: *resource, bytes });
+                    }
+                }
+                saved::Action::Call { call: self.add_call(call), result: 0 }
             }
             Action::MemoryChange { memory, change, is_ambiguous } => {
                 let change = read_ranges.get(memory).map(|ranges| change.within(ranges));
@@ -283,7 +294,14 @@ impl Saver<'_> {
         let written =
             journal.written.iter().filter(|id| self.reach.objects.contains_key(id) && resources.contains_key(id));
         let (images, buffers): (Vec<Id>, Vec<Id>) = written.partition(|id| resources[id].image.is_some());
-        closing.fetch(&images, |id, kept| self.add_image_witness(last, id, &kept))?;
+        closing.fetch(&images, |id, kept| {
+            self.add_image_witness(last, id, &kept)?;
+            if let (Some(bytes), Some(witness)) = (closing.mapped_image(id, &kept)?, self.manifest.witnesses.last_mut())
+            {
+                witness.bytes = self.file.blobs(&bytes)?;
+            }
+            Ok(())
+        })?;
         for id in buffers {
             let mut whole = vec![0; resources[&id].buffer_size as usize];
             let fill = |_, offset, bytes: &[u8]| {

@@ -107,6 +107,11 @@ impl<'a> Reach<'a> {
         }
         call.arguments().visit_handles(&mut |_, id| self.include(id));
         call.created().for_each(|id| self.include(id));
+        if matches!(call.command(), Command::vkCopyMemoryToImage | Command::vkCopyImageToImage) {
+            self.visit(call.arguments(), true);
+        } else if call.command() == Command::vkCopyImageToMemory {
+            self.read(call.get(f::pCopyImageToMemoryInfo).get(f::srcImage).handle());
+        }
         for update in call.get(f::pDescriptorWrites).iter().chain(call.get(f::pDescriptorCopies).iter()) {
             let sources = self.updates.entry(update.get(f::dstSet).handle()).or_default();
             update.visit_handles(&mut |_, id| sources.push(id));

@@ -4,6 +4,7 @@ mod flights;
 mod lifetime;
 mod objects;
 mod resources;
+mod scattered;
 mod stores;
 mod submission;
 

@@ -17,6 +17,9 @@ pub struct Resource {
     pub buffer_size: u64,
     pub address: Option<u64>,
     pub binding: Option<Binding>,
+    /// The memories of a disjoint image, but for the one that it was bound to last.
+    pub other_planes: Vec<Id>,
+    pub sparse: Option<super::scattered::Sparse>,
     /// The epoch in which it got its memory. Later keyframes hold its contents.
     pub bound_in: Option<u64>,
     /// The resources, destroyed or not, that share some of its memory.
@@ -91,9 +94,12 @@ impl State {
         else {
             return;
         };
+        resource.other_planes.extend(resource.binding.map(|plane| plane.memory));
         (resource.binding, resource.bound_in) = (Some(binding), Some(self.epoch));
-        resource.overlaps = memory.bind(id, binding.offset..binding.offset + binding.size, resource.is_linear());
-        for other in resource.overlaps.clone() {
+        let mut overlaps = memory.bind(id, binding.offset..binding.offset + binding.size, resource.is_linear());
+        overlaps.retain(|other| *other != id);
+        resource.overlaps.extend(&overlaps);
+        for other in overlaps {
             self.resources.entry(other).and_modify(|other| other.overlaps.push(id));
         }
     }
@@ -102,7 +108,7 @@ impl State {
     pub(super) fn retire_resource(&mut self, id: Id) -> bool {
         let Some(resource) = self.resources.get(&id) else { return false };
         let Some(memory) = resource.binding.and_then(|binding| self.memories.get_mut(&binding.memory)) else {
-            return false;
+            return resource.sparse.is_some() && resource.predates(self.epoch);
         };
         memory.stop_watching(id);
         resource.predates(self.epoch)
@@ -110,6 +116,9 @@ impl State {
 
     pub(super) fn forget_resource(&mut self, id: Id) {
         let Some(resource) = self.resources.remove(&id) else { return };
+        for plane in &resource.other_planes {
+            self.memories.entry(*plane).and_modify(|memory| memory.unbind(id));
+        }
         for other in resource.overlaps {
             self.resources.entry(other).and_modify(|other| other.overlaps.retain(|overlap| *overlap != id));
         }

@@ -138,6 +138,8 @@ impl State {
         resource.home = Some(queue);
         resource.image.iter_mut().for_each(|image| image.is_overwritten = false);
 
+        // The program may be writing other texels of a linear image meanwhile.
+        let is_certain = is_certain && !(resource.is_linear() && resource.image.is_some());
         // An optimal image's bytes matter only to the buffers that share them.
         let (memory, range) =
             resource.place_of(&bytes).filter(|_| resource.is_linear() || !resource.overlaps.is_empty())?;
@@ -146,6 +148,16 @@ impl State {
             keyframe.memory.entry(memory).or_default().gpu_written.insert(range.clone());
         }
         Some(MemoryWrite { memory, range, is_certain })
+    }
+
+    /// Notes that the host has copied to an image.
+    pub fn write_from_host(&mut self, id: Id) {
+        for other in self.overlapped_by(id, &EVERYTHING).collect::<Vec<_>>() {
+            self.overwrite(other);
+        }
+        let Some(image) = self.image_mut(id) else { return };
+        image.is_overwritten = false;
+        self.journal.iter_mut().for_each(|journal| _ = journal.written.insert(id));
     }
 
     /// Notes that something else has been written over a resource.

@@ -74,7 +74,12 @@ impl Plan {
                     plan.add_pass(capture, site, event, events.end);
                     continue;
                 }
-                (EventKind::Clear | EventKind::Copy, Some(call)) if covers(capture, call, info, &site) => true,
+                (EventKind::Clear | EventKind::Copy | EventKind::Host, Some(call))
+                    if covers(capture, call, info, &site) =>
+                {
+                    true
+                }
+                (EventKind::Host, Some(call)) if rebinds(call, site.image) => false,
                 (EventKind::Barrier, Some(call)) if discards(call, site.image) => false,
                 (EventKind::Draw | EventKind::Dispatch | EventKind::HostWrite, _) if is_storage || call.is_none() => {
                     let mut writes =
@@ -262,6 +267,10 @@ fn clears_attachment(call: Call, target: &Target, layer: u32) -> bool {
         (has_layer || is_multiview) && rect_contains(rect.get(f::rect), target.site())
     };
     call.get(f::pAttachments).iter().any(is_ours) && call.get(f::pRects).iter().any(has_pixel)
+}
+
+fn rebinds(call: Call, image: Id) -> bool {
+    call.get(f::pBindInfo).iter().flat_map(framelight_state::sparse::binds).any(|bind| bind.resource.handle() == image)
 }
 
 /// A move out of the undefined layout may leave anything in the image.

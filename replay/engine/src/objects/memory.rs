@@ -199,6 +199,18 @@ impl MemoryMap {
         Ok(copies)
     }
 
+    /// Brings what the GPU has put in mapped images to the mirrors that these runs fall in, ahead of a read or a write
+    /// of part of a row.
+    pub fn update_mirrors(&self, memory: Id, runs: &[(u64, u64)], images: &FxHashMap<Id, TrackedImage>) {
+        for mapped in &self.mapped_images {
+            let touched = runs.iter().filter_map(|&(at, size)| mapped.touched(memory, &(at..at.saturating_add(size))));
+            if let (Some(range), Some(image)) = (touched.reduce(|a, b| a.start..b.end), images.get(&mapped.image)) {
+                let rows = mapped.rows(range, image).into_iter();
+                image.in_general_layout(|image| rows.for_each(|row| image.copy_to_buffer(mapped.mirror.handle(), row)));
+            }
+        }
+    }
+
     /// The bytes of runs of memory, with those of `elsewhere` where no buffer lies. Callers place the barrier before.
     pub fn read(&self, memory: Id, runs: &[(u64, u64)], elsewhere: &[u8]) -> Result<Vec<u8>> {
         let staging = self.gpu.stage(elsewhere)?;
@@ -243,8 +255,8 @@ impl MappedImage {
         (memory == self.binding.memory && start < end).then_some(start..end)
     }
 
-    /// Copies the rows that hold these bytes from the mirror to the image.
-    fn refresh(&self, touched: Range<u64>, image: &TrackedImage) {
+    /// The copies between the mirror and the image of the rows that hold these bytes.
+    fn rows(&self, touched: Range<u64>, image: &TrackedImage) -> Vec<vk::BufferImageCopy> {
         let shape = image.image.shape;
         let whole = shape.mip(shape.format.aspects()[0], 0);
         let (row_height, pitch) = (whole.aspect.block_extent[1], self.layout.row_pitch.max(1));
@@ -255,7 +267,12 @@ impl MappedImage {
             let end = offset.checked_add(part.size())?;
             (offset < touched.end && touched.start < end && end <= self.binding.size).then(|| part.region(offset))
         });
-        let rows: Vec<_> = rows.collect();
+        rows.collect()
+    }
+
+    /// Copies the rows that hold these bytes from the mirror to the image.
+    fn refresh(&self, touched: Range<u64>, image: &TrackedImage) {
+        let rows = self.rows(touched, image);
         if !rows.is_empty() {
             image.in_general_layout(|image| image.copy_from_buffer(self.mirror.handle(), &rows));
         }

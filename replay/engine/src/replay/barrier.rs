@@ -60,6 +60,8 @@ impl Replay {
         if old != new {
             image.note_layout(&range, new);
         }
-        Some((is_transfer && current == replay_layout(new)).then_some(current))
+        // Another plane's barrier may have moved this one already, and filled it since.
+        let is_planar = !image.info.format.planes.is_empty();
+        Some((is_planar || is_transfer && current == replay_layout(new)).then_some(current))
     }
 }

@@ -35,7 +35,11 @@ impl Replay {
         let capture = self.capture.clone();
         self.pause()?;
         self.gpu.barrier();
-        let (memory, runs, bytes) = match &capture.manifest.journal[entry as usize].action {
+        let action = &capture.manifest.journal[entry as usize].action;
+        if let Action::HostWrite { memory, runs, .. } | Action::AmbiguousWrite { memory, runs, .. } = action {
+            self.objects.memory.update_mirrors(*memory, runs, &self.objects.images);
+        }
+        let (memory, runs, bytes) = match action {
             Action::HostWrite { memory, runs, bytes } => (*memory, runs, capture.bytes(bytes)?),
             Action::AmbiguousWrite { memory, runs, old, new } => {
                 (*memory, runs, self.merge(*memory, runs, &capture.bytes(old)?, &capture.bytes(new)?)?)

@@ -5,6 +5,7 @@
 //! and the next command begins it again with its attachments loaded and its state bound.
 
 mod barrier;
+mod host_images;
 mod host_writes;
 mod keyframe;
 mod pass;
@@ -13,6 +14,7 @@ mod scopes;
 mod script;
 mod seek;
 mod snapshot;
+mod sparse;
 mod written;
 
 pub use keyframe::{Preparation, packed_parts};
@@ -85,6 +87,10 @@ impl Replay {
         notices.extend(
             script.left_out.iter().map(|name| format!("a {name} names an object that was not saved, and is left out")),
         );
+        notices.extend(sparse::notices(&capture));
+        if capture.calls.iter().any(host_images::lacks_texels) {
+            notices.push("a vkCopyMemoryToImage with MEMCPY is left out, as the driver could not read it back".into());
+        }
         let written = Written::by_all_frames(&capture, &objects);
         let keyframe = Snapshot::of_keyframe(&capture, &gpu, &objects, &written)?;
         let mut replay = Self {
@@ -167,6 +173,8 @@ impl Replay {
         match self.script.steps[event] {
             Step::Nothing => Ok(()),
             Step::HostWrite => self.write_memory(self.capture.events[event].entry),
+            Step::HostImageCall => self.play_host_image_call(event),
+            Step::SparseBind => self.play_sparse_bind(event),
             Step::UpdateDescriptors => {
                 self.capture
                     .event_call(event)

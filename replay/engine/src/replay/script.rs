@@ -4,6 +4,7 @@
 use crate::objects::{Handles, keep_contents, replay_layout};
 use ash::vk::{self, RenderingFlags};
 use framelight_model::{Capture, EventKind};
+use framelight_schema::format::{ASPECT_COLOR, ASPECT_PLANE_0};
 use framelight_schema::{Call, Calls, Command, Struct, Value, ValueMut, f};
 use framelight_state::Id;
 use framelight_state::descriptors::kind;
@@ -19,6 +20,8 @@ pub type Prepared = usize;
 pub enum Step {
     Nothing,
     HostWrite,
+    HostImageCall,
+    SparseBind,
     UpdateDescriptors,
     /// A later step with the same key sets all that this one does.
     State {
@@ -80,6 +83,9 @@ impl Script {
         let command = original.command();
         match (command, kind) {
             (vkUpdateDescriptorSets, _) => return Step::UpdateDescriptors,
+            (vkCopyMemoryToImage, _) if super::host_images::lacks_texels(original) => return Step::Nothing,
+            (vkCopyMemoryToImage | vkCopyImageToImage | vkTransitionImageLayout, _) => return Step::HostImageCall,
+            (vkQueueBindSparse, _) => return Step::SparseBind,
             (vkCmdEndConditionalRenderingEXT, _) => return Step::EndCondition,
             (_, EventKind::NextSubpass) => return Step::NextSubpass,
             (_, EventKind::EndPass) => return Step::EndPass,
@@ -150,6 +156,9 @@ fn adapt_barrier(call: ValueMut) {
                 for field in [f::srcQueueFamilyIndex, f::dstQueueFamilyIndex] {
                     barrier.by_ref().get(field).set(vk::QUEUE_FAMILY_IGNORED.into());
                 }
+                // The planes of an image are never disjoint here, so they move together.
+                let aspects = barrier.by_ref().get(f::subresourceRange).get(f::aspectMask);
+                aspects.update(|aspects| if aspects >= ASPECT_PLANE_0.into() { ASPECT_COLOR.into() } else { aspects });
                 for field in [f::oldLayout, f::newLayout] {
                     barrier.by_ref().get(field).update(|layout| replay_layout(layout as u32).into());
                 }

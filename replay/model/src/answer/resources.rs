@@ -79,7 +79,8 @@ impl Capture {
 
     fn properties(&self, object: &Object) -> Vec<Field> {
         let mut fields = Vec::new();
-        let binding = self.binding(object.id);
+        // A sparse resource stands for its own memory.
+        let binding = self.binding(object.id).filter(|binding| binding.memory != object.id);
         if let Some(binding) = binding {
             fields.push(Field::new("memory", self.handle(Handle::DeviceMemory, binding.memory)));
             fields.extend([Field::new("memory_offset", binding.offset), Field::new("memory_size", binding.size)]);
