@@ -7,6 +7,7 @@ mod bench;
 mod fidelity;
 mod history;
 mod launching;
+mod memory;
 mod queries;
 mod replay;
 mod triggers;

@@ -63,6 +63,28 @@ impl Gpu {
         (0..).zip(descriptors).for_each(|(binding, &descriptor)| set.write(self, binding, descriptor));
         set
     }
+
+    /// A set with one view in the general layout: sampled, with this sampler as an immutable one, or else for storage.
+    pub fn image_set(&self, view: vk::ImageView, sampler: Option<vk::Sampler>) -> Set {
+        use vk::DescriptorType as Type;
+        let (device, ty) = (&self.device, sampler.map_or(Type::STORAGE_IMAGE, |_| Type::COMBINED_IMAGE_SAMPLER));
+        let binding = vk::DescriptorSetLayoutBinding::default().descriptor_type(ty).descriptor_count(1);
+        let binding = binding.stage_flags(vk::ShaderStageFlags::ALL);
+        let bindings = [if sampler.is_some() { binding.immutable_samplers(sampler.as_slice()) } else { binding }];
+        let info = vk::DescriptorSetLayoutCreateInfo::default().bindings(&bindings);
+        let layout = call!(device.create_descriptor_set_layout(&info, None));
+        let layouts = [self.own(layout, ash::Device::destroy_descriptor_set_layout)];
+        // A conversion may take a descriptor for each plane.
+        let sizes = [vk::DescriptorPoolSize { ty, descriptor_count: 3 }];
+        let info = vk::DescriptorPoolCreateInfo::default().max_sets(1).pool_sizes(&sizes);
+        let pool = self.own(call!(device.create_descriptor_pool(&info, None)), ash::Device::destroy_descriptor_pool);
+        let info = vk::DescriptorSetAllocateInfo::default().descriptor_pool(pool).set_layouts(&layouts);
+        let raw = call!(device.allocate_descriptor_sets(&info)).unwrap()[0];
+        let images = [vk::DescriptorImageInfo::default().image_view(view).image_layout(vk::ImageLayout::GENERAL)];
+        let write = vk::WriteDescriptorSet::default().dst_set(raw).descriptor_type(ty).image_info(&images);
+        call!(device.update_descriptor_sets(&[write], &[]));
+        Set { raw, layout: layouts[0], sampler: sampler.unwrap_or_default() }
+    }
 }
 
 impl Set {

@@ -27,9 +27,9 @@ mod target;
 mod window;
 
 pub use commands::{Commands, Quad};
-pub use descriptors::Descriptor;
+pub use descriptors::{Descriptor, Set};
 pub use gpu::{Gpu, Needs};
-pub use pipeline::Graphics;
+pub use pipeline::{Graphics, Pipeline};
 pub use resources::Image;
 pub use stage::Stage;
 pub use target::Target;

@@ -145,7 +145,7 @@ impl Gpu {
         image
     }
 
-    fn create_image(&self, name: &str, info: vk::ImageCreateInfo, memory: Option<vk::DeviceMemory>) -> Image {
+    pub fn create_image(&self, name: &str, info: vk::ImageCreateInfo, memory: Option<vk::DeviceMemory>) -> Image {
         use vk::MemoryPropertyFlags as Flags;
         let (format, size) = (info.format, info.extent.width);
         let is_linear = info.tiling == vk::ImageTiling::LINEAR;
@@ -160,7 +160,7 @@ impl Gpu {
         Image { raw, view, memory, format, size, layout: Cell::new(vk::ImageLayout::UNDEFINED) }
     }
 
-    fn allocate(&self, requirements: vk::MemoryRequirements, flags: vk::MemoryPropertyFlags) -> vk::DeviceMemory {
+    pub fn allocate(&self, requirements: vk::MemoryRequirements, flags: vk::MemoryPropertyFlags) -> vk::DeviceMemory {
         let properties = call!(self.instance.get_physical_device_memory_properties(self.physical));
         let mut types = (0..).zip(properties.memory_types_as_slice());
         let fitting = types.find(|(index, kind)| {

@@ -5,6 +5,7 @@ mod counters;
 mod crowd;
 mod in_flight;
 mod material;
+mod memory;
 mod multisampled;
 mod odd_textures;
 mod old_uniform;
@@ -24,6 +25,12 @@ pub const COMMON: &[(&str, Scene)] = &[
     ("crowd", crowd::run),
     ("in-flight", in_flight::run),
     ("material", material::run),
+    ("aliased-images", memory::aliased::run),
+    ("kept-samples", memory::kept_samples::run),
+    ("mapped-memory", memory::mapped::run),
+    ("mapped-target", memory::mapped_target::run),
+    ("recycled-memory", memory::recycled::run),
+    ("shared-binding", memory::shared_binding::run),
     ("multisampled", multisampled::run),
     ("odd-textures", odd_textures::run),
     ("old-uniform", old_uniform::run),
@@ -37,6 +44,10 @@ pub const COMMON: &[(&str, Scene)] = &[
 /// These need more than Debian's lavapipe has.
 #[rustfmt::skip]
 pub const RECENT: &[(&str, Scene)] = &[
+    ("block-views", memory::blocks::run),
+    ("host-copy", memory::host_copy::run),
+    ("planar", memory::planar::run),
+    ("sparse", memory::sparse::run),
 ];
 
 /// These only make sense as their own tests run them.
