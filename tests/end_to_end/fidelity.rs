@@ -157,6 +157,12 @@ fn every_scene_is_valid_alone_draws_the_same_under_the_layer_and_verifies() {
 }
 
 #[test]
+#[ignore = "needs Mesa 26: the scenes of its features"]
+fn so_is_every_scene_that_needs_a_recent_driver() {
+    check_every_scene("--list-recent");
+}
+
+#[test]
 fn validation_errors_come_through_the_layer() {
     let bench = Bench::new();
     let mut command = bench.command("./framelight capture --frame 3 -o x.flcap -- ./scenes stack --invalid-call");
