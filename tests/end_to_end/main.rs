@@ -9,6 +9,7 @@ mod history;
 mod launching;
 mod memory;
 mod queries;
+mod rays;
 mod replay;
 mod triggers;
 mod verdicts;

@@ -91,7 +91,13 @@ fn makes_a_surface(command: Command) -> bool {
 pub fn intercepts(command: Command) -> bool {
     use Command::*;
     makes_a_surface(command)
-        || matches!(command, vkDestroyInstance | vkDestroySurfaceKHR | vkEnumerateDeviceExtensionProperties)
+        || matches!(
+            command,
+            vkDestroyInstance
+                | vkDestroySurfaceKHR
+                | vkEnumerateDeviceExtensionProperties
+                | vkGetPhysicalDeviceFeatures2
+        )
 }
 
 /// # Safety
@@ -159,6 +165,10 @@ unsafe fn handle(instance: &Instance, intercepted: &Intercepted) {
                 let gpu = vk::PhysicalDevice::from_raw(arguments[0]);
                 let next = |count, properties| enumerate(gpu, std::ptr::null(), count, properties);
                 intercepted.answer(offer_extensions(next, arguments[2] as _, arguments[3] as _));
+            }
+            Command::vkGetPhysicalDeviceFeatures2 => {
+                intercepted.forward();
+                crate::rays::hide_features(call.get(f::pFeatures));
             }
             command if makes_a_surface(command) && intercepted.forward() => {
                 instance.add_surface(call);

@@ -83,6 +83,11 @@ impl<'a> Intercepted<'a> {
         vk::Result::from_raw(result.unwrap_or(0) as i32)
     }
 
+    /// What a call that has gone on returned, if that is not a `VkResult`.
+    pub fn returned(&self) -> u64 {
+        self.result.get().unwrap_or(0)
+    }
+
     pub fn driver_time(&self) -> Duration {
         self.driver_time.get()
     }

@@ -18,6 +18,7 @@ mod loader;
 mod memory;
 mod os;
 mod ranges;
+mod rays;
 mod record;
 mod recording;
 mod save;

@@ -6,6 +6,7 @@ use crate::track::next_id;
 use framelight_schema::{Call, Calls, Command, Context, f};
 use framelight_state::Id;
 use framelight_state::effects::{Work, has_effects, work};
+use framelight_state::rays::changes_structures;
 use std::cell::UnsafeCell;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -21,6 +22,8 @@ pub struct Recording {
     pub noted: Vec<u32>,
     /// One for each command buffer that it executes, in order.
     pub secondaries: Vec<Arc<Recording>>,
+    /// Its own, and its secondaries', in order.
+    pub structure_changes: Vec<Arc<crate::rays::Noted>>,
     pub draws: u32,
     pub dispatches: u32,
     /// The next id when it was ended. Each of its handles means the last object before that to have the value.
@@ -126,6 +129,7 @@ impl CommandBuffer {
                     let secondary = unsafe { Self::recording_of(handle.handle()) };
                     open.draws += secondary.draws;
                     open.dispatches += secondary.dispatches;
+                    open.structure_changes.extend(secondary.structure_changes.iter().cloned());
                     open.secondaries.push(secondary);
                 }
             }
@@ -136,6 +140,11 @@ impl CommandBuffer {
             },
         }
         let position = open.calls.record(call, &mut level);
+        if changes_structures(command) {
+            // SAFETY: the program is about to record it.
+            let note = |copy| unsafe { crate::rays::note(&self.device, call.slots()[0], copy) };
+            open.structure_changes.extend(open.calls.get(position).map(note));
+        }
         if is_noted(command) {
             open.noted.push(position as u32);
         }
@@ -149,6 +158,7 @@ impl CommandBuffer {
         open.calls.clear();
         open.noted.clear();
         open.secondaries.clear();
+        open.structure_changes.clear();
         (open.command_buffer, open.draws, open.dispatches) = (self.id, 0, 0);
     }
 

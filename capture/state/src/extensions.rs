@@ -6,15 +6,9 @@ use framelight_schema::Extension;
 /// A reason, and the extensions that are hidden for it.
 const HIDDEN: &[(&str, &[&str])] = &[
     (
-        "acceleration structures are not recorded",
+        "only the KHR forms of acceleration structures and of ray-tracing pipelines are recorded",
         &[
-            "VK_KHR_acceleration_structure",
-            "VK_KHR_ray_query",
-            "VK_KHR_ray_tracing_maintenance1",
-            "VK_KHR_ray_tracing_pipeline",
-            "VK_KHR_ray_tracing_position_fetch",
             "VK_EXT_opacity_micromap",
-            "VK_EXT_pipeline_library_group_handles",
             "VK_EXT_ray_tracing_invocation_reorder",
             "VK_NV_cluster_acceleration_structure",
             "VK_NV_partitioned_acceleration_structure",

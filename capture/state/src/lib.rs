@@ -8,6 +8,7 @@ pub mod extensions;
 pub mod image;
 pub mod layouts;
 pub mod pass;
+pub mod rays;
 pub mod saved;
 pub mod sparse;
 pub mod spirv;

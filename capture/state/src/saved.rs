@@ -116,6 +116,7 @@ pub struct Manifest {
     pub witnesses: Vec<Witness>,
     /// What each sparse resource held just after a `vkQueueBindSparse` that names it, in the journal's order.
     pub rebound: Vec<Witness>,
+    pub rays: crate::rays::Saved,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -11,6 +11,8 @@ pub struct Stores {
     pub by_address: bool,
     /// It can read through a buffer device address.
     pub uses_addresses: bool,
+    /// It makes an acceleration structure out of an address.
+    pub converts_to_structures: bool,
 }
 
 mod op {
@@ -39,6 +41,7 @@ mod op {
     pub const TYPE_UNTYPED_POINTER: u32 = 4417;
     pub const UNTYPED_ACCESS_CHAIN: u32 = 4419;
     pub const UNTYPED_IN_BOUNDS_PTR_ACCESS_CHAIN: u32 = 4424;
+    pub const CONVERT_TO_ACCELERATION_STRUCTURE: u32 = 4447;
     pub const COOPERATIVE_MATRIX_STORE: u32 = 4458;
     pub const COOPERATIVE_MATRIX_STORE_NV: u32 = 5360;
     pub const RAW_ACCESS_CHAIN: u32 = 5398;
@@ -66,6 +69,7 @@ struct Flow {
     images: FxHashSet<u32>,
     address_types: FxHashSet<u32>,
     addresses: FxHashSet<u32>,
+    converts_to_structures: bool,
     function: u32,
     parameters: FxHashMap<u32, Vec<u32>>,
     calls: Vec<(u32, Vec<u32>)>,
@@ -94,6 +98,7 @@ impl Flow {
             (TYPE_POINTER | TYPE_UNTYPED_POINTER, &[result, PHYSICAL_STORAGE_BUFFER, ..]) => {
                 self.address_types.insert(result);
             }
+            (CONVERT_TO_ACCELERATION_STRUCTURE, _) => self.converts_to_structures = true,
             (FUNCTION, &[_, result, ..]) => self.function = result,
             (FUNCTION_PARAMETER, &[_, result]) => self.parameters.entry(self.function).or_default().push(result),
             (FUNCTION_CALL, &[_, result, function, ref arguments @ ..]) => {
@@ -139,6 +144,7 @@ impl Stores {
         }
 
         let mut stores = Self { uses_addresses: !flow.address_types.is_empty(), ..Self::default() };
+        stores.converts_to_structures = flow.converts_to_structures;
         while let Some(id) = flow.written.pop() {
             stores.by_address |= flow.addresses.contains(&id);
             if let Some(binding) = flow.bindings.get(&id) {
@@ -156,6 +162,7 @@ impl Stores {
     pub fn add(&mut self, other: &Self) {
         self.bindings.extend(&other.bindings);
         self.by_address |= other.by_address;
+        self.converts_to_structures |= other.converts_to_structures;
         self.uses_addresses |= other.uses_addresses;
     }
 }

@@ -17,6 +17,7 @@ mod image;
 mod mirror;
 mod objects;
 mod planes;
+mod rays;
 mod replay;
 mod setup;
 mod timeline;

@@ -5,9 +5,10 @@ use crate::{Capture, Cursor, EventKind};
 use framelight_schema::format::ASPECT_STENCIL;
 use framelight_schema::{Call, Handle, Value, f};
 use framelight_state::descriptors::{Descriptor, kind};
-use framelight_state::effects::{Effect, effects, image_barriers, transfer_arguments};
+use framelight_state::effects::{Effect, Work, effects, image_barriers, transfer_arguments, work};
 use framelight_state::image::Subresources;
 use framelight_state::pass::{LOAD_OP_CLEAR, LOAD_OP_DONT_CARE, Pass, Reference};
+use framelight_state::rays::{Change, binding_tables, changes, changes_structures};
 use framelight_state::saved::{Action, Id};
 
 #[derive(Clone, Debug)]
@@ -53,6 +54,8 @@ pub enum Role {
     Indices,
     Indirect,
     StreamOut,
+    BuildInput,
+    BindingTable,
     /// A barrier names it.
     Barrier,
     /// With its window.
@@ -81,6 +84,8 @@ impl Role {
             Self::Indices => "index buffer",
             Self::Indirect => "indirect arguments",
             Self::StreamOut => "stream-out",
+            Self::BuildInput => "acceleration structure input",
+            Self::BindingTable => "shader binding table",
             Self::Barrier => "barrier",
             Self::Present(_) => "presented",
             Self::HostWrite => "written by the program",
@@ -111,6 +116,7 @@ impl Cursor<'_> {
             }
             return list.accesses;
         };
+        list.rays(event, call);
         match capture.events[event].kind {
             EventKind::Draw => list.draw(self, call),
             EventKind::Dispatch => list.whole(call.get(f::buffer).handle(), Role::Indirect, false),
@@ -270,6 +276,26 @@ impl List<'_> {
             for region in arguments.get(f::pRegions).iter() {
                 let range = region.get(range).or(region.get(f::imageSubresource));
                 self.part(arguments.get(image).handle(), range, role, role == destination);
+            }
+        }
+    }
+
+    /// What a trace or a build names by address.
+    fn rays(&mut self, event: usize, call: Call<'_>) {
+        let mut named = Vec::new();
+        if work(call.command()) == Some(Work::TraceRays) {
+            named.extend(binding_tables(call).map(|(table, _)| (table.address, Role::BindingTable)));
+            named.push((call.get(f::indirectDeviceAddress).u64(), Role::Indirect));
+        } else if changes_structures(call.command()) {
+            for change in changes(call) {
+                let Change::Build { build, .. } = change else { continue };
+                named.extend(build.inputs().map(|input| (input.address, Role::BuildInput)));
+            }
+        }
+        for (address, role) in named {
+            let buffer = self.capture.addresses().find(address, event).map_or(0, |place| place.buffer);
+            if !self.accesses.iter().any(|other| (other.resource, other.role) == (buffer, role)) {
+                self.whole(buffer, role, false);
             }
         }
     }

@@ -62,6 +62,8 @@ pub fn handle(device: &Device, intercepted: &Intercepted) {
             usage::forward_with_more_usage(device, intercepted);
         }
         vkGetDeviceQueue | vkGetDeviceQueue2 => create::queue(device, intercepted),
+        vkGetAccelerationStructureDeviceAddressKHR => crate::rays::note_address(device, intercepted),
+        vkCreateRayTracingPipelinesKHR => crate::rays::create_pipelines(device, intercepted, create::create),
         vkResetDescriptorPool => {
             let mut state = device.state.lock();
             journal(&mut state, intercepted);

@@ -125,6 +125,11 @@ impl Plan {
             let job = self.job(state, queue);
             additions.before.extend(state.preserve(&endangered, job, None).1);
         }
+        if self.recordings[first..].iter().any(|recording| !recording.structure_changes.is_empty()) {
+            let recordings = self.recordings[first..].to_vec();
+            let job = self.job(state, queue);
+            additions.before.extend(state.apply_builds(&recordings, job));
+        }
         self.additions.push(additions);
 
         let writes = state.apply(submission, queue);

@@ -4,11 +4,13 @@ mod copy;
 mod job;
 mod samples;
 mod scratch;
+mod shelf;
 mod staging;
 
 pub use copy::{Snapshot, copy_resources, obstacle, staged_size};
 pub use job::{Job, Jobs, Outcome, Readers};
 use scratch::Scratch;
+pub use shelf::{Shelf, Slot};
 pub use staging::Staging;
 
 use crate::loader::SetDeviceLoaderData;

@@ -16,8 +16,11 @@ impl Staging {
     pub fn new(gpu: &Arc<Gpu>, size: u64) -> VkResult<Arc<Self>> {
         let mut objects = Scratch::new(gpu);
         let mappable = Flags::HOST_VISIBLE | Flags::HOST_COHERENT;
-        let (buffer, memory) =
-            objects.buffer(size, vk::BufferUsageFlags::TRANSFER_DST, &[mappable | Flags::HOST_CACHED, mappable])?;
+        let (buffer, memory) = objects.buffer(
+            size,
+            vk::BufferUsageFlags::TRANSFER_SRC | vk::BufferUsageFlags::TRANSFER_DST,
+            &[mappable | Flags::HOST_CACHED, mappable],
+        )?;
         // SAFETY: the memory is mappable, and has just been made.
         let address = unsafe { gpu.api.map_memory(memory, 0, vk::WHOLE_SIZE, Default::default()) }? as usize;
         Ok(Arc::new(Self { _objects: objects, buffer, address, size }))

@@ -21,6 +21,7 @@ pub struct Keyframe {
     pub layouts: FxHashMap<Id, Layouts>,
     pub sets: FxHashMap<Id, Arc<SetContents>>,
     pub memory: FxHashMap<Id, KeptMemory>,
+    pub structures: Arc<FxHashMap<Id, crate::rays::Built>>,
     pub set_events: FxHashSet<Id>,
     pub open_labels: Vec<(Id, Vec<String>)>,
 }
@@ -47,6 +48,7 @@ impl State {
             layouts,
             sets,
             memory,
+            structures: self.rays.known.built.clone(),
             set_events: self.set_events.clone(),
             open_labels: self.queues.iter().map(|queue| (queue.id, queue.labels.clone())).collect(),
         });

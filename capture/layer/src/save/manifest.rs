@@ -24,6 +24,7 @@ struct Saver<'a> {
     device: &'a Device,
     tables: &'a Tables,
     reach: Reach<'a>,
+    addressed: super::rays::Addressed,
     file: Writer,
     calls: Calls,
     manifest: Manifest,
@@ -39,14 +40,27 @@ pub fn write(device: &Device, journal: Journal, closing: Option<u64>, path: &Pat
     let tables = Tables::at(&device.state.lock(), journal.keyframe).ok_or(Error::DeviceGone)?;
     let (calls, manifest, summary, recordings, creations) = Default::default();
     let reach = Reach::new(&tables, journal.end_id);
-    let mut saver = Saver { device, tables: &tables, reach, file, calls, manifest, summary, recordings, creations };
+    let mut saver = Saver {
+        device,
+        tables: &tables,
+        reach,
+        addressed: Default::default(),
+        file,
+        calls,
+        manifest,
+        summary,
+        recordings,
+        creations,
+    };
 
     saver.follow(&journal);
+    std::mem::take(&mut saver.addressed).follow(&tables, &mut saver.reach);
     saver.add_journal(&journal)?;
     let (users, nobody) = (saver.reach.used.clone(), FxHashMap::default());
     let reader = |keyframe, users| Reader { device, tables: &tables, keyframe, users };
     saver.add_keyframe(&reader(journal.keyframe, &users))?;
     closing.map_or(Ok(()), |closing| saver.add_written(&reader(closing, &nobody), &journal))?;
+    saver.manifest.rays = super::rays::save(device, &tables, &saver.reach, &mut saver.file)?;
     saver.add_objects(&journal.windows);
     saver.describe(&journal);
 
@@ -102,6 +116,7 @@ impl Saver<'_> {
         for position in calls.clone() {
             let Some(call) = self.calls.get(position as usize) else { break };
             self.reach.add_command(call);
+            self.addressed.add_command(call);
             for secondary in pending.by_ref().take(call.get(f::pCommandBuffers).len()) {
                 secondaries.push(self.add_recording(secondary));
             }
@@ -293,6 +308,7 @@ impl Saver<'_> {
         let resources = &self.tables.resources;
         let written =
             journal.written.iter().filter(|id| self.reach.objects.contains_key(id) && resources.contains_key(id));
+        let written = written.filter(|id| !super::rays::is_opaque(self.tables, &self.reach, **id));
         let (images, buffers): (Vec<Id>, Vec<Id>) = written.partition(|id| resources[id].image.is_some());
         closing.fetch(&images, |id, kept| {
             self.add_image_witness(last, id, &kept)?;

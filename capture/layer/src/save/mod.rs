@@ -3,6 +3,7 @@
 mod contents;
 mod manifest;
 mod pending;
+mod rays;
 mod reach;
 
 pub use pending::{finish_at_exit, finish_first_at_exit, wait_for_saves};

@@ -16,6 +16,7 @@ pub struct Tables {
     pub resources: FxHashMap<Id, Resource>,
     pub sets: FxHashMap<Id, Arc<SetContents>>,
     pub swapchains: FxHashMap<Id, Swapchain>,
+    pub rays: crate::rays::Known,
     /// Each with its family, in the state's order.
     pub queues: Vec<(Id, u32)>,
 }
@@ -30,7 +31,15 @@ impl Tables {
         }
         sets.extend(keyframe.sets.clone());
         let queues = state.queues.iter().map(|queue| (queue.id, queue.family)).collect();
-        Some(Self { objects: state.objects.clone(), resources, sets, swapchains: state.swapchains.clone(), queues })
+        let rays = crate::rays::Known { built: keyframe.structures.clone(), ..state.rays.known.clone() };
+        Some(Self {
+            objects: state.objects.clone(),
+            rays,
+            resources,
+            sets,
+            swapchains: state.swapchains.clone(),
+            queues,
+        })
     }
 
     /// Whether an object, with the resource and the memory behind it, had not been destroyed by the keyframe.

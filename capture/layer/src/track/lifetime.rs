@@ -47,6 +47,7 @@ impl State {
         match object.kind {
             Handle::CommandPool | Handle::DescriptorPool => self.empty_pool(id),
             Handle::CommandBuffer => CommandBuffer::remove(object.handle),
+            Handle::AccelerationStructureKHR => self.rays.destroy_structure(id),
             Handle::Event => self.set_event(id, false),
             Handle::SwapchainKHR => self.destroy_swapchain(id),
             Handle::Buffer | Handle::Image => has_kept_contents = self.retire_resource(id),
@@ -111,6 +112,7 @@ impl State {
         self.objects.forget(id);
         self.forget_resource(id);
         self.sets.remove(&id);
+        self.rays.forget(id);
         self.swapchains.remove(&id);
         if self.memories.remove(&id).is_some() {
             self.shadowed.retain(|other| *other != id);
@@ -143,6 +145,7 @@ impl State {
         self.journal = None;
         self.jobs = Default::default();
         self.keyframes.clear();
+        self.rays = Default::default();
         self.drop_shadows();
         self.clear_graves();
         for pool in self.pooled.keys().copied().collect::<Vec<_>>() {

@@ -39,6 +39,7 @@ pub struct State {
     pub set_events: FxHashSet<Id>,
     pub swapchains: FxHashMap<Id, Swapchain>,
     pub flights: Flights,
+    pub rays: crate::rays::Rays,
     pub frames: Frames,
     pub journal: Option<Journal>,
     /// Oldest first.
@@ -80,6 +81,7 @@ impl State {
             set_events: FxHashSet::default(),
             swapchains: FxHashMap::default(),
             flights: Flights::default(),
+            rays: Default::default(),
             frames: Frames::new(),
             journal: None,
             keyframes: Vec::new(),

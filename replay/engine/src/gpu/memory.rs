@@ -116,11 +116,23 @@ impl Gpu {
 
     /// A buffer that can be copied to and from, besides `usage`.
     pub fn buffer(self: &Rc<Self>, size: u64, usage: vk::BufferUsageFlags, placement: Placement) -> Result<Buffer> {
+        self.aligned_buffer(size, usage, placement, 1)
+    }
+
+    /// As [`Self::buffer`], at a place in memory that is a multiple of a power of two.
+    pub fn aligned_buffer(
+        self: &Rc<Self>,
+        size: u64,
+        usage: vk::BufferUsageFlags,
+        placement: Placement,
+        alignment: u64,
+    ) -> Result<Buffer> {
         let usage = usage | vk::BufferUsageFlags::TRANSFER_SRC | vk::BufferUsageFlags::TRANSFER_DST;
         let info = vk::BufferCreateInfo::default().size(size.max(1)).usage(usage);
         // SAFETY: the description is whole, and holds no pointers.
         let buffer = self.own(unsafe { self.device.create_buffer(&info, None) })?;
-        let memory = self.allocate(self.requirements_of(buffer.handle()), placement, true)?;
+        let requirements = self.requirements_of(buffer.handle());
+        let memory = self.allocate(requirements.alignment(requirements.alignment.max(alignment)), placement, true)?;
         memory.bind(buffer.handle(), 0)?;
         Ok(Buffer { buffer, memory, size })
     }

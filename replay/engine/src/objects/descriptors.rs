@@ -211,7 +211,8 @@ fn write_descriptor(
     } else {
         kind <= kind::COMBINED_IMAGE_SAMPLER && handles.raw(sampler) == 0
     };
-    if lacks_resource || lacks_sampler || kind > kind::INPUT_ATTACHMENT || (is_null && kind == kind::INPUT_ATTACHMENT) {
+    let is_known = kind <= kind::INPUT_ATTACHMENT || kind == kind::ACCELERATION_STRUCTURE;
+    if lacks_resource || lacks_sampler || !is_known || (is_null && kind == kind::INPUT_ATTACHMENT) {
         return;
     }
     let (offset, range) = if is_null { (0, vk::WHOLE_SIZE) } else { (offset, range) };
@@ -220,10 +221,13 @@ fn write_descriptor(
         [vk::DescriptorImageInfo { sampler: handles.get(sampler), image_view: handles.get(resource), image_layout }];
     let buffer = [vk::DescriptorBufferInfo { buffer: handles.get(resource), offset, range }];
     let texels = [handles.get(resource)];
+    let structures = [handles.get(resource)];
+    let mut structures = vk::WriteDescriptorSetAccelerationStructureKHR::default().acceleration_structures(&structures);
     let target = target.descriptor_type(Type::from_raw(kind as i32));
     let write = match kind {
         kind::UNIFORM_TEXEL_BUFFER | kind::STORAGE_TEXEL_BUFFER => target.texel_buffer_view(&texels),
         kind::UNIFORM_BUFFER..=kind::STORAGE_BUFFER_DYNAMIC => target.buffer_info(&buffer),
+        kind::ACCELERATION_STRUCTURE => target.descriptor_count(1).push_next(&mut structures),
         _ => target.image_info(&image),
     };
     // SAFETY: the set is not in use, the element is within its binding, and the program wrote this descriptor there.

@@ -52,6 +52,7 @@ pub struct Objects {
     pub memory: MemoryMap,
     pub addresses: AddressMap,
     pub relocator: Option<Relocator>,
+    pub structures: crate::rays::Structures,
     pub descriptors: Descriptors,
     /// For each render pass, a compatible one that loads all its attachments.
     pub resuming_passes: FxHashMap<Id, Owned>,
@@ -71,6 +72,7 @@ impl Objects {
             memory: MemoryMap::create(gpu, capture, &mut handles)?,
             addresses: AddressMap::new(gpu, capture, &handles),
             relocator: Relocator::new(gpu, capture)?,
+            structures: crate::rays::Structures::create(gpu, capture, |id, raw| _ = handles.0.insert(id, raw))?,
             handles,
             descriptors: Descriptors::new(gpu),
             resuming_passes: FxHashMap::default(),
@@ -90,6 +92,7 @@ impl Objects {
             self.create(capture, object)?;
             self.done += 1;
         }
+        self.addresses.structures = self.structures.addresses();
         self.descriptors.allocate(capture, &mut self.handles)
     }
 

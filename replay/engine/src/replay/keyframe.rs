@@ -81,7 +81,11 @@ impl Preparation {
         Ok(())
     }
 
-    pub fn finish(self) -> Result<Replay> {
+    pub fn finish(mut self) -> Result<Replay> {
+        let Objects { structures, handles, addresses, .. } = &mut self.objects;
+        let memory =
+            crate::rays::ProgramMemory { gpu: &self.gpu, capture: &self.capture, handles, addresses, event: 0 };
+        self.notices.extend(structures.build_keyframe(memory)?);
         Replay::new(self.capture, self.gpu, self.objects, self.notices)
     }
 

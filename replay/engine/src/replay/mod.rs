@@ -10,6 +10,7 @@ mod host_writes;
 mod keyframe;
 mod pass;
 mod queries;
+mod rays;
 mod scopes;
 mod script;
 mod seek;
@@ -77,6 +78,7 @@ pub struct Replay {
     pass: Option<OpenPass>,
     scopes: Scopes,
     queries: ProgramQueries,
+    ready_rays: Option<(usize, rays::Ready)>,
 }
 
 impl Replay {
@@ -108,6 +110,7 @@ impl Replay {
             bound: Bound::default(),
             pass: None,
             scopes: Scopes::default(),
+            ready_rays: None,
         };
         replay.objects.descriptors.rewind(&[]);
         replay.queries.reset_all();
@@ -203,6 +206,7 @@ impl Replay {
             Step::EndCondition => self.set_condition(None),
             Step::BeginStreamOut(call) => self.begin_stream_out(call),
             Step::EndStreamOut(call) => self.end_stream_out(call),
+            Step::Rays => self.play_rays(event),
             Step::Command(call) => {
                 self.ready_to_draw()?;
                 self.resume_stream_out()?;

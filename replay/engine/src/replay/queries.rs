@@ -56,7 +56,11 @@ impl ProgramQueries {
         let handle = call.get(f::queryPool).handle();
         let Some(pool) = self.pools.get_mut(&handle) else { return Ok(()) };
         let first = call.get(f::query).or(call.get(f::firstQuery)).u32();
-        let count = call.get(f::queryCount).present().map_or(views.unwrap_or(1), |count| count.u32());
+        let count = call
+            .get(f::queryCount)
+            .or(call.get(f::accelerationStructureCount))
+            .present()
+            .map_or(views.unwrap_or(1), |count| count.u32());
         let Some(queries) = first.checked_add(count).filter(|end| *end <= pool.size).map(|end| first..end) else {
             return Ok(());
         };

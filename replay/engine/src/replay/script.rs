@@ -8,8 +8,9 @@ use framelight_schema::format::{ASPECT_COLOR, ASPECT_PLANE_0};
 use framelight_schema::{Call, Calls, Command, Struct, Value, ValueMut, f};
 use framelight_state::Id;
 use framelight_state::descriptors::kind;
-use framelight_state::effects::transfer_arguments;
+use framelight_state::effects::{Work, transfer_arguments, work};
 use framelight_state::pass::LOAD_OP_LOAD;
+use framelight_state::rays::changes_structures;
 use std::collections::BTreeSet;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
@@ -42,6 +43,8 @@ pub enum Step {
     EndCondition,
     BeginStreamOut(Prepared),
     EndStreamOut(Prepared),
+    /// A trace, or a change to acceleration structures.
+    Rays,
     /// A draw, a dispatch, a copy, or anything else that needs no care.
     Command(Prepared),
 }
@@ -93,6 +96,9 @@ impl Script {
             (vkCmdSetEvent | vkCmdSetEvent2 | vkCmdResetEvent | vkCmdResetEvent2, _) => return Step::Nothing,
             (vkCmdExecuteCommands | vkCmdSetDeviceMask | vkCmdSetCheckpointNV, _) => return Step::Nothing,
             (_, EventKind::Label) => return Step::Nothing,
+            _ if changes_structures(command) || work(command) == Some(Work::TraceRays) => return Step::Rays,
+            // What it writes differs from run to run, and need not fit the program's buffer on this driver.
+            (vkCmdCopyAccelerationStructureToMemoryKHR, _) => return Step::Nothing,
             (vkResetQueryPool, _) => {}
             _ if !command.as_str().starts_with("vkCmd") => return Step::Nothing,
             _ => {}
@@ -217,6 +223,8 @@ fn adapt_begin(mut call: ValueMut, is_again: bool) {
 /// Whether each descriptor of a mapped `VkWriteDescriptorSet` names a live object.
 fn names_resources(write: Value) -> bool {
     let items = write.get(f::pImageInfo).or(write.get(f::pBufferInfo)).or(write.get(f::pTexelBufferView));
+    let items =
+        items.or(write.next(Struct::VkWriteDescriptorSetAccelerationStructureKHR).get(f::pAccelerationStructures));
     write.get(f::descriptorType).u32() == kind::SAMPLER
         || items.iter().all(|item| item.get(f::imageView).or(item.get(f::buffer)).or(item).bool())
 }

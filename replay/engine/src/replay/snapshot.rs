@@ -22,6 +22,7 @@ pub(super) struct Snapshot {
     images: Vec<(Id, Contents)>,
     layouts: Vec<(Id, Layouts)>,
     spans: Vec<(Span, Buffer)>,
+    structures: crate::rays::StructuresSnapshot,
 }
 
 impl Snapshot {
@@ -37,7 +38,8 @@ impl Snapshot {
 
     /// An image that `holds_zeros` needs no copy.
     pub fn take(gpu: &Rc<Gpu>, objects: &Objects, written: &Written, holds_zeros: impl Fn(Id) -> bool) -> Result<Self> {
-        let mut snapshot = Self { images: Vec::new(), layouts: Vec::new(), spans: Vec::new() };
+        let mut snapshot =
+            Self { images: Vec::new(), layouts: Vec::new(), spans: Vec::new(), structures: Default::default() };
         for (&id, tracked) in &objects.images {
             snapshot.layouts.push((id, tracked.layouts().clone()));
             if written.images.contains(&id) {
@@ -45,6 +47,7 @@ impl Snapshot {
             }
         }
         gpu.barrier();
+        snapshot.structures = objects.structures.snapshot()?;
         for span in &written.spans {
             let copy = gpu.buffer(span.range.end - span.range.start, Default::default(), Placement::Device)?;
             let region = vk::BufferCopy { src_offset: span.range.start, dst_offset: 0, size: copy.size };
@@ -57,6 +60,7 @@ impl Snapshot {
 
     pub fn restore(&self, gpu: &Gpu, objects: &mut Objects) -> Result<()> {
         gpu.barrier();
+        objects.structures.restore(&self.structures)?;
         for (span, copy) in &self.spans {
             let region = vk::BufferCopy { src_offset: 0, dst_offset: span.range.start, size: copy.size };
             gpu.copy_buffer(copy.handle(), span.buffer, &[region]);

@@ -28,8 +28,8 @@ impl Written {
         let spans = merged(memory).into_iter().flat_map(|(memory, range)| objects.memory.spans(memory, range));
         let spans: Vec<_> = spans.map(|(_, span)| span).collect();
         let image_sizes = images.iter().filter_map(|id| Some(objects.images.get(id)?.info.packed_size()));
-        let size = image_sizes.chain(spans.iter().map(|span| span.range.end - span.range.start)).sum();
-        Self { images, spans, size }
+        let size = image_sizes.chain(spans.iter().map(|span| span.range.end - span.range.start)).sum::<u64>();
+        Self { images, spans, size: size + objects.structures.changed_size() }
     }
 }
 

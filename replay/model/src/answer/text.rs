@@ -6,6 +6,7 @@ use crate::{Capture, EventKind};
 use framelight_schema::{Call, Command, Handle, Struct, Value, View, f};
 use framelight_state::effects::{image_barriers, transfer_arguments};
 use framelight_state::pass::LOAD_OP_CLEAR;
+use framelight_state::rays::{Change, Shape, changes, changes_structures};
 use framelight_state::saved::{Action, Detail, Id};
 
 /// How many items of a list are named.
@@ -18,6 +19,7 @@ impl Capture {
         let Some(call) = self.event_call(event) else { return self.host_write_text(event, action) };
         match (self.events[event].kind, action) {
             (EventKind::Draw | EventKind::Dispatch, _) => self.work_text(call),
+            _ if changes_structures(call.command()) => self.structures_text(call),
             (EventKind::Copy | EventKind::Clear, _) => self.transfer_text(call),
             (EventKind::BeginPass, _) => self.load_text(event),
             (EventKind::NextSubpass | EventKind::EndPass, _) => String::new(),
@@ -96,6 +98,28 @@ impl Capture {
             call.get(f::buffer).or(call.get(f::counterBuffer)).present().map(|it| format!("from {}", self.name_of(it))),
         ];
         parts.into_iter().flatten().collect::<Vec<_>>().join(", ").replace(", from ", " from ")
+    }
+
+    fn structures_text(&self, call: Call<'_>) -> String {
+        let name = |id| self.link(Handle::AccelerationStructureKHR, id);
+        listed(changes(call).into_iter().map(|change| match change {
+            Change::Build { target, source, build, .. } => {
+                let noun = match build.geometries.first().map(|geometry| geometry.shape) {
+                    Some(Shape::Triangles { .. }) => "triangle",
+                    Some(Shape::Boxes { .. }) => "AABB",
+                    _ => "instance",
+                };
+                let count = build.geometries.iter().map(|geometry| u64::from(geometry.primitives)).sum();
+                format!(
+                    "{} {} from {}",
+                    name(target),
+                    if source == 0 { "built" } else { "updated" },
+                    counted(count, noun)
+                )
+            }
+            Change::Copy { target, source } => format!("{} to {}", name(source), name(target)),
+            Change::Opaque { target, .. } => name(target).to_string(),
+        }))
     }
 
     fn transfer_text(&self, call: Call<'_>) -> String {

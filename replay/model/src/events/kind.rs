@@ -13,6 +13,7 @@ pub fn kind_of(command: Command) -> EventKind {
         ("vkCmdClear", Clear),
         ("vkCmdFillBuffer", Clear),
         ("vkCmdCopy", Copy),
+        ("vkCmdBuildAccelerationStructures", Copy),
         ("vkCmdBlit", Copy),
         ("vkCmdResolve", Copy),
         ("vkCmdUpdateBuffer", Copy),

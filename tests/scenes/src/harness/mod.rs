@@ -30,7 +30,7 @@ pub use commands::{Commands, Quad};
 pub use descriptors::{Descriptor, Set};
 pub use gpu::{Gpu, Needs};
 pub use pipeline::{Graphics, Pipeline};
-pub use resources::Image;
+pub use resources::{Buffer, Image};
 pub use stage::Stage;
 pub use target::Target;
 

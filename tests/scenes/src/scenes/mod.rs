@@ -10,6 +10,7 @@ mod multisampled;
 mod odd_textures;
 mod old_uniform;
 mod planted_fault;
+mod rays;
 mod reused_memory;
 mod sampled_then_cleared;
 mod stack;
@@ -48,6 +49,10 @@ pub const RECENT: &[(&str, Scene)] = &[
     ("host-copy", memory::host_copy::run),
     ("planar", memory::planar::run),
     ("sparse", memory::sparse::run),
+    ("ray-pipeline", rays::pipeline::run),
+    ("ray-query", rays::query::run),
+    ("ray-query-by-address", rays::query::run_by_address),
+    ("ray-query-moving", rays::moving::run),
 ];
 
 /// These only make sense as their own tests run them.
