@@ -14,6 +14,9 @@ pub fn run(options: &Options) {
     gpu.dynamic_rendering = true;
     let usage = Usage::COLOR_ATTACHMENT | Usage::TRANSFER_SRC | Usage::TRANSFER_DST;
     let info = Image::info(SIZE, vk::Format::R8G8B8A8_UNORM, usage).tiling(vk::ImageTiling::LINEAR);
+    let features = call!(gpu.instance.get_physical_device_format_properties(gpu.physical, info.format));
+    let can_draw = features.linear_tiling_features.contains(vk::FormatFeatureFlags::COLOR_ATTACHMENT_BLEND);
+    assert!(can_draw, "the device lacks what the scene needs: it cannot draw to a linear image");
     let raw = call!(gpu.device.create_image(&info, None)).unwrap();
     let types = call!(gpu.device.get_image_memory_requirements(raw)).memory_type_bits;
     let memory = allocate(&gpu, BLOCK, types, Flags::HOST_VISIBLE | Flags::HOST_COHERENT);
