@@ -81,6 +81,16 @@ impl Gui {
         self.0.run_steps(2);
     }
 
+    fn set_number(&mut self, field: &str, number: &str) {
+        self.0.get_by_role_and_label(Role::SpinButton, field).focus();
+        self.0.run_steps(2);
+        self.0.key_press_modifiers(Modifiers::COMMAND, Key::A);
+        self.0.get_by_role_and_label(Role::SpinButton, field).type_text(number);
+        self.0.run_steps(2);
+        self.0.key_press(Key::Enter);
+        self.0.run_steps(2);
+    }
+
     fn launch(&mut self, program: &str, arguments: &str) {
         self.fill("Program", program);
         self.fill("Arguments", arguments);
@@ -118,6 +128,48 @@ fn the_demo_leads_from_its_black_orb_to_the_faulty_line() {
     // The halo is drawn just after the orb.
     gui.0.key_press(Key::ArrowDown);
     gui.sees(&["Scene  ›  Halo"]);
+}
+
+#[test]
+fn an_extra_present_is_found_in_the_live_strip_and_looked_at() {
+    let (home, display) = (tempfile::tempdir().unwrap(), framelight_tests::Display::start());
+    let mut gui = Gui::start(home.path());
+    gui.fill("Environment", &format!("DISPLAY={}", display.name));
+    let scenes = framelight_tests::scenes_binary().to_str().unwrap();
+    gui.launch(scenes, "windows --window --variant once --at 11 --frames 20");
+    gui.sees(&["6 draws", "3 presents (1+1+1 by window)", "every window presented"]);
+    let flag = gui.sees(&["is unlike the frames before it", "only window 2 presented"]);
+    let frame = flag.split(' ').nth(1).unwrap();
+    assert_eq!(frame, "12");
+    gui.sees(&["no capture was asked for"]);
+
+    gui.click(&["Also at frame"]);
+    gui.set_number("Frame to capture", frame);
+    gui.set_number("Frames in a capture", "2");
+    gui.press(Role::Button, "Launch");
+    gui.sees(&["Verified: the replay equals"]);
+    gui.sees(&["Unusual"]);
+    gui.sees(&["3 draws", "1 present (0+0+1 by window)"]);
+
+    gui.press(Role::Button, "Next frame");
+    for window in ["window 2", "window 0"] {
+        gui.click(&["Show", window]);
+        gui.click(&["Image canvas"]);
+        gui.sees(&["Written by", "Blit"]);
+        gui.click(&["Which read", "color"]);
+        gui.sees(&["Written by", window]);
+    }
+}
+
+#[test]
+fn the_form_chooses_what_ends_a_frame() {
+    let home = tempfile::tempdir().unwrap();
+    let mut gui = Gui::start(home.path());
+    gui.click(&["What ends a frame"]);
+    gui.click(&["At the submit with a label"]);
+    gui.fill("Label that ends a frame", "glass");
+    gui.launch(framelight_tests::scenes_binary().to_str().unwrap(), "stack");
+    gui.sees(&["a submit held the label glass"]);
 }
 
 #[test]

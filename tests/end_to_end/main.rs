@@ -4,6 +4,7 @@
 mod addresses;
 mod bad_input;
 mod bench;
+mod concurrency;
 mod fidelity;
 mod history;
 mod launching;
@@ -13,3 +14,4 @@ mod rays;
 mod replay;
 mod triggers;
 mod verdicts;
+mod windows;

@@ -32,6 +32,17 @@ pub fn count(number: impl TryInto<u64>, noun: &str) -> String {
     format!("{digits} {noun}{}", if number == 1 { "" } else { "s" })
 }
 
+/// How often each window presented.
+pub fn presents(counts: &[u32]) -> String {
+    let total = count(counts.iter().map(|&count| u64::from(count)).sum::<u64>(), "present");
+    let each: Vec<String> = counts.iter().map(u32::to_string).collect();
+    if counts.len() > 1 { format!("{total} ({} by window)", each.join("+")) } else { total }
+}
+
+pub fn unusual(frame: u64, how: &str) -> String {
+    format!("Frame {frame} is unlike the frames before it: {how}.")
+}
+
 pub fn duration(microseconds: f64) -> String {
     match microseconds {
         ..10.0 => format!("{microseconds:.1} µs"),

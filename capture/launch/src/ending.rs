@@ -1,6 +1,6 @@
 //! How a run ended, and in words why it gave no capture.
 
-use framelight_link::HiddenExtension;
+use framelight_link::{FrameEnd, HiddenExtension};
 use std::fmt;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -49,6 +49,7 @@ pub(crate) struct Record {
     pub program: String,
     pub is_32_bit: bool,
     pub wanted_frame: Option<u64>,
+    pub frame_end: FrameEnd,
     pub asked_by_hand: bool,
     pub used_vulkan: bool,
     pub made_device: bool,
@@ -92,6 +93,16 @@ impl Record {
             }
         } else if !self.refused.is_empty() {
             format!("{ended}: it needs what Framelight cannot replay and so hides: {}.", describe(&self.refused))
+        } else if let (true, FrameEnd::Window(window)) = (self.made_device, &self.frame_end) {
+            format!(
+                "{ended} before it finished a frame, as window {window} never presented. \
+                 Windows count from 0; choose another, or --frame-end auto."
+            )
+        } else if let (true, FrameEnd::Label(label)) = (self.made_device, &self.frame_end) {
+            format!(
+                "{ended} before it finished a frame, as no submit held the label {label:?}. \
+                 Check its spelling in a capture taken with --frame-end auto."
+            )
         } else if self.made_device {
             format!(
                 "{ended} before it finished a frame. If it draws without presenting, \

@@ -213,6 +213,7 @@ mod tests {
             dispatches: 0,
             presents,
             ended_by,
+            unusual: None,
         }));
         assert_eq!(hear(), ToProgram::Capture(Reason::Button));
         assert!(matches!(next(), Event::Frame(_)));

@@ -32,6 +32,7 @@ pub struct Device {
     pub state: Mutex<State>,
     /// Set when its destruction has run out of patience with the saves.
     is_abandoned: AtomicBool,
+    generation: u32,
     next: Vec<Option<Function>>,
     this: Weak<Self>,
 }
@@ -72,6 +73,11 @@ impl Device {
         self.queue_locks.iter().map(Mutex::lock).collect()
     }
 
+    /// Whether this process is a child that was forked after the device was made.
+    pub fn is_inherited(&self) -> bool {
+        self.generation != os::generation()
+    }
+
     /// Whether the layer is to start no more work on it.
     pub fn is_abandoned(&self) -> bool {
         self.is_abandoned.load(Relaxed) || !is_active()
@@ -100,6 +106,10 @@ impl Device {
 /// The call is the loader's `vkCreateDevice`, and `chain` this layer's link from it.
 pub unsafe fn create(instance: Arc<Instance>, intercepted: &Intercepted, chain: ChainLink) {
     let call = intercepted.call;
+    // The instance may be from before a fork.
+    if is_active() {
+        link::connect();
+    }
     // SAFETY: passed on to the caller.
     let set_loader_data = unsafe { loader::data_callback(call.slots()[1]) };
     let (Some(get_proc_addr), Some(set_loader_data)) = (chain.get_device_proc_addr, set_loader_data) else {
@@ -138,6 +148,7 @@ pub unsafe fn create(instance: Arc<Instance>, intercepted: &Intercepted, chain: 
             host_access: Default::default(),
             templates: Templates::default(),
             is_abandoned: AtomicBool::new(false),
+            generation: os::generation(),
             this: this.clone(),
         });
         DEVICES.insert(loader::dispatch_key(handle.as_raw()), device.clone());

@@ -2,6 +2,7 @@
 
 use crate::handle_map::HandleMap;
 use crate::intercept::{Intercepted, is_active, stand_down};
+use crate::os::PerProcess;
 use crate::track::Object;
 use crate::{device, link, loader, save};
 use ash::vk::{self, Handle as _};
@@ -15,7 +16,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Weak};
 
 static INSTANCES: HandleMap<Instance> = HandleMap::new();
-static HAS_MADE_A_SURFACE: AtomicBool = AtomicBool::new(false);
+static HAS_MADE_A_SURFACE: PerProcess<AtomicBool> = PerProcess::new();
 
 pub struct Instance {
     pub api: ash::Instance,
@@ -29,7 +30,7 @@ pub struct Instance {
 }
 
 pub fn has_made_a_surface() -> bool {
-    HAS_MADE_A_SURFACE.load(Relaxed)
+    HAS_MADE_A_SURFACE.get().load(Relaxed)
 }
 
 /// Looks a function up by an entry's name.
@@ -78,7 +79,7 @@ impl Instance {
         };
         let surface = call.get(f::pSurface);
         self.surfaces.lock().insert(surface.handle(), info.get(f::window).or(info.get(f::surface)).or(surface).u64());
-        HAS_MADE_A_SURFACE.store(true, Relaxed);
+        HAS_MADE_A_SURFACE.get().store(true, Relaxed);
         link::send(FromProgram::Window(window));
     }
 }

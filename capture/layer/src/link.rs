@@ -1,6 +1,6 @@
 //! The program's end of the link. It has no thread: messages are picked up when a frame ends.
 
-use crate::os::{self, Socket};
+use crate::os::{self, PerProcess, Socket};
 use framelight_link::{FromProgram, Reason, SOCKET_VARIABLE, Settings, ToProgram};
 use parking_lot::Mutex;
 use std::sync::Arc;
@@ -9,10 +9,9 @@ use std::time::{Duration, Instant};
 /// How long a launcher that is busy or stopped may delay the program's start, or its exit after a save.
 const PATIENCE: Duration = Duration::from_secs(5);
 
-static LINK: Mutex<Option<Link>> = Mutex::new(None);
+static LINK: PerProcess<Mutex<Option<Link>>> = PerProcess::new();
 
 struct Link {
-    process: u32,
     socket: Option<Socket>,
     inbox: Vec<u8>,
     outbox: Vec<u8>,
@@ -23,9 +22,8 @@ struct Link {
 impl Link {
     fn open() -> Option<Self> {
         let socket = Socket::connect(std::env::var_os(SOCKET_VARIABLE)?.as_ref()).ok();
-        let process = std::process::id();
-        let mut link = Self { process, socket, inbox: Vec::new(), outbox: Vec::new(), settings: None, request: None };
-        link.send(&FromProgram::Hello { pid: process, program: os::program_path() });
+        let mut link = Self { socket, inbox: Vec::new(), outbox: Vec::new(), settings: None, request: None };
+        link.send(&FromProgram::Hello { pid: std::process::id(), program: os::program_path() });
         let deadline = Instant::now() + PATIENCE;
         while link.settings.is_none() {
             link.socket.as_ref()?.wait_for_input(deadline.checked_duration_since(Instant::now())?);
@@ -64,8 +62,8 @@ impl Link {
 
 /// Connects this process, unless it already is, and returns the launcher's settings.
 pub fn connect() -> Option<Arc<Settings>> {
-    let mut link = LINK.lock();
-    if link.as_ref().is_none_or(|link| link.process != std::process::id()) {
+    let mut link = LINK.get().lock();
+    if link.is_none() {
         *link = Link::open();
     }
     link.as_ref()?.settings.clone()
@@ -73,7 +71,7 @@ pub fn connect() -> Option<Arc<Settings>> {
 
 /// The latest settings.
 pub fn settings() -> Option<Arc<Settings>> {
-    let mut guard = LINK.lock();
+    let mut guard = LINK.get().lock();
     let link = guard.as_mut()?;
     link.receive();
     link.settings.clone()
@@ -81,11 +79,11 @@ pub fn settings() -> Option<Arc<Settings>> {
 
 /// A capture that was asked for and not yet begun.
 pub fn take_request() -> Option<Reason> {
-    LINK.lock().as_mut()?.request.take()
+    LINK.get().lock().as_mut()?.request.take()
 }
 
 pub fn send(message: FromProgram) {
-    if let Some(link) = LINK.lock().as_mut()
+    if let Some(link) = LINK.get().lock().as_mut()
         && (link.flush() || !matches!(message, FromProgram::Frame(_)))
     {
         link.send(&message);
@@ -99,7 +97,7 @@ pub fn notice(text: impl Into<String>) {
 /// Waits until what was sent has left, without holding the link meanwhile.
 pub fn finish_sending() {
     let deadline = Instant::now() + PATIENCE;
-    while LINK.lock().as_mut().is_some_and(|link| !link.flush()) && Instant::now() < deadline {
+    while LINK.get().lock().as_mut().is_some_and(|link| !link.flush()) && Instant::now() < deadline {
         std::thread::sleep(Duration::from_millis(1));
     }
 }

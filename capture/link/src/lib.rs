@@ -155,4 +155,6 @@ pub struct Frame {
     pub presents: Vec<u32>,
     /// Why the frame ended, in words.
     pub ended_by: String,
+    /// How it is unlike the frames before it, in words, if it is.
+    pub unusual: Option<String>,
 }

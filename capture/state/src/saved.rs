@@ -92,6 +92,8 @@ pub struct Frame {
     /// How often each window presented.
     pub presents: Vec<u32>,
     pub ended_by: String,
+    /// How it is unlike the frames before it, in words, if it is.
+    pub unusual: Option<String>,
 }
 
 /// The first mip and layer of an image, tightly packed.

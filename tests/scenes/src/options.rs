@@ -8,6 +8,10 @@ pub struct Options {
     pub pause: Duration,
     /// `--window`: show the result in an X11 window. Otherwise each frame is one submit.
     pub window: bool,
+    /// `--headless`: as `--window`, on a headless surface.
+    pub headless: bool,
+    /// `--variant NAME`, for the scenes that have some.
+    pub variant: String,
     /// `--dynamic-rendering`, in place of render passes.
     pub dynamic_rendering: bool,
     /// `--at N`: the frame around which a scene does what makes it hard.
@@ -32,6 +36,8 @@ impl Options {
             frames: 12,
             pause: Duration::ZERO,
             window: false,
+            headless: false,
+            variant: String::new(),
             dynamic_rendering: false,
             at: 5,
             abort_at: None,
@@ -47,6 +53,8 @@ impl Options {
             match flag.as_str() {
                 "--frames" => options.frames = number(),
                 "--endless" => (options.frames, options.pause) = (u64::MAX, Duration::from_millis(15)),
+                "--headless" => (options.window, options.headless) = (true, true),
+                "--variant" => options.variant = value(),
                 "--window" => options.window = true,
                 "--dynamic-rendering" => options.dynamic_rendering = true,
                 "--at" => options.at = number(),

@@ -38,7 +38,8 @@ pub fn run(arguments: &Arguments, capture: &mut OpenCapture, format: Format) -> 
     let mut object = json!({ "path": output.to_string_lossy() });
     let (link, bytes, shape) = if let Some(name) = &arguments.image {
         let image = moment.find_image(capture, name)?.id;
-        let request = Request::Image { image, at: moment.at(), subresource: arguments.part.subresource(), form };
+        let at = moment.at_for_image(capture, name, image);
+        let request = Request::Image { image, at, subresource: arguments.part.subresource(), form };
         let image: Image = capture.ask(request)?;
         let (width, height, pixel_format) = (image.texels.width, image.texels.height, &image.description.format);
         (object["width"], object["height"], object["format"]) = (json!(width), json!(height), json!(pixel_format));

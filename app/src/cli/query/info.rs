@@ -24,6 +24,7 @@ fn to_json(Info { summary, contents }: &Info) -> Value {
             "draws": frame.draws,
             "dispatches": frame.dispatches,
             "ended_by": frame.ended_by,
+            "unusual": frame.unusual,
         })
     });
     json!({
@@ -92,5 +93,14 @@ fn to_text(Info { summary, contents }: &Info) -> String {
         ]
     });
     let headings = [">Frame", ">ms", ">CPU ms", ">GPU ms", ">Events", ">Draws", ">Dispatches", ">Presents", "Ended by"];
-    format!("{facts}\n{}", Table::new(headings, frames))
+    let flags = summary.frames.iter().filter_map(|frame| {
+        Some(format!(
+            "\nFrame {} is unlike the frames before it: {}.",
+            frame.number,
+            printable(frame.unusual.as_ref()?)
+        ))
+    });
+    let table = Table::new(headings, frames).to_string();
+    let flags: String = flags.collect();
+    if flags.is_empty() { format!("{facts}\n{table}") } else { format!("{facts}\n{}\n{flags}", table.trim_end()) }
 }

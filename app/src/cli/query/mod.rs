@@ -12,7 +12,7 @@ mod verify;
 
 use super::open::OpenCapture;
 use super::{Status, console};
-use framelight_protocol::{Aspect, At, Link, Request, Subresource};
+use framelight_protocol::{Aspect, At, Id, Link, Request, Subresource};
 use std::path::PathBuf;
 
 #[derive(clap::Subcommand)]
@@ -163,6 +163,15 @@ impl Answer {
 impl Moment {
     fn at(&self) -> At {
         At { frame: self.frame.number, event: self.event }
+    }
+
+    /// What a window showed is its image at the present, as the frame may go on to draw there again.
+    fn at_for_image(&self, capture: &OpenCapture, name: &str, image: Id) -> At {
+        let number = self.frame.number.unwrap_or(capture.info.summary.trigger.frame);
+        let frames = capture.info.contents.iter().filter(|frame| frame.number == number);
+        let is_window = name.split(':').next() == Some("presented");
+        let present = frames.flat_map(|frame| &frame.presented).find(|it| is_window && it.image.image.id == image);
+        At { event: self.event.or(present.map(|it| it.event)), ..self.at() }
     }
 
     fn find_image(&self, capture: &mut OpenCapture, name: &str) -> anyhow::Result<Link> {

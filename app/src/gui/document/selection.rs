@@ -52,6 +52,11 @@ pub enum Navigation {
     /// An event of the history, keeping its image in view.
     HistoryEntry(u32),
     Image(ImageRef),
+    /// A window's image, at its present.
+    Presented {
+        event: u32,
+        image: ImageRef,
+    },
     Pin(bool),
     Pixel([u32; 2]),
     /// A pixel of an image that this event read.
@@ -171,6 +176,11 @@ impl Document {
             Navigation::Image(image) => {
                 selection.image = Some(image);
                 selection.awaiting = None;
+                return Some(Pane::Image);
+            }
+            Navigation::Presented { event, image } => {
+                selection.select(event, Awaiting::Shaders);
+                selection.image = Some(image);
                 return Some(Pane::Image);
             }
             Navigation::Pin(is_pinned) => {

@@ -47,6 +47,11 @@ fn show_facts(ui: &mut Ui, document: &Document) {
     summary.notices.iter().for_each(|notice| widgets::banner(ui, colors(ui).warning, Icon::TriangleAlert, notice));
     if let Some(frame) = summary.frames.iter().find(|frame| frame.number == document.selection.frame) {
         heading(ui, &format!("Frame {}", frame.number));
+        if let Some(how) = &frame.unusual {
+            widgets::banner(ui, colors(ui).warning, Icon::TriangleAlert, &words::unusual(frame.number, how));
+        }
+        fact(ui, "Work", &format!("{}, {} dispatched", words::count(frame.draws, "draw"), frame.dispatches));
+        fact(ui, "Presents", &words::presents(&frame.presents));
         fact(ui, "Duration", &format!("{:.2} ms", frame.duration_ms));
         fact(ui, "CPU", &format!("{:.2} ms", frame.cpu_ms));
         fact(ui, "GPU", &frame.gpu_ms.map_or("Not measured as it ran".into(), |gpu| format!("{gpu:.2} ms")));

@@ -16,6 +16,7 @@ pub struct Bar {
     /// It was captured, or it triggered the capture.
     pub is_marked: bool,
     pub is_selected: bool,
+    pub is_unusual: bool,
 }
 
 pub fn median(bars: &[Bar]) -> f32 {
@@ -39,8 +40,13 @@ pub fn paint(ui: &Ui, rect: Rect, width: f32, bars: &[Bar], pointer: Option<Pos2
         if bar.is_selected || hovered == Some(index) {
             painter.rect_filled(slot, 2, if bar.is_selected { colors.selection } else { colors.hover });
         }
+        // The whole slot, as an extra frame is often too short to see.
+        if bar.is_unusual {
+            painter.rect_filled(slot.shrink2(vec2(width * 0.125, 0.0)), 0, colors.warning.gamma_multiply(0.35));
+        }
         let height = ((bar.milliseconds / top).min(1.0) * (rect.height() - 7.0)).max(1.5);
-        let color = if bar.milliseconds > median * SLOW_FACTOR { colors.bad } else { colors.events.draw };
+        let usual = if bar.is_unusual { colors.warning } else { colors.events.draw };
+        let color = if bar.milliseconds > median * SLOW_FACTOR { colors.bad } else { usual };
         let column = Rect { min: pos2(left, rect.bottom() - height), ..slot }.shrink2(vec2(width * 0.125, 0.0));
         painter.rect_filled(column, 0, color);
         if bar.is_marked {
@@ -70,13 +76,15 @@ pub fn show(ui: &mut Ui, document: &Document, commands: &Commands) {
             milliseconds: frame.duration_ms as f32,
             is_marked: frame.number == summary.trigger.frame,
             is_selected: frame.number == document.selection.frame,
+            is_unusual: frame.unusual.is_some(),
         });
         if let Some(index) = paint(ui, rect, width, &bars.collect::<Vec<_>>(), response.hover_pos()) {
             let frame = &frames[index];
-            if response
-                .on_hover_text_at_pointer(format!("Frame {}: {:.1} ms", frame.number, frame.duration_ms))
-                .clicked()
-            {
+            let (draws, presents) = (words::count(frame.draws, "draw"), words::presents(&frame.presents));
+            let mut text = format!("Frame {}: {:.1} ms · {draws} · {presents}", frame.number, frame.duration_ms);
+            text += &format!("\nEnded by: {}", frame.ended_by);
+            text.extend(frame.unusual.iter().map(|how| format!("\n{}", words::unusual(frame.number, how))));
+            if response.on_hover_text_at_pointer(text).clicked() {
                 commands.go(Navigation::Frame(frame.number));
             }
         }
@@ -84,7 +92,14 @@ pub fn show(ui: &mut Ui, document: &Document, commands: &Commands) {
     }
     let frame = &frames[current];
     ui.label(widgets::bold(ui, format!("Frame {}", frame.number)));
-    let facts =
+    if let Some(how) = &frame.unusual {
+        let text = words::unusual(frame.number, how);
+        ui.label(egui::RichText::new("Unusual").color(colors(ui).warning)).on_hover_text(text);
+    }
+    let mut facts =
         format!("{} as it ran · {}", words::duration(frame.duration_ms * 1e3), words::count(frame.draws, "draw"));
+    if frame.presents.len() > 1 {
+        facts += &format!(" · {}", words::presents(&frame.presents));
+    }
     ui.add(egui::Label::new(egui::RichText::new(facts).weak()).truncate());
 }

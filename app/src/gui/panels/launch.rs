@@ -8,7 +8,7 @@ use crate::gui::theme::{colors, sizes};
 use crate::gui::widgets::{self, Icon};
 use crate::gui::words;
 use egui::{DragValue, Ui, vec2};
-use framelight_launch::{Error, Profile};
+use framelight_launch::{Error, FrameEnd, Profile};
 
 const LABEL_WIDTH: f32 = 92.0;
 
@@ -53,6 +53,9 @@ impl Form {
             None => Err(Error::BadVariable(assignment.clone())),
         };
         profile.environment = assignments.iter().map(split).collect::<Result<_, _>>()?;
+        if profile.capture.frame_end == FrameEnd::Label(String::new()) {
+            anyhow::bail!("the label that ends a frame has no name; type it, or choose another end");
+        }
         Ok(profile)
     }
 
@@ -82,6 +85,7 @@ impl Form {
             });
         }
         labelled(ui, "Capture", |ui| self.show_capture_options(ui));
+        labelled(ui, "A frame ends", |ui| show_frame_end(ui, &mut self.profile.capture.frame_end));
         ui.add_space(4.0);
         labelled(ui, "", |ui| {
             ui.spacing_mut().button_padding = vec2(14.0, 6.0);
@@ -145,6 +149,41 @@ impl Form {
             Ok(profile) => Command::Launch { profile, with_layer },
             Err(error) => Command::Notify(Level::Error, error.to_string()),
         });
+    }
+}
+
+fn show_frame_end(ui: &mut Ui, frame_end: &mut FrameEnd) {
+    let name = |frame_end: &FrameEnd| match frame_end {
+        FrameEnd::Auto => "When every window has presented",
+        FrameEnd::Present => "At each present",
+        FrameEnd::Submit => "At each submit",
+        FrameEnd::Window(_) => "When one window presents",
+        FrameEnd::Label(_) => "At the submit with a label",
+    };
+    let menu =
+        egui::ComboBox::from_id_salt("frame end").width(240.0).selected_text(name(frame_end)).show_ui(ui, |ui| {
+            for choice in [
+                FrameEnd::Auto,
+                FrameEnd::Present,
+                FrameEnd::Submit,
+                FrameEnd::Window(0),
+                FrameEnd::Label(String::new()),
+            ] {
+                let is_chosen = name(&choice) == name(frame_end);
+                if ui.selectable_label(is_chosen, name(&choice)).clicked() && !is_chosen {
+                    *frame_end = choice;
+                }
+            }
+        });
+    menu.response.accessible_name("What ends a frame");
+    match frame_end {
+        FrameEnd::Auto => _ = ui.weak("With no window, at each submit that draws or dispatches"),
+        FrameEnd::Window(window) => {
+            ui.add(DragValue::new(window).speed(0.05).prefix("Window ")).accessible_name("Window that ends a frame");
+            ui.weak("Counted from 0 in order of creation");
+        }
+        FrameEnd::Label(label) => _ = widgets::text_field(ui, "Label that ends a frame", label, "Debug label", 200.0),
+        FrameEnd::Present | FrameEnd::Submit => {}
     }
 }
 

@@ -101,6 +101,7 @@ fn show_frames(ui: &mut Ui, run: &Run) {
         milliseconds: frame.duration_ms,
         is_marked: run.saved.iter().any(|saved| saved.frame == frame.number),
         is_selected: false,
+        is_unusual: frame.unusual.is_some(),
     });
     let bars: Vec<Bar> = bars.collect();
     let hovered = frame_strip::paint(ui, rect, BAR_WIDTH, &bars, response.hover_pos());
@@ -109,11 +110,24 @@ fn show_frames(ui: &mut Ui, run: &Run) {
     ui.horizontal(|ui| {
         ui.label(format!("Frame {}", frame.number));
         let draws = words::count(frame.draws, "draw");
-        ui.weak(format!("{:.1} ms · {draws} · {}", frame.duration_ms, frame.ended_by));
+        let facts = format!(
+            "{:.1} ms · {draws} · {} · {}",
+            frame.duration_ms,
+            words::presents(&frame.presents),
+            frame.ended_by
+        );
         widgets::right_aligned(ui, |ui| {
-            ui.weak(format!("Median {median:.1} ms · {:.0} frames a second", 1e3 / median.max(1e-3)))
+            ui.weak(format!("Median {median:.1} ms · {:.0} frames a second", 1e3 / median.max(1e-3)));
+            ui.with_layout(egui::Layout::left_to_right(egui::Align::Center), |ui| {
+                ui.add(egui::Label::new(RichText::new(facts).weak()).truncate());
+            });
         });
     });
+    // The latest stays in view, as it is gone from the readout in a moment.
+    let flagged = hovered.map(|index| frames[index]).into_iter().chain(run.frames.iter().rev());
+    if let Some(text) = flagged.filter_map(|it| Some(words::unusual(it.number, it.unusual.as_ref()?))).next() {
+        ui.add(egui::Label::new(RichText::new(text).color(colors(ui).warning)).truncate());
+    }
 }
 
 fn show_output(ui: &mut Ui, run: &Run) {

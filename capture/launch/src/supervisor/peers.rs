@@ -76,6 +76,7 @@ impl Supervisor {
             FromProgram::Device { gpu } => {
                 peer.gpu = Some(gpu);
                 self.record.made_device = true;
+                self.record.frame_end = self.plan.options.frame_end.clone();
             }
             FromProgram::Refused { extensions } => {
                 self.notice(format!("the program asked for what Framelight hides: {}", ending::describe(&extensions)));

@@ -126,8 +126,10 @@ fn add_swapchain(device: &Device, state: &mut State, call: Call, swapchain: &Arc
         state.resources.insert(id, Resource { bound_in: Some(state.epoch), ..image });
         images.push(id);
     }
-    let window =
-        state.frames.add_swapchain(device.instance.window_of(call.get(f::pCreateInfo).get(f::surface).handle()));
+    let window = state
+        .frames
+        .windows
+        .add_swapchain(device.instance.window_of(call.get(f::pCreateInfo).get(f::surface).handle()));
     state.swapchains.insert(swapchain.id, Swapchain { window, images });
 }
 

@@ -26,6 +26,7 @@ pub fn handle(device: &Device, intercepted: &Intercepted) {
     let call = intercepted.call;
     let name = call.command().as_str();
     match call.command() {
+        _ if device.is_inherited() => {}
         // These undo what the layer has done, so they go on after it stands down.
         vkDestroyDevice => device.destroy(),
         vkMapMemory | vkMapMemory2 => mapping::map(device, intercepted),

@@ -31,6 +31,7 @@ struct Plan {
 pub fn submit(device: &Device, intercepted: &Intercepted, queue: usize) {
     let call = intercepted.call;
     let mut state = device.state.lock();
+    end_frame_if_drawing_starts_over(&mut state, call.get(f::pSubmits));
     let mut plan = Plan::default();
     if state.journal.is_some() {
         state.scan();
@@ -83,6 +84,20 @@ pub fn submit(device: &Device, intercepted: &Intercepted, queue: usize) {
     {
         state.end_frame(why);
     }
+    state.close_journal_if_whole();
+}
+
+fn end_frame_if_drawing_starts_over(state: &mut State, batches: Value) {
+    if !state.frames.heeds_drawing() {
+        return;
+    }
+    let handles = batches.iter().flat_map(command_buffers);
+    // SAFETY: the program is submitting them.
+    let recordings: Vec<_> = handles.map(|handle| unsafe { CommandBuffer::recording_of(handle) }).collect();
+    let drawn = Submission::of(&recordings, state).windows_drawn(state);
+    if let Some(why) = state.frames.windows.drawing_starts_over(&drawn) {
+        state.end_frame(why);
+    }
 }
 
 /// The command buffers of a `VkSubmitInfo` or a `VkSubmitInfo2`.
@@ -119,7 +134,7 @@ impl Plan {
         self.has_ending_label |= state.frames.ending_label().is_some_and(|label| submission.has_label(label));
 
         // Within the batch, the copies come after its waits, and so after other queues' writes.
-        let endangered = state.endangered_by(submission.changes());
+        let endangered = state.endangered_by(submission.changes(state));
         let mut additions = Additions::default();
         if !endangered.is_empty() {
             let job = self.job(state, queue);
@@ -133,7 +148,9 @@ impl Plan {
         self.additions.push(additions);
 
         let writes = state.apply(submission, queue);
-        let dropped = state.flights.add(Flight { writes, ..flight(batch, queue) });
+        let flight = Flight { writes, ..flight(batch, queue) };
+        state.note_semaphores(&flight);
+        let dropped = state.flights.add(flight);
         state.settle(dropped);
     }
 

@@ -93,5 +93,11 @@ pub fn signal(device: &Device, intercepted: &Intercepted) {
         state.set_event(event, call.command() == Command::vkSetEvent);
     }
     journal(&mut state, intercepted);
+    if let (Some(journal), Some(info)) = (&mut state.journal, call.get(f::pSignalInfo).present()) {
+        journal.late.signal(journal.entries.len() - 1, info.get(f::semaphore).handle(), info.get(f::value).u64());
+        // Under the lock, so that no submit finds the value neither reached nor still to come. It does not block.
+        intercepted.forward();
+        state.close_journal_if_whole();
+    }
     state.frames.layer_time += intercepted.start.elapsed();
 }

@@ -39,7 +39,9 @@ pub fn staged_size(resource: &Resource) -> u64 {
 
 /// Why an image cannot be copied on a kind of queue, if it cannot.
 pub fn obstacle(gpu: &Gpu, image: &Image, queue: vk::QueueFlags) -> Option<&'static str> {
-    if image.info.samples > 1 && !samples::can_read(&image.info, &gpu.properties.limits) {
+    if image.is_released() {
+        Some("it was on its way between queue families, or with an external owner, whenever it could have been copied")
+    } else if image.info.samples > 1 && !samples::can_read(&image.info, &gpu.properties.limits) {
         Some("the driver cannot read this many samples")
     } else if image.info.samples > 1 && !queue.contains(vk::QueueFlags::COMPUTE) {
         Some("a queue without compute owned this multisampled image")

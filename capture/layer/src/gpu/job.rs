@@ -31,6 +31,9 @@ pub struct Job {
     buffers_in_use: usize,
     fence: vk::Fence,
     queries: vk::QueryPool,
+    /// Where the timestamps are copied to. Asking for a query's result idles the device on lavapipe, which never
+    /// returns while a queue waits for the program.
+    ticks: Option<Arc<Staging>>,
     is_timed: bool,
     pub outcome: Outcome,
     /// These two are kept until it has finished.
@@ -54,6 +57,7 @@ impl Job {
                 buffers_in_use: 0,
                 fence: objects.own(gpu.api.create_fence(&Default::default(), None), ash::Device::destroy_fence)?,
                 queries: objects.own(gpu.api.create_query_pool(&queries, None), ash::Device::destroy_query_pool)?,
+                ticks: None,
                 is_timed: false,
                 outcome: Outcome::default(),
                 writes: Vec::new(),
@@ -95,12 +99,22 @@ impl Job {
         if family.timestamp_valid_bits == 0 || !can_reset {
             return None;
         }
-        // SAFETY: the buffer is being recorded, and the pool has two queries that nothing else uses.
+        let ticks = self.ticks.take().or_else(|| Staging::new(&self.gpu, 16).ok())?;
+        let ticks = self.ticks.insert(ticks).buffer;
+        // SAFETY: the buffer is being recorded, and nothing else uses the pool's two queries or the room for them.
         let stamp = |job: &mut Self, buffer, query| unsafe {
             if query == 0 {
                 job.gpu.api.cmd_reset_query_pool(buffer, job.queries, 0, 2);
             }
             job.gpu.api.cmd_write_timestamp(buffer, vk::PipelineStageFlags::BOTTOM_OF_PIPE, job.queries, query);
+            if query == 1 {
+                let flags = vk::QueryResultFlags::TYPE_64 | vk::QueryResultFlags::WAIT;
+                job.gpu.api.cmd_copy_query_pool_results(buffer, job.queries, 0, 2, ticks, 0, 8, flags);
+                let (from, to) = (vk::PipelineStageFlags::TRANSFER, vk::PipelineStageFlags::HOST);
+                let barrier = vk::MemoryBarrier::default().src_access_mask(vk::AccessFlags::TRANSFER_WRITE);
+                let barriers = [barrier.dst_access_mask(vk::AccessFlags::HOST_READ)];
+                job.gpu.api.cmd_pipeline_barrier(buffer, from, to, Default::default(), &barriers, &[], &[]);
+            }
         };
         let [before, after] = [0, 1].map(|query| self.record(|job, buffer| stamp(job, buffer, query)).ok());
         let buffers = [before?.0, after?.0];
@@ -137,12 +151,9 @@ impl Job {
     }
 
     fn elapsed_ns(&self) -> Option<u64> {
-        let mut ticks = [0u64; 2];
-        // SAFETY: there is room for both results.
-        let read = || unsafe {
-            self.gpu.api.get_query_pool_results(self.queries, 0, &mut ticks, vk::QueryResultFlags::TYPE_64)
-        };
-        self.is_timed.then(read)?.ok()?;
+        // SAFETY: the job has finished, and its device is live.
+        let bytes = unsafe { self.ticks.as_ref().filter(|_| self.is_timed)?.bytes() };
+        let ticks = [*bytes.first_chunk()?, *bytes.get(8..)?.first_chunk()?].map(u64::from_ne_bytes);
         let mask = u64::MAX >> (64 - self.gpu.families[self.family as usize].timestamp_valid_bits);
         Some(
             ((ticks[1].wrapping_sub(ticks[0]) & mask) as f64 * f64::from(self.gpu.properties.limits.timestamp_period))

@@ -1,9 +1,11 @@
 //! All that the layer asks of the operating system.
 
+mod fork;
 mod socket;
 mod write_watch;
 
-pub use socket::Socket;
+pub use fork::{PerProcess, generation};
+pub use socket::{Claim, Socket};
 pub use write_watch::WriteWatch;
 
 use std::cell::OnceCell;
@@ -36,21 +38,19 @@ pub fn at_exit(handler: extern "C" fn()) {
     unsafe { libc::atexit(handler) };
 }
 
-/// If this is the main thread, has its `exit` call the handler before any of those given to [`at_exit`], and so
-/// before every destructor of a static. Other threads are left alone, as they also end without the process.
+/// If this thread calls `exit`, has that call the handler before any other given to [`at_exit`], and so before every
+/// destructor of a static. `exit` first destroys its thread's locals, and one of those registers the handler anew.
 pub fn first_at_exit(handler: extern "C" fn()) {
-    struct CallOnDrop(extern "C" fn());
+    struct RegisterOnDrop(extern "C" fn());
 
-    impl Drop for CallOnDrop {
+    impl Drop for RegisterOnDrop {
         fn drop(&mut self) {
-            (self.0)();
+            at_exit(self.0);
         }
     }
 
-    thread_local!(static HANDLER: OnceCell<CallOnDrop> = const { OnceCell::new() });
-    if thread_id() == std::process::id() {
-        _ = HANDLER.try_with(|cell| _ = cell.get_or_init(|| CallOnDrop(handler)));
-    }
+    thread_local!(static HANDLER: OnceCell<RegisterOnDrop> = const { OnceCell::new() });
+    _ = HANDLER.try_with(|cell| _ = cell.get_or_init(|| RegisterOnDrop(handler)));
 }
 
 /// Starts a thread that takes none of the program's signals.

@@ -1,8 +1,10 @@
 //! A stream socket that never blocks unasked and never raises SIGPIPE.
 
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::io::{self, ErrorKind, Read};
 use std::os::fd::AsRawFd;
-use std::os::unix::net::UnixStream;
+use std::os::linux::net::SocketAddrExt;
+use std::os::unix::net::{SocketAddr, UnixDatagram, UnixStream};
 use std::path::Path;
 use std::time::Duration;
 
@@ -12,6 +14,8 @@ impl Socket {
     pub fn connect(path: &Path) -> io::Result<Self> {
         let stream = UnixStream::connect(path)?;
         stream.set_nonblocking(true)?;
+        // Or the launcher would take a child that lives on for the program.
+        super::fork::close_in_child(stream.as_raw_fd());
         Ok(Self(stream))
     }
 
@@ -40,6 +44,26 @@ impl Socket {
         let mut request = libc::pollfd { fd: self.0.as_raw_fd(), events: libc::POLLIN, revents: 0 };
         // SAFETY: one valid request.
         unsafe { libc::poll(&mut request, 1, limit.as_millis() as i32) };
+    }
+}
+
+impl Drop for Socket {
+    fn drop(&mut self) {
+        super::fork::close_in_child(-1);
+    }
+}
+
+/// Keeps every other process from claiming a path, until this is dropped or its process dies.
+pub struct Claim(#[expect(dead_code, reason = "it is only held")] Option<UnixDatagram>);
+
+impl Claim {
+    /// `None` if another process has it. An abstract address leaves nothing behind, as a lock file would.
+    pub fn new(path: &Path) -> Option<Self> {
+        let name = format!("framelight-{:x}", BuildHasherDefault::<DefaultHasher>::new().hash_one(path));
+        match SocketAddr::from_abstract_name(name).and_then(|address| UnixDatagram::bind_addr(&address)) {
+            Err(error) if error.kind() == ErrorKind::AddrInUse => None,
+            bound => Some(Self(bound.ok())),
+        }
     }
 }
 

@@ -1,5 +1,6 @@
 //! What the program does while a capture is recorded.
 
+use super::late_signals::LateSignals;
 use super::{Kept, Numbering};
 use crate::gpu::Outcome;
 use crate::memory::Change;
@@ -27,6 +28,16 @@ pub struct Journal {
     /// The next id at its end. Objects from this one on are no part of its frames.
     pub end_id: Id,
     /// The resources whose contents the frames' GPU work has defined.
+    pub written: BTreeSet<Id>,
+    pub late: LateSignals,
+    /// Set once its last frame has ended, after which it stays open only for late signals.
+    pub ending: Option<Ending>,
+}
+
+/// How things stood when a journal's last frame ended.
+pub struct Ending {
+    /// The keyframe that keeps what frames with no present wrote.
+    pub keyframe: Option<u64>,
     pub written: BTreeSet<Id>,
 }
 
@@ -75,8 +86,20 @@ pub struct Ticket {
 
 impl Journal {
     pub fn new(keyframe: u64, reason: Reason, settings: Arc<Settings>) -> Self {
-        let (entries, frames, windows, written) = Default::default();
-        Self { keyframe, reason, settings, start: Instant::now(), end_id: Id::MAX, entries, frames, windows, written }
+        let (entries, frames, windows, written, late, ending) = Default::default();
+        Self {
+            keyframe,
+            reason,
+            settings,
+            start: Instant::now(),
+            end_id: Id::MAX,
+            entries,
+            frames,
+            windows,
+            written,
+            late,
+            ending,
+        }
     }
 
     pub fn add(&mut self, start: Instant, duration: Duration, action: Action) -> Ticket {

@@ -3,10 +3,14 @@
 mod frames;
 mod journal;
 mod keyframe;
+mod late_signals;
+mod oddity;
 mod read_back;
 mod trigger;
+mod windows;
 
-pub use frames::{Frames, Numbering};
+pub use frames::Frames;
 pub use journal::{Action, Entry, Journal};
 pub use keyframe::{Kept, Keyframe};
 pub use read_back::BRIEFLY;
+pub use windows::Numbering;

@@ -38,7 +38,7 @@ pub fn start(device: Arc<Device>, journal: Journal, closing: Option<u64>) -> boo
     let pending = pending::Pending::new(&device);
     let spawned = os::spawn("framelight-save", move || {
         let keyframes = [Some(journal.keyframe), closing];
-        let path = unused_path(Path::new(&journal.settings.output), frame);
+        let (path, _claim) = unused_path(Path::new(&journal.settings.output), frame);
         let outcome = guard(|| manifest::write(&device, journal, closing, &path));
         guard(|| keyframes.into_iter().flatten().for_each(|serial| device.state.lock().release_keyframe(serial)));
         link::send(match outcome {
@@ -56,15 +56,16 @@ pub fn start(device: Arc<Device>, journal: Journal, closing: Option<u64>) -> boo
 }
 
 /// `NAME-fN.flcap` beside `output`, with a further number if that is taken.
-fn unused_path(output: &Path, frame: u64) -> PathBuf {
-    static CHOSEN: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
-    let mut chosen = CHOSEN.lock();
+fn unused_path(output: &Path, frame: u64) -> (PathBuf, Option<os::Claim>) {
+    static CHOSEN: os::PerProcess<Mutex<Vec<PathBuf>>> = os::PerProcess::new();
+    let mut chosen = CHOSEN.get().lock();
     let candidate = |attempt: u32| {
         let mut name = output.file_stem().unwrap_or_default().to_owned();
         name.push(if attempt == 1 { format!("-f{frame}.flcap") } else { format!("-f{frame}-{attempt}.flcap") });
         output.with_file_name(name)
     };
-    let path = (1..).map(candidate).find(|path| !path.exists() && !chosen.contains(path)).unwrap_or_default();
+    let mut claimed = (1..).map(candidate).filter_map(|path| Some((path.clone(), Some(os::Claim::new(&path)?))));
+    let (path, claim) = claimed.find(|(path, _)| !path.exists() && !chosen.contains(path)).unwrap_or_default();
     chosen.push(path.clone());
-    path
+    (path, claim)
 }

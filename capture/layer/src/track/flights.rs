@@ -62,6 +62,11 @@ impl Flights {
         writes
     }
 
+    /// Whether one of them takes a timeline semaphore to this value or beyond.
+    pub fn will_signal(&self, semaphore: u64, value: u64) -> bool {
+        self.0.iter().flat_map(|flight| &flight.signals).any(|signal| signal.0 == semaphore && signal.1 >= value)
+    }
+
     /// Returns what all flights write, and from now on allows that the program may write there too.
     pub fn doubt(&mut self) -> Vec<MemoryWrite> {
         let certain = self.0.iter_mut().flat_map(|flight| &mut flight.writes).filter(|write| write.is_certain);

@@ -87,7 +87,7 @@ impl State {
 
     fn destroy_swapchain(&mut self, id: Id) {
         let Some(swapchain) = self.swapchains.get(&id).cloned() else { return };
-        self.frames.remove_swapchain(swapchain.window);
+        self.frames.windows.remove_swapchain(swapchain.window);
         for image in swapchain.images {
             self.destroy(image);
         }

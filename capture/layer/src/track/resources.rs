@@ -4,7 +4,7 @@ use super::State;
 use crate::gpu::Readers;
 use crate::ranges::intersection;
 use framelight_state::Id;
-use framelight_state::image::{ImageInfo, TILING_LINEAR};
+use framelight_state::image::{ImageInfo, Subresources, TILING_LINEAR};
 use framelight_state::layouts::Layouts;
 use framelight_state::saved::{Binding, LinearLayout};
 use std::ops::Range;
@@ -41,6 +41,27 @@ pub struct Image {
     pub is_readable: bool,
     /// Another resource has been written over it, so even moving its layout could damage that one.
     pub is_overwritten: bool,
+    /// The parts that a queue has released to another family or an external owner, and none has acquired since.
+    pub released: Vec<Subresources>,
+}
+
+impl Image {
+    /// No queue may touch it, the layer's copies included.
+    pub fn is_released(&self) -> bool {
+        !self.released.is_empty()
+    }
+
+    /// Follows a barrier. Any but a release shows that its queue has the range.
+    pub fn change_hands(&mut self, range: Subresources, is_release: bool) {
+        let meet = |a: &Range<u32>, b: &Range<u32>| a.start < b.end && b.start < a.end;
+        self.released.retain(|it| {
+            it.aspects & range.aspects == 0 || !meet(&it.mips, &range.mips) || !meet(&it.layers, &range.layers)
+        });
+        // A swapchain's image is read only at its present, which takes it as it is.
+        if is_release && self.swapchain.is_none() {
+            self.released.push(range);
+        }
+    }
 }
 
 impl Resource {
@@ -58,6 +79,7 @@ impl Resource {
             linear: None,
             is_readable,
             is_overwritten: false,
+            released: Vec::new(),
         };
         Self { handle, image: Some(image), ..Self::default() }
     }

@@ -1,6 +1,6 @@
 //! What a batch of command buffers will do, and applying that to the state.
 
-use super::{MemoryWrite, State, stores};
+use super::{Image, MemoryWrite, State, stores};
 use crate::recording::Recording;
 use framelight_schema::{Call, Command, Handle, f};
 use framelight_state::effects::{Effect, effects};
@@ -81,9 +81,22 @@ impl Submission {
         self.labels.iter().any(|label| matches!(label, Label::Begin(name) | Label::Insert(name) if name == wanted))
     }
 
+    /// The windows whose images it is sure to write.
+    pub fn windows_drawn(&self, state: &State) -> Vec<u32> {
+        let window_of = |(effect, is_certain): &(Effect, bool)| {
+            let (Effect::WriteImage { image, .. }, true) = (effect, is_certain) else { return None };
+            Some(state.swapchains.get(&state.resources.get(image)?.image.as_ref()?.swapchain?)?.window)
+        };
+        self.effects.iter().filter_map(window_of).collect()
+    }
+
     /// The resources that it changes, each with the bytes concerned. Moving an image's layout may change its bytes.
-    pub fn changes(&self) -> impl Iterator<Item = (Id, Range<u64>)> {
-        self.effects.iter().filter_map(|(effect, _)| match effect {
+    pub fn changes(&self, state: &State) -> impl Iterator<Item = (Id, Range<u64>)> {
+        let is_released =
+            |id: &Id| state.resources.get(id).and_then(|it| it.image.as_ref()).is_some_and(Image::is_released);
+        self.effects.iter().filter_map(move |(effect, _)| match effect {
+            // It can be copied only once it has been acquired, which keeps its texels.
+            Effect::Transition { image, .. } if is_released(image) => None,
             Effect::WriteImage { image, .. } | Effect::Transition { image, .. } => Some((*image, EVERYTHING)),
             Effect::WriteBuffer { buffer, range } => Some((*buffer, range.clone())),
             Effect::Discard { .. } | Effect::SetEvent { .. } => None,
@@ -118,6 +131,7 @@ impl State {
                     }
                     image.layouts.set(&image.info, &range, layout);
                     let family = family.filter(|family| *family != self.queues[queue].family);
+                    image.change_hands(range, family.is_some_and(|family| family != ash::vk::QUEUE_FAMILY_IGNORED));
                     let taker = self.queues.iter().position(|other| Some(other.family) == family);
                     resource.home = taker.or(Some(queue));
                 }

@@ -6,6 +6,7 @@ use crate::error::Result;
 use crate::objects::replay_layout;
 use framelight_schema::{Command, Value, f};
 use framelight_state::effects::image_barriers;
+use framelight_state::layouts::UNDEFINED;
 
 impl Replay {
     pub(super) fn play_barrier(&mut self, event: usize, prepared: Prepared) -> Result<()> {
@@ -49,7 +50,8 @@ impl Replay {
     /// Notes the layout that a barrier leaves. For an image that the replay has, returns the old layout to use in
     /// place of the program's, if there is one.
     ///
-    /// Both halves of a transfer between queue families state the same transition, which must happen only once.
+    /// Both halves of a transfer between queue families state the same transition, which must happen only once. And
+    /// an external owner may hand an image back in a layout that the replay never gave it.
     fn follow_image_barrier(&mut self, barrier: Value) -> Option<Option<u32>> {
         let image = self.objects.images.get_mut(&barrier.get(f::image).handle())?;
         let range = image.info.subresources(barrier.get(f::subresourceRange));
@@ -57,11 +59,11 @@ impl Replay {
         let is_transfer = barrier.get(f::srcQueueFamilyIndex).u32() != barrier.get(f::dstQueueFamilyIndex).u32();
         let first_aspect = range.aspects & range.aspects.wrapping_neg();
         let current = image.layouts().get(&image.info, first_aspect, range.mips.start, range.layers.start);
-        if old != new {
+        if old != new || is_transfer {
             image.note_layout(&range, new);
         }
         // Another plane's barrier may have moved this one already, and filled it since.
         let is_planar = !image.info.format.planes.is_empty();
-        Some((is_planar || is_transfer && current == replay_layout(new)).then_some(current))
+        Some((is_planar || is_transfer && (old != UNDEFINED || current == replay_layout(new))).then_some(current))
     }
 }

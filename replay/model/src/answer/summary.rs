@@ -39,6 +39,7 @@ pub(super) fn describe(file: &Reader, saved: &saved::Summary) -> Summary {
         dispatches: frame.dispatches,
         presents: frame.presents,
         ended_by: frame.ended_by,
+        unusual: frame.unusual,
     };
     let version = [vk::api_version_major, vk::api_version_minor, vk::api_version_patch];
     Summary {

@@ -1,4 +1,4 @@
-//! The instance, the device and its one queue.
+//! The instance, the device and its first queue.
 
 use crate::Options;
 use ash::{ext, khr, vk};
@@ -11,6 +11,8 @@ pub struct Needs<'a> {
     pub extensions: &'a [&'a CStr],
     pub features: vk::PhysicalDeviceFeatures,
     pub vulkan13: vk::PhysicalDeviceVulkan13Features<'a>,
+    /// For [`Gpu::second_queue`].
+    pub second_queue: bool,
     /// Any other structs of features.
     pub more: Vec<&'a mut dyn vk::ExtendsDeviceCreateInfo>,
 }
@@ -26,6 +28,7 @@ pub struct Gpu {
     pub queue: vk::Queue,
     pub pool: vk::CommandPool,
     pub dynamic_rendering: bool,
+    pub is_headless: bool,
     leak: bool,
     destructors: RefCell<Vec<Destructor>>,
 }
@@ -42,6 +45,7 @@ impl Gpu {
             queue: call!(device.get_device_queue(0, 0)),
             pool: call!(device.create_command_pool(&pool, None)).unwrap(),
             dynamic_rendering: options.dynamic_rendering,
+            is_headless: options.headless,
             leak: options.leak,
             destructors: RefCell::default(),
             entry,
@@ -103,7 +107,8 @@ fn create_instance(entry: &ash::Entry, options: &Options) -> ash::Instance {
     let application = vk::ApplicationInfo::default().application_name(c"scenes").api_version(vk::API_VERSION_1_3);
     let mut extensions = vec![ext::debug_utils::NAME.as_ptr()];
     if options.window {
-        extensions.extend([khr::surface::NAME.as_ptr(), khr::xcb_surface::NAME.as_ptr()]);
+        let platform = if options.headless { ext::headless_surface::NAME } else { khr::xcb_surface::NAME };
+        extensions.extend([khr::surface::NAME.as_ptr(), platform.as_ptr()]);
     }
     // An explicit layer lies below an implicit one, so this checks Framelight's own calls too.
     let layers = [c"VK_LAYER_KHRONOS_validation".as_ptr()];
@@ -126,7 +131,12 @@ fn create_device(
 ) -> ash::Device {
     let families = call!(instance.get_physical_device_queue_family_properties(physical));
     assert!(families[0].queue_flags.contains(vk::QueueFlags::GRAPHICS | vk::QueueFlags::COMPUTE));
-    let queues = [vk::DeviceQueueCreateInfo::default().queue_priorities(&[1.0])];
+    let one = vk::DeviceQueueCreateInfo::default().queue_priorities(&[1.0]);
+    let queues = match if needs.second_queue { super::sync::second_queue(&families) } else { (0, 0) } {
+        (0, 0) => vec![one],
+        (0, _) => vec![one.queue_priorities(&[1.0; 2])],
+        (family, _) => vec![one, one.queue_family_index(family)],
+    };
     let names = needs.extensions.iter().copied().chain(options.window.then_some(khr::swapchain::NAME));
     let extensions: Vec<_> = names.map(CStr::as_ptr).collect();
     let mut vulkan13 = needs.vulkan13;

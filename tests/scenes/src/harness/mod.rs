@@ -23,6 +23,7 @@ mod gpu;
 mod pipeline;
 mod resources;
 mod stage;
+mod sync;
 mod target;
 mod window;
 
@@ -33,6 +34,7 @@ pub use pipeline::{Graphics, Pipeline};
 pub use resources::{Buffer, Image};
 pub use stage::Stage;
 pub use target::Target;
+pub use window::Window;
 
 /// A colour as an `R8G8B8A8_UNORM` image stores it.
 pub type Rgba = [u8; 4];

@@ -4,18 +4,23 @@ mod addresses;
 mod counters;
 mod crowd;
 mod in_flight;
+mod late_signal;
 mod material;
 mod memory;
 mod multisampled;
 mod odd_textures;
 mod old_uniform;
 mod planted_fault;
+mod processes;
+mod queues;
 mod rays;
 mod reused_memory;
 mod sampled_then_cleared;
 mod stack;
 mod subpasses;
+mod threads;
 mod unverifiable;
+mod windows;
 
 type Scene = fn(&crate::Options);
 
@@ -25,6 +30,7 @@ pub const COMMON: &[(&str, Scene)] = &[
     ("counters", counters::run),
     ("crowd", crowd::run),
     ("in-flight", in_flight::run),
+    ("late-signal", late_signal::run),
     ("material", material::run),
     ("aliased-images", memory::aliased::run),
     ("kept-samples", memory::kept_samples::run),
@@ -36,10 +42,12 @@ pub const COMMON: &[(&str, Scene)] = &[
     ("odd-textures", odd_textures::run),
     ("old-uniform", old_uniform::run),
     ("planted-fault", planted_fault::run),
+    ("queues", queues::run),
     ("reused-memory", reused_memory::run),
     ("sampled-then-cleared", sampled_then_cleared::run),
     ("stack", stack::run),
     ("subpasses", subpasses::run),
+    ("threads", threads::run),
 ];
 
 /// These need more than Debian's lavapipe has.
@@ -59,7 +67,11 @@ pub const RECENT: &[(&str, Scene)] = &[
 #[rustfmt::skip]
 pub const SPECIAL: &[(&str, Scene)] = &[
     ("clock", unverifiable::clock),
+    ("devices", processes::devices),
+    ("execs", processes::execs),
+    ("forks", processes::forks),
     ("undefined-alias", unverifiable::undefined_alias),
+    ("windows", windows::run),
 ];
 
 const SIZE: u32 = 64;

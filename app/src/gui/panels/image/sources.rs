@@ -7,7 +7,7 @@ use crate::gui::theme::{self, colors, sizes};
 use crate::gui::widgets::{self, Icon};
 use crate::gui::{panels, words};
 use egui::{Button, Ui, vec2};
-use framelight_protocol::{Aspect, ImageRef, Subresource};
+use framelight_protocol::{Aspect, ImageRef, Presented, Subresource};
 
 /// Kept free for the count of images that have no button.
 const OVERFLOW_WIDTH: f32 = 48.0;
@@ -26,6 +26,15 @@ pub fn show(ui: &mut Ui, filter: &mut String, document: &Document, commands: &Co
         commands.go(Navigation::Pin(!document.is_pinned));
     }
     let menu = widgets::button(ui, Icon::Images, "All images");
+
+    // Whatever event is selected, each window is one click away.
+    let windows = contents.map_or([].as_slice(), |frame| &frame.presented);
+    let outputs = if windows.len() > 1 {
+        show_windows(ui, windows, document, commands);
+        if caption == "Presents" { [].as_slice() } else { outputs }
+    } else {
+        outputs
+    };
 
     let mut unlisted: usize = 0;
     for (caption, images) in [(caption, outputs), ("Reads", inputs)] {
@@ -49,6 +58,18 @@ pub fn show(ui: &mut Ui, filter: &mut String, document: &Document, commands: &Co
     popup.show(|ui| show_menu(ui, filter, &[outputs, inputs].concat(), document, commands));
     if unlisted > 0 && ui.button(format!("+{unlisted}")).on_hover_text("The event's other images").clicked() {
         egui::Popup::open_id(ui.ctx(), popup_id);
+    }
+}
+
+fn show_windows(ui: &mut Ui, windows: &[Presented], document: &Document, commands: &Commands) {
+    ui.weak("Window");
+    for Presented { window, event, image } in windows {
+        let button = ui.add(Button::new(window.to_string()).selected(is_shown(image, document)));
+        let details = format!("What window {window} presented, at event {event}\n{}", words::image(&image.description));
+        if widgets::named(button, egui::Role::Button, &format!("Show window {window}")).on_hover_text(details).clicked()
+        {
+            commands.go(Navigation::Presented { event: *event, image: image.clone() });
+        }
     }
 }
 

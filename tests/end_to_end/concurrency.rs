@@ -1,0 +1,146 @@
+//! Threads, queues, devices and processes.
+
+use crate::bench::{Bench, FILE, color_of_frame, stack_picture};
+use framelight_tests::{Running, Signal};
+use std::fs;
+use std::time::{Duration, Instant};
+
+#[test]
+fn a_submit_reads_what_is_written_before_its_signal_even_after_the_frame() {
+    let bench = Bench::new();
+    for window in ["", "--window"] {
+        for (first, count) in [(5, 1), (2, 3)] {
+            bench.capture(&format!("--frame {first} --frames {count}"), &format!("late-signal {window}"));
+            bench.expect_verified();
+            for frame in first..first + count {
+                bench.expect_image(&format!("--frame {frame} --image color"), 64, |_, _| color_of_frame(frame));
+            }
+        }
+    }
+}
+
+#[test]
+fn threads_submit_at_once_and_reuse_each_others_handles() {
+    let bench = Bench::new();
+    for window in ["", "--window"] {
+        bench.capture("--frame 4", &format!("threads --frames 7 {window}"));
+        bench.expect_verified();
+        assert_eq!(bench.export_raw("--buffer words"), (400..416u32).flat_map(u32::to_le_bytes).collect::<Vec<_>>());
+    }
+}
+
+#[test]
+fn another_thread_exits_during_the_save() {
+    let bench = Bench::new();
+    let line = format!("capture --frame 5 -o {FILE} -- sh -c './scenes threads --variant exit; echo status $?'");
+    assert_eq!(bench.framelight(&line).expect_status(0).stdout, "status 9\n");
+    bench.expect_verified();
+    bench.expect_image("--image color", 64, |_, _| color_of_frame(5));
+}
+
+#[test]
+fn an_image_is_handed_over_once_also_when_released_before_the_frame() {
+    let bench = Bench::new();
+    for window in ["", "--window"] {
+        bench.capture("--frame 5", &format!("queues {window}"));
+        bench.expect_verified();
+        bench.expect_image("--image color", 64, |x, y| {
+            if x < 32 { [x as u8, y as u8, 5, 255] } else { [y as u8, x as u8, 5, 255] }
+        });
+    }
+}
+
+#[test]
+fn an_image_with_an_external_owner_is_left_alone_and_named() {
+    let bench = Bench::new();
+    bench.capture("--frame 5", "queues --variant lend");
+    let notices = bench.ask("info")["notices"].to_string();
+    assert!(notices.contains("(lent) held before the frame is not in the capture: it was on its way"), "{notices}");
+}
+
+/// The top left pixel of `color` in each capture of the folder, sorted. Each is verified, and then removed.
+fn corners(bench: &Bench) -> Vec<Vec<u8>> {
+    let files = fs::read_dir(bench.path("")).unwrap().map(|entry| entry.unwrap().path());
+    let mut files: Vec<_> = files.filter(|path| path.extension().is_some_and(|it| it == "flcap")).collect();
+    files.sort_by_key(|path| !path.ends_with(FILE));
+    let corner = |path| {
+        fs::rename(path, bench.path(FILE)).unwrap();
+        bench.expect_verified();
+        bench.export_raw("--image color")[..4].to_vec()
+    };
+    let mut corners: Vec<_> = files.iter().map(corner).collect();
+    corners.sort();
+    corners
+}
+
+#[test]
+fn a_child_forked_while_recording_or_saving_exits_or_draws_on_its_own() {
+    let bench = Bench::new();
+    // A recent validation layer hangs in the `exit` of a forked child, with or without Framelight.
+    bench.capture("--frame 5", "forks --frames 8 --no-validation");
+    assert_eq!(corners(&bench), [stack_picture(5)(0, 0), color_of_frame(5)]);
+}
+
+#[test]
+fn a_program_is_followed_through_exec() {
+    let bench = Bench::new();
+    bench.capture("--frame 5", "execs");
+    bench.expect_image("--image color", 64, stack_picture(5));
+}
+
+#[test]
+fn each_instance_of_a_process_gets_its_capture() {
+    let bench = Bench::new();
+    bench.capture("--frame 5", "devices");
+    // The second device is made after frame 0 of the first, and counts on from there.
+    assert_eq!(corners(&bench), [[4, 100, 2, 255], [5, 100, 1, 255]]);
+}
+
+/// The demo's shaders name WGSL as their source, which Debian's validation layer does not know. That one message is
+/// the program's own; any other fails.
+fn expect_demo_verified(bench: &Bench) {
+    let mut verify = bench.query("verify --json");
+    let lines = verify.stderr.lines().filter(|line| !line.ends_with("Invalid source language operand: 10"));
+    verify.stderr = lines.collect::<Vec<_>>().join("\n");
+    let result = verify.expect_status(0).json();
+    assert!(result["matches"] == true && result["compared_images"] == 1, "{result}");
+}
+
+/// The demo's toolkit makes an Xlib surface on X11, where the scenes make an XCB one.
+#[test]
+fn an_xlib_window_takes_the_key() {
+    let bench = Bench::new();
+    bench.open_display();
+    let mut running =
+        bench.start(&format!("./framelight capture --stop -o {FILE} -- ./framelight demo --frames 100000"));
+    running.wait_for("to capture, press F12");
+    bench
+        .run("xdotool search --sync --onlyvisible --name Framelight windowfocus --sync mousemove 100 100 key F12")
+        .expect_status(0);
+    running.finish().expect_status(0);
+    assert_eq!(bench.ask("info")["trigger"]["reason"], "key");
+    expect_demo_verified(&bench);
+}
+
+#[test]
+fn on_wayland_the_key_cannot_work_and_the_signal_that_is_offered_does() {
+    let bench = Bench::new();
+    let mut weston =
+        bench.command("weston --backend=headless-backend.so --socket=wayland-test --no-config --idle-time=0");
+    // Debian's weston must not load the libraries that come with another driver.
+    let _weston = Running::start(weston.env_remove("LD_LIBRARY_PATH"));
+    let started = Instant::now();
+    while !bench.path("home/wayland-test").exists() {
+        assert!(started.elapsed() < Duration::from_secs(60), "weston did not start");
+        std::thread::sleep(Duration::from_millis(20));
+    }
+    let mut capture =
+        bench.command(&format!("./framelight capture --stop -o {FILE} -- ./framelight demo --frames 100000"));
+    let mut running = Running::start(capture.env("WAYLAND_DISPLAY", "wayland-test"));
+    let advice = running.wait_for("F12 cannot work in a Wayland window");
+    assert!(advice.contains("use --frame or: kill -USR1"), "{advice}");
+    running.signal(Signal::USR1);
+    running.finish().expect_status(0);
+    assert_eq!(bench.ask("info")["frames"][0]["presents"], 1);
+    expect_demo_verified(&bench);
+}

@@ -1,0 +1,82 @@
+//! Programs with more than one process or device. Each fills `color` with the frame's colour.
+
+use super::{SIZE, stack};
+use crate::Options;
+use crate::harness::{BLACK, Gpu, Graphics, Needs, Quad, Stage, Target, color_of_frame};
+use std::os::unix::process::CommandExt;
+
+/// Calls `after` at the end of each frame, on an instance and a device of its own.
+fn draw(options: &Options, blue: u8, mut after: impl FnMut(u64)) {
+    let gpu = Gpu::new(options, Needs::default());
+    let color = gpu.color_image("color", SIZE);
+    let target = Target::new(&gpu, &color, None, Some(BLACK));
+    let pipeline = gpu.graphics_pipeline("flat", &target, Graphics::default());
+    let mut stage = Stage::new(&gpu, options, Some(&color), 1);
+    while let Some(frame) = stage.begin() {
+        let [red, green, _, alpha] = color_of_frame(frame.number);
+        let quad = Quad::covering(&color, [red, green, blue, alpha]);
+        target.pass(frame.commands, || frame.commands.draw_quad(&pipeline, None, quad));
+        stage.end(&frame);
+        gpu.wait_idle();
+        after(frame.number);
+    }
+}
+
+/// Runs `work` in a forked child, which then calls `exit`, and waits for that to succeed.
+fn in_child(work: impl FnOnce()) {
+    // SAFETY: the C library keeps its allocator usable in the child, which touches nothing of its parent's device.
+    let child = unsafe { libc::fork() };
+    if child == 0 {
+        work();
+        std::process::exit(0);
+    }
+    let mut status = -1;
+    // SAFETY: there is room for the status.
+    assert_eq!((unsafe { libc::waitpid(child, &mut status, 0) }, status), (child, 0));
+}
+
+/// Forks after each frame. The child after frame `--at` draws the scene `stack`, and the others only exit.
+pub fn forks(options: &Options) {
+    draw(options, 200, |frame| {
+        in_child(|| {
+            if frame == options.at {
+                stack::run(options);
+                // SAFETY: it only ends the process. Mesa 26's exit handlers crash in a child that has made a device.
+                unsafe { libc::_exit(0) };
+            }
+        });
+    });
+}
+
+/// Becomes the scene `stack` after frame 1.
+pub fn execs(options: &Options) {
+    draw(options, 200, |frame| {
+        if frame == 1 {
+            panic!("{}", std::process::Command::new(std::env::current_exe().unwrap()).arg("stack").exec());
+        }
+    });
+}
+
+/// A probe that draws nothing, and then two instances that draw at once, with a blue of 1 and of 2.
+pub fn devices(options: &Options) {
+    drop(Gpu::new(options, Needs::default()));
+    let (ready, is_ready) = std::sync::mpsc::channel();
+    let turn = std::sync::Barrier::new(2);
+    // The loader's and the validation layer's set-up and tear-down are kept apart.
+    std::thread::scope(|scope| {
+        let (turn, ready) = (&turn, &ready);
+        let first = move |frame: u64| {
+            if frame == 0 {
+                ready.send(()).unwrap();
+            }
+            turn.wait();
+            if frame + 1 == options.frames {
+                turn.wait();
+            }
+        };
+        scope.spawn(move || draw(options, 1, first));
+        is_ready.recv().unwrap();
+        draw(options, 2, |_| _ = turn.wait());
+        turn.wait();
+    });
+}
