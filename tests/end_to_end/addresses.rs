@@ -38,3 +38,13 @@ fn pixel_history_follows_addresses() {
         assert_eq!(colors(draws[0]["fragments"].as_array().unwrap(), "after"), [color]);
     }
 }
+
+#[test]
+#[ignore = "needs Mesa 26: shader objects"]
+fn shader_objects_and_inline_code_follow_addresses() {
+    let bench = Bench::new();
+    bench.capture("--frame 3", "addresses-no-modules");
+    bench.expect_verified();
+    let bytes = bench.export_raw("--buffer results");
+    assert_eq!([0, 4, 16, 28].map(|offset| bytes[offset]), [32, 1, 5, 20]);
+}

@@ -5,6 +5,7 @@ mod addresses;
 mod bad_input;
 mod bench;
 mod concurrency;
+mod descriptor_buffers;
 mod fidelity;
 mod history;
 mod launching;

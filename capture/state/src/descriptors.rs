@@ -117,6 +117,8 @@ pub struct Descriptor {
     pub image_layout: u32,
     pub offset: u64,
     pub range: u64,
+    /// Only of a texel buffer in a descriptor buffer, which has no view: its resource is the buffer.
+    pub format: u32,
 }
 
 impl SetContents {
@@ -175,6 +177,7 @@ impl SetContents {
                 image_layout: if kind == kind::SAMPLER { 0 } else { item.get(f::imageLayout).u32() },
                 offset: item.get(f::offset).u64(),
                 range: item.get(f::range).u64(),
+                format: 0,
             });
         }
     }

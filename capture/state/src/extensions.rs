@@ -20,7 +20,7 @@ const HIDDEN: &[(&str, &[&str])] = &[
     ),
     (
         "its descriptors are bytes that only one driver understands",
-        &["VK_EXT_descriptor_buffer", "VK_EXT_descriptor_heap", "VK_VALVE_descriptor_set_host_mapping"],
+        &["VK_EXT_descriptor_heap", "VK_VALVE_descriptor_set_host_mapping"],
     ),
     (
         "its commands are written by the GPU, out of the layer's sight",

@@ -2,6 +2,7 @@
 //!
 //! Enums and flags are Vulkan's own numbers. Nothing here panics on a call from a damaged capture.
 
+pub mod descriptor_buffers;
 pub mod descriptors;
 pub mod effects;
 pub mod extensions;

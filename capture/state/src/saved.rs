@@ -119,6 +119,8 @@ pub struct Manifest {
     /// What each sparse resource held just after a `vkQueueBindSparse` that names it, in the journal's order.
     pub rebound: Vec<Witness>,
     pub rays: crate::rays::Saved,
+    /// Only if the frames use descriptor buffers.
+    pub dictionary: Option<crate::descriptor_buffers::Dictionary>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

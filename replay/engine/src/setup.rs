@@ -23,7 +23,9 @@ const WINDOW_SYSTEM: [&str; 10] = [
 ];
 
 /// Parts of the names of extensions and feature structs that change nothing that a replay computes.
-const DISPENSABLE: [&str; 20] = [
+const DISPENSABLE: [&str; 22] = [
+    "descriptor_buffer",
+    "DescriptorBuffer",
     "external_",
     "drm",
     "queue_family_foreign",

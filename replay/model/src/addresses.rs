@@ -50,10 +50,15 @@ impl Addresses {
 
     /// Where an address led at an event. Of live buffers that share it, this takes the one that runs on furthest.
     pub fn find(&self, address: u64, event: usize) -> Option<Place> {
+        self.find_preferring(address, event, |_| true)
+    }
+
+    /// As [`Self::find`], but of live buffers it first takes those that suit.
+    pub fn find_preferring(&self, address: u64, event: usize, suits: impl Fn(Id) -> bool) -> Option<Place> {
         let after = self.buffers.partition_point(|buffer| buffer.addresses.start <= address);
         let near = (0..after).rev().take_while(|index| self.reach[*index] > address).map(|index| &self.buffers[index]);
         let best = near.filter(|buffer| buffer.addresses.contains(&address)).max_by_key(|buffer| {
-            (buffer.life.contains(&event).then_some(buffer.addresses.end), buffer.precedence(event))
+            (buffer.life.contains(&event).then(|| (suits(buffer.id), buffer.addresses.end)), buffer.precedence(event))
         })?;
         Some(Place { buffer: best.id, offset: address - best.addresses.start })
     }

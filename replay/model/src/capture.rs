@@ -28,6 +28,7 @@ pub struct Capture {
     pub(crate) labels: events::Labels,
     pub(crate) shaders: OnceLock<Shaders>,
     pub(crate) addresses: OnceLock<crate::addresses::Addresses>,
+    pub(crate) dictionary_index: OnceLock<crate::descriptor_buffers::Index>,
     pub(crate) images: OnceLock<Images>,
     pub(crate) gpu_writes: OnceLock<Vec<GpuWrite>>,
 }
@@ -54,6 +55,7 @@ impl Capture {
             labels,
             shaders: OnceLock::new(),
             addresses: OnceLock::new(),
+            dictionary_index: OnceLock::new(),
             images: OnceLock::new(),
             gpu_writes: OnceLock::new(),
         })

@@ -22,15 +22,18 @@ pub(crate) struct GpuWrite {
 impl Capture {
     /// A range of a buffer just after an event. `None` if the GPU may have written it by then.
     pub fn known_bytes(&self, buffer: Id, event: usize, range: Range<u64>) -> Result<Option<Vec<u8>>, Error> {
-        let Some((memory, wanted)) = self.in_memory(buffer, &range) else { return Ok(None) };
+        if self.may_gpu_have_written(buffer, event, &range) { Ok(None) } else { self.host_bytes(buffer, event, range) }
+    }
+
+    pub(crate) fn may_gpu_have_written(&self, buffer: Id, event: usize, range: &Range<u64>) -> bool {
+        let Some((memory, wanted)) = self.in_memory(buffer, range) else { return true };
         let overlaps = |other: &Range<u64>| other.start < wanted.end && wanted.start < other.end;
-        if self
-            .gpu_writes()
-            .iter()
-            .any(|write| write.event <= event && write.memory == memory && overlaps(&write.range))
-        {
-            return Ok(None);
-        }
+        self.gpu_writes().iter().any(|write| write.event <= event && write.memory == memory && overlaps(&write.range))
+    }
+
+    /// What the keyframe and the host's writes alone put in a range of a buffer.
+    pub(crate) fn host_bytes(&self, buffer: Id, event: usize, range: Range<u64>) -> Result<Option<Vec<u8>>, Error> {
+        let Some((memory, wanted)) = self.in_memory(buffer, &range) else { return Ok(None) };
         let mut bytes = vec![0; (wanted.end - wanted.start) as usize];
         // Lays `length` bytes from `position` in a blob over the memory at `offset`.
         let mut lay = |offset: u64, length: u64, blob: &[u32], position: u64, total: u64| {

@@ -1,7 +1,9 @@
 //! A place among the events, and the state there.
 
 use crate::bound::{BindPoint, BoundSet, BoundState, FixedState, SetSource};
-use crate::{Capture, EventKind, ShaderStage};
+use crate::descriptor_buffers::StoredSet;
+use crate::stored_sets::StoredSets;
+use crate::{BufferSource, Capture, EventKind, ShaderStage};
 use framelight_schema::{Call, Command, Handle, f};
 use framelight_shader::{Binding, Stage};
 use framelight_state::descriptors::{self, BindingContents, Descriptor, SetContents, SetLayout, kind};
@@ -18,6 +20,7 @@ pub struct Cursor<'a> {
     position: usize,
     bound: BoundState<'a>,
     sets: FxHashMap<Id, Cow<'a, SetContents>>,
+    stored: StoredSets,
 }
 
 /// A binding that the shaders of a draw or dispatch use.
@@ -48,7 +51,13 @@ impl Capture {
     /// A cursor before the first event.
     pub fn cursor(&self) -> Cursor<'_> {
         let sets = self.manifest.keyframe.descriptor_sets.iter().map(|(id, contents)| (*id, Cow::Borrowed(contents)));
-        Cursor { capture: self, position: 0, bound: BoundState::default(), sets: sets.collect() }
+        Cursor {
+            capture: self,
+            position: 0,
+            bound: BoundState::default(),
+            sets: sets.collect(),
+            stored: StoredSets::default(),
+        }
     }
 }
 
@@ -70,6 +79,9 @@ impl<'a> Cursor<'a> {
         }
         for (index, passed) in events.iter().enumerate().take(event + 1).skip(self.position) {
             let is_in_stretch = stretch.is_none_or(|before| index > before);
+            if passed.run.is_none() {
+                self.stored.forget_contents();
+            }
             match (passed.kind, passed.call) {
                 (EventKind::Host, Some(call)) => self.update_sets(capture.call(call)),
                 (EventKind::State | EventKind::Command, Some(call)) if is_in_stretch => {
@@ -77,6 +89,9 @@ impl<'a> Cursor<'a> {
                 }
                 _ => {}
             }
+        }
+        if capture.uses_descriptor_buffers() {
+            self.stored.forget_bound();
         }
         self.position = event + 1;
         self
@@ -145,11 +160,40 @@ impl<'a> Cursor<'a> {
         bindings
     }
 
+    /// The bytes of one of the event's sets, if it lies in a descriptor buffer.
+    pub fn stored_set(&self, number: usize) -> Option<StoredSet> {
+        let set = self.bind_point()?.sets.get(number)?.as_ref()?;
+        let SetSource::DescriptorBuffer { address } = set.source else { return None };
+        self.capture.stored_set(self.capture.set_layout_in(set.pipeline_layout, number), address, self.event())
+    }
+
+    /// Gets from a replay those of the event's sets whose bytes the GPU may have written.
+    pub(crate) fn read_stored_sets(
+        &mut self,
+        buffers: &mut dyn BufferSource,
+    ) -> Result<(), framelight_protocol::Error> {
+        let (capture, event) = (self.capture, self.event());
+        for number in 0..self.bind_point().map_or(0, |point| point.sets.len()) {
+            if let Some(set) = self.stored_set(number)
+                && self.stored.get(capture, number, set, event).is_none()
+            {
+                let bytes = buffers.read(set.buffer, event, set.offset, set.size)?;
+                self.stored.supply(number, capture.decode_set(set, &bytes, event));
+            }
+        }
+        Ok(())
+    }
+
     fn look_up<'c>(&'c self, variable: &'c Binding) -> BoundBinding<'c> {
         let set = self.bind_point().and_then(|point| point.sets.get(variable.set as usize)?.as_ref());
         let (all, offsets) = match set.map(|set| &set.source) {
             Some(SetSource::Allocated { set, dynamic_offsets }) => (self.set_contents(*set), &dynamic_offsets[..]),
             Some(SetSource::Pushed(contents)) => (Some(contents), &[][..]),
+            Some(SetSource::DescriptorBuffer { .. }) => {
+                let number = variable.set as usize;
+                let stored = self.stored_set(number);
+                (stored.and_then(|stored| self.stored.get(self.capture, number, stored, self.event())), &[][..])
+            }
             _ => (None, &[][..]),
         };
         let contents = all.and_then(|all| all.binding(variable.binding));

@@ -8,10 +8,12 @@ pub mod bound;
 mod capture;
 mod contents;
 mod cursor;
+pub mod descriptor_buffers;
 mod events;
 mod find;
 mod objects;
 mod shaders;
+mod stored_sets;
 pub mod texel;
 mod validate;
 

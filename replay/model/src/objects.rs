@@ -79,6 +79,13 @@ impl Capture {
         self.create_info_of(Handle::Buffer, buffer).get(f::size).present().map(Value::u64)
     }
 
+    /// Whether a buffer has any of these usages.
+    pub fn buffer_has_usage(&self, buffer: Id, usages: vk::BufferUsageFlags) -> bool {
+        let info = self.create_info_of(Handle::Buffer, buffer);
+        let stated = info.next(framelight_schema::Struct::VkBufferUsageFlags2CreateInfo).or(info);
+        stated.get(f::usage).has(usages.as_raw().into())
+    }
+
     /// The memory of a buffer or an image.
     pub fn binding(&self, id: Id) -> Option<Binding> {
         match self.object(id)?.detail {

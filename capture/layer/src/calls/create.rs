@@ -94,6 +94,7 @@ fn track(device: &Device, state: &mut State, call: Call, object: &Arc<Object>, i
                 .into_iter()
                 .for_each(|device| CommandBuffer::add(handle, id, info.get(f::level).bool(), device));
         }
+        Handle::DescriptorSetLayout => super::descriptor_buffers::measure_layout(device, state, object),
         Handle::DescriptorUpdateTemplate => device.templates.add(handle, object.clone()),
         Handle::SwapchainKHR => add_swapchain(device, state, call, object, is_readable),
         _ => {}

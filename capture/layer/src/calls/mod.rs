@@ -1,6 +1,7 @@
 //! Calls on a device or a queue.
 
 mod create;
+mod descriptor_buffers;
 mod descriptors;
 mod host_copy;
 mod mapping;
@@ -50,6 +51,7 @@ pub fn handle(device: &Device, intercepted: &Intercepted) {
         vkGetEventStatus | vkGetQueryPoolResults => waits::glimpse(device, intercepted),
         vkSignalSemaphore | vkSetEvent | vkResetEvent => waits::signal(device, intercepted),
         vkUpdateDescriptorSets | vkUpdateDescriptorSetWithTemplate => descriptors::update(device, intercepted),
+        vkGetDescriptorEXT => descriptor_buffers::get(device, intercepted),
         vkBindBufferMemory | vkBindBufferMemory2 | vkBindImageMemory | vkBindImageMemory2 => {
             create::bind(device, intercepted);
         }

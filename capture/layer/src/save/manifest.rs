@@ -55,6 +55,7 @@ pub fn write(device: &Device, journal: Journal, closing: Option<u64>, path: &Pat
 
     saver.follow(&journal);
     std::mem::take(&mut saver.addressed).follow(&tables, &mut saver.reach);
+    saver.add_dictionary();
     saver.add_journal(&journal)?;
     let (users, nobody) = (saver.reach.used.clone(), FxHashMap::default());
     let reader = |keyframe, users| Reader { device, tables: &tables, keyframe, users };
@@ -96,6 +97,15 @@ impl Saver<'_> {
                 Action::Present { shown, .. } => shown.iter().for_each(|(_, image, _)| self.reach.read(*image)),
                 _ => {}
             }
+        }
+    }
+
+    fn add_dictionary(&mut self) {
+        self.manifest.dictionary = self.reach.dictionary.take();
+        if self.manifest.dictionary.is_some() && self.tables.has_forgotten_descriptors {
+            let notice = "The program described more ranges of buffers than are remembered, so the oldest descriptors \
+                in its descriptor buffers may be missing. Capture earlier in its run.";
+            self.summary.notices.push(notice.into());
         }
     }
 

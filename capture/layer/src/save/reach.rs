@@ -2,7 +2,8 @@
 
 use crate::track::{Object, Registry, Resource, State, Swapchain};
 use framelight_schema::{Call, Command, Handle, Value, f};
-use framelight_state::descriptors::{Descriptor, SetContents};
+use framelight_state::descriptor_buffers::Dictionary;
+use framelight_state::descriptors::{Descriptor, SetContents, kind};
 use framelight_state::effects::{Effect, effects, has_effects};
 use framelight_state::{Id, Objects};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -17,6 +18,8 @@ pub struct Tables {
     pub sets: FxHashMap<Id, Arc<SetContents>>,
     pub swapchains: FxHashMap<Id, Swapchain>,
     pub rays: crate::rays::Known,
+    dictionary: Dictionary,
+    pub has_forgotten_descriptors: bool,
     /// Each with its family, in the state's order.
     pub queues: Vec<(Id, u32)>,
 }
@@ -35,6 +38,8 @@ impl Tables {
         Some(Self {
             objects: state.objects.clone(),
             rays,
+            dictionary: state.known_descriptors.dictionary(),
+            has_forgotten_descriptors: state.known_descriptors.has_forgotten,
             resources,
             sets,
             swapchains: state.swapchains.clone(),
@@ -96,6 +101,8 @@ pub struct Reach<'a> {
     /// What the frames' updates put in each set, and the sets that they copy into it.
     updates: FxHashMap<Id, Vec<Id>>,
     has_followed_addresses: bool,
+    /// The descriptors that the frames may use, once they bind a descriptor buffer.
+    pub dictionary: Option<Dictionary>,
     /// Objects from this one on were made after the frames.
     end_id: Id,
 }
@@ -103,8 +110,17 @@ pub struct Reach<'a> {
 impl<'a> Reach<'a> {
     pub fn new(tables: &'a Tables, end_id: Id) -> Self {
         let (objects, used, cleared_first, updates) = Default::default();
-        let mut reach =
-            Self { tables, objects, used, queue: 0, cleared_first, updates, has_followed_addresses: false, end_id };
+        let mut reach = Self {
+            tables,
+            objects,
+            used,
+            queue: 0,
+            cleared_first,
+            updates,
+            has_followed_addresses: false,
+            dictionary: None,
+            end_id,
+        };
         reach.include(tables.objects.device.id);
         reach
     }
@@ -139,6 +155,15 @@ impl<'a> Reach<'a> {
             });
         }
         use Command::*;
+        let binds_stored_sets = matches!(
+            call.command(),
+            vkCmdBindDescriptorBuffersEXT
+                | vkCmdBindDescriptorBufferEmbeddedSamplersEXT
+                | vkCmdBindDescriptorBufferEmbeddedSamplers2EXT
+        );
+        if binds_stored_sets && self.dictionary.is_none() {
+            self.read_dictionary();
+        }
         let only_orders = matches!(
             call.command(),
             vkCmdPipelineBarrier | vkCmdPipelineBarrier2 | vkCmdWaitEvents | vkCmdWaitEvents2 | vkCmdSetEvent2
@@ -183,6 +208,23 @@ impl<'a> Reach<'a> {
         if object.stores.uses_addresses {
             self.read_addressed();
         }
+    }
+
+    /// A descriptor buffer may hold any descriptor that the program was ever given.
+    fn read_dictionary(&mut self) {
+        let mut dictionary = self.tables.dictionary.clone();
+        let exists = |id: &Id| *id == 0 || *id < self.end_id && self.tables.is_usable(*id);
+        dictionary.entries.retain(|(_, it)| [it.resource, it.sampler].iter().all(exists));
+        dictionary.entries.iter().flat_map(|(_, it)| [it.resource, it.sampler]).for_each(|id| self.read(id));
+        let structures = dictionary.entries.iter().filter(|(_, it)| it.kind == kind::ACCELERATION_STRUCTURE);
+        let described: FxHashSet<u64> = structures.map(|(_, it)| it.offset).collect();
+        for (id, address) in &self.tables.rays.addresses {
+            if *id < self.end_id && described.contains(address) {
+                self.read(*id);
+            }
+        }
+        self.read_addressed();
+        self.dictionary = Some(dictionary);
     }
 
     /// Reads every buffer that had an address during the frames. A later one may have been given the same.

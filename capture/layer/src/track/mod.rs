@@ -1,6 +1,7 @@
 //! What the layer knows of a device at all times, so that a keyframe can start at any frame.
 
 mod flights;
+mod known_descriptors;
 mod lifetime;
 mod objects;
 mod resources;
@@ -36,6 +37,7 @@ pub struct State {
     /// The memories that have a shadow.
     pub shadowed: Vec<Id>,
     pub sets: FxHashMap<Id, Arc<SetContents>>,
+    pub known_descriptors: known_descriptors::KnownDescriptors,
     pub set_events: FxHashSet<Id>,
     pub swapchains: FxHashMap<Id, Swapchain>,
     pub flights: Flights,
@@ -78,6 +80,7 @@ impl State {
             memories: FxHashMap::default(),
             shadowed: Vec::new(),
             sets: FxHashMap::default(),
+            known_descriptors: Default::default(),
             set_events: FxHashSet::default(),
             swapchains: FxHashMap::default(),
             flights: Flights::default(),

@@ -23,6 +23,8 @@ struct Bound<'a> {
     /// By stage; a pipeline counts as stage 0.
     shaders: FxHashMap<u64, &'a Stores>,
     sets: FxHashMap<u32, BoundSet>,
+    /// Whether any set has been pointed into a descriptor buffer.
+    has_descriptor_buffers: bool,
     has_changed: bool,
 }
 
@@ -40,11 +42,18 @@ struct Finder<'a, E> {
     emit: &'a mut E,
     seen_bindings: FxHashSet<(Id, u32, Vec<u32>)>,
     has_seen_addresses: bool,
+    has_seen_descriptor_buffers: bool,
 }
 
 pub fn find(recording: &Recording, state: &State, emit: &mut impl FnMut(Effect)) {
-    let mut finder =
-        Finder { state, stamp: recording.stamp, emit, seen_bindings: FxHashSet::default(), has_seen_addresses: false };
+    let mut finder = Finder {
+        state,
+        stamp: recording.stamp,
+        emit,
+        seen_bindings: FxHashSet::default(),
+        has_seen_addresses: false,
+        has_seen_descriptor_buffers: false,
+    };
     let mut points: [Bound; 3] = Default::default();
     for call in recording.calls.iter() {
         if let Some(work) = work(call.command()) {
@@ -68,6 +77,8 @@ fn binds(command: Command) -> bool {
             | vkCmdBindDescriptorSets2
             | vkCmdPushDescriptorSet
             | vkCmdPushDescriptorSet2
+            | vkCmdSetDescriptorBufferOffsetsEXT
+            | vkCmdSetDescriptorBufferOffsets2EXT
     )
 }
 
@@ -99,6 +110,9 @@ impl<'a, E: FnMut(Effect)> Finder<'a, E> {
                 bound.shaders = stores(call.get(f::pipeline)).map(|it| (0, it)).into_iter().collect()
             }
             Command::vkCmdPushDescriptorSet | Command::vkCmdPushDescriptorSet2 => self.push(arguments, bound),
+            Command::vkCmdSetDescriptorBufferOffsetsEXT | Command::vkCmdSetDescriptorBufferOffsets2EXT => {
+                bound.has_descriptor_buffers = true;
+            }
             _ => {
                 let mut offsets = arguments.get(f::pDynamicOffsets).iter().map(Value::u32);
                 for (number, set) in (arguments.get(f::firstSet).u32()..).zip(arguments.get(f::pDescriptorSets).iter())
@@ -146,6 +160,10 @@ impl<'a, E: FnMut(Effect)> Finder<'a, E> {
                 for (buffer, _) in addressed.filter(|(id, _)| self.state.objects.is_alive(**id)) {
                     (self.emit)(Effect::WriteBuffer { buffer: *buffer, range: EVERYTHING });
                 }
+            }
+            let is_through_buffers = bound.has_descriptor_buffers && !stores.bindings.is_empty();
+            if is_through_buffers && !std::mem::replace(&mut self.has_seen_descriptor_buffers, true) {
+                self.state.stores_through_descriptor_buffers().for_each(&mut *self.emit);
             }
             for (set, binding) in &stores.bindings {
                 bound.sets.get(set).into_iter().for_each(|set| self.store_to_binding(set, *binding));

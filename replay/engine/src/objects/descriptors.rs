@@ -42,13 +42,15 @@ impl Descriptors {
         }
     }
 
-    /// Allocates every set, from one pool for each layout.
-    pub(super) fn allocate(&mut self, capture: &Capture, handles: &mut Handles) -> Result<()> {
+    /// Allocates every set, from one pool for each layout. `own` are the replay's: each a layout, an id and a
+    /// variable count.
+    pub(super) fn allocate(&mut self, capture: &Capture, own: &[(Id, Id, u32)], handles: &mut Handles) -> Result<()> {
         let mut by_layout = BTreeMap::<Id, Vec<(Id, u32)>>::new();
         for set in capture.manifest.objects.iter().filter(|object| object.kind == Handle::DescriptorSet) {
             let (layout, variable_count) = descriptors::allocation(capture.call(set.creation), set.index as usize);
             by_layout.entry(layout).or_default().push((set.id, variable_count));
         }
+        own.iter().for_each(|&(layout, id, count)| by_layout.entry(layout).or_default().push((id, count)));
         for (layout_id, sets) in by_layout {
             let Some(creation) = capture.creation(layout_id).filter(|_| handles.raw(layout_id) != 0) else { continue };
             let layout = SetLayout::from_creation(creation);
@@ -142,6 +144,14 @@ impl Descriptors {
         }
     }
 
+    /// For a set of the replay's own, which going back leaves alone.
+    pub fn replace(&mut self, id: Id, contents: SetContents) {
+        if let Some(set) = self.sets.get_mut(&id) {
+            set.wanted = contents;
+            self.stale.insert(id);
+        }
+    }
+
     fn change(&mut self, id: Id, change: impl FnOnce(&mut SetContents, &FxHashMap<Id, Set>)) {
         let Some(mut set) = self.sets.remove(&id) else { return };
         change(&mut set.wanted, &self.sets);
@@ -203,7 +213,7 @@ fn write_descriptor(
     descriptor: Descriptor,
     immutable: bool,
 ) {
-    let Descriptor { kind, resource, sampler, image_layout, offset, range } = descriptor;
+    let Descriptor { kind, resource, sampler, image_layout, offset, range, .. } = descriptor;
     let is_null = handles.raw(resource) == 0;
     let lacks_resource = kind != kind::SAMPLER && is_null && !gpu.traits.null_descriptors;
     let lacks_sampler = if immutable {

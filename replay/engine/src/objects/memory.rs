@@ -307,7 +307,11 @@ fn placement_of(capture: &Capture, memory: Id) -> Placement {
 fn create_buffer(gpu: &Rc<Gpu>, original: Value) -> Result<Owned> {
     use vk::BufferUsageFlags as Usage;
     let usage = original.next(Struct::VkBufferUsageFlags2CreateInfo).or(original).get(f::usage).u32();
-    let usage = Usage::from_raw(usage) | Usage::TRANSFER_SRC | Usage::TRANSFER_DST;
+    // Descriptor buffers are only ever read back.
+    let for_descriptors = Usage::SAMPLER_DESCRIPTOR_BUFFER_EXT
+        | Usage::RESOURCE_DESCRIPTOR_BUFFER_EXT
+        | Usage::PUSH_DESCRIPTORS_DESCRIPTOR_BUFFER_EXT;
+    let usage = (Usage::from_raw(usage) & !for_descriptors) | Usage::TRANSFER_SRC | Usage::TRANSFER_DST;
     let info = vk::BufferCreateInfo::default().size(original.get(f::size).u64()).usage(usage);
     // SAFETY: the description is whole, and holds no pointers.
     gpu.own(unsafe { gpu.device.create_buffer(&info, None) })

@@ -7,6 +7,7 @@
 mod addresses;
 mod descriptors;
 mod images;
+mod lowered_sets;
 mod memory;
 mod relocation;
 mod render_pass;
@@ -26,6 +27,7 @@ use framelight_model::Capture;
 use framelight_protocol::Job;
 use framelight_schema::{Call, Calls, Handle, Struct, Value, ValueMut, f};
 use framelight_state::Id;
+use framelight_state::descriptor_buffers::layout_flag;
 use framelight_state::image::ImageInfo;
 use framelight_state::saved::Object;
 use rustc_hash::FxHashMap;
@@ -54,6 +56,7 @@ pub struct Objects {
     pub relocator: Option<Relocator>,
     pub structures: crate::rays::Structures,
     pub descriptors: Descriptors,
+    pub lowered_sets: lowered_sets::LoweredSets,
     /// For each render pass, a compatible one that loads all its attachments.
     pub resuming_passes: FxHashMap<Id, Owned>,
     pub functions: Functions,
@@ -75,6 +78,7 @@ impl Objects {
             structures: crate::rays::Structures::create(gpu, capture, |id, raw| _ = handles.0.insert(id, raw))?,
             handles,
             descriptors: Descriptors::new(gpu),
+            lowered_sets: lowered_sets::LoweredSets::plan(capture),
             resuming_passes: FxHashMap::default(),
             functions: Functions::new(gpu),
             gpu: gpu.clone(),
@@ -93,7 +97,7 @@ impl Objects {
             self.done += 1;
         }
         self.addresses.structures = self.structures.addresses();
-        self.descriptors.allocate(capture, &mut self.handles)
+        self.descriptors.allocate(capture, &self.lowered_sets.sets, &mut self.handles)
     }
 
     fn create(&mut self, capture: &Capture, object: &Object) -> Result<()> {
@@ -116,6 +120,10 @@ impl Objects {
         let mut view_usage = vk::ImageViewUsageCreateInfo::default();
         let mut info = calls.edit(0).get(f::pCreateInfo);
         match object.kind {
+            DescriptorSetLayout => {
+                info.get(f::flags)
+                    .update(|flags| flags & !(layout_flag::DESCRIPTOR_BUFFER | layout_flag::EMBEDDED_SAMPLERS));
+            }
             Framebuffer => {
                 let imageless = info.next(Struct::VkFramebufferAttachmentsCreateInfo).get(f::pAttachmentImageInfos);
                 imageless.for_each(|image| image.get(f::usage).update(images::without_transient));
@@ -165,10 +173,12 @@ impl Objects {
     }
 }
 
-/// The flags that ask for a pipeline to be made in some way, rather than say what it is.
+/// The flags that ask for a pipeline to be made in some way, rather than say what it is, and the one for descriptor
+/// buffers, which become sets.
 pub fn creation_only_flags() -> vk::PipelineCreateFlags {
     use vk::PipelineCreateFlags as Flags;
     Flags::DERIVATIVE
+        | Flags::DESCRIPTOR_BUFFER_EXT
         | Flags::FAIL_ON_PIPELINE_COMPILE_REQUIRED
         | Flags::EARLY_RETURN_ON_FAILURE
         | Flags::CAPTURE_STATISTICS_KHR

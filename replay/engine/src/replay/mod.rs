@@ -5,6 +5,7 @@
 //! and the next command begins it again with its attachments loaded and its state bound.
 
 mod barrier;
+mod descriptor_buffers;
 mod host_images;
 mod host_writes;
 mod keyframe;
@@ -84,7 +85,8 @@ pub struct Replay {
 impl Replay {
     /// `objects` are complete, and hold the keyframe.
     fn new(capture: Rc<Capture>, gpu: Rc<Gpu>, objects: Objects, mut notices: Vec<String>) -> Result<Self> {
-        let script = Script::new(&capture, &objects.handles, gpu.traits.null_descriptors);
+        let mut script = Script::new(&capture, &objects.handles, gpu.traits.null_descriptors);
+        descriptor_buffers::bind_lowered_sets(&mut script, &capture, &objects);
         notices.extend(objects.memory.notices.iter().cloned());
         notices.extend(
             script.left_out.iter().map(|name| format!("a {name} names an object that was not saved, and is left out")),
@@ -141,6 +143,7 @@ impl Replay {
         self.write_ambiguous_before(event)?;
         self.enter_run(event)?;
         self.load_addresses(event)?;
+        self.load_lowered_sets(event)?;
         hook(self, event)?;
         if event + 1 == self.capture.events.len() { self.write_ambiguous_before(event + 1) } else { Ok(()) }
     }

@@ -81,6 +81,12 @@ impl Script {
         self.calls.edit(index)
     }
 
+    /// Has an event set state by another call than its own, whose handles are the replay's.
+    pub fn set_state(&mut self, event: usize, call: Call) {
+        self.steps[event] =
+            Step::State { call: self.calls.push_mapped(call, |_, handle| handle), key: state_key(call) };
+    }
+
     fn prepare(&mut self, original: Call, kind: EventKind, handles: &Handles, null_descriptors: bool) -> Step {
         use Command::*;
         let command = original.command();
@@ -155,6 +161,15 @@ pub fn for_each_dependency(mut call: ValueMut, mut change: impl FnMut(ValueMut))
 
 fn adapt_barrier(call: ValueMut) {
     for_each_dependency(call, |mut dependency| {
+        for list in [f::pMemoryBarriers, f::pBufferMemoryBarriers] {
+            dependency.by_ref().get(list).for_each(|mut barrier| {
+                // The replay reads no descriptor buffer, and its device may know of none.
+                let unused = vk::AccessFlags2::DESCRIPTOR_BUFFER_READ_EXT.as_raw();
+                for field in [f::srcAccessMask, f::dstAccessMask] {
+                    barrier.by_ref().get(field).update(|access| access & !unused);
+                }
+            });
+        }
         dependency.retain(f::pBufferMemoryBarriers, |_, barrier| barrier.get(f::buffer).bool());
         for list in [f::pBufferMemoryBarriers, f::pImageMemoryBarriers] {
             dependency.by_ref().get(list).for_each(|mut barrier| {

@@ -46,7 +46,15 @@ impl<'a> Finder<'a> {
         for descriptor in capture.manifest.keyframe.descriptor_sets.iter().flat_map(|(_, set)| set.descriptors()) {
             found.add_descriptor(descriptor.kind, descriptor.resource, descriptor.offset, descriptor.range);
         }
-        if capture.shaders().iter().any(|shader| shader.stores().by_address) {
+        for (_, descriptor) in capture.manifest.dictionary.iter().flat_map(|dictionary| &dictionary.entries) {
+            if descriptor.kind == kind::STORAGE_IMAGE {
+                found.add_descriptor(descriptor.kind, descriptor.resource, 0, 0);
+            }
+        }
+        let may_store_anywhere = |stores: &framelight_state::spirv::Stores| {
+            stores.by_address || capture.uses_descriptor_buffers() && !stores.is_empty()
+        };
+        if capture.shaders().iter().any(|shader| may_store_anywhere(shader.stores())) {
             capture.addresses().buffers().iter().for_each(|buffer| found.add_buffer(buffer.id, 0..u64::MAX));
         }
         for entry in &capture.manifest.journal {

@@ -32,6 +32,8 @@ pub struct BoundState<'a> {
     pub vertex_strides: Vec<Option<u64>>,
     pub stream_out_buffers: Vec<Option<BufferRange>>,
     pub is_streaming_out: bool,
+    /// The address of each bound descriptor buffer.
+    descriptor_buffers: Vec<u64>,
     pub(crate) dynamic: DynamicValues<'a>,
 }
 
@@ -53,9 +55,16 @@ pub struct BoundSet {
 
 #[derive(Clone, Debug)]
 pub enum SetSource {
-    Allocated { set: Id, dynamic_offsets: Vec<u32> },
+    Allocated {
+        set: Id,
+        dynamic_offsets: Vec<u32>,
+    },
     Pushed(SetContents),
-    DescriptorBuffer,
+    DescriptorBuffer {
+        address: u64,
+    },
+    /// Its layout holds all that it has.
+    EmbeddedSamplers,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -75,6 +84,14 @@ pub struct IndexBuffer {
 impl<'a> BoundState<'a> {
     pub fn point(&self, work: Work) -> &BindPoint {
         &self.points[work as usize]
+    }
+
+    /// The number and the address of each set that the arguments of a `vkCmdSetDescriptorBufferOffsetsEXT` place.
+    pub fn set_addresses(&self, arguments: Value<'_>) -> Vec<(usize, u64)> {
+        let start = |index: Value| self.descriptor_buffers.get(index.u32() as usize).copied().unwrap_or(0);
+        let places = arguments.get(f::pBufferIndices).iter().zip(arguments.get(f::pOffsets).iter());
+        let addresses = places.map(|(index, offset)| start(index).wrapping_add(offset.u64()));
+        (arguments.get(f::firstSet).u32() as usize..).zip(addresses).collect()
     }
 
     pub(crate) fn apply(&mut self, capture: &Capture, call: Call<'a>) {
@@ -97,10 +114,21 @@ impl<'a> BoundState<'a> {
             }
             vkCmdSetDescriptorBufferOffsetsEXT | vkCmdSetDescriptorBufferOffsets2EXT => {
                 let arguments = transfer_arguments(call);
-                let sets = (arguments.get(f::firstSet).u32() as usize..).take(arguments.get(f::pOffsets).len());
+                let sets = self.set_addresses(arguments);
                 for point in self.points_named(arguments) {
-                    sets.clone().for_each(|set| point.put_set(set, arguments, SetSource::DescriptorBuffer));
+                    for &(number, address) in &sets {
+                        point.put_set(number, arguments, SetSource::DescriptorBuffer { address });
+                    }
                 }
+            }
+            vkCmdBindDescriptorBuffersEXT => {
+                self.descriptor_buffers =
+                    call.get(f::pBindingInfos).iter().map(|it| it.get(f::address).u64()).collect();
+            }
+            vkCmdBindDescriptorBufferEmbeddedSamplersEXT | vkCmdBindDescriptorBufferEmbeddedSamplers2EXT => {
+                let arguments = transfer_arguments(call);
+                let number = arguments.get(f::set).u32() as usize;
+                self.points_named(arguments).for_each(|it| it.put_set(number, arguments, SetSource::EmbeddedSamplers));
             }
             vkCmdPushConstants | vkCmdPushConstants2 => {
                 let arguments = transfer_arguments(call);

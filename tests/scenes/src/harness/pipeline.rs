@@ -24,6 +24,9 @@ pub struct Graphics<'a> {
     pub write_mask: vk::ColorComponentFlags,
     pub samples: vk::SampleCountFlags,
     pub subpass: u32,
+    /// In place of the one that `set` gives.
+    pub layout: Option<vk::PipelineLayout>,
+    pub flags: vk::PipelineCreateFlags,
 }
 
 impl Default for Graphics<'_> {
@@ -39,6 +42,8 @@ impl Default for Graphics<'_> {
             write_mask: vk::ColorComponentFlags::RGBA,
             samples: vk::SampleCountFlags::TYPE_1,
             subpass: 0,
+            layout: None,
+            flags: vk::PipelineCreateFlags::empty(),
         }
     }
 }
@@ -70,8 +75,9 @@ impl Gpu {
             .color_attachment_formats(&formats)
             .depth_attachment_format(depth_format)
             .stencil_attachment_format(depth_format);
-        let layout = self.pipeline_layout(graphics.set);
+        let layout = graphics.layout.unwrap_or_else(|| self.pipeline_layout(graphics.set));
         let mut info = vk::GraphicsPipelineCreateInfo::default()
+            .flags(graphics.flags)
             .stages(&stages)
             .vertex_input_state(&graphics.vertex_input)
             .input_assembly_state(&assembly)

@@ -55,6 +55,53 @@ pub fn run(options: &Options) {
     }
 }
 
+/// Only the dispatch, twice a frame: by a shader object, and by a pipeline that holds its code in line. The list is one
+/// node, whose value is 5.
+pub fn run_without_modules(options: &Options) {
+    let mut addresses = vk::PhysicalDeviceBufferDeviceAddressFeatures::default().buffer_device_address(true);
+    let mut objects = vk::PhysicalDeviceShaderObjectFeaturesEXT::default().shader_object(true);
+    let mut inline = vk::PhysicalDeviceMaintenance5FeaturesKHR::default().maintenance5(true);
+    let extensions = &[ash::ext::shader_object::NAME, ash::khr::maintenance5::NAME];
+    let gpu = Gpu::new(
+        options,
+        Needs { extensions, more: vec![&mut addresses, &mut objects, &mut inline], ..Needs::default() },
+    );
+    let [first, results] = ["first", "results"].map(|name| gpu.buffer(name, ADDRESSED, &[0u64; 4]));
+    first.write(0, &[gpu.address_of(first.raw), 5]);
+    let links = gpu.buffer("links", vk::BufferUsageFlags::UNIFORM_BUFFER, &[gpu.address_of(first.raw), 0]);
+    let set = gpu.set(&[Descriptor::Uniform(&links, 0)]);
+    let mut chase = gpu.compute_pipeline("chase", spirv!("chase.comp"), &set);
+
+    let (words, compute) =
+        (ash::util::read_spv(&mut std::io::Cursor::new(spirv!("chase.comp"))).unwrap(), vk::ShaderStageFlags::COMPUTE);
+    let mut code = vk::ShaderModuleCreateInfo::default().code(&words);
+    let stage = vk::PipelineShaderStageCreateInfo::default().stage(compute).name(c"main").push_next(&mut code);
+    let info = vk::ComputePipelineCreateInfo::default().stage(stage).layout(chase.layout);
+    let made = call!(gpu.device.create_compute_pipelines(vk::PipelineCache::null(), &[info], None)).unwrap();
+    chase.raw = gpu.own(Ok(made[0]), ash::Device::destroy_pipeline);
+    let api = ash::ext::shader_object::Device::new(&gpu.instance, &gpu.device);
+    let (sets, constants) =
+        ([set.layout], [vk::PushConstantRange { stage_flags: vk::ShaderStageFlags::ALL, offset: 0, size: 64 }]);
+    let info = vk::ShaderCreateInfoEXT::default().stage(compute).code_type(vk::ShaderCodeTypeEXT::SPIRV).name(c"main");
+    let info = info.code(bytemuck::cast_slice(&words)).set_layouts(&sets).push_constant_ranges(&constants);
+    let (shader, destroyer) = (call!(api.create_shaders(&[info], None)).unwrap()[0], api.clone());
+    gpu.at_end(move |_| call!(destroyer.destroy_shader(shader, None)));
+
+    let mut stage = Stage::new(&gpu, options, None, 1);
+    while let Some(frame) = stage.begin() {
+        let dispatch = || {
+            frame.commands.memory_barrier();
+            call!(gpu.device.cmd_dispatch(frame.commands.raw, 1, 1, 1));
+        };
+        frame.commands.bind(&chase, Some(&set));
+        frame.commands.push(&chase, &gpu.address_of(results.raw));
+        dispatch();
+        call!(api.cmd_bind_shaders(frame.commands.raw, &[compute], &[shader]));
+        dispatch();
+        stage.end(&frame);
+    }
+}
+
 struct Shape<'a> {
     gpu: &'a Gpu,
     buffer: vk::Buffer,

@@ -3,6 +3,7 @@
 mod addresses;
 mod counters;
 mod crowd;
+mod descriptor_buffers;
 mod in_flight;
 mod late_signal;
 mod material;
@@ -61,6 +62,9 @@ pub const RECENT: &[(&str, Scene)] = &[
     ("ray-query", rays::query::run),
     ("ray-query-by-address", rays::query::run_by_address),
     ("ray-query-moving", rays::moving::run),
+    ("addresses-no-modules", addresses::run_without_modules),
+    ("descriptor-buffers-mutable", descriptor_buffers::run_mutable),
+    ("descriptor-buffers", descriptor_buffers::run),
 ];
 
 /// These only make sense as their own tests run them.

@@ -50,16 +50,23 @@ impl Inspector<'_, '_> {
         let missing = |reason: &str| Field::new("bound", Value::Missing(reason.into()));
         match binding.set.map(|set| &set.source) {
             None | Some(SetSource::Allocated { set: 0, .. }) => fields.push(missing("no descriptor set is bound")),
-            Some(SetSource::DescriptorBuffer) => {
-                fields.push(missing("it is in a descriptor buffer, whose bytes only the driver can read"));
-            }
             Some(_) if declared.is_none() => fields.push(missing("the bound set's layout lacks this binding")),
+            Some(SetSource::DescriptorBuffer { .. }) if binding.contents.is_none() => {
+                fields.push(missing(&match &self.failure {
+                    Some(error) => format!("its descriptor buffer could not be read: {error}"),
+                    None => "its set lies in no live descriptor buffer".into(),
+                }));
+            }
             Some(source) => {
                 fields.push(match source {
                     SetSource::Allocated { set, .. } => {
                         Field::new("descriptor_set", self.capture.handle(Handle::DescriptorSet, *set))
                     }
-                    _ => Field::new("pushed", true),
+                    SetSource::DescriptorBuffer { .. } => {
+                        Field::new("descriptor_buffer", self.stored_set(variable.set))
+                    }
+                    SetSource::EmbeddedSamplers => Field::new("embedded", true),
+                    SetSource::Pushed(_) => Field::new("pushed", true),
                 });
                 let contents = self.contents(binding, declared.map_or(&[], |declared| &declared.immutable_samplers));
                 fields.extend(if contents.is_empty() { vec![missing("it has never been written")] } else { contents });
@@ -72,6 +79,13 @@ impl Inspector<'_, '_> {
             format!("{} at set {}, binding {}{resource}", variable.ty, variable.set, variable.binding),
             fields,
         )
+    }
+
+    fn stored_set(&self, number: u32) -> Value {
+        let Some(set) = self.cursor.stored_set(number as usize) else { return Value::Missing("none".into()) };
+        let buffer = self.capture.link(Handle::Buffer, set.buffer);
+        let caption = format!("{buffer} at offset {}", set.offset);
+        Value::structure(caption, vec![Field::new("buffer", buffer), Field::new("offset", set.offset)])
     }
 
     fn contents(&mut self, binding: &BoundBinding<'_>, immutable_samplers: &[Id]) -> Vec<Field> {
@@ -117,6 +131,10 @@ impl Inspector<'_, '_> {
             Some(Handle::ImageView) => {
                 let layout = Field::new("layout", named("VkImageLayout", descriptor.image_layout));
                 self.view(descriptor.resource).into_iter().chain([layout]).collect()
+            }
+            Some(Handle::Buffer) if descriptor.format != 0 => {
+                let format = Field::new("format", named("VkFormat", descriptor.format));
+                self.buffer(descriptor, None).into_iter().chain([format]).collect()
             }
             Some(Handle::Buffer) => self.buffer(descriptor, ty),
             Some(Handle::BufferView) => {

@@ -32,7 +32,8 @@ impl Capture {
     pub fn inspect(&self, at: At, buffers: &mut dyn BufferSource) -> Result<Inspection, Error> {
         let event = self.resolve(at)?;
         let mut cursor = self.cursor();
-        let mut inspector = Inspector { capture: self, cursor: cursor.seek(event), buffers, failure: None };
+        let failure = cursor.seek(event).read_stored_sets(buffers).err();
+        let mut inspector = Inspector { capture: self, cursor: &cursor, buffers, failure };
         let state = inspector.state();
         if inspector.failure == Some(Error::Cancelled) {
             return Err(Error::Cancelled);
