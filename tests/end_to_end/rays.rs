@@ -75,8 +75,8 @@ fn going_back_restores_the_structures() {
 #[test]
 #[ignore = "needs Mesa 26: ray-tracing pipelines"]
 fn each_kind_of_trace_runs_the_records_that_the_program_chose() {
-    for frame in [3, 4, 5] {
-        captured(&format!("--frame {frame}"), "ray-pipeline").expect_image("--image color", 64, |x, y| {
+    for (frame, scene) in [(3, "ray-pipeline-deferred"), (4, "ray-pipeline"), (5, "ray-pipeline")] {
+        captured(&format!("--frame {frame}"), scene).expect_image("--image color", 64, |x, y| {
             let [data, group] = match (x, y) {
                 (8..24, 8..24) => [70, 4],
                 (32..48, 8..12) => [80, 3],

@@ -70,6 +70,7 @@ pub const RECENT: &[(&str, Scene)] = &[
 /// These only make sense as their own tests run them.
 #[rustfmt::skip]
 pub const SPECIAL: &[(&str, Scene)] = &[
+    ("ray-pipeline-deferred", rays::pipeline::run_deferred),
     ("clock", unverifiable::clock),
     ("devices", processes::devices),
     ("execs", processes::execs),

@@ -1,5 +1,5 @@
-//! A ray-tracing pipeline with two miss groups of its own and two hit groups from a library, made through a deferred
-//! operation. Its set is written through a template. Frames take turns with the three commands that trace.
+//! A ray-tracing pipeline with two miss groups of its own and two hit groups from a library. Its set is written
+//! through a template. Frames take turns with the three commands that trace.
 //!
 //! Red is the data of the record that ran, and green its group. Rays miss with (50, 2) in the upper half and (60, 1)
 //! in the lower. They hit `square` at 8,8 with (70, 4), `bar` at 32,8 with (80, 3), and `square` at 8,40 with
@@ -17,6 +17,18 @@ const HANDLE_SIZE: usize = 32;
 const STRIDE: u64 = 64;
 
 pub fn run(options: &Options) {
+    run_with(options, create_at_once);
+}
+
+/// Makes the pipeline through a deferred operation. Without Framelight this crashes on lavapipe under the validation
+/// layer, which gives out the driver's own handle when a driver answers such a call with plain success.
+pub fn run_deferred(options: &Options) {
+    run_with(options, create_deferred);
+}
+
+type Create = fn(&Gpu, &Api, &vk::RayTracingPipelineCreateInfoKHR) -> vk::Pipeline;
+
+fn run_with(options: &Options, create: Create) {
     let mut tracing = vk::PhysicalDeviceRayTracingPipelineFeaturesKHR::default()
         .ray_tracing_pipeline(true)
         .ray_tracing_pipeline_trace_rays_indirect(true);
@@ -36,7 +48,7 @@ pub fn run(options: &Options) {
     input.free(&gpu);
 
     let shading = Shading::new(&gpu, Default::default());
-    let (set, pipeline) = (set_from_template(&gpu, &shading, top), create_pipeline(&gpu, &api, &shading));
+    let (set, pipeline) = (set_from_template(&gpu, &shading, top), create_pipeline(&gpu, &api, &shading, create));
     let handles = call!(api.get_ray_tracing_shader_group_handles(pipeline, 0, 5, 5 * HANDLE_SIZE)).unwrap();
     let table = Addressed::new(&gpu, "table", Usage::SHADER_BINDING_TABLE_KHR | Usage::INDIRECT_BUFFER);
     let start = table.address.next_multiple_of(STRIDE) - table.address;
@@ -88,7 +100,7 @@ fn set_from_template(gpu: &Gpu, shading: &Shading, top: Structure) -> vk::Descri
     set
 }
 
-fn create_pipeline(gpu: &Gpu, api: &Api, shading: &Shading) -> vk::Pipeline {
+fn create_pipeline(gpu: &Gpu, api: &Api, shading: &Shading, create: Create) -> vk::Pipeline {
     let (numbers, entries) = ([1u32, 2, 3, 4], [vk::SpecializationMapEntry::default().size(4)]);
     let constants = numbers
         .each_ref()
@@ -123,9 +135,13 @@ fn create_pipeline(gpu: &Gpu, api: &Api, shading: &Shading) -> vk::Pipeline {
     let stages = [shading.stage(Stages::RAYGEN_KHR, spirv!("rays.rgen")), first, second];
     let groups = [0, 1, 2].map(|at| group.general_shader(at));
     let linked = vk::PipelineLibraryCreateInfoKHR::default().libraries(&libraries);
-    let pipeline = create_deferred(gpu, api, &info.stages(&stages).groups(&groups).library_info(&linked));
+    let pipeline = create(gpu, api, &info.stages(&stages).groups(&groups).library_info(&linked));
     gpu.name(pipeline, "tracer");
     gpu.own(Ok(pipeline), ash::Device::destroy_pipeline)
+}
+
+fn create_at_once(_: &Gpu, api: &Api, info: &vk::RayTracingPipelineCreateInfoKHR) -> vk::Pipeline {
+    call!(api.create_ray_tracing_pipelines(Default::default(), Default::default(), &[*info], None)).unwrap()[0]
 }
 
 fn create_deferred(gpu: &Gpu, api: &Api, info: &vk::RayTracingPipelineCreateInfoKHR) -> vk::Pipeline {
