@@ -34,7 +34,7 @@ pub fn run(options: &Options) {
         commands.submit(submit.wait_dst_stage_mask(&[vk::PipelineStageFlags::ALL_COMMANDS]), done);
 
         paint.write(0, &normalised(color_of_frame(frame.number)));
-        let (device, value) = (&gpu.device, awaited[0] + u64::from(frame.number % 3 == 0));
+        let (device, value) = (&gpu.device, awaited[0] + u64::from(frame.number.is_multiple_of(3)));
         let signal = || {
             call!(device.signal_semaphore(&vk::SemaphoreSignalInfo::default().semaphore(ready[0]).value(value)))
                 .unwrap()

@@ -4,6 +4,7 @@ use super::{SIZE, stack};
 use crate::Options;
 use crate::harness::{BLACK, Gpu, Graphics, Needs, Quad, Stage, Target, color_of_frame};
 use std::os::unix::process::CommandExt;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 /// Calls `after` at the end of each frame, on an instance and a device of its own.
 fn draw(options: &Options, blue: u8, mut after: impl FnMut(u64)) {
@@ -22,11 +23,23 @@ fn draw(options: &Options, blue: u8, mut after: impl FnMut(u64)) {
     }
 }
 
+static IS_CHILD: AtomicBool = AtomicBool::new(false);
+
+/// Ends a child's `exit` after the handlers that a capture adds and before the driver's, which join threads that the
+/// child does not have.
+extern "C" fn end_child() {
+    if IS_CHILD.load(Relaxed) {
+        // SAFETY: it only ends the process.
+        unsafe { libc::_exit(0) };
+    }
+}
+
 /// Runs `work` in a forked child, which then calls `exit`, and waits for that to succeed.
 fn in_child(work: impl FnOnce()) {
     // SAFETY: the C library keeps its allocator usable in the child, which touches nothing of its parent's device.
     let child = unsafe { libc::fork() };
     if child == 0 {
+        IS_CHILD.store(true, Relaxed);
         work();
         std::process::exit(0);
     }
@@ -38,11 +51,13 @@ fn in_child(work: impl FnOnce()) {
 /// Forks after each frame. The child after frame `--at` draws the scene `stack`, and the others only exit.
 pub fn forks(options: &Options) {
     draw(options, 200, |frame| {
+        if frame == 0 {
+            // SAFETY: the handler is a plain function.
+            unsafe { libc::atexit(end_child) };
+        }
         in_child(|| {
             if frame == options.at {
                 stack::run(options);
-                // SAFETY: it only ends the process. Mesa 26's exit handlers crash in a child that has made a device.
-                unsafe { libc::_exit(0) };
             }
         });
     });

@@ -47,7 +47,9 @@ pub fn run(options: &Options) {
                 windows[0].resize(&gpu, SIZE);
                 windows[1].resize(&gpu, SIZE / 2);
             }
-            if variant == "rates" && number > 0 && tick % 3 != 0 || changes && number == 1 && (7..=10).contains(&tick) {
+            if variant == "rates" && number > 0 && !tick.is_multiple_of(3)
+                || changes && number == 1 && (7..=10).contains(&tick)
+            {
                 continue;
             }
             let is_small = changes && number == 1 && tick >= 5;
