@@ -112,6 +112,7 @@ fn a_log_that_overflowed_says_how_much_room_it_needs() {
 
 const POINTERS: &str = "#version 460
 #extension GL_EXT_buffer_reference : require
+layout(buffer_reference) buffer Data;
 layout(buffer_reference, std430) buffer Data { uint count; float whole; layout(row_major) mat3 frame; Data next; };
 layout(push_constant) uniform Start { Data data; };
 float first(Data from) { return from.frame[1].x; }
