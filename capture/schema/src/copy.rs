@@ -105,6 +105,16 @@ impl<'a, C: Context> Copier<'a, C> {
                 continue;
             }
             let Some(field) = source.settle(field) else { continue };
+            if C::FROM_PROGRAM
+                && field.is_required
+                && let Shape::Pointer(Length::Counted(count)) | Shape::Pointers(Length::Counted(count)) = field.shape
+                && rules::is_ignored(source, field.name, self.pipeline, self.context)
+                && let Some(count) = source.field_table().get(usize::from(count))
+            {
+                // An array that may not be null is left out by having no elements.
+                // SAFETY: the count is a number at this offset in the copy.
+                unsafe { copy.add(count.offset.into()).write_bytes(0, count.element.size()) };
+            }
             // SAFETY: the field lies at this offset in the copy, with the shape that the tables give.
             unsafe {
                 let place = copy.add(field.offset.into());
