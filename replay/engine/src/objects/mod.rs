@@ -194,6 +194,17 @@ fn simplify_pipeline(mut call: ValueMut, cache: vk::PipelineCache) {
     info.by_ref().get(f::basePipelineHandle).set(0);
     info.by_ref().get(f::basePipelineIndex).set(u64::MAX);
     info.remove_next(Struct::VkPipelineCreationFeedbackCreateInfo);
+    fill_blend_attachments(info.get(f::pColorBlendState));
+}
+
+/// With dynamic blending a capture leaves these out, as they may be junk. Some drivers read them even so.
+fn fill_blend_attachments(mut blend: ValueMut) {
+    const MOST_ATTACHMENTS: usize = 32;
+    if blend.read().get(f::pAttachments).is_null() {
+        let count = (blend.read().get(f::attachmentCount).u32() as usize).min(MOST_ATTACHMENTS);
+        // SAFETY: that is the array's type, which holds no pointers, and no other array shares its count.
+        unsafe { blend.set_array(f::pAttachments, &vec![vk::PipelineColorBlendAttachmentState::default(); count]) };
+    }
 }
 
 /// A view must not inherit the usages that the replay adds to its image: imageless framebuffers name the exact set.
