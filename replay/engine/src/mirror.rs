@@ -25,6 +25,7 @@ mirrors! {
     VkPipelineRasterizationStateCreateInfo => vk::PipelineRasterizationStateCreateInfo<'_>,
     VkPipelineShaderStageCreateInfo => vk::PipelineShaderStageCreateInfo<'_>,
     VkPushConstantRange => vk::PushConstantRange,
+    VkShaderCreateInfoEXT => vk::ShaderCreateInfoEXT<'_>,
 }
 
 /// The elements of an array, or none if they are of another type. Their pointers lead into the value's call.

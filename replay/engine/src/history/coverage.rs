@@ -4,7 +4,7 @@
 //! That writes nothing, so it is done just before the subpass is played, when its vertices are as they will be.
 
 use super::plan::Target;
-use super::variants::{Purpose, Variants};
+use super::variants::{Purpose, Variant, Variants};
 use crate::error::Result;
 use crate::gpu::Queries;
 use crate::replay::Replay;
@@ -13,17 +13,17 @@ use framelight_model::bound::Setting;
 use framelight_model::{Cursor, EventKind};
 use framelight_protocol::Job;
 use framelight_schema::Command;
-use framelight_state::Id;
 use framelight_state::effects::Work;
 use rustc_hash::FxHashSet;
+use std::rc::Rc;
 
 /// Queries cost more than draws that miss, so draws are tried in groups of this many first.
 const GROUP_SIZE: usize = 32;
 
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 struct Draw {
     event: usize,
-    pipeline: Id,
+    variant: Rc<Variant>,
     viewports: u32,
 }
 
@@ -40,15 +40,17 @@ pub fn scan(
     let mut settings = None;
     for event in target.events.clone() {
         if capture.events[event].kind == EventKind::Draw {
-            let (pipeline, viewports) = *settings.get_or_insert_with(|| {
-                (
-                    cursor.seek(event).bound().point(Work::Draw).pipeline,
-                    cursor.fixed().list(Setting::Viewports).len() as u32,
-                )
-            });
             job.check_cancelled()?;
-            match variants.get(replay, pipeline, target, Purpose::Probe)? {
-                Ok(_) => draws.push(Draw { event, pipeline, viewports }),
+            let (variant, viewports) = match &mut settings {
+                Some(settings) => settings,
+                none => {
+                    let point = cursor.seek(event).bound().point(Work::Draw);
+                    let variant = variants.get(replay, point, target, Purpose::Probe)?;
+                    none.insert((variant, cursor.fixed().list(Setting::Viewports).len() as u32))
+                }
+            };
+            match variant {
+                Ok(variant) => draws.push(Draw { event, variant: variant.clone(), viewports: *viewports }),
                 Err(_) => drop(unknown.insert(event)),
             }
         } else if !leaves_pipeline_state(replay, event) {
@@ -58,7 +60,7 @@ pub fn scan(
     for group_size in [GROUP_SIZE, 1] {
         if draws.len() > group_size || group_size == 1 && !draws.is_empty() {
             job.check_cancelled()?;
-            draws = probe(replay, variants, target, &draws, group_size)?;
+            draws = probe(replay, target, &draws, group_size)?;
         }
     }
     Ok(draws.iter().map(|draw| draw.event).chain(unknown).collect())
@@ -76,13 +78,7 @@ fn leaves_pipeline_state(replay: &Replay, event: usize) -> bool {
 }
 
 /// The draws of those groups in which some draw covers the pixel.
-fn probe(
-    replay: &mut Replay,
-    variants: &mut Variants,
-    target: &Target,
-    draws: &[Draw],
-    group_size: usize,
-) -> Result<Vec<Draw>> {
+fn probe(replay: &mut Replay, target: &Target, draws: &[Draw], group_size: usize) -> Result<Vec<Draw>> {
     replay.pause()?;
     let (gpu, views) = (replay.gpu.clone(), replay.views());
     let mut queries = Queries::new(&gpu, vk::QueryType::OCCLUSION, draws.len().div_ceil(group_size) as u32 * views)?;
@@ -96,10 +92,8 @@ fn probe(
             gpu.disturb_bound_state();
         }
         replay.ready_to_draw()?;
-        if !std::mem::replace(&mut is_probe_bound, true)
-            && let Ok(variant) = variants.get(replay, draw.pipeline, target, Purpose::Probe)?
-        {
-            variant.bind(replay, target.site(), draw.viewports)?;
+        if !std::mem::replace(&mut is_probe_bound, true) {
+            draw.variant.bind(replay, target.site(), draw.viewports)?;
         }
         if next.is_multiple_of(group_size) {
             queries.begin(views);
@@ -113,5 +107,5 @@ fn probe(
     })?;
     replay.pause()?;
     let hits = queries.results()?.into_iter().map(|views| views.iter().any(|&samples| samples > 0));
-    Ok(draws.chunks(group_size).zip(hits).filter(|(_, is_hit)| *is_hit).flat_map(|(group, _)| group).copied().collect())
+    Ok(draws.chunks(group_size).zip(hits).filter(|(_, is_hit)| *is_hit).flat_map(|(group, _)| group).cloned().collect())
 }

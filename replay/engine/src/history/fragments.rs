@@ -28,7 +28,7 @@ pub fn log(
     target: &Target,
     state: &DrawState,
 ) -> Result<Result<Log, Unavailable>> {
-    let variant = match variants.get(replay, cursor.bound().point(Work::Draw).pipeline, target, Purpose::Log)? {
+    let variant = match variants.get(replay, cursor.bound().point(Work::Draw), target, Purpose::Log)? {
         Ok(variant) => variant,
         Err(reason) => return Ok(Err(reason)),
     };

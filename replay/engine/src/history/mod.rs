@@ -14,6 +14,7 @@ mod fragments;
 mod pixel;
 mod plan;
 mod redraw;
+mod shader_objects;
 mod variants;
 
 pub use pixel::Site;

@@ -1,7 +1,8 @@
-//! The program's pipelines, remade to rasterise one sample of one pixel, pass every test and write nothing.
+//! The program's pipelines and shader objects, remade to rasterise one sample of one pixel, pass every test and write nothing.
 
 use super::pixel::Site;
 use super::plan::Target;
+use super::shader_objects::ShaderObjects;
 use crate::error::Result;
 use crate::gpu::{Gpu, Owned, Shader, SingleSet, only_sample};
 use crate::mirror;
@@ -9,7 +10,7 @@ use crate::objects::creation_only_flags;
 use crate::replay::Replay;
 use ash::vk::{self, DynamicState as Dynamic, ShaderStageFlags as Stages};
 use framelight_model::Capture;
-use framelight_model::bound::{Part, Pipeline};
+use framelight_model::bound::{BindPoint, Part, Pipeline};
 use framelight_schema::{Command, Handle, Struct, Value, f};
 use framelight_shader::patch::{self, FragmentLog, PatchError};
 use framelight_shader::spirv::{BuiltIn, ExecutionModel};
@@ -58,8 +59,14 @@ pub struct ShaderTraits {
     pub runs_per_sample: bool,
 }
 
+enum Shading {
+    Pipeline(Owned),
+    Objects(ShaderObjects),
+}
+
 pub struct Variant {
-    pipeline: Owned,
+    shading: Shading,
+    color_count: usize,
     /// The program's layout with the log's set after its own, and that set's number.
     log_layout: Option<(Owned, u32)>,
     counts_scissors: bool,
@@ -74,7 +81,12 @@ impl Variant {
             vec![vk::Rect2D { offset, extent: vk::Extent2D { width: 1, height: 1 } }; viewports.max(1) as usize];
         // SAFETY: the pipeline suits the open subpass, and has dynamic scissors of the kind that is set here.
         unsafe {
-            gpu.device.cmd_bind_pipeline(gpu.commands(), vk::PipelineBindPoint::GRAPHICS, self.pipeline.handle());
+            match &self.shading {
+                Shading::Pipeline(pipeline) => {
+                    gpu.device.cmd_bind_pipeline(gpu.commands(), vk::PipelineBindPoint::GRAPHICS, pipeline.handle())
+                }
+                Shading::Objects(objects) => objects.bind(replay, site.shape.samples, site.sample, self.color_count)?,
+            }
             if self.counts_scissors {
                 let arguments = [scissors.len() as u64, scissors.as_ptr() as u64];
                 return replay.objects.functions.record_with(Command::vkCmdSetScissorWithCount, &arguments);
@@ -92,6 +104,8 @@ impl Variant {
 #[derive(PartialEq, Eq, Hash)]
 struct Key {
     pipeline: Id,
+    shader_objects: Vec<Id>,
+    color_count: usize,
     purpose: Purpose,
     location: Option<u32>,
     layer: Option<BuiltIn>,
@@ -116,13 +130,15 @@ impl Variants {
     pub fn get(
         &mut self,
         replay: &Replay,
-        pipeline: Id,
+        point: &BindPoint,
         target: &Target,
         purpose: Purpose,
     ) -> Result<Result<Rc<Variant>, Unavailable>> {
         let location = target.color.map(|(location, _)| location).filter(|_| purpose == Purpose::Log);
         let key = Key {
-            pipeline,
+            pipeline: point.pipeline,
+            shader_objects: point.shader_objects.values().copied().filter(|id| *id != 0).collect(),
+            color_count: target.color_count,
             purpose,
             location,
             layer: target.layer.map(|(built_in, _)| built_in),
@@ -132,7 +148,7 @@ impl Variants {
             return Ok(made.clone());
         }
         let log_set = self.log_set(&replay.gpu)?.layout();
-        let made = match Recipe::new(replay, pipeline, target, purpose) {
+        let made = match Recipe::new(replay, &key, target) {
             Ok(recipe) => Ok(Rc::new(recipe.create(replay, target, log_set)?)),
             Err(reason) => Err(reason),
         };
@@ -142,7 +158,7 @@ impl Variants {
 }
 
 struct Stage<'a> {
-    /// A `VkPipelineShaderStageCreateInfo`, or null for a fragment shader that stands in for none.
+    /// A `VkPipelineShaderStageCreateInfo` or a `VkShaderCreateInfoEXT`, or null for a fragment shader that stands in for none.
     original: Value<'a>,
     kind: Stages,
     words: Vec<u32>,
@@ -156,9 +172,11 @@ impl Stage<'_> {
 
 /// A pipeline, with its shaders patched.
 struct Recipe<'a> {
-    pipeline: Pipeline<'a>,
+    /// None for shader objects.
+    pipeline: Option<Pipeline<'a>>,
     /// Its own creation info, then its libraries'.
     pieces: Vec<Value<'a>>,
+    /// A struct with `pSetLayouts` and `pPushConstantRanges`.
     layout: Value<'a>,
     stages: Vec<Stage<'a>>,
     purpose: Purpose,
@@ -166,18 +184,16 @@ struct Recipe<'a> {
 }
 
 impl<'a> Recipe<'a> {
-    fn new(replay: &'a Replay, id: Id, target: &Target, purpose: Purpose) -> Result<Self, Unavailable> {
-        let (capture, traits) = (&*replay.capture, &replay.gpu.traits);
-        let pipeline = capture.pipeline(id).ok_or("they use shader objects rather than a pipeline")?;
-        let pieces = [id]
-            .into_iter()
-            .chain(pipeline.libraries())
-            .map(|id| capture.create_info_of(Handle::Pipeline, id))
-            .collect();
-        let layout = capture.create_info_of(Handle::PipelineLayout, pipeline.layout());
+    fn new(replay: &'a Replay, key: &Key, target: &Target) -> Result<Self, Unavailable> {
+        let (capture, traits, purpose) = (&*replay.capture, &replay.gpu.traits, key.purpose);
+        let pipeline = capture.pipeline(key.pipeline);
+        let pieces = pipeline.iter().flat_map(|pipeline| [key.pipeline].into_iter().chain(pipeline.libraries()));
+        let pieces = pieces.map(|id| capture.create_info_of(Handle::Pipeline, id)).collect();
+        let objects = key.shader_objects.iter().map(|id| capture.create_info_of(Handle::ShaderEXT, *id));
+        let layout = pipeline.as_ref().map(|it| capture.create_info_of(Handle::PipelineLayout, it.layout()));
+        let layout = layout.or_else(|| objects.clone().next()).ok_or("they have no shaders bound")?;
         let unpatchable = |error: PatchError| format!("a shader could not be patched, as {error}");
-        let stages = pipeline
-            .stages()
+        let stages = (pipeline.iter().flat_map(Pipeline::stages).chain(objects))
             .filter(|stage| purpose == Purpose::Log || !stage.get(f::stage).has(Stages::FRAGMENT.as_raw().into()));
         let stages = stages.map(|stage| read_stage(capture, stage)).collect::<Result<_, _>>().map_err(unpatchable)?;
         let mut recipe = Self { pipeline, pieces, layout, stages, purpose, shader: ShaderTraits::default() };
@@ -242,13 +258,25 @@ impl<'a> Recipe<'a> {
     }
 
     fn create(&self, replay: &Replay, target: &Target, log_set: vk::DescriptorSetLayout) -> Result<Variant> {
-        let (gpu, handles, pipeline) = (&replay.gpu, &replay.objects.handles, &self.pipeline);
         let log_layout = (self.purpose == Purpose::Log).then(|| self.create_log_layout(replay, log_set)).transpose()?;
-        let modules = self.stages.iter().map(|stage| {
+        let codes = self.stages.iter().map(|stage| {
             let relocated = replay.objects.relocator.as_ref().map_or(Ok(None), |it| it.patch(&stage.words))?;
-            Shader::from_words(gpu, relocated.as_ref().unwrap_or(&stage.words))
+            Ok(relocated.unwrap_or_else(|| stage.words.clone()))
         });
-        let modules = modules.collect::<Result<Vec<_>>>()?;
+        let codes = codes.collect::<Result<Vec<_>>>()?;
+        let Some(pipeline) = &self.pipeline else {
+            let shading =
+                Shading::Objects(self.create_objects(replay, &codes, log_layout.as_ref().map(|_| log_set))?);
+            return Ok(Variant {
+                shading,
+                color_count: target.color_count,
+                log_layout,
+                counts_scissors: true,
+                shader: self.shader,
+            });
+        };
+        let (gpu, handles) = (&replay.gpu, &replay.objects.handles);
+        let modules = codes.iter().map(|code| Shader::from_words(gpu, code)).collect::<Result<Vec<_>>>()?;
         let stages = self.stages.iter().zip(&modules).map(|(stage, module)| {
             let info = stage
                 .original
@@ -302,8 +330,28 @@ impl<'a> Recipe<'a> {
             .render_pass(handles.get(target.render_pass))
             .subpass(target.subpass);
         // SAFETY: each part is the program's own or a valid stand-in, and all of them outlive the call.
-        let pipeline = unsafe { gpu.graphics_pipeline(info) }?;
-        Ok(Variant { pipeline, log_layout, counts_scissors, shader: self.shader })
+        let shading = Shading::Pipeline(unsafe { gpu.graphics_pipeline(info) }?);
+        Ok(Variant { shading, color_count: target.color_count, log_layout, counts_scissors, shader: self.shader })
+    }
+
+    fn create_objects(
+        &self,
+        replay: &Replay,
+        codes: &[Vec<u32>],
+        log_set: Option<vk::DescriptorSetLayout>,
+    ) -> Result<ShaderObjects> {
+        let own = self.layout.get(f::pSetLayouts).iter().map(|layout| replay.objects.handles.get(layout.handle()));
+        let sets: Vec<_> = own.chain(log_set).collect();
+        let infos = self.stages.iter().zip(codes).map(|(stage, code)| {
+            let info = stage.original.present().map_or(vk::ShaderCreateInfoEXT::default().name(c"main"), mirror::one);
+            vk::ShaderCreateInfoEXT { p_code: code.as_ptr().cast(), code_size: size_of_val(code.as_slice()), ..info }
+                .code_type(vk::ShaderCodeTypeEXT::SPIRV)
+                .stage(stage.kind)
+                .set_layouts(&sets)
+                .push_constant_ranges(mirror::all(self.layout.get(f::pPushConstantRanges)))
+        });
+        // SAFETY: each is the program's own with patched code, or a stand-in, and all that it points to is still here.
+        unsafe { ShaderObjects::new(replay, &infos.collect::<Vec<_>>()) }
     }
 
     fn flags(&self) -> vk::PipelineCreateFlags {
@@ -321,7 +369,8 @@ impl<'a> Recipe<'a> {
     fn create_log_layout(&self, replay: &Replay, log_set: vk::DescriptorSetLayout) -> Result<(Owned, u32)> {
         let own = self.layout.get(f::pSetLayouts).iter().map(|layout| replay.objects.handles.get(layout.handle()));
         let sets: Vec<_> = own.chain([log_set]).collect();
-        let flags = vk::PipelineLayoutCreateFlags::from_raw(self.layout.get(f::flags).u32());
+        let flags = self.pipeline.as_ref().map_or(0, |_| self.layout.get(f::flags).u32());
+        let flags = vk::PipelineLayoutCreateFlags::from_raw(flags);
         let layout = replay.gpu.pipeline_layout(flags, &sets, mirror::all(self.layout.get(f::pPushConstantRanges)))?;
         Ok((layout, sets.len() as u32 - 1))
     }
@@ -329,7 +378,7 @@ impl<'a> Recipe<'a> {
 
 fn read_stage<'a>(capture: &'a Capture, original: Value<'a>) -> Result<Stage<'a>, PatchError> {
     let module = capture.create_info_of(Handle::ShaderModule, original.get(f::module).handle());
-    let code = module.or(original.next(Struct::VkShaderModuleCreateInfo)).get(f::pCode).bytes();
+    let code = module.or(original.next(Struct::VkShaderModuleCreateInfo)).or(original).get(f::pCode).bytes();
     let words =
         patch::remove_stores(&code.as_chunks().0.iter().map(|&word| u32::from_le_bytes(word)).collect::<Vec<_>>())?;
     Ok(Stage { original, kind: Stages::from_raw(original.get(f::stage).u32()), words })
