@@ -115,6 +115,7 @@ pub struct Manifest {
     pub keyframe: Keyframe,
     /// What the program did, in the order in which it did it.
     pub journal: Vec<Entry>,
+    pub query_results: Vec<QueryResults>,
     pub witnesses: Vec<Witness>,
     /// What each sparse resource held just after a `vkQueueBindSparse` that names it, in the journal's order.
     pub rebound: Vec<Witness>,
@@ -260,6 +261,17 @@ pub enum Action {
     /// GPU's. A replay takes a word of `new` only where its own memory, with earlier submits finished, still holds
     /// that of `old`. This is no event.
     AmbiguousWrite { memory: Id, runs: Vec<(u64, u64)>, old: Blob, new: Blob },
+}
+
+/// What one `vkCmdCopyQueryPoolResults` wrote.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct QueryResults {
+    /// The submit's position in the journal.
+    pub entry: u32,
+    /// Which of the submit's copies it is, in the order in which they run.
+    pub copy: u32,
+    /// Each query's results, without the gaps that the stride leaves.
+    pub bytes: Vec<u8>,
 }
 
 /// What the program's own GPU work produced, to check a replay against.

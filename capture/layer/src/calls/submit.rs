@@ -4,7 +4,7 @@ use crate::device::Device;
 use crate::gpu::Job;
 use crate::instance::has_made_a_surface;
 use crate::intercept::Intercepted;
-use crate::record::Action;
+use crate::record::{Action, QueryCopies, QueryResults};
 use crate::recording::{CommandBuffer, Recording};
 use crate::track::{Flight, State, Submission};
 use ash::vk::{self, Handle as _};
@@ -24,6 +24,7 @@ struct Plan {
     additions: Vec<Additions>,
     job: Option<Result<Job, vk::Result>>,
     recordings: Vec<Arc<Recording>>,
+    query_results: Vec<Option<QueryResults>>,
     has_ending_label: bool,
 }
 
@@ -47,7 +48,8 @@ pub fn submit(device: &Device, intercepted: &Intercepted, queue: usize) {
     state.frames.dispatches += dispatches;
     let ticket = state.journal.is_some().then(|| {
         let timing = plan.time(&mut state, batches, queue);
-        let action = Action::Submit { call: state.objects.identify(call), recordings: plan.recordings.clone(), timing };
+        let (recordings, query_results) = (plan.recordings.clone(), std::mem::take(&mut plan.query_results));
+        let action = Action::Submit { call: state.objects.identify(call), recordings, query_results, timing };
         state.journal.as_mut().map(|journal| journal.add_now(action))
     });
     drop(state);
@@ -145,6 +147,10 @@ impl Plan {
             let job = self.job(state, queue);
             additions.before.extend(state.apply_builds(&recordings, job));
         }
+        if let Some(copies) = QueryCopies::of(&self.recordings[first..], &submission, state) {
+            let job = self.job.get_or_insert_with(|| state.jobs.take(&state.gpu, state.queues[queue].family));
+            self.query_results.extend(copies.keep(job, &mut additions.before, &mut additions.after));
+        }
         self.additions.push(additions);
 
         let writes = state.apply(submission, queue);
@@ -161,7 +167,7 @@ impl Plan {
         let job = self.job(state, queue).as_mut().ok()?;
         let ([before, after], outcome) = (job.timestamps()?, job.outcome.clone());
         self.additions[first].before.push(before);
-        self.additions[last].after.push(after);
+        self.additions[last].after.insert(0, after);
         Some(outcome)
     }
 }

@@ -58,6 +58,8 @@ pub enum Action {
         call: Calls,
         recordings: Vec<Arc<Recording>>,
         timing: Option<Outcome>,
+        /// One for each `vkCmdCopyQueryPoolResults` that it runs.
+        query_results: Vec<Option<super::QueryResults>>,
     },
     /// `shown` has each window with its image and what that held.
     Present {

@@ -161,6 +161,7 @@ impl Saver<'_> {
             let first = self.manifest.journal.len();
             for entry in &journal.entries[frame.entries.start as usize..frame.entries.end as usize] {
                 let Some(action) = self.action(entry, &read_ranges)? else { continue };
+                self.add_query_results(entry)?;
                 let start_ns = entry.start.saturating_duration_since(journal.start).as_nanos() as u64;
                 let duration_ns = entry.duration.as_nanos() as u64;
                 self.manifest.journal.push(saved::Entry { thread: entry.thread, start_ns, duration_ns, action });
@@ -179,7 +180,7 @@ impl Saver<'_> {
     fn action(&mut self, entry: &Entry, read_ranges: &FxHashMap<Id, Ranges>) -> Result<Option<saved::Action>, Error> {
         Ok(Some(match &entry.action {
             Action::Call { call, result } => saved::Action::Call { call: self.add_call(call), result: *result },
-            Action::Submit { call, recordings, timing } => saved::Action::Submit {
+            Action::Submit { call, recordings, timing, .. } => saved::Action::Submit {
                 call: self.add_call(call),
                 recordings: recordings.iter().map(|recording| self.add_recording(recording)).collect(),
                 gpu_ns: timing.as_ref().map_or(Ok(None), |timing| wait_for(self.device, timing))?,
@@ -215,6 +216,18 @@ impl Saver<'_> {
                 }
             }
         }))
+    }
+
+    /// For the entry that is about to be added.
+    fn add_query_results(&mut self, entry: &Entry) -> Result<(), Error> {
+        let Action::Submit { query_results, .. } = &entry.action else { return Ok(()) };
+        for (copy, results) in (0..).zip(query_results).filter_map(|(copy, it)| Some((copy, it.as_ref()?))) {
+            wait_for(self.device, &results.outcome)?;
+            let entry = self.manifest.journal.len() as u32;
+            let saved = results.bytes().map(|bytes| saved::QueryResults { entry, copy, bytes: bytes.to_vec() });
+            self.manifest.query_results.extend(saved);
+        }
+        Ok(())
     }
 
     fn note_missing(&mut self, id: Id, what: &str, reason: &str) {

@@ -16,6 +16,8 @@ pub struct Submission {
     /// In order, each with whether it is sure to happen in full. A shader's stores are not.
     effects: Vec<(Effect, bool)>,
     labels: Vec<Label>,
+    /// For each `vkCmdCopyQueryPoolResults`, the position of the first effect after its own.
+    pub query_copies: Vec<usize>,
 }
 
 enum Label {
@@ -49,7 +51,7 @@ impl Submission {
 
     /// A label on the queue itself.
     pub fn of_queue_call(call: Call) -> Self {
-        Self { effects: Vec::new(), labels: Label::of(call).into_iter().collect() }
+        Self { labels: Label::of(call).into_iter().collect(), ..Self::default() }
     }
 
     fn read(&mut self, recording: &Recording, state: &State) {
@@ -69,6 +71,8 @@ impl Submission {
                     let is_certain = command != Command::vkCmdBindTransformFeedbackBuffersEXT;
                     effects(call, &state.objects, &mut |effect| self.effects.push((effect, is_certain)));
                     self.labels.extend(Label::of(call));
+                    self.query_copies
+                        .extend((command == Command::vkCmdCopyQueryPoolResults).then_some(self.effects.len()));
                 }
             }
         }
@@ -88,6 +92,14 @@ impl Submission {
             Some(state.swapchains.get(&state.resources.get(image)?.image.as_ref()?.swapchain?)?.window)
         };
         self.effects.iter().filter_map(window_of).collect()
+    }
+
+    /// What it writes to buffers, from this position among its effects.
+    pub fn buffer_writes_from(&self, effect: usize) -> impl Iterator<Item = (Id, Range<u64>)> {
+        self.effects[effect..].iter().filter_map(|(effect, _)| match effect {
+            Effect::WriteBuffer { buffer, range } => Some((*buffer, range.clone())),
+            _ => None,
+        })
     }
 
     /// The resources that it changes, each with the bytes concerned. Moving an image's layout may change its bytes.

@@ -11,6 +11,7 @@ mod host_writes;
 mod keyframe;
 mod pass;
 mod queries;
+mod query_results;
 mod rays;
 mod scopes;
 mod script;
@@ -87,6 +88,9 @@ impl Replay {
     fn new(capture: Rc<Capture>, gpu: Rc<Gpu>, objects: Objects, mut notices: Vec<String>) -> Result<Self> {
         let mut script = Script::new(&capture, &objects.handles, gpu.traits.null_descriptors);
         descriptor_buffers::bind_lowered_sets(&mut script, &capture, &objects);
+        if gpu.traits.features.geometry_shader == ash::vk::TRUE {
+            script.unbind_geometry_stage();
+        }
         notices.extend(objects.memory.notices.iter().cloned());
         notices.extend(
             script.left_out.iter().map(|name| format!("a {name} names an object that was not saved, and is left out")),
@@ -95,6 +99,7 @@ impl Replay {
         if capture.calls.iter().any(host_images::lacks_texels) {
             notices.push("a vkCopyMemoryToImage with MEMCPY is left out, as the driver could not read it back".into());
         }
+        notices.extend(script.copies_query_results.then(|| query_results::NOT_KEPT.into()));
         let written = Written::by_all_frames(&capture, &objects);
         let keyframe = Snapshot::of_keyframe(&capture, &gpu, &objects, &written)?;
         let mut replay = Self {
@@ -205,6 +210,7 @@ impl Replay {
                     self.pass.as_ref().map(OpenPass::views),
                 )
             }
+            Step::QueryResults { call, kept } => self.write_query_results(call, kept),
             Step::BeginCondition(call) => self.set_condition(Some(call)),
             Step::EndCondition => self.set_condition(None),
             Step::BeginStreamOut(call) => self.begin_stream_out(call),

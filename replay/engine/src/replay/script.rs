@@ -39,6 +39,11 @@ pub enum Step {
     EndPass,
     /// A command on queries, or the host's reset of them.
     Query(Prepared),
+    /// A copy of query results, and where the manifest has them.
+    QueryResults {
+        call: Prepared,
+        kept: usize,
+    },
     BeginCondition(Prepared),
     EndCondition,
     BeginStreamOut(Prepared),
@@ -54,7 +59,7 @@ pub struct Script {
     calls: Calls,
     /// One for each event.
     pub steps: Vec<Step>,
-    /// Whether the results of queries reach a buffer, and so can change the frame.
+    /// Whether the results of the replay's own queries reach a buffer, and so can change the frame.
     pub copies_query_results: bool,
     /// The commands that were left out because they name an object that the capture lacks.
     pub left_out: BTreeSet<&'static str>,
@@ -70,6 +75,7 @@ impl Script {
             };
             script.steps.push(step);
         }
+        script.use_kept_query_results(capture);
         script
     }
 
@@ -85,6 +91,31 @@ impl Script {
     pub fn set_state(&mut self, event: usize, call: Call) {
         self.steps[event] =
             Step::State { call: self.calls.push_mapped(call, |_, handle| handle), key: state_key(call) };
+    }
+
+    /// The replay enables geometry shaders for its own use, and with shader objects each enabled stage must be bound.
+    pub fn unbind_geometry_stage(&mut self) {
+        use vk::ShaderStageFlags as Stages;
+        let binds = self.calls.iter().enumerate().filter(|(_, call)| call.command() == Command::vkCmdBindShadersEXT);
+        let binds = binds.map(|(index, call)| {
+            let stages = call.get(f::pStages).iter().enumerate();
+            let bound =
+                stages.map(|(at, stage)| (Stages::from_raw(stage.u32()), call.get(f::pShaders).at(at).handle()));
+            (index, bound.unzip())
+        });
+        let binds: Vec<(_, (Vec<_>, Vec<_>))> = binds.collect();
+        if binds.iter().any(|(_, (stages, _))| stages.contains(&Stages::GEOMETRY)) {
+            return;
+        }
+        for (index, (mut stages, mut shaders)) in binds.into_iter().filter(|(_, it)| it.0.contains(&Stages::VERTEX)) {
+            stages.push(Stages::GEOMETRY);
+            shaders.push(0);
+            // SAFETY: these are the two arrays' types, and they end up with one length.
+            unsafe {
+                self.edit(index).set_array(f::pStages, &stages);
+                self.edit(index).set_array(f::pShaders, &shaders);
+            }
+        }
     }
 
     fn prepare(&mut self, original: Call, kind: EventKind, handles: &Handles, null_descriptors: bool) -> Step {
@@ -142,10 +173,7 @@ impl Script {
             (vkCmdBeginConditionalRenderingEXT, _) => Step::BeginCondition(call),
             (vkCmdBeginTransformFeedbackEXT, _) => Step::BeginStreamOut(call),
             (vkCmdEndTransformFeedbackEXT, _) => Step::EndStreamOut(call),
-            _ if !original.get(f::queryPool).is_null() => {
-                self.copies_query_results |= command == vkCmdCopyQueryPoolResults;
-                Step::Query(call)
-            }
+            _ if !original.get(f::queryPool).is_null() => Step::Query(call),
             _ => Step::Command(call),
         }
     }
