@@ -8,6 +8,8 @@ use std::ffi::{CStr, CString};
 /// What a scene needs of the device, beyond Vulkan 1.3.
 #[derive(Default)]
 pub struct Needs<'a> {
+    /// Another version than 1.3.
+    pub version: Option<u32>,
     pub extensions: &'a [&'a CStr],
     pub features: vk::PhysicalDeviceFeatures,
     pub vulkan13: vk::PhysicalDeviceVulkan13Features<'a>,
@@ -36,7 +38,7 @@ pub struct Gpu {
 impl Gpu {
     pub fn new(options: &Options, needs: Needs) -> Self {
         let entry = call!(ash::Entry::load()).expect("there is no Vulkan loader; install libvulkan1");
-        let instance = create_instance(&entry, options);
+        let instance = create_instance(&entry, options, needs.version.unwrap_or(vk::API_VERSION_1_3));
         let physical = *call!(instance.enumerate_physical_devices()).unwrap().first().expect("there is no device");
         let device = create_device(&instance, physical, options, needs);
         let pool = vk::CommandPoolCreateInfo::default().flags(vk::CommandPoolCreateFlags::RESET_COMMAND_BUFFER);
@@ -103,8 +105,8 @@ impl Drop for Gpu {
     }
 }
 
-fn create_instance(entry: &ash::Entry, options: &Options) -> ash::Instance {
-    let application = vk::ApplicationInfo::default().application_name(c"scenes").api_version(vk::API_VERSION_1_3);
+fn create_instance(entry: &ash::Entry, options: &Options, version: u32) -> ash::Instance {
+    let application = vk::ApplicationInfo::default().application_name(c"scenes").api_version(version);
     let mut extensions = vec![ext::debug_utils::NAME.as_ptr()];
     if options.window {
         let platform = if options.headless { ext::headless_surface::NAME } else { khr::xcb_surface::NAME };
@@ -144,8 +146,10 @@ fn create_device(
     let mut info = vk::DeviceCreateInfo::default()
         .queue_create_infos(&queues)
         .enabled_extension_names(&extensions)
-        .enabled_features(&needs.features)
-        .push_next(&mut vulkan13);
+        .enabled_features(&needs.features);
+    if needs.version.is_none_or(|version| version >= vk::API_VERSION_1_3) {
+        info = info.push_next(&mut vulkan13);
+    }
     for features in needs.more {
         info = info.push_next(features);
     }

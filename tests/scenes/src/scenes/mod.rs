@@ -1,35 +1,52 @@
 //! The scenes. Unless one says otherwise, it draws into a 64×64 `R8G8B8A8_UNORM` image named `color`.
 
 mod addresses;
+mod bindless;
+mod command_buffers;
 mod counters;
 mod crowd;
 mod descriptor_buffers;
 mod in_flight;
 mod late_signal;
+mod descriptor_updates;
+mod draw_kinds;
+mod dynamic_state;
+mod ignored_pointers;
+mod in_flight;
+mod libraries;
 mod material;
 mod memory;
 mod multisampled;
+mod multiview;
 mod odd_textures;
 mod old_uniform;
 mod planted_fault;
 mod processes;
 mod queues;
 mod rays;
+mod queries;
 mod reused_memory;
 mod sampled_then_cleared;
+mod shader_objects;
 mod stack;
+mod stream_out;
 mod subpasses;
 mod threads;
 mod unverifiable;
 mod windows;
+mod vulkan_1_0;
 
 type Scene = fn(&crate::Options);
 
 /// These run on any driver with Vulkan 1.3.
 pub const COMMON: &[(&str, Scene)] = &[
     ("addresses", addresses::run),
+    ("command-buffers", command_buffers::run),
     ("counters", counters::run),
     ("crowd", crowd::run),
+    ("descriptor-updates", descriptor_updates::run),
+    ("draw-kinds", draw_kinds::run),
+    ("dynamic-state", dynamic_state::run),
     ("in-flight", in_flight::run),
     ("late-signal", late_signal::run),
     ("material", material::run),
@@ -40,15 +57,19 @@ pub const COMMON: &[(&str, Scene)] = &[
     ("recycled-memory", memory::recycled::run),
     ("shared-binding", memory::shared_binding::run),
     ("multisampled", multisampled::run),
+    ("multiview", multiview::run),
     ("odd-textures", odd_textures::run),
     ("old-uniform", old_uniform::run),
     ("planted-fault", planted_fault::run),
     ("queues", queues::run),
+    ("queries", queries::run),
     ("reused-memory", reused_memory::run),
     ("sampled-then-cleared", sampled_then_cleared::run),
     ("stack", stack::run),
+    ("stream-out", stream_out::run),
     ("subpasses", subpasses::run),
     ("threads", threads::run),
+    ("vulkan-1-0", vulkan_1_0::run),
 ];
 
 /// These need more than Debian's lavapipe has.
@@ -65,6 +86,10 @@ pub const RECENT: &[(&str, Scene)] = &[
     ("addresses-no-modules", addresses::run_without_modules),
     ("descriptor-buffers-mutable", descriptor_buffers::run_mutable),
     ("descriptor-buffers", descriptor_buffers::run),
+    ("bindless", bindless::run),
+    ("ignored-pointers", ignored_pointers::run),
+    ("libraries", libraries::run),
+    ("shader-objects", shader_objects::run),
 ];
 
 /// These only make sense as their own tests run them.
