@@ -1,6 +1,7 @@
 //! Vulkan's features and the odd ways of recording commands, on the scenes that draw patches.
 
 use crate::bench::{Bench, FILE, Rgba, column};
+use framelight_tests::Running;
 use serde_json::{Value, json};
 
 const FRAME: u8 = 5;
@@ -170,6 +171,21 @@ fn stream_out_that_goes_on_from_frame_to_frame() {
     expect_streamed("", patches * 24);
     expect_streamed(&format!("--event {}", bench.ask_list("events --draws")[0]["event"]), patches * 24 - 18);
     assert_eq!(json!(bench.export_raw("--buffer counter")), json!((patches * 24 * 32).to_le_bytes()));
+}
+
+/// Validation refuses such a draw, in the program as in its replay.
+#[test]
+fn stream_out_with_no_fragment_shader_under_dynamic_rendering() {
+    let bench = Bench::new();
+    bench.capture(&format!("--frame {FRAME}"), "stream-out --dynamic-rendering --no-validation");
+    let ask = |query: &str, flags: &str| {
+        let mut command = bench.command(&format!("./framelight {query} {FILE} {flags} --json"));
+        Running::start(command.env_remove("FRAMELIGHT_VALIDATE")).finish().expect_status(0).json()
+    };
+    assert_eq!(ask("verify", "")["matches"], true);
+    let (x, y) = pixel_of(FRAME.into());
+    let history = ask("history", &format!("--image color --pixel {x},{y}"));
+    assert_eq!(draws(history.as_array().unwrap()), ["passed", "passed"]);
 }
 
 #[test]

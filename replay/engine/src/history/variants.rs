@@ -411,6 +411,11 @@ impl Chain {
             // SAFETY: the link is a struct of this size, and the copy has room for it.
             unsafe { copy.as_mut_ptr().cast::<u8>().copy_from_nonoverlapping(link.as_ptr(), name.size()) };
             copy[1] = chain.first() as u64;
+            if name == VkPipelineRenderingCreateInfo && link.get(f::pColorAttachmentFormats).is_null() {
+                // The spec ignores the formats here, so the capture lacks them, but some drivers read them even so.
+                // SAFETY: the copy is that struct.
+                unsafe { (*copy.as_mut_ptr().cast::<vk::PipelineRenderingCreateInfo>()).color_attachment_count = 0 };
+            }
             chain.0.push(copy);
         }
         chain

@@ -194,16 +194,24 @@ fn simplify_pipeline(mut call: ValueMut, cache: vk::PipelineCache) {
     info.by_ref().get(f::basePipelineHandle).set(0);
     info.by_ref().get(f::basePipelineIndex).set(u64::MAX);
     info.remove_next(Struct::VkPipelineCreationFeedbackCreateInfo);
-    fill_blend_attachments(info.get(f::pColorBlendState));
+    fill_ignored_arrays(info);
 }
 
-/// With dynamic blending a capture leaves these out, as they may be junk. Some drivers read them even so.
-fn fill_blend_attachments(mut blend: ValueMut) {
+/// A capture leaves out the arrays that the spec ignores, as they may be junk. Some drivers read these two even so.
+fn fill_ignored_arrays(mut info: ValueMut) {
     const MOST_ATTACHMENTS: usize = 32;
-    if blend.read().get(f::pAttachments).is_null() {
-        let count = (blend.read().get(f::attachmentCount).u32() as usize).min(MOST_ATTACHMENTS);
+    let missing = |owner: Value, array, count| {
+        owner.get(array).is_null().then(|| (owner.get(count).u32() as usize).min(MOST_ATTACHMENTS))
+    };
+    let mut blend = info.by_ref().get(f::pColorBlendState);
+    if let Some(count) = missing(blend.read(), f::pAttachments, f::attachmentCount) {
         // SAFETY: that is the array's type, which holds no pointers, and no other array shares its count.
         unsafe { blend.set_array(f::pAttachments, &vec![vk::PipelineColorBlendAttachmentState::default(); count]) };
+    }
+    let mut rendering = info.next(Struct::VkPipelineRenderingCreateInfo);
+    if let Some(count) = missing(rendering.read(), f::pColorAttachmentFormats, f::colorAttachmentCount) {
+        // SAFETY: as above.
+        unsafe { rendering.set_array(f::pColorAttachmentFormats, &vec![vk::Format::UNDEFINED; count]) };
     }
 }
 
