@@ -25,6 +25,7 @@ mod processes;
 mod queues;
 mod rays;
 mod queries;
+mod rays;
 mod reused_memory;
 mod sampled_then_cleared;
 mod shader_objects;
