@@ -164,14 +164,17 @@ pub fn bind(device: &Device, intercepted: &Intercepted) {
     exposed.into_iter().for_each(|image| rescue(device, image));
 }
 
-/// The destroyed images that a keyframe has yet to copy and that the program can now write over through a mapping.
+/// The destroyed images that a keyframe has not finished copying and that the program can now write over through a mapping.
 fn images_exposed_by(state: &State, id: Id) -> Vec<Id> {
     let is_mappable = |it: &&Resource| {
         it.is_linear()
             && it.place().and_then(|(memory, _)| state.memories.get(&memory)).is_some_and(Memory::is_host_visible)
     };
     let overlaps = state.resources.get(&id).filter(is_mappable).into_iter().flat_map(|it| &it.overlaps);
-    let is_lacking = |id: Id| state.keyframes.iter().any(|keyframe| state.lacks(keyframe, id, &EVERYTHING));
+    let is_lacking = |id: Id| {
+        state.keyframes.iter().any(|keyframe| state.lacks(keyframe, id, &EVERYTHING))
+            || !state.readers_of(id).is_empty()
+    };
     let lacking = overlaps.copied().filter(|id| !state.objects.is_alive(*id) && is_lacking(*id));
     lacking.filter(|id| state.resources.get(id).is_some_and(|it| !it.is_linear())).collect()
 }

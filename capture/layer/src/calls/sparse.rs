@@ -36,7 +36,8 @@ pub fn bind(device: &Device, intercepted: &Intercepted, queue: usize) {
         false => Err(vk::Result::ERROR_FEATURE_NOT_PRESENT),
     };
     let mut contents = Vec::new();
-    let copies: Vec<Copies> = batches.iter().map(|batch| follow(&mut state, batch, &mut job, &mut contents)).collect();
+    let copies: Vec<Copies> =
+        batches.iter().map(|batch| follow(&mut state, batch, queue, &mut job, &mut contents)).collect();
     // The end of a bind says nothing of the submits before it, so binds count as a queue of their own.
     let binds_queue = usize::MAX - queue;
     let fenced = (fence != 0).then(|| Flight { queue: binds_queue, fence, ..Flight::default() });
@@ -70,8 +71,23 @@ fn resources_of(state: &State, batches: Value) -> Vec<Id> {
 }
 
 /// Moves the state past a batch. While a journal is open, adds what its resources then hold to `contents`.
-fn follow(state: &mut State, batch: Value, job: &mut VkResult<Job>, contents: &mut Vec<(Id, Kept)>) -> Copies {
-    let ids = resources_of(state, batch);
+fn follow(
+    state: &mut State,
+    batch: Value,
+    queue: usize,
+    job: &mut VkResult<Job>,
+    contents: &mut Vec<(Id, Kept)>,
+) -> Copies {
+    // A copy moves an image's layout, under the reads of the queue that is using it.
+    let is_foreign = |id: &Id| {
+        state.resources.get(id).is_some_and(|it| it.image.is_some() && it.home.is_some_and(|home| home != queue))
+    };
+    let (foreign, ids): (Vec<Id>, Vec<Id>) = resources_of(state, batch).into_iter().partition(is_foreign);
+    let missing = Kept::Missing("its pages were bound on another queue than the one that uses it".into());
+    for id in foreign {
+        state.keyframes.iter_mut().for_each(|keyframe| _ = keyframe.contents.entry(id).or_insert(missing.clone()));
+        contents.push((id, missing.clone()));
+    }
     let endangered = state.endangered_by(ids.iter().map(|id| (*id, EVERYTHING)));
     let before = state.preserve(&endangered, job, None).1;
     for bind in binds(batch) {

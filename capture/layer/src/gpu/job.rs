@@ -187,6 +187,10 @@ pub struct Jobs {
 
 impl Jobs {
     pub fn take(&mut self, gpu: &Arc<Gpu>, family: u32) -> VkResult<Job> {
+        // Otherwise they would pile up while the program submits and ends no frame.
+        if !self.spare.iter().any(|job| job.family == family) {
+            self.collect();
+        }
         match self.spare.iter().position(|job| job.family == family) {
             Some(index) => Ok(self.spare.swap_remove(index)),
             None => Job::new(gpu, family),

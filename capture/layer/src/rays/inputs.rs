@@ -5,15 +5,17 @@ use crate::device::Device;
 use crate::gpu::{Gpu, Job, Outcome, Shelf, Slot};
 use crate::track::State;
 use ash::vk::{self, AccessFlags as Access, Handle as _, PipelineStageFlags as Stage};
-use framelight_schema::Call;
-use framelight_state::Id;
-use framelight_state::rays::{Build, Change, Input, Piece, changes};
+use framelight_schema::{Call, Struct, f};
+use framelight_state::rays::{Build, Change, Input, Piece, TOP_LEVEL, changes};
+use framelight_state::{Id, Objects};
 use parking_lot::Mutex;
 use std::ops::Range;
 use std::sync::{Arc, Weak};
 
 /// No input needs more. A copy keeps each address's remainder.
 const ALIGNMENT: u64 = 16;
+const USAGE_SCRATCH: u64 = 0x20;
+const USAGE_BUILD_INPUT: u64 = 0x8_0000;
 const MOST_REMEMBERED_BUFFERS: usize = 1 << 16;
 
 /// One recorded command that changes structures.
@@ -41,7 +43,7 @@ pub unsafe fn note(device: &Device, buffer: u64, call: Call) -> Arc<Noted> {
     for change in &changes {
         if let Change::Build { build, scratch, .. } = change {
             builds.push(Arc::new(build.clone()));
-            let scratch = state.buffer_at(*scratch);
+            let scratch = state.buffer_at(*scratch, USAGE_SCRATCH);
             state.rays.known.scratch.extend(scratch.map(|(id, _)| id));
         }
     }
@@ -54,8 +56,9 @@ pub unsafe fn note(device: &Device, buffer: u64, call: Call) -> Arc<Noted> {
             Piece { input, offset }
         };
         let pieces: Arc<[Piece]> = ranges.iter().map(place).collect();
-        let slot =
-            state.rays.shelf.take(&device.gpu, size).map_err(|it| format!("its inputs could not be copied: {it}"))?;
+        let is_top = builds.iter().any(|build| build.level == TOP_LEVEL);
+        let shelf = if is_top { &mut state.rays.top_shelf } else { &mut state.rays.shelf };
+        let slot = shelf.take(&device.gpu, size).map_err(|it| format!("its inputs could not be copied: {it}"))?;
         let copies = ranges.iter().zip(&*pieces).map(|((id, _), Piece { input, offset })| {
             let source = &state.resources[id];
             let src_offset = input.address - source.address.unwrap_or(0);
@@ -89,13 +92,19 @@ unsafe fn record_copies(gpu: &Gpu, buffer: vk::CommandBuffer, copies: Vec<(vk::B
 }
 
 impl State {
-    /// The live buffer that holds an address, with its own addresses.
-    fn buffer_at(&mut self, address: u64) -> Option<(Id, Range<u64>)> {
+    /// The live buffer that holds an address, with its own addresses. The usage tells it from others in the same
+    /// memory, which the program is free to destroy.
+    fn buffer_at(&mut self, address: u64, usage: u64) -> Option<(Id, Range<u64>)> {
         let holder = |id: &Id| {
             let buffer = self.resources.get(id)?;
             let range = buffer.address?..buffer.address? + buffer.buffer_size;
             let has_memory = || buffer.binding.is_none_or(|binding| self.objects.is_alive(binding.memory));
-            (range.contains(&address) && self.objects.is_alive(*id) && has_memory()).then_some((*id, range))
+            let has_usage = || {
+                let info = self.objects.creation(*id).map(|call| call.get(f::pCreateInfo));
+                info.is_some_and(|it| it.next(Struct::VkBufferUsageFlags2CreateInfo).or(it).get(f::usage).has(usage))
+            };
+            (range.contains(&address) && self.objects.is_alive(*id) && has_memory() && has_usage())
+                .then_some((*id, range))
         };
         let remembered = self.rays.buffers.range(..=address).next_back().and_then(|(_, id)| holder(id));
         let (id, range) = remembered.or_else(|| self.resources.keys().filter_map(holder).max_by_key(|it| it.1.end))?;
@@ -111,7 +120,9 @@ impl State {
         let mut ranges = Vec::new();
         for build in builds {
             for Input { address, size } in build.inputs() {
-                let (id, whole) = self.buffer_at(address).ok_or("it was built from an address that is in no buffer")?;
+                let (id, whole) = self
+                    .buffer_at(address, USAGE_BUILD_INPUT)
+                    .ok_or("it was built from an address that is in no buffer")?;
                 // Only the GPU can follow pointers. They often lead into their own buffer.
                 let part = address..address.saturating_add(size).min(whole.end);
                 ranges.push((id, if build.follows_pointers() { whole } else { part }));

@@ -35,6 +35,8 @@ pub struct Known {
 pub struct Rays {
     pub known: Known,
     shelf: Shelf,
+    /// Top levels are built again each frame, so a lasting bottom level among them would hold a block to itself.
+    top_shelf: Shelf,
     /// Buffers that builds have read, by their addresses. Some may be gone.
     buffers: BTreeMap<u64, Id>,
 }

@@ -92,7 +92,16 @@ impl Journal {
             if is_exact && frame_of(waiter) == frame_of(signaller) {
                 continue;
             }
-            let queue = queue_of_submit(last);
+            let (queue, waiting) = (queue_of_submit(last), queue_of_submit(&self.entries[waiter]));
+            let passed = self.entries.get(waiter + 1..signaller).unwrap_or_default().iter();
+            let mut after_others =
+                passed.skip_while(|it| queue_of_submit(it).is_none_or(|other| Some(other) == waiting));
+            if after_others.any(|it| matches!(it.action, Action::MemoryChange { .. })) {
+                crate::link::notice(
+                    "A submit waited for a later signal. What the program wrote meanwhile is replayed before other \
+                     queues' submits too, so `verify` may differ.",
+                );
+            }
             for position in waiter + 1..=signaller {
                 let entry = &self.entries[position];
                 if position == signaller

@@ -42,7 +42,9 @@ impl Device {
     /// Before the submit that ends a capture returns, lets it finish if it may store to mapped memory. In a later copy
     /// its stores could not be told from what the program writes there for the next frame.
     pub fn settle_last_submit(&self, state: &mut MutexGuard<State>, queue: usize, outcome: &Outcome) {
-        let is_last = state.journal.as_ref().is_some_and(|it| it.frames.len() + 1 >= it.settings.frame_count as usize);
+        // Work that waits for a later signal cannot finish before the program goes on.
+        let journal = state.journal.as_ref().filter(|it| it.ending.is_none() && !it.late.holds_up(usize::MAX));
+        let is_last = journal.is_some_and(|it| it.frames.len() + 1 >= it.settings.frame_count as usize);
         if is_last && state.shadowed.iter().any(|memory| !state.flights.writes_to(*memory).1.is_empty()) {
             MutexGuard::unlocked(state, || self.wait_for(std::slice::from_ref(outcome), BRIEFLY));
             let writes = state.flights.land(|_, flight| flight.queue == queue && outcome.get().is_some());

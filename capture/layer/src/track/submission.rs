@@ -142,6 +142,8 @@ impl State {
                         keyframe.layouts.entry(id).or_insert_with(|| image.layouts.clone());
                     }
                     image.layouts.set(&image.info, &range, layout);
+                    // This is how a program takes back an image whose memory another has used.
+                    image.is_overwritten = false;
                     let family = family.filter(|family| *family != self.queues[queue].family);
                     image.change_hands(range, family.is_some_and(|family| family != ash::vk::QUEUE_FAMILY_IGNORED));
                     let taker = self.queues.iter().position(|other| Some(other.family) == family);
@@ -162,7 +164,7 @@ impl State {
         self.journal.iter_mut().for_each(|journal| _ = journal.written.insert(id));
         let resource = self.resources.get_mut(&id)?;
         resource.home = Some(queue);
-        resource.image.iter_mut().for_each(|image| image.is_overwritten = false);
+        resource.image.iter_mut().for_each(|image| image.is_overwritten &= !is_certain);
 
         // The program may be writing other texels of a linear image meanwhile.
         let is_certain = is_certain && !(resource.is_linear() && resource.image.is_some());
