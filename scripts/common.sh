@@ -5,7 +5,7 @@ set -euo pipefail
 root=$(dirname "$(dirname "$(realpath "${BASH_SOURCE[0]}")")")
 shared=$(dirname "$root")/shared
 
-# A C and C++ compiler for zstd and SPIRV-Cross; the loader and Mesa's drivers, lavapipe among them;
+# A C and C++ compiler for BLAKE3 and SPIRV-Cross; the loader and Mesa's drivers, lavapipe among them;
 # and what the window library loads at run time.
 app_packages=(build-essential libvulkan1 mesa-vulkan-drivers
     libx11-xcb1 libxcb1 libxcursor1 libxi6 libxkbcommon0 libxkbcommon-x11-0 libwayland-client0)
