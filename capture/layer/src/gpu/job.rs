@@ -110,9 +110,11 @@ impl Job {
             if query == 1 {
                 let flags = vk::QueryResultFlags::TYPE_64 | vk::QueryResultFlags::WAIT;
                 job.gpu.api.cmd_copy_query_pool_results(buffer, job.queries, 0, 2, ticks, 0, 8, flags);
-                let (from, to) = (vk::PipelineStageFlags::TRANSFER, vk::PipelineStageFlags::HOST);
+                // The job's next use writes the same bytes.
+                let from = vk::PipelineStageFlags::TRANSFER;
+                let to = from | vk::PipelineStageFlags::HOST;
                 let barrier = vk::MemoryBarrier::default().src_access_mask(vk::AccessFlags::TRANSFER_WRITE);
-                let barriers = [barrier.dst_access_mask(vk::AccessFlags::HOST_READ)];
+                let barriers = [barrier.dst_access_mask(vk::AccessFlags::HOST_READ | vk::AccessFlags::TRANSFER_WRITE)];
                 job.gpu.api.cmd_pipeline_barrier(buffer, from, to, Default::default(), &barriers, &[], &[]);
             }
         };
