@@ -113,7 +113,10 @@ impl Finished {
     /// Asserts the exit status, and that neither the validation layer nor a panic had anything to say.
     #[track_caller]
     pub fn expect_status(self, status: i32) -> Self {
-        let complains = |text: &str| COMPLAINTS.iter().any(|complaint| text.contains(complaint));
+        // Validation 1.3.239 now and then loses a signal from the host, and reports a timeout in its own bookkeeping.
+        let is_about_itself = |line: &str| line.contains("-state-timeout") && line.contains("likely a validation bug");
+        let is_complaint = |line: &str| COMPLAINTS.iter().any(|complaint| line.contains(complaint));
+        let complains = |text: &str| text.lines().any(|line| is_complaint(line) && !is_about_itself(line));
         let Self { command, stdout, stderr, .. } = &self;
         let good = self.status == Some(status) && !complains(stdout) && !complains(stderr);
         assert!(good, "{command}\ngave {:?}, and {status} with no error was expected\n{stdout}{stderr}", self.status);
