@@ -114,7 +114,7 @@ impl Finished {
     #[track_caller]
     pub fn expect_status(self, status: i32) -> Self {
         // Validation 1.3.239 now and then loses a signal from the host, and reports a timeout in its own bookkeeping.
-        let is_about_itself = |line: &str| line.contains("-state-timeout") && line.contains("likely a validation bug");
+        let is_about_itself = |line: &str| line.contains("-state-timeout") && line.contains("a validation bug");
         let is_complaint = |line: &str| COMPLAINTS.iter().any(|complaint| line.contains(complaint));
         let complains = |text: &str| text.lines().any(|line| is_complaint(line) && !is_about_itself(line));
         let Self { command, stdout, stderr, .. } = &self;
