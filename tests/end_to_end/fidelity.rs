@@ -9,7 +9,7 @@ const FRAME: u64 = 5;
 
 fn each_way(scene: &str, check: fn(&Bench)) {
     let bench = Bench::new();
-    for method in ["auto", "compare"] {
+    for method in ["auto", "reach", "compare"] {
         for window in ["", "--window"] {
             capture_and_check(&bench, method, &format!("{scene} {window}"), check);
         }
@@ -70,7 +70,7 @@ fn three_frames_in_flight() {
 #[test]
 fn the_same_without_being_root() {
     let bench = Bench::unprivileged();
-    for method in ["auto", "compare"] {
+    for method in ["auto", "reach", "compare"] {
         capture_and_check(&bench, method, "sampled-then-cleared", check_sampled_then_cleared);
         capture_and_check(&bench, method, "old-uniform", check_old_uniform);
         capture_and_check(&bench, method, "reused-memory", check_reused_memory);
@@ -122,7 +122,7 @@ fn the_first_and_the_last_frame() {
 #[test]
 fn compute_with_no_window() {
     let bench = Bench::new();
-    for method in ["auto", "compare"] {
+    for method in ["auto", "reach", "compare"] {
         bench.capture(&format!("--frame 6 --host-writes {method}"), "counters");
         assert_eq!(bench.expect_verified()["compared_buffers"], 1);
         let expected: Vec<u8> = (0..64u32).flat_map(|word| (word * 7).to_le_bytes()).collect();

@@ -6,10 +6,10 @@ use crate::bench::{Bench, Rgba};
 const FRAME: u8 = 5;
 const BLACK: Rgba = [0, 0, 0, 255];
 
-/// Captures a scene with a window and without, and by both methods.
+/// Captures a scene with a window and without, and by each method.
 fn each_way(scene: &str, check: impl Fn(&Bench)) {
     let bench = Bench::new();
-    for (method, window) in [("auto", ""), ("compare", ""), ("auto", "--window")] {
+    for (method, window) in [("auto", ""), ("reach", ""), ("compare", ""), ("auto", "--window")] {
         eprintln!("{scene} {window}, with --host-writes {method}");
         bench.capture(&format!("--frame {FRAME} --host-writes {method}"), &format!("{scene} {window} --frames 8"));
         bench.expect_verified();
@@ -62,7 +62,7 @@ fn a_mapped_render_target_that_the_program_writes_too() {
 #[test]
 fn the_program_and_a_shader_write_one_binding_with_frames_in_flight() {
     let bench = Bench::new();
-    for method in ["auto", "compare"] {
+    for method in ["auto", "reach", "compare"] {
         for (first, count) in [(7, 1), (3, 5)] {
             bench.capture(&format!("--frame {first} --frames {count} --host-writes {method}"), "shared-binding");
             bench.expect_verified();

@@ -46,6 +46,8 @@ enum HostWrites {
     Auto,
     /// Compare each mapping with a copy
     Compare,
+    /// Compare only what each submit can reach
+    Reach,
 }
 
 impl Arguments {
@@ -64,6 +66,7 @@ impl Arguments {
                 host_writes: match self.host_writes {
                     HostWrites::Auto => HostWriteMethod::Auto,
                     HostWrites::Compare => HostWriteMethod::Compare,
+                    HostWrites::Reach => HostWriteMethod::Reach,
                 },
                 stop: self.stop,
             },

@@ -17,7 +17,6 @@ mod link;
 mod loader;
 mod memory;
 mod os;
-mod ranges;
 mod rays;
 mod record;
 mod recording;

@@ -70,6 +70,8 @@ pub enum HostWriteMethod {
     Auto,
     /// Compare each mapping with a copy.
     Compare,
+    /// Compare only what each submit can reach.
+    Reach,
 }
 
 /// Why a capture was taken.

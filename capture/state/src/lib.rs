@@ -2,6 +2,7 @@
 //!
 //! Enums and flags are Vulkan's own numbers. Nothing here panics on a call from a damaged capture.
 
+pub mod buffer;
 pub mod descriptor_buffers;
 pub mod descriptors;
 pub mod effects;
@@ -9,6 +10,7 @@ pub mod extensions;
 pub mod image;
 pub mod layouts;
 pub mod pass;
+pub mod ranges;
 pub mod rays;
 pub mod saved;
 pub mod sparse;

@@ -7,7 +7,7 @@ use crate::Capture;
 use ash::vk::BufferUsageFlags as Usage;
 use framelight_file::MAX_BLOB_SIZE;
 use framelight_protocol::Error;
-use framelight_schema::{Handle, Struct, f};
+use framelight_schema::Handle;
 use framelight_state::effects::{Effect, effects};
 use framelight_state::saved::{Action, Id};
 use std::ops::Range;
@@ -110,7 +110,7 @@ impl Capture {
             }
             for buffer in self.objects_of(Handle::Buffer) {
                 let info = self.create_info(buffer);
-                let usage = info.next(Struct::VkBufferUsageFlags2CreateInfo).get(f::usage).or(info.get(f::usage));
+                let usage = framelight_state::buffer::usage(info);
                 if usage.has(suspect.as_raw().into()) {
                     add(0, buffer.id, 0..u64::MAX);
                 }

@@ -82,8 +82,7 @@ impl Capture {
     /// Whether a buffer has any of these usages.
     pub fn buffer_has_usage(&self, buffer: Id, usages: vk::BufferUsageFlags) -> bool {
         let info = self.create_info_of(Handle::Buffer, buffer);
-        let stated = info.next(framelight_schema::Struct::VkBufferUsageFlags2CreateInfo).or(info);
-        stated.get(f::usage).has(usages.as_raw().into())
+        framelight_state::buffer::usage(info).has(usages.as_raw().into())
     }
 
     /// The memory of a buffer or an image.

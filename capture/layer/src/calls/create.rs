@@ -199,8 +199,7 @@ unsafe fn measure(device: &Device, state: &mut State, id: Id, memory: Id) -> Opt
     unsafe {
         let Some(image) = &mut resource.image else {
             let info = state.objects.creation(id)?.get(f::pCreateInfo);
-            if info.next(Struct::VkBufferUsageFlags2CreateInfo).or(info).get(f::usage).has(BUFFER_USAGE_DEVICE_ADDRESS)
-            {
+            if framelight_state::buffer::usage(info).has(BUFFER_USAGE_DEVICE_ADDRESS) {
                 let query = vk::BufferDeviceAddressInfo::default().buffer(vk::Buffer::from_raw(resource.handle));
                 resource.address = device.invoke(Command::vkGetBufferDeviceAddress, &[slot_of(&query)]);
             }

@@ -34,10 +34,10 @@ pub fn submit(device: &Device, intercepted: &Intercepted, queue: usize) {
     let mut state = device.state.lock();
     end_frame_if_drawing_starts_over(&mut state, call.get(f::pSubmits));
     let mut plan = Plan::default();
-    if state.journal.is_some() {
-        state.scan();
-    }
     let batches = call.get(f::pSubmits);
+    if state.journal.is_some() {
+        state.scan_for(&recordings_of(batches));
+    }
     batches.iter().for_each(|batch| plan.add_batch(&mut state, batch, queue));
     if call.get(f::fence).bool() {
         let writes = state.flights.add(Flight { queue, fence: call.get(f::fence).handle(), ..Flight::default() });
@@ -93,13 +93,16 @@ fn end_frame_if_drawing_starts_over(state: &mut State, batches: Value) {
     if !state.frames.heeds_drawing() {
         return;
     }
-    let handles = batches.iter().flat_map(command_buffers);
-    // SAFETY: the program is submitting them.
-    let recordings: Vec<_> = handles.map(|handle| unsafe { CommandBuffer::recording_of(handle) }).collect();
-    let drawn = Submission::of(&recordings, state).windows_drawn(state);
+    let drawn = Submission::of(&recordings_of(batches), state).windows_drawn(state);
     if let Some(why) = state.frames.windows.drawing_starts_over(&drawn) {
         state.end_frame(why);
     }
+}
+
+/// What the command buffers of a submit that is under way hold.
+fn recordings_of(batches: Value) -> Vec<Arc<Recording>> {
+    // SAFETY: the program is submitting them.
+    batches.iter().flat_map(command_buffers).map(|handle| unsafe { CommandBuffer::recording_of(handle) }).collect()
 }
 
 /// The command buffers of a `VkSubmitInfo` or a `VkSubmitInfo2`.
@@ -130,8 +133,7 @@ impl Plan {
 
     fn add_batch(&mut self, state: &mut State, batch: Value, queue: usize) {
         let first = self.recordings.len();
-        // SAFETY: the program is submitting them.
-        self.recordings.extend(command_buffers(batch).map(|handle| unsafe { CommandBuffer::recording_of(handle) }));
+        self.recordings.extend(recordings_of(batch));
         let submission = Submission::of(&self.recordings[first..], state);
         self.has_ending_label |= state.frames.ending_label().is_some_and(|label| submission.has_label(label));
 

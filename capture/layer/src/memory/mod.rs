@@ -5,14 +5,15 @@
 
 mod scan;
 mod shadow;
+mod within_reach;
 
 pub use scan::KeptMemory;
 pub use shadow::Change;
 
 use crate::gpu::Readers;
-use crate::ranges::{Ranges, intersection};
 use ash::vk;
 use framelight_state::Id;
+use framelight_state::ranges::{Ranges, intersection};
 use shadow::Shadow;
 use std::ops::Range;
 

@@ -1,14 +1,16 @@
 //! Keeps shadows current, and with them the journal and the keyframes.
 
 use super::shadow::{Change, PAGE, Shadow};
-use crate::ranges::{Ranges, indices, pieces};
+use super::within_reach::{self, WithinReach};
 use crate::record::{Action, Keyframe};
+use crate::recording::Recording;
 use crate::track::{MemoryWrite, State};
 use ash::vk;
-use framelight_link::HostWriteMethod;
 use framelight_state::Id;
+use framelight_state::ranges::{Ranges, indices, pieces};
 use rustc_hash::FxHashMap;
 use std::ops::Range;
+use std::sync::Arc;
 
 /// What a keyframe needs, beside the shadow, to know what a mappable memory held.
 #[derive(Default)]
@@ -59,10 +61,10 @@ impl State {
             return;
         };
         let Some(address) = memory.address else { return };
-        let may_watch = self.frames.settings.as_ref().is_some_and(|it| it.host_writes == HostWriteMethod::Auto);
+        let method = self.frames.settings.as_ref().map(|settings| settings.host_writes).unwrap_or_default();
         let is_cached = memory.is_imported || memory.flags.contains(vk::MemoryPropertyFlags::HOST_CACHED);
         // SAFETY: a memory with a shadow stays mapped until it is freed, which closes the shadow first.
-        let shadow = unsafe { Shadow::new(address, memory.size, is_cached, may_watch, &memory.linear_ranges()) };
+        let shadow = unsafe { Shadow::new(address, memory.size, is_cached, method, &memory.linear_ranges()) };
         if !self.system.host_write_methods.iter().any(|method| method == shadow.method()) {
             self.system.host_write_methods.push(shadow.method().into());
         }
@@ -103,9 +105,27 @@ impl State {
 
     /// Finds what the program has written since the last scan.
     pub fn scan(&mut self) {
+        self.scan_within(None);
+    }
+
+    /// As [`Self::scan`], but it may pass over what these recordings cannot reach.
+    pub fn scan_for(&mut self, recordings: &[Arc<Recording>]) {
+        let mut shadows = self.shadowed.iter().filter_map(|id| self.memories.get(id)?.shadow.as_ref());
+        // They may release an earlier submit, which then reads what has been written since.
+        let is_alone = self.journal.as_ref().is_none_or(|journal| !journal.late.holds_up(usize::MAX));
+        let reach =
+            (is_alone && shadows.any(Shadow::is_compared_in_part)).then(|| within_reach::find(recordings, self));
+        self.scan_within(reach.as_ref());
+    }
+
+    fn scan_within(&mut self, reach: Option<&WithinReach>) {
         for id in self.shadowed.clone() {
             let Some(memory) = self.memories.get_mut(&id) else { continue };
-            let candidates = memory.shadow.as_mut().map(Shadow::take_candidates).unwrap_or_default();
+            let Some(shadow) = &mut memory.shadow else { continue };
+            let mut candidates = shadow.take_candidates();
+            if let Some(reach) = reach.filter(|_| shadow.is_compared_in_part()) {
+                candidates = reach.get(&id).map(|ranges| ranges.and(&candidates)).unwrap_or_default();
+            }
             if candidates.is_empty() {
                 continue;
             }
@@ -173,7 +193,7 @@ impl State {
         if self.memories.get(&id).is_some_and(|memory| memory.has_shadow()) {
             keyframe.memory.get(&id).map(|kept| kept.unsettled.within(range).collect()).unwrap_or_default()
         } else {
-            std::iter::once(range).collect()
+            range.into()
         }
     }
 }

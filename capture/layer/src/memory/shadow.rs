@@ -1,11 +1,12 @@
 //! A copy of a mapping, and the differences between the two.
 
 use crate::os::WriteWatch;
-use crate::ranges::{Ranges, indices, intersection, pieces};
+use framelight_link::HostWriteMethod;
+use framelight_state::ranges::{Ranges, indices, intersection, pieces};
 use std::ops::Range;
 
 pub const PAGE: u64 = 4096;
-/// Below this, comparing costs less than asking the kernel.
+/// Below this, comparing all of it costs less than asking the kernel or reading the commands.
 const SMALLEST_WATCHED: u64 = 64 << 10;
 
 /// Runs of changed bytes, as whole words.
@@ -30,6 +31,8 @@ struct Mapping {
     address: usize,
     is_cached: bool,
     watch: Option<WriteWatch>,
+    /// It is compared only where a submit can reach.
+    is_compared_in_part: bool,
 }
 
 impl Mapping {
@@ -70,11 +73,12 @@ impl Shadow {
     ///
     /// # Safety
     /// `size` bytes stay mapped at `address` until the shadow is closed or dropped.
-    pub unsafe fn new(address: usize, size: u64, is_cached: bool, may_watch: bool, watched: &Ranges) -> Self {
+    pub unsafe fn new(address: usize, size: u64, is_cached: bool, method: HostWriteMethod, watched: &Ranges) -> Self {
+        let may_choose = method == HostWriteMethod::Auto && size >= SMALLEST_WATCHED;
         // SAFETY: passed on to the caller.
-        let watch =
-            (may_watch && size >= SMALLEST_WATCHED).then(|| unsafe { WriteWatch::new(address as _, size) }).flatten();
-        let mapping = Mapping { address, is_cached, watch };
+        let watch = may_choose.then(|| unsafe { WriteWatch::new(address as _, size) }).flatten();
+        let is_compared_in_part = method == HostWriteMethod::Reach || may_choose && watch.is_none();
+        let mapping = Mapping { address, is_cached, watch, is_compared_in_part };
         let mut bytes = vec![0; size as usize];
         watched.iter().for_each(|range| mapping.read(range.start, &mut bytes[indices(&range, 0)]));
         Self { bytes, mapping: Some(mapping), suspect: Ranges::default() }
@@ -82,7 +86,15 @@ impl Shadow {
 
     /// How its writes are found.
     pub fn method(&self) -> &'static str {
-        if self.mapping.as_ref().is_some_and(|mapping| mapping.watch.is_some()) { "userfaultfd" } else { "compare" }
+        match &self.mapping {
+            Some(mapping) if mapping.watch.is_some() => "userfaultfd",
+            Some(mapping) if mapping.is_compared_in_part => "reach",
+            _ => "compare",
+        }
+    }
+
+    pub fn is_compared_in_part(&self) -> bool {
+        self.mapping.as_ref().is_some_and(|mapping| mapping.is_compared_in_part)
     }
 
     /// Lets go of the mapping, and keeps the copy.
@@ -181,12 +193,12 @@ impl Change {
 
 #[test]
 fn both_methods_find_exactly_what_was_written() {
-    for may_watch in [false, true] {
+    for method in [HostWriteMethod::Compare, HostWriteMethod::Auto] {
         let mut memory = vec![7u8; 1 << 20];
         let (start, all) = (memory.as_mut_ptr(), std::iter::once(0..1 << 20).collect());
         // SAFETY: the vector outlives the shadow, and is only written through this pointer.
         let mut shadow = unsafe {
-            let shadow = Shadow::new(start as usize, 1 << 20, !may_watch, may_watch, &all);
+            let shadow = Shadow::new(start as usize, 1 << 20, method == HostWriteMethod::Compare, method, &all);
             [1, 300_001, (1 << 20) - 1].into_iter().for_each(|offset| start.add(offset).write(9));
             shadow
         };

@@ -101,7 +101,7 @@ impl State {
             let has_memory = || buffer.binding.is_none_or(|binding| self.objects.is_alive(binding.memory));
             let has_usage = || {
                 let info = self.objects.creation(*id).map(|call| call.get(f::pCreateInfo));
-                info.is_some_and(|it| it.next(Struct::VkBufferUsageFlags2CreateInfo).or(it).get(f::usage).has(usage))
+                info.is_some_and(|it| framelight_state::buffer::usage(it).has(usage))
             };
             (range.contains(&address) && self.objects.is_alive(*id) && has_memory() && has_usage())
                 .then_some((*id, range))

@@ -37,9 +37,8 @@ pub enum Kept {
 }
 
 impl State {
-    /// Returns its serial number.
+    /// Returns its serial number. It holds the mapped memory as of the last scan.
     pub fn start_keyframe(&mut self) -> u64 {
-        self.scan();
         self.epoch += 1;
         let (contents, layouts, sets, memory) = Default::default();
         self.keyframes.push(Keyframe {

@@ -46,6 +46,7 @@ impl State {
         };
         link::send(FromProgram::Capturing { frame });
         save::finish_at_exit(self.device.clone());
+        self.scan();
         self.journal = Some(Journal::new(self.start_keyframe(), reason, settings));
     }
 

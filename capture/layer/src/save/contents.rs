@@ -4,11 +4,11 @@ use super::Error;
 use super::reach::Tables;
 use crate::device::Device;
 use crate::gpu::{Outcome, Staging, staged_size};
-use crate::ranges::{Ranges, indices, intersection, pieces};
 use crate::record::Kept;
 use crate::track::{EVERYTHING, Resource, State};
 use framelight_file::MAX_BLOB_SIZE;
 use framelight_state::Id;
+use framelight_state::ranges::{Ranges, indices, intersection, pieces};
 use parking_lot::MutexGuard;
 use rustc_hash::FxHashMap;
 use std::collections::BTreeMap;
@@ -117,7 +117,7 @@ impl Reader<'_> {
             let (bytes, from_gpu) =
                 (state.kept_bytes(keyframe, memory, &piece), state.needs_gpu_copy(keyframe, memory, piece.clone()));
             drop(state);
-            for part in std::iter::once(piece.clone()).collect::<Ranges>().without(&from_gpu).iter() {
+            for part in Ranges::from(piece.clone()).without(&from_gpu).iter() {
                 bytes.as_ref().map_or(Ok(()), |bytes| receive(part.start, &bytes[indices(&part, piece.start)]))?;
             }
             rest.extend(from_gpu.iter());

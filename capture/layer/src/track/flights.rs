@@ -1,8 +1,8 @@
 //! Submitted work that the program has not yet seen finish. Until it has, the mapped memory that the work writes is
 //! the GPU's.
 
-use crate::ranges::Ranges;
 use framelight_state::Id;
+use framelight_state::ranges::Ranges;
 use std::collections::VecDeque;
 use std::ops::Range;
 

@@ -1,12 +1,12 @@
 //! The descriptors that the driver has given the program as bytes, for as long as they can be in use.
 
 use super::{EVERYTHING, Object, Registry, State};
-use crate::ranges::Ranges;
 use framelight_schema::{Struct, f};
 use framelight_state::descriptor_buffers::{Dictionary, Encoding, SetOffsets, is_addressed};
 use framelight_state::descriptors::{Descriptor, kind};
 use framelight_state::effects::Effect;
 use framelight_state::image::ViewInfo;
+use framelight_state::ranges::Ranges;
 use framelight_state::{Id, Objects};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::sync::{Arc, Weak};
@@ -129,7 +129,7 @@ impl State {
 
 fn is_storage(objects: &Registry, buffer: Id) -> bool {
     let info = objects.creation(buffer).filter(|_| objects.is_alive(buffer)).map(|call| call.get(f::pCreateInfo));
-    info.is_some_and(|info| info.next(Struct::VkBufferUsageFlags2CreateInfo).or(info).get(f::usage).has(STORAGE_USAGES))
+    info.is_some_and(|info| framelight_state::buffer::usage(info).has(STORAGE_USAGES))
 }
 
 #[test]

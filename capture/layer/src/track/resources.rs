@@ -2,10 +2,10 @@
 
 use super::State;
 use crate::gpu::Readers;
-use crate::ranges::intersection;
 use framelight_state::Id;
 use framelight_state::image::{ImageInfo, Subresources, TILING_LINEAR};
 use framelight_state::layouts::Layouts;
+use framelight_state::ranges::intersection;
 use framelight_state::saved::{Binding, LinearLayout};
 use std::ops::Range;
 

@@ -10,6 +10,7 @@ use framelight_protocol::Job;
 use framelight_schema::Handle;
 use framelight_state::Id;
 use framelight_state::image::ImageInfo;
+use framelight_state::ranges::Ranges;
 use framelight_state::saved::{ImageContents, ImageState};
 use rustc_hash::FxHashSet;
 use std::ops::Range;
@@ -103,7 +104,8 @@ impl Preparation {
         }
         for memory in self.objects.memory.memories() {
             let saved = keyframe.memory.iter().filter(|range| range.memory == memory);
-            for gap in gaps(saved.map(|range| range.offset..range.offset.saturating_add(range.size)).collect()) {
+            let saved: Ranges = saved.map(|range| range.offset..range.offset.saturating_add(range.size)).collect();
+            for gap in Ranges::from(0..u64::MAX).without(&saved).iter() {
                 for (_, span) in self.objects.memory.spans(memory, gap) {
                     self.gpu.zero_buffer(span.buffer, span.range)?;
                 }
@@ -154,20 +156,4 @@ fn write_packed(gpu: &Gpu, tracked: &TrackedImage, bytes: &[u8]) -> Result<()> {
         gpu.barrier();
         tracked.image.write(part, sample, &bytes[range])
     })
-}
-
-/// All that lies outside these ranges.
-fn gaps(mut ranges: Vec<Range<u64>>) -> Vec<Range<u64>> {
-    ranges.sort_by_key(|range| range.start);
-    let (mut gaps, mut covered) = (Vec::new(), 0);
-    for range in ranges.into_iter().chain(std::iter::once(u64::MAX..u64::MAX)) {
-        gaps.extend((covered < range.start).then_some(covered..range.start));
-        covered = covered.max(range.end);
-    }
-    gaps
-}
-
-#[test]
-fn gaps_are_what_no_range_covers() {
-    assert_eq!(gaps(vec![30..40, 10..20, 12..15, 20..25]), [0..10, 25..30, 40..u64::MAX]);
 }

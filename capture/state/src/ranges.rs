@@ -67,6 +67,12 @@ impl Ranges {
     }
 }
 
+impl From<Range<u64>> for Ranges {
+    fn from(range: Range<u64>) -> Self {
+        std::iter::once(range).collect()
+    }
+}
+
 impl Extend<Range<u64>> for Ranges {
     fn extend<I: IntoIterator<Item = Range<u64>>>(&mut self, ranges: I) {
         ranges.into_iter().for_each(|range| self.insert(range));
