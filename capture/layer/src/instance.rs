@@ -170,6 +170,7 @@ unsafe fn handle(instance: &Instance, intercepted: &Intercepted) {
             Command::vkGetPhysicalDeviceFeatures2 => {
                 intercepted.forward();
                 crate::rays::hide_features(call.get(f::pFeatures));
+                crate::calls::hide_placed_ranges(call.get(f::pFeatures));
             }
             command if makes_a_surface(command) && intercepted.forward() => {
                 instance.add_surface(call);

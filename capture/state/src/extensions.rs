@@ -34,11 +34,7 @@ const HIDDEN: &[(&str, &[&str])] = &[
             "VK_NV_memory_decompression",
         ],
     ),
-    (
-        "it makes pipelines without their SPIR-V",
-        &["VK_EXT_shader_module_identifier", "VK_KHR_pipeline_binary", "VK_NV_glsl_shader", "VK_NVX_binary_import"],
-    ),
-    ("the layer maps memory whole, at an address of the driver's choosing", &["VK_EXT_map_memory_placed"]),
+    ("it makes pipelines without their SPIR-V", &["VK_NV_glsl_shader", "VK_NVX_binary_import"]),
     ("its images are shown without a present", &["VK_KHR_shared_presentable_image"]),
     ("it makes several swapchains in one call", &["VK_KHR_display_swapchain"]),
     (

@@ -23,7 +23,7 @@ const WINDOW_SYSTEM: [&str; 10] = [
 ];
 
 /// Parts of the names of extensions and feature structs that change nothing that a replay computes.
-const DISPENSABLE: [&str; 22] = [
+const DISPENSABLE: &[&str] = &[
     "descriptor_buffer",
     "DescriptorBuffer",
     "external_",
@@ -46,6 +46,12 @@ const DISPENSABLE: [&str; 22] = [
     "DeviceFault",
     "diagnostic",
     "Diagnostics",
+    "shader_module_identifier",
+    "ShaderModuleIdentifier",
+    "pipeline_binary",
+    "PipelineBinary",
+    "map_memory_placed",
+    "MapMemoryPlaced",
 ];
 
 /// How to replay.
@@ -167,7 +173,7 @@ impl Plan {
             match offered(&name) {
                 _ if mentions(&name, &WINDOW_SYSTEM) => {}
                 Some(name) => self.extensions.push(name),
-                None if mentions(&name, &DISPENSABLE) || is_core(&name, self.traits.api_version) => {}
+                None if mentions(&name, DISPENSABLE) || is_core(&name, self.traits.api_version) => {}
                 None => self.missing.push(name.into_owned()),
             }
         }
@@ -223,7 +229,7 @@ impl Plan {
             if kept.is_empty() {
                 info.remove_next(link);
             }
-            if !mentions(&format!("{link:?}"), &DISPENSABLE) {
+            if !mentions(&format!("{link:?}"), DISPENSABLE) {
                 self.missing.extend(lacking.iter().map(|name| format!("{name:?}")));
             }
         }

@@ -1,6 +1,6 @@
 //! Creating objects and binding them to memory.
 
-use super::{journal, usage};
+use super::{binaries, journal, usage};
 use crate::device::Device;
 use crate::intercept::Intercepted;
 use crate::memory::Memory;
@@ -32,7 +32,10 @@ pub fn create(device: &Device, intercepted: &Intercepted) {
     let stores = infos.iter().map(stores_of_inline_code).collect();
 
     let mut state = device.state.lock();
-    let (record, made) = state.objects.create(call, stores);
+    let mut record = state.objects.identify(call);
+    let stand_ins = binaries::restore_shaders(device, &mut state.objects, call, &mut record);
+    let (record, made) = state.objects.create_from(record, call, stores);
+    stand_ins.into_iter().for_each(|module| _ = state.destroy(module));
     for object in made {
         track(device, &mut state, call, &object, is_readable);
     }
@@ -44,12 +47,16 @@ pub fn create(device: &Device, intercepted: &Intercepted) {
 
 /// The stores of the SPIR-V within a create info. Modules that it names bring their own.
 fn stores_of_inline_code(info: Value) -> Stores {
-    let has_stages = info.get(f::stageCount).bool() && has_shader_stages(info);
-    let stages = if has_stages { info.get(f::pStages) } else { info.get(f::stage) };
-    let modules = stages.iter().map(|stage| stage.next(Struct::VkShaderModuleCreateInfo)).chain([info]);
+    let modules = stages_of(info).iter().map(|stage| stage.next(Struct::VkShaderModuleCreateInfo)).chain([info]);
     let mut stores = Stores::default();
     modules.for_each(|module| stores.add(&Stores::of(module.get(f::pCode).bytes())));
     stores
+}
+
+/// The stages of any kind of pipeline.
+pub fn stages_of(info: Value) -> Value {
+    let has_stages = info.get(f::stageCount).bool() && has_shader_stages(info);
+    if has_stages { info.get(f::pStages) } else { info.get(f::stage) }
 }
 
 /// A library of only vertex input or fragment output may leave junk in `pStages`, and so may a mere link.

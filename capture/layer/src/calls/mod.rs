@@ -1,9 +1,11 @@
 //! Calls on a device or a queue.
 
+mod binaries;
 mod create;
 mod descriptor_buffers;
 mod descriptors;
 mod host_copy;
+mod identifiers;
 mod mapping;
 mod present;
 mod sparse;
@@ -12,6 +14,7 @@ mod usage;
 mod waits;
 
 pub use descriptors::Templates;
+pub use mapping::hide_placed_ranges;
 
 use crate::device::Device;
 use crate::intercept::{Intercepted, is_active};
@@ -66,7 +69,17 @@ pub fn handle(device: &Device, intercepted: &Intercepted) {
         }
         vkGetDeviceQueue | vkGetDeviceQueue2 => create::queue(device, intercepted),
         vkGetAccelerationStructureDeviceAddressKHR => crate::rays::note_address(device, intercepted),
-        vkCreateRayTracingPipelinesKHR => crate::rays::create_pipelines(device, intercepted, create::create),
+        vkCreateGraphicsPipelines | vkCreateComputePipelines => {
+            identifiers::withhold(intercepted);
+            create::create(device, intercepted);
+        }
+        vkCreateRayTracingPipelinesKHR => {
+            identifiers::withhold(intercepted);
+            crate::rays::create_pipelines(device, intercepted, create::create);
+        }
+        vkGetPipelineKeyKHR => binaries::get_key(intercepted),
+        vkCreatePipelineBinariesKHR => binaries::create(device, intercepted),
+        vkDestroyPipelineBinaryKHR | vkReleaseCapturedPipelineDataKHR => {}
         vkResetDescriptorPool => {
             let mut state = device.state.lock();
             journal(&mut state, intercepted);

@@ -3,6 +3,7 @@
 //! The layer maps a memory whole, whatever part the program asks for. While a keyframe is live, each mapped memory
 //! has a shadow: a copy as of the last scan, from which a change's old bytes can still be had.
 
+mod placed;
 mod scan;
 mod shadow;
 mod within_reach;
@@ -25,6 +26,8 @@ pub struct Memory {
     /// Where all of it is mapped, by the program, the layer or both.
     pub address: Option<usize>,
     pub is_mapped_by_program: bool,
+    /// The program chose the address.
+    pub is_placed: bool,
     /// It is the program's own pages, which go when the program frees it.
     pub is_imported: bool,
     /// The driver has freed it.
@@ -59,6 +62,7 @@ impl Memory {
             allocated_in: epoch,
             address: import,
             is_mapped_by_program: false,
+            is_placed: false,
             is_imported: import.is_some(),
             is_gone: false,
             readers: Readers::default(),

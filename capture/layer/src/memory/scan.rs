@@ -96,6 +96,7 @@ impl State {
 
     /// Notes that the program frees a memory. Returns whether a keyframe may still have to read it.
     pub fn retire_memory(&mut self, id: Id) -> bool {
+        self.unmap_before_free(id);
         let Some(memory) = self.memories.get_mut(&id) else { return false };
         memory.shadow.iter_mut().for_each(Shadow::close);
         memory.address = None;

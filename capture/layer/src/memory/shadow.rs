@@ -25,6 +25,7 @@ pub struct Shadow {
     mapping: Option<Mapping>,
     /// To compare at the next scan, whatever the kernel says.
     suspect: Ranges,
+    method: HostWriteMethod,
 }
 
 struct Mapping {
@@ -36,6 +37,16 @@ struct Mapping {
 }
 
 impl Mapping {
+    /// # Safety
+    /// `size` bytes stay mapped at `address` until it is dropped.
+    unsafe fn new(address: usize, size: u64, is_cached: bool, method: HostWriteMethod) -> Self {
+        let may_choose = method == HostWriteMethod::Auto && size >= SMALLEST_WATCHED;
+        // SAFETY: passed on to the caller.
+        let watch = may_choose.then(|| unsafe { WriteWatch::new(address as _, size) }).flatten();
+        let is_compared_in_part = method == HostWriteMethod::Reach || may_choose && watch.is_none();
+        Self { address, is_cached, watch, is_compared_in_part }
+    }
+
     /// Other threads may be writing, so everything is judged from one such copy.
     fn read(&self, offset: u64, into: &mut [u8]) {
         let source = (self.address + offset as usize) as *const u8;
@@ -74,14 +85,28 @@ impl Shadow {
     /// # Safety
     /// `size` bytes stay mapped at `address` until the shadow is closed or dropped.
     pub unsafe fn new(address: usize, size: u64, is_cached: bool, method: HostWriteMethod, watched: &Ranges) -> Self {
-        let may_choose = method == HostWriteMethod::Auto && size >= SMALLEST_WATCHED;
         // SAFETY: passed on to the caller.
-        let watch = may_choose.then(|| unsafe { WriteWatch::new(address as _, size) }).flatten();
-        let is_compared_in_part = method == HostWriteMethod::Reach || may_choose && watch.is_none();
-        let mapping = Mapping { address, is_cached, watch, is_compared_in_part };
+        let mapping = unsafe { Mapping::new(address, size, is_cached, method) };
         let mut bytes = vec![0; size as usize];
         watched.iter().for_each(|range| mapping.read(range.start, &mut bytes[indices(&range, 0)]));
-        Self { bytes, mapping: Some(mapping), suspect: Ranges::default() }
+        Self { bytes, mapping: Some(mapping), suspect: Ranges::default(), method }
+    }
+
+    /// Lets go of the mapping for now. What was written through it is found through the next.
+    pub fn leave(&mut self) {
+        if self.mapping.is_some() {
+            self.suspect = self.take_candidates();
+            self.close();
+        }
+    }
+
+    /// Goes on with another mapping of the same memory.
+    ///
+    /// # Safety
+    /// As for [`Self::new`].
+    pub unsafe fn enter(&mut self, address: usize, is_cached: bool) {
+        // SAFETY: passed on to the caller.
+        self.mapping = Some(unsafe { Mapping::new(address, self.bytes.len() as u64, is_cached, self.method) });
     }
 
     /// How its writes are found.
@@ -210,5 +235,26 @@ fn both_methods_find_exactly_what_was_written() {
         assert_eq!(kept, [(0, false), (299_008, false), ((1 << 20) - PAGE, false)]);
         let candidates = shadow.take_candidates();
         assert!(shadow.update(&candidates, true, |_, _| {}).runs.is_empty());
+    }
+}
+
+#[test]
+fn writes_are_found_across_a_change_of_mapping() {
+    for method in [HostWriteMethod::Compare, HostWriteMethod::Auto] {
+        let (mut first, mut second) = (vec![7u8; 1 << 20], vec![7u8; 1 << 20]);
+        second[300_000] = 9;
+        let (first, second, all) = (first.as_mut_ptr(), second.as_mut_ptr(), std::iter::once(0..1 << 20).collect());
+        // SAFETY: the vectors outlive the shadow, and are only written through these pointers.
+        let mut shadow = unsafe {
+            let mut shadow = Shadow::new(first as usize, 1 << 20, true, method, &all);
+            first.add(300_000).write(9);
+            shadow.leave();
+            first.add(400_000).write(9);
+            shadow.enter(second as usize, true);
+            second.add(500_000).write(9);
+            shadow
+        };
+        let candidates = shadow.take_candidates();
+        assert_eq!(shadow.update(&candidates, false, |_, _| {}).runs, [300_000..300_004, 500_000..500_004]);
     }
 }

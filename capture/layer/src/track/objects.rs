@@ -136,8 +136,17 @@ impl Registry {
     }
 
     /// Registers what a call has made. `stores` is that of the code in each of its create infos.
-    pub fn create(&mut self, call: Call, mut stores: Vec<Stores>) -> (Arc<Calls>, Vec<Arc<Object>>) {
-        let mut calls = self.identify(call);
+    pub fn create(&mut self, call: Call, stores: Vec<Stores>) -> (Arc<Calls>, Vec<Arc<Object>>) {
+        self.create_from(self.identify(call), call, stores)
+    }
+
+    /// The same, with a copy from [`Self::identify`] that may have been changed.
+    pub fn create_from(
+        &mut self,
+        mut calls: Calls,
+        call: Call,
+        mut stores: Vec<Stores>,
+    ) -> (Arc<Calls>, Vec<Arc<Object>>) {
         let Some((output, kind)) = call.output() else { return (Arc::new(calls), Vec::new()) };
         // It would hold every earlier swapchain of the window.
         calls.edit(0).get(f::pCreateInfo).get(f::oldSwapchain).set(0);

@@ -177,7 +177,9 @@ impl Objects {
 /// buffers, which become sets.
 pub fn creation_only_flags() -> vk::PipelineCreateFlags {
     use vk::PipelineCreateFlags as Flags;
+    const CAPTURE_DATA: Flags = Flags::from_raw(0x8000_0000);
     Flags::DERIVATIVE
+        | CAPTURE_DATA
         | Flags::DESCRIPTOR_BUFFER_EXT
         | Flags::FAIL_ON_PIPELINE_COMPILE_REQUIRED
         | Flags::EARLY_RETURN_ON_FAILURE

@@ -27,6 +27,7 @@ mod rays;
 mod reused_memory;
 mod sampled_then_cleared;
 mod shader_objects;
+mod shortcuts;
 mod stack;
 mod stream_out;
 mod subpasses;
@@ -89,6 +90,13 @@ pub const RECENT: &[(&str, Scene)] = &[
     ("ignored-pointers", ignored_pointers::run),
     ("libraries", libraries::run),
     ("shader-objects", shader_objects::run),
+];
+
+/// These need what no lavapipe has.
+pub const HARDWARE: &[(&str, Scene)] = &[
+    ("module-identifiers", shortcuts::identifiers::run),
+    ("pipeline-binaries", shortcuts::binaries::run),
+    ("placed-mappings", memory::placed::run),
 ];
 
 /// These only make sense as their own tests run them.

@@ -6,6 +6,7 @@ pub mod host_copy;
 pub mod kept_samples;
 pub mod mapped;
 pub mod mapped_target;
+pub mod placed;
 pub mod planar;
 pub mod recycled;
 pub mod shared_binding;
