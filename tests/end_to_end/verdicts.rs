@@ -28,6 +28,13 @@ fn a_frame_that_reads_the_clock_is_not_deterministic_and_the_clock_differs_first
 }
 
 #[test]
+fn behind_a_window_the_clock_still_differs_first() {
+    let (_, result) = differing("--frame 3", "clock --window");
+    assert_eq!(result["verdict"], "not_deterministic");
+    assert_eq!(names(&result)[..3], [json!("clock"), json!("echo"), json!("color")]);
+}
+
+#[test]
 fn a_difference_that_repeats_is_a_fault() {
     let (_, result) = differing("--frame-end submit --frame 5", "undefined-alias");
     assert_eq!((&result["verdict"], &result["differing_bytes"]), (&json!("unfaithful"), &json!(4)));

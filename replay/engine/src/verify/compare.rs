@@ -70,11 +70,24 @@ impl Mismatch {
     }
 }
 
+/// All of a resource, laid out as a witness is.
+pub fn read_whole(replay: &mut Replay, resource: Id) -> Result<Vec<u8>> {
+    let Ok(info) = replay.image(resource).map(|image| image.info.clone()) else {
+        return Wanted::find(&replay.capture, resource, 0, None)?.read(replay);
+    };
+    let mut bytes = vec![0; info.packed_size() as usize];
+    for (part, sample, range) in packed_parts(&info) {
+        let read = replay.read_image(resource, part, sample)?;
+        bytes[range].iter_mut().zip(read.read()?).for_each(|(byte, read)| *byte = *read);
+    }
+    Ok(bytes)
+}
+
 pub fn compare(replay: &mut Replay, resource: Id, expected: &[u8]) -> Result<Mismatch> {
     let mut mismatch = Mismatch::default();
     let wrong_size = || Error::Damaged("what the program showed was saved with the wrong size".into());
     let Ok(info) = replay.image(resource).map(|image| image.info.clone()) else {
-        let actual = Wanted::find(&replay.capture, resource, 0, None)?.read(replay)?;
+        let actual = read_whole(replay, resource)?;
         if actual.len() != expected.len() {
             return Err(wrong_size());
         }

@@ -1,8 +1,9 @@
 //! Compares a replay with what the program's own GPU work produced, and says what a difference means.
 
 mod compare;
+mod unsteady;
 
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::replay::Replay;
 use compare::{Mismatch, compare};
 use framelight_model::Capture;
@@ -52,9 +53,18 @@ pub fn verify(replay: &mut Replay, job: &dyn Job) -> Result<Verification> {
             differences.push((written.unwrap_or(*event), difference));
         }
     }
+    result.verdict = judge(replay, &witnesses, &mismatches, job)?;
+    let first_wrong = witnesses.iter().zip(&mismatches).find(|(_, mismatch)| mismatch.count > 0);
+    if let Some(((event, _), _)) = first_wrong.filter(|_| result.verdict == Verdict::NotDeterministic) {
+        let has_witness = |id| witnesses.iter().any(|(_, witness)| witness.resource == id);
+        match unsteady::find(replay, *event, has_witness, job) {
+            Ok(found) => differences.extend(found),
+            Err(Error::Unsupported(why)) => result.notes.push(format!("not all that was written was compared: {why}")),
+            Err(error) => return Err(error),
+        }
+    }
     differences.sort_by_key(|(written, _)| *written);
     result.differences = differences.into_iter().map(|(_, difference)| difference).collect();
-    result.verdict = judge(replay, &witnesses, &mismatches, job)?;
     result.matches = result.verdict == Verdict::Matches;
     if result.verdict.is_of_another_driver() {
         let system = &capture.summary.system;

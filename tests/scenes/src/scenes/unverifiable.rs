@@ -2,20 +2,22 @@
 
 use super::SIZE;
 use crate::Options;
-use crate::harness::{Descriptor, Gpu, Needs, Stage};
+use crate::harness::{BLACK, Descriptor, Gpu, Needs, Stage};
 use ash::vk::{self, BufferUsageFlags as Usage};
 
-/// A shader reads the clock into `clock`, which is then copied to the older buffer `echo`.
+/// A shader reads the clock into `clock`, which is then copied to the older buffer `echo`. With a window, that is
+/// copied on to the first pixel of `color`.
 pub fn clock(options: &Options) {
     let mut features = vk::PhysicalDeviceShaderClockFeaturesKHR::default().shader_subgroup_clock(true);
     let extensions = &[ash::khr::shader_clock::NAME];
     let gpu = Gpu::new(options, Needs { extensions, more: vec![&mut features], ..Needs::default() });
-    let echo = gpu.buffer("echo", Usage::TRANSFER_DST, &[0u64]);
+    let echo = gpu.buffer("echo", Usage::TRANSFER_DST | Usage::TRANSFER_SRC, &[0u64]);
+    let color = gpu.color_image("color", SIZE);
     let clock = gpu.buffer("clock", Usage::STORAGE_BUFFER | Usage::TRANSFER_SRC, &[0u64]);
     let set = gpu.set(&[Descriptor::Storage(&clock)]);
     let pipeline = gpu.compute_pipeline("clock", spirv!("clock.comp"), &set);
 
-    let mut stage = Stage::new(&gpu, options, None, 1);
+    let mut stage = Stage::new(&gpu, options, Some(&color), 1);
     while let Some(frame) = stage.begin() {
         frame.commands.memory_barrier();
         frame.commands.bind(&pipeline, Some(&set));
@@ -27,6 +29,11 @@ pub fn clock(options: &Options) {
             echo.raw,
             &[vk::BufferCopy::default().size(8)]
         ));
+        if options.window {
+            frame.commands.clear(&color, BLACK);
+            frame.commands.memory_barrier();
+            frame.commands.copy_to_image(&echo, &color, 0, 1);
+        }
         stage.end(&frame);
     }
 }
