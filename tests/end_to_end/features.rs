@@ -4,7 +4,7 @@ use crate::bench::{Bench, FILE, Rgba, column};
 use framelight_tests::Running;
 use serde_json::{Value, json};
 
-const FRAME: u8 = 5;
+pub const FRAME: u8 = 5;
 const BLACK: Rgba = [0, 0, 0, 255];
 
 /// As the scenes' function of this name.
@@ -13,12 +13,12 @@ fn patch_color(patch: u32, frame: u8) -> Rgba {
 }
 
 /// A pixel of a patch, off the diagonal that its triangles share.
-fn pixel_of(patch: u32) -> (u32, u32) {
+pub fn pixel_of(patch: u32) -> (u32, u32) {
     (patch % 4 * 16 + 3, patch / 4 * 16 + 9)
 }
 
 /// The answers of one replay, which so goes back and forth.
-fn ask_all(bench: &Bench, queries: impl IntoIterator<Item = String>) -> Vec<Value> {
+pub fn ask_all(bench: &Bench, queries: impl IntoIterator<Item = String>) -> Vec<Value> {
     let mut shell = bench.start(&format!("./framelight shell {FILE}"));
     let count = queries.into_iter().map(|query| shell.type_line(&query)).count();
     let output = shell.finish().expect_status(0).stdout;
@@ -60,7 +60,7 @@ fn check_patches(bench: &Bench, scene: &str, count: u32, color: impl Fn(u32) -> 
     histories
 }
 
-fn check(scene: &str, count: u32) -> (Bench, Vec<Vec<Value>>) {
+pub fn check(scene: &str, count: u32) -> (Bench, Vec<Vec<Value>>) {
     let bench = Bench::new();
     let histories = check_patches(&bench, scene, count, |patch| patch_color(patch, FRAME));
     (bench, histories)

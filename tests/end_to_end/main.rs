@@ -8,6 +8,7 @@ mod concurrency;
 mod descriptor_buffers;
 mod features;
 mod fidelity;
+mod generated;
 mod history;
 mod launching;
 mod memory;

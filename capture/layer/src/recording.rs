@@ -5,7 +5,8 @@ use crate::handle_map::HandleMap;
 use crate::track::next_id;
 use framelight_schema::{Call, Calls, Command, Context, f};
 use framelight_state::Id;
-use framelight_state::effects::{Work, has_effects, work};
+use framelight_state::effects::{Work, has_effects};
+use framelight_state::generated::{is_generated, work_of};
 use framelight_state::rays::changes_structures;
 use std::cell::UnsafeCell;
 use std::sync::Arc;
@@ -62,6 +63,7 @@ impl Context for Level {
 fn is_noted(command: Command) -> bool {
     use Command::*;
     has_effects(command)
+        || is_generated(command)
         || matches!(
             command,
             vkCmdBindPipeline
@@ -133,7 +135,7 @@ impl CommandBuffer {
                     open.secondaries.push(secondary);
                 }
             }
-            _ => match work(command) {
+            _ => match work_of(call) {
                 Some(Work::Draw) => open.draws += 1,
                 Some(Work::Dispatch | Work::TraceRays) => open.dispatches += 1,
                 None => {}

@@ -101,6 +101,7 @@ fn kind(command: Command) -> Option<Kind> {
         | vkCmdResolveImage2
         | vkCmdCopyBufferToImage
         | vkCmdCopyBufferToImage2
+        | vkCmdCopyMemoryToImageIndirectKHR
         | vkCopyMemoryToImage
         | vkCopyImageToImage => Kind::CopyToImage,
         vkQueueBindSparse => Kind::SparseBind,
@@ -173,8 +174,9 @@ pub fn effects(call: Call, objects: &(impl Objects + ?Sized), emit: &mut impl Fn
         Kind::CopyToImage => {
             let arguments = transfer_arguments(call);
             let Some((image, info)) = image_of(arguments.get(f::dstImage)) else { return };
-            for region in arguments.get(f::pRegions).iter() {
-                let range = info.subresources(region.get(f::dstSubresource).or(region.get(f::imageSubresource)));
+            for region in arguments.get(f::pRegions).or(arguments.get(f::pImageSubresources)).iter() {
+                let range =
+                    info.subresources(region.get(f::dstSubresource).or(region.get(f::imageSubresource)).or(region));
                 emit(Effect::WriteImage { image, range, clears_all: false });
             }
         }

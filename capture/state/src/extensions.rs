@@ -25,9 +25,7 @@ const HIDDEN: &[(&str, &[&str])] = &[
     (
         "its commands are written by the GPU, out of the layer's sight",
         &[
-            "VK_EXT_device_generated_commands",
             "VK_EXT_memory_decompression",
-            "VK_KHR_copy_memory_indirect",
             "VK_NV_copy_memory_indirect",
             "VK_NV_device_generated_commands",
             "VK_NV_device_generated_commands_compute",

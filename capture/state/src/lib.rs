@@ -7,6 +7,7 @@ pub mod descriptor_buffers;
 pub mod descriptors;
 pub mod effects;
 pub mod extensions;
+pub mod generated;
 pub mod image;
 pub mod layouts;
 pub mod pass;

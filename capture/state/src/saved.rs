@@ -195,6 +195,7 @@ pub struct Keyframe {
     /// These apply after `images`, in order.
     pub memory: Vec<MemoryRange>,
     pub descriptor_sets: Vec<(Id, SetContents)>,
+    pub execution_sets: Vec<(Id, crate::generated::ExecutionSet)>,
     /// The events that are set.
     pub set_events: Vec<Id>,
     /// The debug labels that are open on each queue, outermost first.

@@ -26,6 +26,10 @@ const WINDOW_SYSTEM: [&str; 10] = [
 const DISPENSABLE: &[&str] = &[
     "descriptor_buffer",
     "DescriptorBuffer",
+    "EXT_device_generated_commands",
+    "DeviceGeneratedCommandsFeaturesEXT",
+    "KHR_copy_memory_indirect",
+    "CopyMemoryIndirectFeaturesKHR",
     "external_",
     "drm",
     "queue_family_foreign",
@@ -197,7 +201,9 @@ impl Plan {
         let mut enabled = [0; size_of::<vk::PhysicalDeviceFeatures>() / 4];
         for ((name, offered), enabled) in offered_fields.fields().zip(&mut enabled) {
             let helps_history = matches!(name, f::fragmentStoresAndAtomics | f::geometryShader);
-            *enabled = u32::from(offered.bool() && (wanted.get(name).bool() || helps_history));
+            // Generated commands become indirect draws.
+            let helps_lowering = matches!(name, f::multiDrawIndirect | f::drawIndirectFirstInstance);
+            *enabled = u32::from(offered.bool() && (wanted.get(name).bool() || helps_history || helps_lowering));
             // Sparse resources are replayed as plain ones.
             if wanted.get(name).bool() && !offered.bool() && !name.as_str().starts_with("sparse") {
                 self.missing.push(format!("{name:?}"));

@@ -74,9 +74,10 @@ fn time_once(replay: &mut Replay, events: &Range<usize>, views: u32, job: &dyn J
     let rests: Vec<_> =
         draws.step_by(DRAWS_BETWEEN_RESTS).skip(1).filter(|_| gpu.traits.quirk_late_timestamps).collect();
     let rests_at = |event| rests.binary_search(&event).is_ok();
-    let has_rays: Vec<_> = events.clone().map(|event| replay.needs_preparing(event)).collect();
+    let stops: Vec<_> =
+        events.clone().map(|event| replay.needs_preparing(event) || replay.reads_commands_at(event)).collect();
     let needed = |event: usize| {
-        u32::from(starts_command_buffer(&capture, event) || rests_at(event) || has_rays[event - events.start])
+        u32::from(starts_command_buffer(&capture, event) || rests_at(event) || stops[event - events.start])
             + u32::from(takes_time(capture.events[event].kind))
     };
     let copies = if gpu.traits.quirk_late_timestamps { 2 } else { 1 };
@@ -93,7 +94,8 @@ fn time_once(replay: &mut Replay, events: &Range<usize>, views: u32, job: &dyn J
             job.check_cancelled()?;
             replay.ready_to_draw()?;
         }
-        if replay.prepare_rays(event)? || starts_command_buffer(&capture, event) || rests_at(event) {
+        let has_stopped = replay.prepare_rays(event)? || replay.reads_commands_at(event);
+        if has_stopped || starts_command_buffer(&capture, event) || rests_at(event) {
             previous = stamp(replay.views());
         }
         replay.play(event)?;

@@ -6,6 +6,7 @@ use framelight_schema::format::ASPECT_STENCIL;
 use framelight_schema::{Call, Handle, Value, f};
 use framelight_state::descriptors::{Descriptor, kind};
 use framelight_state::effects::{Effect, Work, effects, image_barriers, transfer_arguments, work};
+use framelight_state::generated::{argument_addresses, is_generated};
 use framelight_state::image::Subresources;
 use framelight_state::pass::{LOAD_OP_CLEAR, LOAD_OP_DONT_CARE, Pass, Reference};
 use framelight_state::rays::{Change, binding_tables, changes, changes_structures};
@@ -273,19 +274,21 @@ impl List<'_> {
             (f::dstImage, f::dstBuffer, f::dstSubresource, destination),
         ] {
             self.whole(arguments.get(buffer).handle(), role, role == destination);
-            for region in arguments.get(f::pRegions).iter() {
-                let range = region.get(range).or(region.get(f::imageSubresource));
+            for region in arguments.get(f::pRegions).or(arguments.get(f::pImageSubresources)).iter() {
+                let range = region.get(range).or(region.get(f::imageSubresource)).or(region);
                 self.part(arguments.get(image).handle(), range, role, role == destination);
             }
         }
     }
 
-    /// What a trace or a build names by address.
+    /// What a trace, a build or generated commands name by address.
     fn rays(&mut self, event: usize, call: Call<'_>) {
         let mut named = Vec::new();
         if work(call.command()) == Some(Work::TraceRays) {
             named.extend(binding_tables(call).map(|(table, _)| (table.address, Role::BindingTable)));
             named.push((call.get(f::indirectDeviceAddress).u64(), Role::Indirect));
+        } else if is_generated(call.command()) {
+            named.extend(argument_addresses(call).map(|address| (address, Role::Indirect)));
         } else if changes_structures(call.command()) {
             for change in changes(call) {
                 let Change::Build { build, .. } = change else { continue };

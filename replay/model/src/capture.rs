@@ -29,6 +29,7 @@ pub struct Capture {
     pub(crate) shaders: OnceLock<Shaders>,
     pub(crate) addresses: OnceLock<crate::addresses::Addresses>,
     pub(crate) dictionary_index: OnceLock<crate::descriptor_buffers::Index>,
+    pub(crate) execution_sets: OnceLock<crate::generated::ExecutionSets>,
     pub(crate) images: OnceLock<Images>,
     pub(crate) gpu_writes: OnceLock<Vec<GpuWrite>>,
 }
@@ -56,6 +57,7 @@ impl Capture {
             shaders: OnceLock::new(),
             addresses: OnceLock::new(),
             dictionary_index: OnceLock::new(),
+            execution_sets: OnceLock::new(),
             images: OnceLock::new(),
             gpu_writes: OnceLock::new(),
         })

@@ -9,6 +9,7 @@ use framelight_file::MAX_BLOB_SIZE;
 use framelight_protocol::Error;
 use framelight_schema::Handle;
 use framelight_state::effects::{Effect, effects};
+use framelight_state::generated::writes_by_address;
 use framelight_state::saved::{Action, Id};
 use std::ops::Range;
 
@@ -105,7 +106,9 @@ impl Capture {
             if stores().any(|stores| !stores.bindings.is_empty()) {
                 suspect |= Usage::STORAGE_BUFFER | Usage::STORAGE_TEXEL_BUFFER;
             }
-            if stores().any(|stores| stores.by_address) {
+            if stores().any(|stores| stores.by_address)
+                || self.calls.iter().any(|call| writes_by_address(call.command()))
+            {
                 suspect |= Usage::SHADER_DEVICE_ADDRESS;
             }
             for buffer in self.objects_of(Handle::Buffer) {

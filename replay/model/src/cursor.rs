@@ -7,7 +7,8 @@ use crate::{BufferSource, Capture, EventKind, ShaderStage};
 use framelight_schema::{Call, Command, Handle, f};
 use framelight_shader::{Binding, Stage};
 use framelight_state::descriptors::{self, BindingContents, Descriptor, SetContents, SetLayout, kind};
-use framelight_state::effects::{Work, work};
+use framelight_state::effects::Work;
+use framelight_state::generated::work_of;
 use framelight_state::saved::Id;
 use rustc_hash::FxHashMap;
 use std::borrow::Cow;
@@ -21,6 +22,8 @@ pub struct Cursor<'a> {
     bound: BoundState<'a>,
     sets: FxHashMap<Id, Cow<'a, SetContents>>,
     stored: StoredSets,
+    /// The event at which [`Self::choose_shaders`] has settled what runs.
+    chosen_at: Option<usize>,
 }
 
 /// A binding that the shaders of a draw or dispatch use.
@@ -57,6 +60,7 @@ impl Capture {
             bound: BoundState::default(),
             sets: sets.collect(),
             stored: StoredSets::default(),
+            chosen_at: None,
         }
     }
 }
@@ -108,7 +112,7 @@ impl<'a> Cursor<'a> {
 
     /// Which pipeline the event runs, if it is a draw or a dispatch.
     pub fn work(&self) -> Option<Work> {
-        work(self.capture.event_call(self.event())?.command())
+        work_of(self.capture.event_call(self.event())?)
     }
 
     pub fn bind_point(&self) -> Option<&BindPoint> {
@@ -123,11 +127,20 @@ impl<'a> Cursor<'a> {
         }
     }
 
-    /// The shaders that the event runs, in pipeline order.
+    /// At generated draws, binds what one of their sequences takes from the execution set.
+    pub fn choose_shaders(&mut self, holders: &[Id]) {
+        holders.iter().for_each(|holder| self.bound.bind_for_draws(self.capture, *holder));
+        self.chosen_at = Some(self.event());
+    }
+
+    /// The shaders that the event runs, in pipeline order, and then any others that its execution set offers.
     pub fn stages(&self) -> impl Iterator<Item = &'a ShaderStage> {
         let points = self.bind_point().into_iter();
         let holders = points.flat_map(|point| point.shader_objects.values().copied().chain([point.pipeline]));
-        holders.flat_map(|holder| self.capture.stages(holder))
+        let is_open = self.chosen_at != Some(self.event());
+        let mut choices = if is_open { self.capture.shader_choices(self.event()) } else { Vec::new() };
+        choices.retain(|choice| holders.clone().all(|bound| bound != *choice));
+        holders.chain(choices).flat_map(|holder| self.capture.stages(holder))
     }
 
     /// A set's contents as of the event's submit. `None` if nothing has been written to it.

@@ -11,6 +11,7 @@ mod cursor;
 pub mod descriptor_buffers;
 mod events;
 mod find;
+pub mod generated;
 mod objects;
 mod shaders;
 mod stored_sets;

@@ -4,6 +4,7 @@ mod binaries;
 mod create;
 mod descriptor_buffers;
 mod descriptors;
+mod execution_sets;
 mod host_copy;
 mod identifiers;
 mod mapping;
@@ -54,6 +55,9 @@ pub fn handle(device: &Device, intercepted: &Intercepted) {
         vkGetEventStatus | vkGetQueryPoolResults => waits::glimpse(device, intercepted),
         vkSignalSemaphore | vkSetEvent | vkResetEvent => waits::signal(device, intercepted),
         vkUpdateDescriptorSets | vkUpdateDescriptorSetWithTemplate => descriptors::update(device, intercepted),
+        vkUpdateIndirectExecutionSetPipelineEXT | vkUpdateIndirectExecutionSetShaderEXT => {
+            execution_sets::update(device, intercepted)
+        }
         vkGetDescriptorEXT => descriptor_buffers::get(device, intercepted),
         vkBindBufferMemory | vkBindBufferMemory2 | vkBindImageMemory | vkBindImageMemory2 => {
             create::bind(device, intercepted);

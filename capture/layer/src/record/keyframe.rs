@@ -7,6 +7,7 @@ use crate::track::{Resource, State};
 use ash::vk;
 use framelight_state::Id;
 use framelight_state::descriptors::SetContents;
+use framelight_state::generated::ExecutionSet;
 use framelight_state::layouts::Layouts;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::ops::Range;
@@ -22,6 +23,7 @@ pub struct Keyframe {
     pub sets: FxHashMap<Id, Arc<SetContents>>,
     pub memory: FxHashMap<Id, KeptMemory>,
     pub structures: Arc<FxHashMap<Id, crate::rays::Built>>,
+    pub execution_sets: FxHashMap<Id, Arc<ExecutionSet>>,
     pub set_events: FxHashSet<Id>,
     pub open_labels: Vec<(Id, Vec<String>)>,
 }
@@ -48,6 +50,7 @@ impl State {
             sets,
             memory,
             structures: self.rays.known.built.clone(),
+            execution_sets: self.execution_sets.clone(),
             set_events: self.set_events.clone(),
             open_labels: self.queues.iter().map(|queue| (queue.id, queue.labels.clone())).collect(),
         });

@@ -283,6 +283,8 @@ impl Saver<'_> {
 
         let sets = self.reach.objects.keys().filter_map(|id| Some((*id, tables.usable_contents(*id)?)));
         self.manifest.keyframe.descriptor_sets = sets.collect();
+        let sets = self.reach.objects.keys().filter_map(|id| Some((*id, (**tables.execution_sets.get(id)?).clone())));
+        self.manifest.keyframe.execution_sets = sets.collect();
         let state = self.device.state.lock();
         let keyframe = state.keyframe(reader.keyframe).ok_or(Error::DeviceGone)?;
         let is_reached = |id: &Id| self.reach.objects.contains_key(id);

@@ -9,6 +9,7 @@ use framelight_file::Writer;
 use framelight_schema::{Call, Command, Handle, f};
 use framelight_state::Id;
 use framelight_state::effects::{Work, work};
+use framelight_state::generated::BUFFER_USAGE_PREPROCESS;
 use framelight_state::rays::{Build, Change, Saved, SavedInputs, TOP_LEVEL, binding_tables, changes};
 use rustc_hash::FxHashMap;
 use std::collections::BTreeSet;
@@ -64,10 +65,13 @@ impl Addressed {
     }
 }
 
-/// Whether a buffer holds structures or scratch, which a replay keeps elsewhere.
+/// Whether a buffer holds structures, scratch or preprocessed commands, which a replay keeps elsewhere.
 pub fn is_opaque(tables: &Tables, reach: &Reach, buffer: Id) -> bool {
     let structures = reach.objects.values().filter(|object| object.kind == Handle::AccelerationStructureKHR);
+    let info = tables.objects.get(buffer).map(|object| object.creation().get(f::pCreateInfo));
+    let usage = info.map(framelight_state::buffer::usage);
     tables.rays.scratch.contains(&buffer)
+        || usage.is_some_and(|usage| usage.has(BUFFER_USAGE_PREPROCESS))
         || structures.filter_map(|it| it.parent(Handle::Buffer)).any(|storage| storage.id == buffer)
 }
 

@@ -5,6 +5,7 @@ use framelight_schema::{Call, Command, Handle, Value, f};
 use framelight_state::descriptor_buffers::Dictionary;
 use framelight_state::descriptors::{Descriptor, SetContents, kind};
 use framelight_state::effects::{Effect, effects, has_effects};
+use framelight_state::generated::{ExecutionSet, is_generated, set_writes};
 use framelight_state::{Id, Objects};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::BTreeMap;
@@ -16,6 +17,7 @@ pub struct Tables {
     /// With their layouts as of the keyframe, as the sets have their contents.
     pub resources: FxHashMap<Id, Resource>,
     pub sets: FxHashMap<Id, Arc<SetContents>>,
+    pub execution_sets: FxHashMap<Id, Arc<ExecutionSet>>,
     pub swapchains: FxHashMap<Id, Swapchain>,
     pub rays: crate::rays::Known,
     dictionary: Dictionary,
@@ -42,6 +44,7 @@ impl Tables {
             has_forgotten_descriptors: state.known_descriptors.has_forgotten,
             resources,
             sets,
+            execution_sets: keyframe.execution_sets.clone(),
             swapchains: state.swapchains.clone(),
             queues,
         })
@@ -137,6 +140,9 @@ impl<'a> Reach<'a> {
         } else if call.command() == Command::vkCopyImageToMemory {
             self.read(call.get(f::pCopyImageToMemoryInfo).get(f::srcImage).handle());
         }
+        for (_, entry) in set_writes(call) {
+            self.updates.entry(call.get(f::indirectExecutionSet).handle()).or_default().push(entry.handle());
+        }
         for update in call.get(f::pDescriptorWrites).iter().chain(call.get(f::pDescriptorCopies).iter()) {
             let sources = self.updates.entry(update.get(f::dstSet).handle()).or_default();
             update.visit_handles(&mut |_, id| sources.push(id));
@@ -163,6 +169,9 @@ impl<'a> Reach<'a> {
         );
         if binds_stored_sets && self.dictionary.is_none() {
             self.read_dictionary();
+        }
+        if is_generated(call.command()) {
+            self.read_addressed();
         }
         let only_orders = matches!(
             call.command(),
@@ -204,6 +213,7 @@ impl<'a> Reach<'a> {
         self.include_object(object);
         viewed(object).for_each(|parent| self.read(parent.id));
         tables.sets.get(&id).into_iter().flat_map(|set| set.descriptors()).for_each(|it| self.read(it.resource));
+        tables.execution_sets.get(&id).into_iter().flat_map(|set| set.values()).for_each(|entry| self.read(*entry));
         self.updates.remove(&id).into_iter().flatten().for_each(|source| self.read(source));
         if object.stores.uses_addresses {
             self.read_addressed();

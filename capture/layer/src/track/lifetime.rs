@@ -112,6 +112,7 @@ impl State {
         self.objects.forget(id);
         self.forget_resource(id);
         self.sets.remove(&id);
+        self.execution_sets.remove(&id);
         self.rays.forget(id);
         self.swapchains.remove(&id);
         if self.memories.remove(&id).is_some() {

@@ -20,6 +20,7 @@ use crate::memory::Memory;
 use crate::record::{Frames, Journal, Keyframe};
 use framelight_state::Id;
 use framelight_state::descriptors::SetContents;
+use framelight_state::generated::ExecutionSet;
 use framelight_state::saved::System;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::sync::{Arc, Weak};
@@ -38,6 +39,7 @@ pub struct State {
     pub shadowed: Vec<Id>,
     pub sets: FxHashMap<Id, Arc<SetContents>>,
     pub known_descriptors: known_descriptors::KnownDescriptors,
+    pub execution_sets: FxHashMap<Id, Arc<ExecutionSet>>,
     pub set_events: FxHashSet<Id>,
     pub swapchains: FxHashMap<Id, Swapchain>,
     pub flights: Flights,
@@ -81,6 +83,7 @@ impl State {
             shadowed: Vec::new(),
             sets: FxHashMap::default(),
             known_descriptors: Default::default(),
+            execution_sets: FxHashMap::default(),
             set_events: FxHashSet::default(),
             swapchains: FxHashMap::default(),
             flights: Flights::default(),

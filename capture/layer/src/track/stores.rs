@@ -5,7 +5,8 @@ use super::{EVERYTHING, State};
 use crate::recording::Recording;
 use framelight_schema::{Call, Command, Handle, Value, f};
 use framelight_state::descriptors::{Descriptor, SetContents, SetLayout, kind};
-use framelight_state::effects::{Effect, Work, transfer_arguments, work};
+use framelight_state::effects::{Effect, Work, transfer_arguments};
+use framelight_state::generated::{executed_set, work_of};
 use framelight_state::image::ViewInfo;
 use framelight_state::spirv::Stores;
 use framelight_state::{Id, Objects};
@@ -56,15 +57,30 @@ pub fn find(recording: &Recording, state: &State, emit: &mut impl FnMut(Effect))
     };
     let mut points: [Bound; 3] = Default::default();
     for call in recording.calls.iter() {
-        if let Some(work) = work(call.command()) {
+        if let Some(work) = work_of(call) {
             let point = [Work::Draw, Work::Dispatch, Work::TraceRays].iter().position(|other| *other == work);
-            point.into_iter().for_each(|point| finder.run(&mut points[point]));
+            point.into_iter().for_each(|point| finder.run(&mut points[point], of_execution_set(call, state).collect()));
         } else if binds(call.command()) {
             for (bound, point) in points.iter_mut().zip(BIND_POINTS) {
                 finder.bind(call, bound, point);
             }
         }
     }
+}
+
+/// The stores of each pipeline or shader that a call's generated commands can choose, if it has any.
+pub fn of_execution_set<'a>(call: Call, state: &'a State) -> impl Iterator<Item = &'a Stores> + use<'a> {
+    // The set itself has the stores of those that it was created with.
+    let set = executed_set(call).present().and_then(|set| state.objects.named_by(set));
+    let entries = set.and_then(|set| state.execution_sets.get(&set.id)).into_iter().flat_map(|set| set.values());
+    let objects = entries.filter_map(|id| state.objects.get(*id)).chain(set);
+    objects.map(|object| &object.stores).filter(|stores| !stores.is_empty())
+}
+
+/// What a write through an unknown address may do.
+pub fn by_address(state: &State) -> impl Iterator<Item = Effect> {
+    let addressed = state.resources.iter().filter(|(id, it)| it.address.is_some() && state.objects.is_alive(**id));
+    addressed.map(|(buffer, _)| Effect::WriteBuffer { buffer: *buffer, range: EVERYTHING })
 }
 
 fn binds(command: Command) -> bool {
@@ -150,16 +166,13 @@ impl<'a, E: FnMut(Effect)> Finder<'a, E> {
         }
     }
 
-    fn run(&mut self, bound: &mut Bound) {
-        if !std::mem::take(&mut bound.has_changed) {
+    fn run(&mut self, bound: &mut Bound, choices: Vec<&Stores>) {
+        if !std::mem::take(&mut bound.has_changed) && choices.is_empty() {
             return;
         }
-        for stores in bound.shaders.values() {
+        for stores in bound.shaders.values().chain(&choices) {
             if stores.by_address && !std::mem::replace(&mut self.has_seen_addresses, true) {
-                let addressed = self.state.resources.iter().filter(|(_, resource)| resource.address.is_some());
-                for (buffer, _) in addressed.filter(|(id, _)| self.state.objects.is_alive(**id)) {
-                    (self.emit)(Effect::WriteBuffer { buffer: *buffer, range: EVERYTHING });
-                }
+                by_address(self.state).for_each(&mut *self.emit);
             }
             let is_through_buffers = bound.has_descriptor_buffers && !stores.bindings.is_empty();
             if is_through_buffers && !std::mem::replace(&mut self.has_seen_descriptor_buffers, true) {

@@ -4,6 +4,7 @@ use super::{Image, MemoryWrite, State, stores};
 use crate::recording::Recording;
 use framelight_schema::{Call, Command, Handle, f};
 use framelight_state::effects::{Effect, effects};
+use framelight_state::generated::writes_by_address;
 use framelight_state::{Id, Objects};
 use std::ops::Range;
 use std::sync::Arc;
@@ -62,6 +63,12 @@ impl Submission {
                 Command::vkCmdBindPipeline | Command::vkCmdBindShadersEXT => {
                     let mut bound = call.get(f::pipeline).or(call.get(f::pShaders)).iter();
                     has_stores |= bound.any(|it| state.objects.named_by(it).is_some_and(|it| !it.stores.is_empty()));
+                }
+                Command::vkCmdExecuteGeneratedCommandsEXT => {
+                    has_stores |= stores::of_execution_set(call, state).next().is_some()
+                }
+                command if writes_by_address(command) => {
+                    self.effects.extend(stores::by_address(state).map(|effect| (effect, false)))
                 }
                 Command::vkCmdExecuteCommands => {
                     let executed = secondaries.by_ref().take(call.get(f::pCommandBuffers).len());

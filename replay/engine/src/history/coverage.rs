@@ -39,7 +39,10 @@ pub fn scan(
     let (mut draws, mut unknown) = (Vec::new(), FxHashSet::default());
     let mut settings = None;
     for event in target.events.clone() {
-        if capture.events[event].kind == EventKind::Draw {
+        if capture.generated(event).is_some() {
+            // Its sequences are probed when it is reached.
+            unknown.insert(event);
+        } else if capture.events[event].kind == EventKind::Draw {
             job.check_cancelled()?;
             let (variant, viewports) = match &mut settings {
                 Some(settings) => settings,

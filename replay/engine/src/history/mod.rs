@@ -11,6 +11,7 @@
 mod coverage;
 mod draw_state;
 mod fragments;
+mod generated;
 mod pixel;
 mod plan;
 mod redraw;
@@ -130,7 +131,10 @@ impl Tracer<'_> {
             self.covering = coverage::scan(replay, self.variants, &mut self.scan_cursor, target, self.job)?;
         }
         match target.filter(|_| self.capture.events[event].kind == EventKind::Draw) {
-            Some(target) if self.covering.contains(&event) => self.visit_draw(replay, target, event)?,
+            Some(target) if self.covering.contains(&event) => match replay.lowered(event) {
+                Some(lowered) => self.visit_generated(replay, target, event, &lowered)?,
+                None => self.visit_draw(replay, target, event)?,
+            },
             Some(target) if target.is_last_influence => replay.give_up_exactness(),
             _ => replay.play(event)?,
         }

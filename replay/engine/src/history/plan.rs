@@ -79,6 +79,7 @@ impl Plan {
                 {
                     true
                 }
+                (EventKind::Copy, Some(call)) if copies_indirectly(call, site.image) => false,
                 (EventKind::Host, Some(call)) if rebinds(call, site.image) => false,
                 (EventKind::Barrier, Some(call)) if discards(call, site.image) => false,
                 (EventKind::Draw | EventKind::Dispatch | EventKind::HostWrite, _) if is_storage || call.is_none() => {
@@ -267,6 +268,11 @@ fn clears_attachment(call: Call, target: &Target, layer: u32) -> bool {
         (has_layer || is_multiview) && rect_contains(rect.get(f::rect), target.site())
     };
     call.get(f::pAttachments).iter().any(is_ours) && call.get(f::pRects).iter().any(has_pixel)
+}
+
+/// Where in the image it copies to is not known without running it.
+fn copies_indirectly(call: Call, image: Id) -> bool {
+    call.get(f::pCopyMemoryToImageIndirectInfo).get(f::dstImage).handle() == image
 }
 
 fn rebinds(call: Call, image: Id) -> bool {

@@ -20,7 +20,8 @@ impl ShaderObjects {
         let last = Stages::VERTEX | Stages::TESSELLATION_EVALUATION | Stages::GEOMETRY | Stages::MESH_EXT;
         let mut stages = Vec::new();
         for info in infos {
-            let mut info = info.flags(info.flags & !vk::ShaderCreateFlagsEXT::LINK_STAGE);
+            let bindable = vk::ShaderCreateFlagsEXT::from_raw(crate::objects::SHADER_INDIRECT_BINDABLE);
+            let mut info = info.flags(info.flags & !(vk::ShaderCreateFlagsEXT::LINK_STAGE | bindable));
             if last.contains(info.stage) {
                 info.next_stage |= Stages::FRAGMENT;
             }

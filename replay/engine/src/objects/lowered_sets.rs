@@ -13,6 +13,7 @@ use framelight_schema::{Command, f};
 use framelight_state::Id;
 use framelight_state::descriptors::{Descriptor, SetContents};
 use framelight_state::effects::{Effect, effects, has_effects, transfer_arguments};
+use framelight_state::generated::writes_by_address;
 use framelight_state::layouts::UNDEFINED;
 use framelight_state::saved::Action;
 use rustc_hash::FxHashMap;
@@ -190,7 +191,9 @@ impl<'a> Changes<'a> {
         match (capture.event_call(event), &capture.manifest.journal[capture.events[event].entry as usize].action) {
             (None, Action::HostWrite { memory, .. }) => write(*memory),
             _ if capture.events[event].kind == EventKind::Submit => self.ambiguous.iter().copied().for_each(write),
-            (Some(call), _) if call.output().is_some() => self.anywhere.push(event),
+            (Some(call), _) if call.output().is_some() || writes_by_address(call.command()) => {
+                self.anywhere.push(event)
+            }
             (Some(call), _) if has_effects(call.command()) => effects(call, capture, &mut |effect| {
                 if let Effect::WriteBuffer { buffer, .. } = effect {
                     write(capture.binding(buffer).map_or(buffer, |binding| binding.memory));

@@ -9,6 +9,7 @@ use crate::gpu::{Buffer, Gpu, Memory, Owned, Placement};
 use ash::vk::{self, Handle as _};
 use framelight_model::Capture;
 use framelight_schema::{Handle, Value, f};
+use framelight_state::generated::BUFFER_USAGE_PREPROCESS;
 use framelight_state::saved::{Binding, Detail, LinearLayout};
 use framelight_state::{Id, Objects};
 use rustc_hash::FxHashMap;
@@ -306,7 +307,7 @@ fn placement_of(capture: &Capture, memory: Id) -> Placement {
 
 fn create_buffer(gpu: &Rc<Gpu>, original: Value) -> Result<Owned> {
     use vk::BufferUsageFlags as Usage;
-    let usage = framelight_state::buffer::usage(original).u32();
+    let usage = framelight_state::buffer::usage(original).u32() & !(BUFFER_USAGE_PREPROCESS as u32);
     // Descriptor buffers are only ever read back.
     let for_descriptors = Usage::SAMPLER_DESCRIPTOR_BUFFER_EXT
         | Usage::RESOURCE_DESCRIPTOR_BUFFER_EXT

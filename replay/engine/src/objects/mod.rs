@@ -6,6 +6,7 @@
 #[allow(dead_code)]
 mod addresses;
 mod descriptors;
+mod generated;
 mod images;
 mod lowered_sets;
 mod memory;
@@ -14,6 +15,7 @@ mod render_pass;
 
 pub use addresses::AddressMap;
 pub use descriptors::Descriptors;
+pub use generated::SHADER_INDIRECT_BINDABLE;
 pub use images::{TrackedImage, replay_layout};
 pub use memory::{MemoryMap, Span};
 pub use relocation::Relocator;
@@ -102,6 +104,11 @@ impl Objects {
 
     fn create(&mut self, capture: &Capture, object: &Object) -> Result<()> {
         use Handle::*;
+        if object.kind == IndirectCommandsLayoutEXT {
+            let layout = generated::described_layout(&self.gpu, capture.call(object.creation), &self.handles)?;
+            self.handles.0.extend(layout.iter().map(|layout| (object.id, layout.raw())));
+            self.owned.extend(layout);
+        }
         let is_plain = matches!(
             object.kind,
             BufferView
@@ -132,7 +139,11 @@ impl Objects {
             Pipeline => simplify_pipeline(calls.edit(0), self.gpu.pipeline_cache),
             RenderPass => render_pass::store_everything(info),
             // Linked stages are made one by one here.
-            ShaderEXT => calls.edit(0).get(f::pCreateInfos).get(f::flags).update(|flags| flags & !1),
+            ShaderEXT => calls
+                .edit(0)
+                .get(f::pCreateInfos)
+                .get(f::flags)
+                .update(|flags| flags & !u64::from(1 | SHADER_INDIRECT_BINDABLE)),
             _ => {}
         }
         if let Some(relocator) = &self.relocator {
@@ -188,7 +199,8 @@ pub fn creation_only_flags() -> vk::PipelineCreateFlags {
 }
 
 fn simplify_pipeline(mut call: ValueMut, cache: vk::PipelineCache) {
-    let simplify = |flags: u64| flags & !u64::from(creation_only_flags().as_raw());
+    let simplify =
+        |flags: u64| flags & !u64::from(creation_only_flags().as_raw()) & !generated::PIPELINE_INDIRECT_BINDABLE;
     call.by_ref().get(f::pipelineCache).set(cache.as_raw());
     let mut info = call.get(f::pCreateInfos).at(0);
     info.by_ref().get(f::flags).update(simplify);

@@ -6,6 +6,7 @@
 
 mod barrier;
 mod descriptor_buffers;
+mod generated;
 mod host_images;
 mod host_writes;
 mod keyframe;
@@ -80,6 +81,7 @@ pub struct Replay {
     pass: Option<OpenPass>,
     scopes: Scopes,
     queries: ProgramQueries,
+    generated: generated::GeneratedCommands,
     ready_rays: Option<(usize, rays::Ready)>,
 }
 
@@ -104,6 +106,7 @@ impl Replay {
         let keyframe = Snapshot::of_keyframe(&capture, &gpu, &objects, &written)?;
         let mut replay = Self {
             ambiguous_writes: host_writes::place_ambiguous(&capture),
+            generated: generated::GeneratedCommands::new(&script.steps),
             checkpoints: vec![Checkpoint::keyframe(keyframe)],
             written,
             queries: ProgramQueries::new(&capture, &gpu, &objects.handles),
@@ -149,6 +152,7 @@ impl Replay {
         self.enter_run(event)?;
         self.load_addresses(event)?;
         self.load_lowered_sets(event)?;
+        self.load_generated(event)?;
         hook(self, event)?;
         if event + 1 == self.capture.events.len() { self.write_ambiguous_before(event + 1) } else { Ok(()) }
     }
@@ -215,6 +219,7 @@ impl Replay {
             Step::EndCondition => self.set_condition(None),
             Step::BeginStreamOut(call) => self.begin_stream_out(call),
             Step::EndStreamOut(call) => self.end_stream_out(call),
+            Step::Generated => self.play_generated(event),
             Step::Rays => self.play_rays(event),
             Step::Command(call) => {
                 self.ready_to_draw()?;
@@ -240,6 +245,7 @@ impl Replay {
     pub fn draw_as_bound(&self, event: usize) -> Result<()> {
         match self.script.steps[event] {
             Step::Command(call) => self.record(call),
+            Step::Generated => self.draw_generated_as_bound(event),
             _ => Ok(()),
         }
     }

@@ -52,7 +52,7 @@ impl Replay {
         }
     }
 
-    fn ray_pipeline(&self) -> Id {
+    pub(super) fn ray_pipeline(&self) -> Id {
         let binds_it = |call: &Call| {
             call.command() == Command::vkCmdBindPipeline
                 && call.get(f::pipelineBindPoint).i32() == vk::PipelineBindPoint::RAY_TRACING_KHR.as_raw()

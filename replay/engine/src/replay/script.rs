@@ -1,6 +1,7 @@
 //! What to do at each event, worked out once: the program's commands with the replay's handles, adapted to one
 //! queue and one command buffer.
 
+use super::generated::adapt_masks;
 use crate::objects::{Handles, keep_contents, replay_layout};
 use ash::vk::{self, RenderingFlags};
 use framelight_model::{Capture, EventKind};
@@ -9,6 +10,7 @@ use framelight_schema::{Call, Calls, Command, Struct, Value, ValueMut, f};
 use framelight_state::Id;
 use framelight_state::descriptors::kind;
 use framelight_state::effects::{Work, transfer_arguments, work};
+use framelight_state::generated::is_generated;
 use framelight_state::pass::LOAD_OP_LOAD;
 use framelight_state::rays::changes_structures;
 use std::collections::BTreeSet;
@@ -50,6 +52,8 @@ pub enum Step {
     EndStreamOut(Prepared),
     /// A trace, or a change to acceleration structures.
     Rays,
+    /// A call whose commands lie in a buffer.
+    Generated,
     /// A draw, a dispatch, a copy, or anything else that needs no care.
     Command(Prepared),
 }
@@ -136,6 +140,8 @@ impl Script {
             _ if changes_structures(command) || work(command) == Some(Work::TraceRays) => return Step::Rays,
             // What it writes differs from run to run, and need not fit the program's buffer on this driver.
             (vkCmdCopyAccelerationStructureToMemoryKHR, _) => return Step::Nothing,
+            _ if is_generated(command) => return Step::Generated,
+            (vkCmdPreprocessGeneratedCommandsEXT, _) => return Step::Nothing,
             (vkResetQueryPool, _) => {}
             _ if !command.as_str().starts_with("vkCmd") => return Step::Nothing,
             _ => {}
@@ -189,6 +195,10 @@ pub fn for_each_dependency(mut call: ValueMut, mut change: impl FnMut(ValueMut))
 
 fn adapt_barrier(call: ValueMut) {
     for_each_dependency(call, |mut dependency| {
+        adapt_masks(dependency.by_ref());
+        for list in [f::pMemoryBarriers, f::pBufferMemoryBarriers, f::pImageMemoryBarriers] {
+            dependency.by_ref().get(list).for_each(adapt_masks);
+        }
         for list in [f::pMemoryBarriers, f::pBufferMemoryBarriers] {
             dependency.by_ref().get(list).for_each(|mut barrier| {
                 // The replay reads no descriptor buffer, and its device may know of none.

@@ -100,6 +100,7 @@ impl Replay {
             self.objects.descriptors.write_changes(&self.objects.handles)?;
         }
         self.queries.reset_all();
+        self.generated.forget();
         self.scopes = checkpoint.scopes.to_keep().unwrap_or_default();
         (self.bound, self.pass) = (checkpoint.bound.clone(), checkpoint.pass.clone());
         (self.position, self.fidelity) = (checkpoint.position, Fidelity::Exact);

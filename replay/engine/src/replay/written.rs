@@ -6,6 +6,7 @@ use framelight_model::Capture;
 use framelight_schema::{Value, f};
 use framelight_state::descriptors::kind;
 use framelight_state::effects::{Effect, effects, has_effects, image_barriers, transfer_arguments};
+use framelight_state::generated::writes_by_address;
 use framelight_state::layouts::UNDEFINED;
 use framelight_state::saved::Action;
 use framelight_state::{Id, Objects as _};
@@ -54,7 +55,9 @@ impl<'a> Finder<'a> {
         let may_store_anywhere = |stores: &framelight_state::spirv::Stores| {
             stores.by_address || capture.uses_descriptor_buffers() && !stores.is_empty()
         };
-        if capture.shaders().iter().any(|shader| may_store_anywhere(shader.stores())) {
+        if capture.shaders().iter().any(|shader| may_store_anywhere(shader.stores()))
+            || capture.calls.iter().any(|call| writes_by_address(call.command()))
+        {
             capture.addresses().buffers().iter().for_each(|buffer| found.add_buffer(buffer.id, 0..u64::MAX));
         }
         for entry in &capture.manifest.journal {

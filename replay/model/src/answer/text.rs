@@ -5,6 +5,7 @@ use crate::events::label_name;
 use crate::{Capture, EventKind};
 use framelight_schema::{Call, Command, Handle, Struct, Value, View, f};
 use framelight_state::effects::{image_barriers, transfer_arguments};
+use framelight_state::generated::{argument_addresses, is_generated};
 use framelight_state::pass::LOAD_OP_CLEAR;
 use framelight_state::rays::{Change, Shape, changes, changes_structures};
 use framelight_state::saved::{Action, Detail, Id};
@@ -18,6 +19,7 @@ impl Capture {
         let action = &self.manifest.journal[self.events[event].entry as usize].action;
         let Some(call) = self.event_call(event) else { return self.host_write_text(event, action) };
         match (self.events[event].kind, action) {
+            _ if is_generated(call.command()) => self.generated_text(event, call),
             (EventKind::Draw | EventKind::Dispatch, _) => self.work_text(call),
             _ if changes_structures(call.command()) => self.structures_text(call),
             (EventKind::Copy | EventKind::Clear, _) => self.transfer_text(call),
@@ -76,7 +78,20 @@ impl Capture {
         }))
     }
 
-    fn work_text(&self, call: Call<'_>) -> String {
+    fn generated_text(&self, event: usize, call: Call<'_>) -> String {
+        let ([commands, count], copies) = (argument_addresses(call), transfer_arguments(call));
+        let amount = match call.get(f::pGeneratedCommandsInfo).get(f::maxSequenceCount).present() {
+            Some(most) => format!("{}{}", if count == 0 { "" } else { "up to " }, counted(most.u64(), "sequence")),
+            None => counted(copies.get(f::copyCount).u64(), "region"),
+        };
+        let to = copies.get(f::dstImage).present().map(|image| format!("to {}", self.name_of(image)));
+        let place = self.addresses().find(commands, event);
+        let list = place.map(|place| format!("listed in {}", self.name(Handle::Buffer, place.buffer)));
+        [Some(amount), to, list].into_iter().flatten().collect::<Vec<_>>().join(" ")
+    }
+
+    /// The main arguments of a draw or a dispatch.
+    pub fn work_text(&self, call: Call<'_>) -> String {
         let count = |name, noun| call.get(name).present().map(|count| counted(count.u64(), noun));
         let size = |names: [f; 3], noun| {
             let [x, y, z] = names.map(|name| call.get(name).u32());

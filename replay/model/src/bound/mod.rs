@@ -159,6 +159,15 @@ impl<'a> BoundState<'a> {
         }
     }
 
+    /// Binds a graphics pipeline or shader object.
+    pub(crate) fn bind_for_draws(&mut self, capture: &Capture, holder: Id) {
+        let point = &mut self.points[Work::Draw as usize];
+        match capture.object_of(framelight_schema::Handle::ShaderEXT, holder) {
+            Some(_) => point.shader_objects.extend(capture.stages(holder).iter().map(|it| (it.stage, holder))),
+            None => point.pipeline = holder,
+        }
+    }
+
     /// The bind points that a command names, by `pipelineBindPoint` or by `stageFlags`.
     fn points_named(&mut self, arguments: Value<'_>) -> impl Iterator<Item = &mut BindPoint> {
         let mut named = [false; 3];
@@ -225,7 +234,7 @@ impl BindPoint {
         self.put_set(number as usize, arguments, SetSource::Pushed(contents));
     }
 
-    fn push_bytes(&mut self, arguments: Value<'_>) {
+    pub(crate) fn push_bytes(&mut self, arguments: Value<'_>) {
         let (offset, bytes) = (arguments.get(f::offset).u32() as usize, arguments.get(f::pValues).bytes());
         let end = offset + bytes.len();
         if end <= MAX_PUSH_CONSTANT_BYTES {

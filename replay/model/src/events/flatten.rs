@@ -6,6 +6,8 @@ use super::{Event, FrameEvents, PassEvents, Run, kind_of};
 use ash::vk;
 use framelight_protocol::{Error, EventKind};
 use framelight_schema::{Call, Calls, Command, Struct, f};
+use framelight_state::effects::Work;
+use framelight_state::generated::work_of;
 use framelight_state::saved::{Action, CallIndex, Id, Manifest, Summary};
 use rustc_hash::FxHashMap;
 
@@ -128,8 +130,10 @@ impl<'a> Builder<'a> {
             return Err(Error::Unsupported(format!("the capture has over {MAX_EVENTS} events; capture fewer frames")));
         }
         let call = self.call(call_index);
-        let kind = call.map_or(EventKind::HostWrite, |call| {
-            *self.kinds.entry(call.command()).or_insert_with(|| kind_of(call.command()))
+        let kind = call.map_or(EventKind::HostWrite, |call| match work_of(call) {
+            Some(Work::Draw) => EventKind::Draw,
+            Some(_) => EventKind::Dispatch,
+            None => *self.kinds.entry(call.command()).or_insert_with(|| kind_of(call.command())),
         });
         let is_in_place = match kind {
             EventKind::BeginPass => run.is_some() && self.pass.is_none(),

@@ -9,6 +9,7 @@ mod descriptor_buffers;
 mod descriptor_updates;
 mod draw_kinds;
 mod dynamic_state;
+mod generated;
 mod ignored_pointers;
 mod in_flight;
 mod late_signal;
@@ -80,6 +81,7 @@ pub const RECENT: &[(&str, Scene)] = &[
     ("planar", memory::planar::run),
     ("sparse", memory::sparse::run),
     ("ray-pipeline", rays::pipeline::run),
+    ("ray-pipeline-generated", rays::pipeline::run_generated),
     ("ray-query", rays::query::run),
     ("ray-query-by-address", rays::query::run_by_address),
     ("ray-query-moving", rays::moving::run),
@@ -87,6 +89,10 @@ pub const RECENT: &[(&str, Scene)] = &[
     ("descriptor-buffers-mutable", descriptor_buffers::run_mutable),
     ("descriptor-buffers", descriptor_buffers::run),
     ("bindless", bindless::run),
+    ("generated-dispatches", generated::dispatches::run),
+    ("generated-draws", generated::draws::run),
+    ("generated-shaders", generated::shaders::run),
+    ("indirect-copies", generated::copies::run),
     ("ignored-pointers", ignored_pointers::run),
     ("libraries", libraries::run),
     ("shader-objects", shader_objects::run),

@@ -3,6 +3,7 @@
 mod attachments;
 mod descriptors;
 mod fixed;
+mod generated;
 mod images;
 mod shaders;
 mod vertices;
@@ -100,6 +101,7 @@ impl Inspector<'_, '_> {
     fn state(&mut self) -> Vec<Field> {
         let mut sections = Vec::new();
         let work = self.cursor.work();
+        sections.push(("generated_commands", self.generated_commands()));
         if work.is_some() {
             sections.push(("pipeline", self.pipeline()));
             sections.push(("shaders", self.shaders()));

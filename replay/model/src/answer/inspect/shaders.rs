@@ -71,9 +71,18 @@ impl Inspector<'_, '_> {
     }
 
     pub(super) fn push_constants(&self) -> Vec<Field> {
-        let bytes = self.cursor.bind_point().map_or(&[][..], |point| &point.push_constants);
+        // Generated commands have theirs with each sequence.
+        let stages = self.cursor.stages().filter(|_| self.capture.generated(self.cursor.event()).is_none());
+        self.pushed_variables(stages, self.cursor.bind_point().map_or(&[], |point| &point.push_constants))
+    }
+
+    pub(super) fn pushed_variables<'s>(
+        &self,
+        stages: impl Iterator<Item = &'s ShaderStage>,
+        bytes: &[u8],
+    ) -> Vec<Field> {
         let mut fields = Vec::<Field>::new();
-        for stage in self.cursor.stages() {
+        for stage in stages {
             let Some(block) = &self.capture.reflection(stage).push_constants else { continue };
             let value = match bytes {
                 [] => Value::Missing("nothing has been pushed in this command buffer".into()),

@@ -17,7 +17,7 @@ impl Inspector<'_, '_> {
     pub(super) fn vertex_input(&self) -> Vec<Field> {
         let mut fields = Vec::new();
         if self.capture.event_call(self.cursor.event()).is_some_and(is_indexed) {
-            let value = self.cursor.bound().index_buffer.map_or(Value::Missing("none is bound".into()), |indices| {
+            let value = self.cursor.bound().index_buffer.map_or(self.unbound(), |indices| {
                 let mut fields = self.buffer_range(indices.range);
                 fields.push(Field::new("index_type", named("VkIndexType", indices.index_type)));
                 Value::structure("", fields)
@@ -74,9 +74,14 @@ impl Inspector<'_, '_> {
         fields.push(Field::new("input_rate", capture.value(binding.get(f::inputRate))));
         match bound.vertex_buffers.get(number as usize).copied().flatten() {
             Some(range) => fields.extend(self.buffer_range(range)),
-            None => fields.push(Field::new("buffer", Value::Missing("none is bound".into()))),
+            None => fields.push(Field::new("buffer", self.unbound())),
         }
         fields
+    }
+
+    fn unbound(&self) -> Value {
+        let is_generated = self.capture.generated(self.cursor.event()).is_some();
+        Value::Missing(if is_generated { "none is bound before the sequences" } else { "none is bound" }.into())
     }
 
     fn buffer_range(&self, range: BufferRange) -> Vec<Field> {

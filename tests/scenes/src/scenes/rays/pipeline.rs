@@ -6,6 +6,8 @@
 //! (90, 4). Blue is the frame's number, which the GPU writes into the ray generation record.
 
 use super::super::SIZE;
+use super::super::generated::api;
+use super::super::generated::generator::{Generator, Shaders, Token};
 use super::shading::Shading;
 use super::world::{Addressed, INPUT, Structure, World};
 use crate::Options;
@@ -17,27 +19,39 @@ const HANDLE_SIZE: usize = 32;
 const STRIDE: u64 = 64;
 
 pub fn run(options: &Options) {
-    run_with(options, create_at_once);
+    run_with(options, create_at_once, false);
+}
+
+/// Traces through device-generated commands instead.
+pub fn run_generated(options: &Options) {
+    run_with(options, create_at_once, true);
 }
 
 /// Makes the pipeline through a deferred operation. Without Framelight this crashes on lavapipe under the validation
 /// layer, which gives out the driver's own handle when a driver answers such a call with plain success.
 pub fn run_deferred(options: &Options) {
-    run_with(options, create_deferred);
+    run_with(options, create_deferred, false);
 }
 
 type Create = fn(&Gpu, &Api, &vk::RayTracingPipelineCreateInfoKHR) -> vk::Pipeline;
 
-fn run_with(options: &Options, create: Create) {
+fn run_with(options: &Options, create: Create, is_generated: bool) {
     let mut tracing = vk::PhysicalDeviceRayTracingPipelineFeaturesKHR::default()
         .ray_tracing_pipeline(true)
         .ray_tracing_pipeline_trace_rays_indirect(true);
     let mut maintenance = vk::PhysicalDeviceRayTracingMaintenance1FeaturesKHR::default()
         .ray_tracing_maintenance1(true)
         .ray_tracing_pipeline_trace_rays_indirect2(true);
-    let extensions =
-        [khr::ray_tracing_pipeline::NAME, khr::ray_tracing_maintenance1::NAME, khr::pipeline_library::NAME];
-    let gpu = super::device(options, &extensions, vec![&mut tracing, &mut maintenance]);
+    let mut extensions =
+        vec![khr::ray_tracing_pipeline::NAME, khr::ray_tracing_maintenance1::NAME, khr::pipeline_library::NAME];
+    let (mut generated, mut fifth) = api::features();
+    let mut features: Vec<&mut dyn vk::ExtendsDeviceCreateInfo> = vec![&mut tracing, &mut maintenance];
+    if is_generated {
+        extensions.extend(api::EXTENSIONS);
+        features.push(&mut generated);
+        features.push(&mut fifth);
+    }
+    let gpu = super::device(options, &extensions, features);
     let api = Api::new(&gpu.instance, &gpu.device);
     let newer = khr::ray_tracing_maintenance1::Device::new(&gpu.instance, &gpu.device);
     let world = World::new(&gpu);
@@ -65,6 +79,9 @@ fn run_with(options: &Options, create: Create) {
     table.write(1024, &[&[first.device_address, first.size][..], &misses, &hits, &[0; 3]].concat());
     table.write(1024 + 88, &[SIZE, SIZE, 1]);
     let (arguments, extent, none) = (table.address + 1024, table.address + 1024 + 88, Default::default());
+    let stages = Stages::RAYGEN_KHR | Stages::MISS_KHR | Stages::CLOSEST_HIT_KHR;
+    let generator =
+        is_generated.then(|| Generator::new(&gpu, stages, &[Token::TraceRays], Shaders::Bound(pipeline), None));
 
     let mut stage = Stage::new(&gpu, options, Some(&shading.color), 2);
     while let Some(frame) = stage.begin() {
@@ -72,9 +89,10 @@ fn run_with(options: &Options, create: Create) {
         call!(gpu.device.cmd_bind_pipeline(raw, point, pipeline));
         call!(gpu.device.cmd_bind_descriptor_sets(raw, point, shading.layout, 0, &[set], &[]));
         table.update(frame.commands, start + HANDLE_SIZE as u64, &[frame.number as u32 % 256]);
-        match frame.number % 3 {
-            0 => call!(api.cmd_trace_rays(raw, &first, &miss, &hit, &none, SIZE, SIZE, 1)),
-            1 => call!((api.fp().cmd_trace_rays_indirect_khr)(raw, &first, &miss, &hit, &none, extent)),
+        match (frame.number % 3, &generator) {
+            (_, Some(generator)) => generator.execute(frame.commands, arguments, 1, 0),
+            (0, _) => call!(api.cmd_trace_rays(raw, &first, &miss, &hit, &none, SIZE, SIZE, 1)),
+            (1, _) => call!((api.fp().cmd_trace_rays_indirect_khr)(raw, &first, &miss, &hit, &none, extent)),
             _ => call!(newer.cmd_trace_rays_indirect2(raw, arguments)),
         }
         shading.show(frame.commands);

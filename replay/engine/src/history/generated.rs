@@ -1,0 +1,103 @@
+//! The history of device-generated draws. Each sequence that covers the pixel is treated as a draw of its own.
+
+use super::Tracer;
+use super::plan::Target;
+use super::variants::{Purpose, Variant};
+use crate::error::Result;
+use crate::gpu::Queries;
+use crate::replay::Replay;
+use ash::vk;
+use framelight_model::bound::Setting;
+use framelight_model::generated::Lowered;
+use framelight_state::effects::Work;
+use std::rc::Rc;
+
+/// Queries cost more than draws that miss, so sequences are tried in groups of this many first.
+const GROUP_SIZE: usize = 32;
+
+/// A position among the lowered sequences, and what probes it.
+type Probe = (usize, Rc<Variant>);
+
+impl Tracer<'_> {
+    pub(super) fn visit_generated(
+        &mut self,
+        replay: &mut Replay,
+        target: &Target,
+        event: usize,
+        lowered: &Lowered,
+    ) -> Result<()> {
+        let mut next = 0;
+        for position in self.covering_sequences(replay, target, event, lowered)? {
+            let (sequence, first_entry) = (&lowered.sequences[position], self.entries.len());
+            replay.select_sequences(Some(next..position));
+            replay.play(event)?;
+            next = position + 1;
+            replay.select_sequences(Some(position..next));
+            self.cursor.seek(event).choose_shaders(&sequence.shaders);
+            self.visit_draw(replay, target, event)?;
+            let text = lowered.calls_of(sequence).last().map(|draw| self.capture.work_text(draw)).unwrap_or_default();
+            for entry in &mut self.entries[first_entry..] {
+                entry.text = format!("sequence {}: {text}", sequence.index);
+            }
+        }
+        replay.select_sequences(Some(next..lowered.sequences.len()));
+        replay.play(event)?;
+        replay.select_sequences(None);
+        Ok(())
+    }
+
+    /// Ascending, and with those that cannot be probed.
+    fn covering_sequences(
+        &mut self,
+        replay: &mut Replay,
+        target: &Target,
+        event: usize,
+        lowered: &Lowered,
+    ) -> Result<Vec<usize>> {
+        let (mut probes, mut covering) = (Vec::new(), Vec::new());
+        for (position, sequence) in lowered.sequences.iter().enumerate() {
+            self.job.check_cancelled()?;
+            self.cursor.seek(event).choose_shaders(&sequence.shaders);
+            match self.variants.get(replay, self.cursor.bound().point(Work::Draw), target, Purpose::Probe)? {
+                Ok(variant) => probes.push((position, variant)),
+                Err(_) => covering.push(position),
+            }
+        }
+        for group_size in [GROUP_SIZE, 1] {
+            if probes.len() > group_size || group_size == 1 && !probes.is_empty() {
+                probes = self.probe_sequences(replay, target, event, &probes, group_size)?;
+            }
+        }
+        covering.extend(probes.iter().map(|(position, _)| position));
+        covering.sort_unstable();
+        Ok(covering)
+    }
+
+    /// Those of the groups in which some sequence covers the pixel.
+    fn probe_sequences(
+        &self,
+        replay: &mut Replay,
+        target: &Target,
+        event: usize,
+        probes: &[Probe],
+        group_size: usize,
+    ) -> Result<Vec<Probe>> {
+        replay.pause()?;
+        let (views, groups) = (replay.views(), probes.chunks(group_size));
+        let viewports = self.cursor.fixed().list(Setting::Viewports).len() as u32;
+        let mut queries = Queries::new(&replay.gpu, vk::QueryType::OCCLUSION, groups.len() as u32 * views)?;
+        replay.ready_to_draw()?;
+        for group in groups.clone() {
+            queries.begin(views);
+            for (position, variant) in group {
+                variant.bind(replay, target.site(), viewports)?;
+                replay.select_sequences(Some(*position..position + 1));
+                replay.draw_as_bound(event)?;
+            }
+            queries.end();
+        }
+        replay.pause()?;
+        let hits = queries.results()?.into_iter().map(|views| views.iter().any(|&samples| samples > 0));
+        Ok(groups.zip(hits).filter(|(_, is_hit)| *is_hit).flat_map(|(group, _)| group).cloned().collect())
+    }
+}
