@@ -155,6 +155,9 @@ impl Plan {
         }
         self.additions.push(additions);
 
+        if let Some(journal) = &mut state.journal {
+            journal.late.wait_for_events(journal.entries.len(), &submission.unset_events);
+        }
         let writes = state.apply(submission, queue);
         let flight = Flight { writes, ..flight(batch, queue) };
         state.note_semaphores(&flight);

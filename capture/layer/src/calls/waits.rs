@@ -89,12 +89,17 @@ pub fn signal(device: &Device, intercepted: &Intercepted) {
     if state.journal.is_some() && call.command() != Command::vkResetEvent {
         state.scan();
     }
-    if let Some(event) = call.get(f::event).present().map(|event| state.objects.id_of(event)) {
+    let event = call.get(f::event).present().map(|event| state.objects.id_of(event));
+    if let Some(event) = event {
         state.set_event(event, call.command() == Command::vkSetEvent);
     }
     journal(&mut state, intercepted);
-    if let (Some(journal), Some(info)) = (&mut state.journal, call.get(f::pSignalInfo).present()) {
-        journal.late.signal(journal.entries.len() - 1, info.get(f::semaphore).handle(), info.get(f::value).u64());
+    if let Some(journal) = state.journal.as_mut().filter(|_| call.command() != Command::vkResetEvent) {
+        let (position, info) = (journal.entries.len() - 1, call.get(f::pSignalInfo));
+        match event {
+            Some(event) => journal.late.set_event(position, event),
+            None => journal.late.signal(position, info.get(f::semaphore).handle(), info.get(f::value).u64()),
+        }
         // Under the lock, so that no submit finds the value neither reached nor still to come. It does not block.
         intercepted.forward();
         state.close_journal_if_whole();

@@ -1,4 +1,4 @@
-//! Submits that wait for a timeline value which nothing has signalled yet.
+//! Submits that wait for a timeline value or an event which nothing has signalled yet.
 //!
 //! Such a submit reads what the program writes up to the signal, even when that comes after the frame's end. So the
 //! journal stays open until then, and what the submit depends on is moved in front of it.
@@ -7,13 +7,14 @@ use super::{Action, Entry, Journal};
 use crate::track::{Flight, State};
 use ash::vk;
 use framelight_schema::{Command, Handle, Struct, f};
-use framelight_state::Objects;
+use framelight_state::{Id, Objects};
 
 /// The positions are in the journal.
 #[derive(Default)]
 pub struct LateSignals {
     /// A submit, with the semaphore and the value that it still waits for.
     awaited: Vec<(usize, u64, u64)>,
+    awaited_events: Vec<(usize, Id)>,
     released: Vec<Release>,
 }
 
@@ -28,6 +29,16 @@ impl LateSignals {
     /// Whether any of the entries before this position still waits.
     pub fn holds_up(&self, end: usize) -> bool {
         self.awaited.iter().any(|(waiter, ..)| *waiter < end)
+            || self.awaited_events.iter().any(|(waiter, _)| *waiter < end)
+    }
+
+    pub fn wait_for_events(&mut self, waiter: usize, events: &[Id]) {
+        self.awaited_events.extend(events.iter().map(|event| (waiter, *event)));
+    }
+
+    pub fn set_event(&mut self, signaller: usize, event: Id) {
+        let released = self.awaited_events.extract_if(.., |(_, awaited)| *awaited == event);
+        self.released.extend(released.map(|(waiter, _)| Release { waiter, signaller, is_exact: false }));
     }
 
     pub fn signal(&mut self, signaller: usize, semaphore: u64, value: u64) {

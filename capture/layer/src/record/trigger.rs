@@ -74,7 +74,7 @@ impl State {
                 return;
             }
             link::notice(format!(
-                "Frame {} still waits for a timeline semaphore {LONGEST_OVERTIME} frames later. \
+                "Frame {} still waits for a timeline semaphore or an event {LONGEST_OVERTIME} frames later. \
                  What the program writes for it from now on is not in the capture.",
                 last.number
             ));

@@ -19,6 +19,8 @@ pub struct Submission {
     labels: Vec<Label>,
     /// For each `vkCmdCopyQueryPoolResults`, the position of the first effect after its own.
     pub query_copies: Vec<usize>,
+    /// The events that it waits for and that nothing has set so far, which leaves them to the host.
+    pub unset_events: Vec<Id>,
 }
 
 enum Label {
@@ -78,6 +80,7 @@ impl Submission {
                     let is_certain = command != Command::vkCmdBindTransformFeedbackBuffersEXT;
                     effects(call, &state.objects, &mut |effect| self.effects.push((effect, is_certain)));
                     self.labels.extend(Label::of(call));
+                    self.note_unset_events(call, state);
                     self.query_copies
                         .extend((command == Command::vkCmdCopyQueryPoolResults).then_some(self.effects.len()));
                 }
@@ -85,6 +88,17 @@ impl Submission {
         }
         if has_stores {
             stores::find(recording, state, &mut |effect| self.effects.push((effect, false)));
+        }
+    }
+
+    fn note_unset_events(&mut self, call: Call, state: &State) {
+        let waits = matches!(call.command(), Command::vkCmdWaitEvents | Command::vkCmdWaitEvents2);
+        for id in waits.then(|| call.get(f::pEvents).iter()).into_iter().flatten().map(|it| state.objects.id_of(it)) {
+            let latest = self.effects.iter().rev().find_map(|(effect, _)| match effect {
+                Effect::SetEvent { event, is_set } if *event == id => Some(*is_set),
+                _ => None,
+            });
+            self.unset_events.extend((!latest.unwrap_or_else(|| state.set_events.contains(&id))).then_some(id));
         }
     }
 
