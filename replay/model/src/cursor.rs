@@ -119,6 +119,17 @@ impl<'a> Cursor<'a> {
         Some(self.bound.point(self.work()?))
     }
 
+    /// Which of the fragment shader's outputs goes to a colour attachment of the current pass, if any does.
+    pub fn output_location(&self, attachment: u32) -> Option<u32> {
+        let capture = self.capture;
+        let in_pass = (0..self.position).rev().take_while(|event| capture.events[*event].kind != EventKind::BeginPass);
+        let mut calls = in_pass.filter_map(|event| capture.event_call(event));
+        let remap = calls.find(|call| call.command() == Command::vkCmdSetRenderingAttachmentLocations);
+        let locations = remap.map(|call| call.get(f::pLocationInfo).get(f::pColorAttachmentLocations));
+        let location = locations.and_then(|all| all.at(attachment as usize).present());
+        Some(location.map_or(attachment, |it| it.u32())).filter(|it| *it != ash::vk::ATTACHMENT_UNUSED)
+    }
+
     /// The fixed-function state that a draw here would have.
     pub fn fixed(&self) -> FixedState<'_, 'a> {
         FixedState {

@@ -13,7 +13,6 @@ use framelight_model::bound::Setting;
 use framelight_model::{Cursor, EventKind};
 use framelight_protocol::Job;
 use framelight_schema::Command;
-use framelight_state::effects::Work;
 use rustc_hash::FxHashSet;
 use std::rc::Rc;
 
@@ -47,8 +46,7 @@ pub fn scan(
             let (variant, viewports) = match &mut settings {
                 Some(settings) => settings,
                 none => {
-                    let point = cursor.seek(event).bound().point(Work::Draw);
-                    let variant = variants.get(replay, point, target, Purpose::Probe)?;
+                    let variant = variants.get(replay, cursor.seek(event), target, Purpose::Probe)?;
                     none.insert((variant, cursor.fixed().list(Setting::Viewports).len() as u32))
                 }
             };

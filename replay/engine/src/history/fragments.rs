@@ -10,7 +10,6 @@ use ash::vk;
 use framelight_model::Cursor;
 use framelight_model::bound::Setting;
 use framelight_shader::patch::LoggedFragment;
-use framelight_state::effects::Work;
 
 const FIRST_CAPACITY: usize = 256;
 
@@ -28,7 +27,7 @@ pub fn log(
     target: &Target,
     state: &DrawState,
 ) -> Result<Result<Log, Unavailable>> {
-    let variant = match variants.get(replay, cursor.bound().point(Work::Draw), target, Purpose::Log)? {
+    let variant = match variants.get(replay, cursor, target, Purpose::Log)? {
         Ok(variant) => variant,
         Err(reason) => return Ok(Err(reason)),
     };

@@ -9,7 +9,6 @@ use crate::replay::Replay;
 use ash::vk;
 use framelight_model::bound::Setting;
 use framelight_model::generated::Lowered;
-use framelight_state::effects::Work;
 use std::rc::Rc;
 
 /// Queries cost more than draws that miss, so sequences are tried in groups of this many first.
@@ -58,7 +57,7 @@ impl Tracer<'_> {
         for (position, sequence) in lowered.sequences.iter().enumerate() {
             self.job.check_cancelled()?;
             self.cursor.seek(event).choose_shaders(&sequence.shaders);
-            match self.variants.get(replay, self.cursor.bound().point(Work::Draw), target, Purpose::Probe)? {
+            match self.variants.get(replay, &self.cursor, target, Purpose::Probe)? {
                 Ok(variant) => probes.push((position, variant)),
                 Err(_) => covering.push(position),
             }

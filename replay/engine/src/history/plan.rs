@@ -27,7 +27,7 @@ pub struct Target {
     /// Those between the events that begin and end it.
     pub events: Range<usize>,
     pub sites: Sites,
-    /// The shader's output that goes to the pixel, and the format of its view.
+    /// Which of the subpass's colour attachments has the pixel, and the format of its view.
     pub color: Option<(u32, vk::Format)>,
     pub color_count: usize,
     pub render_pass: Id,

@@ -9,12 +9,13 @@ use crate::mirror;
 use crate::objects::creation_only_flags;
 use crate::replay::Replay;
 use ash::vk::{self, DynamicState as Dynamic, ShaderStageFlags as Stages};
-use framelight_model::Capture;
-use framelight_model::bound::{BindPoint, Part, Pipeline};
+use framelight_model::bound::{Part, Pipeline};
+use framelight_model::{Capture, Cursor};
 use framelight_schema::{Command, Handle, Struct, Value, f};
 use framelight_shader::patch::{self, FragmentLog, PatchError};
 use framelight_shader::spirv::{BuiltIn, ExecutionModel};
 use framelight_state::Id;
+use framelight_state::effects::Work;
 use rustc_hash::FxHashMap;
 use std::rc::Rc;
 
@@ -130,11 +131,13 @@ impl Variants {
     pub fn get(
         &mut self,
         replay: &Replay,
-        point: &BindPoint,
+        cursor: &Cursor,
         target: &Target,
         purpose: Purpose,
     ) -> Result<Result<Rc<Variant>, Unavailable>> {
-        let location = target.color.map(|(location, _)| location).filter(|_| purpose == Purpose::Log);
+        let point = cursor.bound().point(Work::Draw);
+        let logged = target.color.filter(|_| purpose == Purpose::Log);
+        let location = logged.and_then(|(attachment, _)| cursor.output_location(attachment));
         let key = Key {
             pipeline: point.pipeline,
             shader_objects: point.shader_objects.values().copied().filter(|id| *id != 0).collect(),
@@ -204,12 +207,12 @@ impl<'a> Recipe<'a> {
             if layout.get(f::pSetLayouts).len() as u32 >= traits.properties.limits.max_bound_descriptor_sets {
                 return Err("they use every descriptor set that the device has, and the log needs one".into());
             }
-            recipe.add_logging(&replay.gpu, target).map_err(unpatchable)?;
+            recipe.add_logging(&replay.gpu, target, key.location).map_err(unpatchable)?;
         }
         Ok(recipe)
     }
 
-    fn add_logging(&mut self, gpu: &Gpu, target: &Target) -> Result<(), PatchError> {
+    fn add_logging(&mut self, gpu: &Gpu, target: &Target, location: Option<u32>) -> Result<(), PatchError> {
         /// Left for the built-in outputs, which count towards the device's limit.
         const RESERVED_LOCATIONS: u32 = 4;
         let position = self.stages.iter().position(|stage| stage.kind == Stages::FRAGMENT);
@@ -235,7 +238,7 @@ impl<'a> Recipe<'a> {
         let numbers_itself = self.stages.iter().any(|stage| stage.kind.intersects(Stages::GEOMETRY | Stages::MESH_EXT));
         let log = FragmentLog {
             set: self.layout.get(f::pSetLayouts).len() as u32,
-            location: target.color.map(|(location, _)| location),
+            location,
             key_location,
             primitive_id: has_geometry_built_ins && !numbers_itself,
             multisampled: target.site().shape.samples > 1,

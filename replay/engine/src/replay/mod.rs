@@ -286,7 +286,9 @@ impl Replay {
         if run == self.bound.run {
             return Ok(());
         }
-        self.bound = Bound { run, ..Bound::default() };
+        // A secondary command buffer inherits what was set for its pass.
+        self.bound.latest.retain(|_, (_, call)| is_pass_state(self.script.call(*call).command()));
+        (self.bound.run, self.bound.in_force_at) = (run, None);
         if starts_command_buffer(&self.capture, event) {
             self.pause()?;
             self.objects.descriptors.write_changes(&self.objects.handles)?;
@@ -307,16 +309,14 @@ impl Replay {
         Ok(())
     }
 
-    /// Some state lasts only as long as the pass that it was set in.
     fn forget_pass_state(&mut self) {
-        use Command::{vkCmdSetRenderingAttachmentLocations, vkCmdSetRenderingInputAttachmentIndices};
-        self.bound.latest.retain(|_, (_, call)| {
-            !matches!(
-                self.script.call(*call).command(),
-                vkCmdSetRenderingAttachmentLocations | vkCmdSetRenderingInputAttachmentIndices
-            )
-        });
+        self.bound.latest.retain(|_, (_, call)| !is_pass_state(self.script.call(*call).command()));
     }
+}
+
+/// Some state lasts as long as the pass that it was set in.
+fn is_pass_state(command: Command) -> bool {
+    matches!(command, Command::vkCmdSetRenderingAttachmentLocations | Command::vkCmdSetRenderingInputAttachmentIndices)
 }
 
 /// Whether an event is the first of a primary command buffer.

@@ -259,10 +259,19 @@ fn adapt_begin(mut call: ValueMut, is_again: bool) {
         | RenderingFlags::CONTENTS_INLINE_EXT
         | RenderingFlags::SUSPENDING
         | RenderingFlags::RESUMING;
+    // A resumed pass takes the history's draws too, so it drops the program's promise of which attachments are both
+    // read and written. Without one, any may be.
+    const CONCURRENT_ACCESS_CONTROL: RenderingFlags = RenderingFlags::from_raw(0x100);
+    const INPUT_ATTACHMENT_FEEDBACK: u64 = 0x1;
+    let dropped = if is_again { dropped | CONCURRENT_ACCESS_CONTROL } else { dropped };
     info.by_ref().get(f::flags).set((flags & !dropped).as_raw().into());
     for list in [f::pColorAttachments, f::pDepthAttachment, f::pStencilAttachment] {
         info.by_ref().get(list).for_each(|mut attachment| {
             attachment.by_ref().get(f::storeOp).update(keep_contents);
+            if is_again {
+                let promise = attachment.by_ref().next(Struct::VkRenderingAttachmentFlagsInfoKHR).get(f::flags);
+                promise.update(|flags| flags & !INPUT_ATTACHMENT_FEEDBACK);
+            }
             if is_again || flags.contains(RenderingFlags::RESUMING) {
                 attachment.by_ref().get(f::loadOp).set(LOAD_OP_LOAD.into());
             }

@@ -52,8 +52,11 @@ impl Inspector<'_, '_> {
         fields
     }
 
-    fn output_name(&self, location: u32) -> Option<Value> {
+    fn output_name(&self, attachment: u32) -> Option<Value> {
         let stage = self.cursor.stages().find(|stage| stage.stage == Stage::Fragment)?;
+        let Some(location) = self.cursor.output_location(attachment) else {
+            return Some(Value::Missing("the pass maps no output to it".into()));
+        };
         let outputs = &self.capture.reflection(stage).outputs;
         Some(match outputs.iter().find(|output| location.wrapping_sub(output.location) < output.ty.locations()) {
             Some(output) => format!("{} {}", output.ty, output.name).trim_end().into(),
