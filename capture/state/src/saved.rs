@@ -196,6 +196,8 @@ pub struct Keyframe {
     pub memory: Vec<MemoryRange>,
     pub descriptor_sets: Vec<(Id, SetContents)>,
     pub execution_sets: Vec<(Id, crate::generated::ExecutionSet)>,
+    /// What is bound of each sparse image. The memories that it names need not be in the capture.
+    pub pages: Vec<(Id, crate::sparse::Pages)>,
     /// The events that are set.
     pub set_events: Vec<Id>,
     /// The debug labels that are open on each queue, outermost first.

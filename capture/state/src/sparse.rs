@@ -2,6 +2,7 @@
 
 use crate::Id;
 use framelight_schema::{Value, f};
+use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use std::ops::Range;
 
@@ -59,7 +60,7 @@ fn area_of(bind: Value) -> Area {
 type Piece = ([Range<u64>; 3], Id);
 
 /// The bound parts of one resource, by aspects, mip and layer. No two overlap.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Pages(BTreeMap<[u32; 3], Vec<Piece>>);
 
 impl Pages {
@@ -79,6 +80,12 @@ impl Pages {
             }
         }
         pieces.extend((memory != 0).then(|| (area.sides.clone(), memory)));
+    }
+
+    pub fn areas(&self) -> impl Iterator<Item = Area> {
+        self.0.iter().flat_map(|(&[aspects, mip, layer], pieces)| {
+            pieces.iter().map(move |(sides, _)| Area { aspects, mip, layer, sides: sides.clone() })
+        })
     }
 
     /// With repeats.

@@ -204,7 +204,7 @@ impl Plan {
             // Generated commands become indirect draws.
             let helps_lowering = matches!(name, f::multiDrawIndirect | f::drawIndirectFirstInstance);
             *enabled = u32::from(offered.bool() && (wanted.get(name).bool() || helps_history || helps_lowering));
-            // Sparse resources are replayed as plain ones.
+            // Sparse resources can be replayed as plain ones.
             if wanted.get(name).bool() && !offered.bool() && !name.as_str().starts_with("sparse") {
                 self.missing.push(format!("{name:?}"));
             }

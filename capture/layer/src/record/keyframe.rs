@@ -24,6 +24,8 @@ pub struct Keyframe {
     pub memory: FxHashMap<Id, KeptMemory>,
     pub structures: Arc<FxHashMap<Id, crate::rays::Built>>,
     pub execution_sets: FxHashMap<Id, Arc<ExecutionSet>>,
+    /// Of the sparse resources that have been bound anew since.
+    pub pages: FxHashMap<Id, Arc<framelight_state::sparse::Pages>>,
     pub set_events: FxHashSet<Id>,
     pub open_labels: Vec<(Id, Vec<String>)>,
 }
@@ -51,6 +53,7 @@ impl State {
             memory,
             structures: self.rays.known.built.clone(),
             execution_sets: self.execution_sets.clone(),
+            pages: FxHashMap::default(),
             set_events: self.set_events.clone(),
             open_labels: self.queues.iter().map(|queue| (queue.id, queue.labels.clone())).collect(),
         });

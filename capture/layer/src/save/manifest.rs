@@ -288,6 +288,11 @@ impl Saver<'_> {
         let state = self.device.state.lock();
         let keyframe = state.keyframe(reader.keyframe).ok_or(Error::DeviceGone)?;
         let is_reached = |id: &Id| self.reach.objects.contains_key(id);
+        let sparse = self.manifest.keyframe.images.iter().filter_map(|it| {
+            let latest = &tables.resources.get(&it.image)?.sparse.as_ref()?.pages;
+            Some((it.image, keyframe.pages.get(&it.image).unwrap_or(latest).as_ref().clone()))
+        });
+        self.manifest.keyframe.pages = sparse.collect();
         self.manifest.keyframe.set_events = keyframe.set_events.iter().copied().filter(is_reached).collect();
         self.manifest.keyframe.open_labels =
             keyframe.open_labels.iter().filter(|(it, _)| is_reached(it)).cloned().collect();

@@ -23,7 +23,7 @@ impl Resource {
 
 #[derive(Clone)]
 pub struct Sparse {
-    pages: Arc<Pages>,
+    pub pages: Arc<Pages>,
     /// How many bytes must be bound before it may be used: none, if it has residency.
     needed_bytes: u64,
 }
@@ -38,6 +38,9 @@ impl State {
 
     pub fn bind_pages(&mut self, id: Id, area: &Area, memory: Id) {
         if let Some(sparse) = self.resources.get_mut(&id).and_then(|resource| resource.sparse.as_mut()) {
+            for keyframe in &mut self.keyframes {
+                keyframe.pages.entry(id).or_insert_with(|| sparse.pages.clone());
+            }
             Arc::make_mut(&mut sparse.pages).bind(area, memory);
         }
     }

@@ -94,7 +94,7 @@ impl Part {
 
 pub struct Image {
     pub(super) gpu: Rc<Gpu>,
-    image: Owned,
+    pub(super) image: Owned,
     pub memory: Rc<Memory>,
     pub shape: Shape,
 }

@@ -8,6 +8,7 @@ mod instance;
 mod memory;
 mod owned;
 mod query;
+mod residency;
 mod samples;
 mod screen;
 
@@ -16,6 +17,7 @@ pub use instance::Instance;
 pub use memory::{Buffer, Memory, Placement};
 pub use owned::Owned;
 pub use query::Queries;
+pub use residency::Residency;
 pub use screen::{ScreenPass, ScreenState, Shader, SingleSet, only_sample};
 
 use crate::error::{During, Error, Result};

@@ -2,14 +2,15 @@
 
 use super::Handles;
 use crate::error::{Error, Result};
-use crate::gpu::{Gpu, Image, Shape};
+use crate::gpu::{Gpu, Image, Residency, Shape};
 use ash::vk::{self, Handle as _, ImageUsageFlags as Usage};
 use framelight_model::Capture;
-use framelight_schema::{Handle, Struct, Value, f};
+use framelight_schema::{Command, Handle, Struct, Value, f};
 use framelight_state::Id;
 use framelight_state::image::{ImageInfo, Subresources, TILING_LINEAR};
 use framelight_state::layouts::Layouts;
 use framelight_state::saved::{Detail, Object};
+use framelight_state::sparse::{Pages, SPARSE_RESIDENCY, binds};
 use rustc_hash::FxHashMap;
 use std::rc::Rc;
 
@@ -34,9 +35,22 @@ pub struct TrackedImage {
     pub info: ImageInfo,
     /// As the recorded commands leave it. No part is ever undefined, so that all of it can be read at any event.
     layouts: Layouts,
+    /// If it is sparse here too: what the program has bound, and the tiles that stand for that.
+    sparse: Option<(Pages, Residency)>,
 }
 
 impl TrackedImage {
+    /// `None` if it is a plain image here.
+    pub fn pages(&self) -> Option<&Pages> {
+        self.sparse.as_ref().map(|(pages, _)| pages)
+    }
+
+    pub fn rebind(&mut self, change: impl FnOnce(&mut Pages)) -> Result<()> {
+        let Some((pages, residency)) = &mut self.sparse else { return Ok(()) };
+        change(pages);
+        residency.set(&self.image, pages.areas())
+    }
+
     pub fn layouts(&self) -> &Layouts {
         &self.layouts
     }
@@ -88,6 +102,7 @@ pub fn create_all(gpu: &Rc<Gpu>, capture: &Capture, handles: &mut Handles) -> Re
     let mut images = FxHashMap::<Id, TrackedImage>::default();
     // Images see each other's contents only if they ask to, lie in the same place and were created alike.
     let mut aliases = FxHashMap::<_, Id>::default();
+    let first_pages: FxHashMap<_, _> = capture.manifest.keyframe.pages.iter().map(|(id, pages)| (*id, pages)).collect();
     for object in capture.manifest.objects.iter().filter(|object| object.kind == Handle::Image) {
         let creation = capture.call(object.creation);
         let info = ImageInfo::from_creation(creation).ok_or_else(|| {
@@ -103,15 +118,40 @@ pub fn create_all(gpu: &Rc<Gpu>, capture: &Capture, handles: &mut Handles) -> Re
             _ => None,
         };
         let alias = first_alias.and_then(|id| images.get(&id)).map(|alias| &alias.image);
-        let image = create(gpu, object, &info, creation.get(f::pCreateInfo), alias)?;
-        image.discard();
-        handles.0.insert(object.id, image.handle().as_raw());
-        images.insert(object.id, TrackedImage { image, info, layouts: Layouts::uniform(GENERAL.as_raw() as u32) });
+        let pages = first_pages.get(&object.id).map(|&pages| pages.clone()).unwrap_or_default();
+        let opaque_bytes =
+            (u64::from(info.flags) & SPARSE_RESIDENCY != 0).then(|| opaque_bytes(capture, object.id, &pages));
+        let (image, residency) = create(gpu, object, &info, creation.get(f::pCreateInfo), alias, opaque_bytes)?;
+        let (layouts, sparse) = (Layouts::uniform(GENERAL.as_raw() as u32), residency.map(|it| (pages, it)));
+        let mut tracked = TrackedImage { image, info, layouts, sparse };
+        tracked.rebind(|_| {})?;
+        tracked.image.discard();
+        handles.0.insert(object.id, tracked.image.handle().as_raw());
+        images.insert(object.id, tracked);
     }
     Ok(images)
 }
 
-fn create(gpu: &Rc<Gpu>, object: &Object, info: &ImageInfo, original: Value, alias: Option<&Image>) -> Result<Image> {
+/// How much of a sparse image's opaque range the capture ever has bound.
+fn opaque_bytes(capture: &Capture, image: Id, first: &Pages) -> u64 {
+    let calls = capture.calls.iter().filter(|call| call.command() == Command::vkQueueBindSparse);
+    let all = calls.flat_map(|call| call.get(f::pBindInfo).iter()).flat_map(binds);
+    let mut pages = first.clone();
+    for bind in all.filter(|bind| bind.resource.handle() == image && bind.area.aspects == 0 && bind.memory.bool()) {
+        pages.bind(&bind.area, bind.memory.handle());
+    }
+    pages.bound_bytes()
+}
+
+/// With `opaque_bytes`, it is sparse if it can be.
+fn create(
+    gpu: &Rc<Gpu>,
+    object: &Object,
+    info: &ImageInfo,
+    original: Value,
+    alias: Option<&Image>,
+    opaque_bytes: Option<u64>,
+) -> Result<(Image, Option<Residency>)> {
     use vk::ImageCreateFlags as Flags;
     let shape = Shape::of(info);
     let stencil_usage = original.next(Struct::VkImageStencilUsageCreateInfo).get(f::stencilUsage).u32();
@@ -156,9 +196,17 @@ fn create(gpu: &Rc<Gpu>, object: &Object, info: &ImageInfo, original: Value, ali
     if !view_formats.is_empty() {
         create = create.push_next(&mut list);
     }
+    let sparse = create.flags(create.flags | Flags::SPARSE_BINDING | Flags::SPARSE_RESIDENCY);
+    if let Some(opaque_bytes) = opaque_bytes.filter(|_| gpu.allows_residency(&sparse) && is_supported(gpu, &sparse)) {
+        // SAFETY: the device supports the description, and what it points to outlives the call.
+        let image = gpu.own(unsafe { gpu.device.create_image(&sparse, None) })?;
+        if let Some((image, residency)) = Image::sparse(gpu, image, shape, opaque_bytes)? {
+            return Ok((image, Some(residency)));
+        }
+    }
     // SAFETY: the device supports the description or has taken it before, and what it points to outlives the call.
     let image = gpu.own(unsafe { gpu.device.create_image(&create, None) })?;
-    Image::bind(gpu, image, shape, create.tiling == vk::ImageTiling::LINEAR, alias)
+    Ok((Image::bind(gpu, image, shape, create.tiling == vk::ImageTiling::LINEAR, alias)?, None))
 }
 
 fn is_supported(gpu: &Gpu, info: &vk::ImageCreateInfo) -> bool {

@@ -97,7 +97,7 @@ impl Replay {
         notices.extend(
             script.left_out.iter().map(|name| format!("a {name} names an object that was not saved, and is left out")),
         );
-        notices.extend(sparse::notices(&capture));
+        notices.extend(sparse::notices(&capture, &objects));
         if capture.calls.iter().any(host_images::lacks_texels) {
             notices.push("a vkCopyMemoryToImage with MEMCPY is left out, as the driver could not read it back".into());
         }

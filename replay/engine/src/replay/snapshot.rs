@@ -9,6 +9,7 @@ use framelight_model::Capture;
 use framelight_state::Id;
 use framelight_state::layouts::Layouts;
 use framelight_state::saved::ImageContents;
+use framelight_state::sparse::Pages;
 use rustc_hash::FxHashSet;
 use std::rc::Rc;
 
@@ -21,6 +22,7 @@ enum Contents {
 pub(super) struct Snapshot {
     images: Vec<(Id, Contents)>,
     layouts: Vec<(Id, Layouts)>,
+    pages: Vec<(Id, Pages)>,
     spans: Vec<(Span, Buffer)>,
     structures: crate::rays::StructuresSnapshot,
 }
@@ -38,11 +40,17 @@ impl Snapshot {
 
     /// An image that `holds_zeros` needs no copy.
     pub fn take(gpu: &Rc<Gpu>, objects: &Objects, written: &Written, holds_zeros: impl Fn(Id) -> bool) -> Result<Self> {
-        let mut snapshot =
-            Self { images: Vec::new(), layouts: Vec::new(), spans: Vec::new(), structures: Default::default() };
+        let mut snapshot = Self {
+            images: Vec::new(),
+            layouts: Vec::new(),
+            pages: Vec::new(),
+            spans: Vec::new(),
+            structures: Default::default(),
+        };
         for (&id, tracked) in &objects.images {
             snapshot.layouts.push((id, tracked.layouts().clone()));
             if written.images.contains(&id) {
+                snapshot.pages.extend(tracked.pages().map(|pages| (id, pages.clone())));
                 snapshot.images.push((id, if holds_zeros(id) { Contents::Zeros } else { copy_of(gpu, tracked)? }));
             }
         }
@@ -59,6 +67,9 @@ impl Snapshot {
     }
 
     pub fn restore(&self, gpu: &Gpu, objects: &mut Objects) -> Result<()> {
+        for (id, kept) in &self.pages {
+            objects.images.get_mut(id).map_or(Ok(()), |image| image.rebind(|pages| pages.clone_from(kept)))?;
+        }
         gpu.barrier();
         objects.structures.restore(&self.structures)?;
         for (span, copy) in &self.spans {

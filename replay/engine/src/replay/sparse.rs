@@ -1,23 +1,31 @@
-//! Sparse resources, which are plain ones here. A bind fills the parts that it names with what they then held.
+//! Sparse resources, which are plain ones here or have pages of their own. A bind fills the parts that it names with what they then held.
 
 use super::{Replay, packed_parts};
 use crate::error::{Error, Result};
 use crate::gpu::Part;
-use crate::objects::TrackedImage;
+use crate::objects::{Objects, TrackedImage};
 use ash::vk;
 use framelight_model::Capture;
 use framelight_schema::{Handle, f};
+use framelight_state::saved::{Detail, Object};
 use framelight_state::sparse::{Area, SPARSE_ALIASED, SPARSE_RESIDENCY, binds};
 
 /// How plain resources differ from the capture's sparse ones.
-pub(super) fn notices(capture: &Capture) -> impl Iterator<Item = String> {
+pub(super) fn notices(capture: &Capture, objects: &Objects) -> impl Iterator<Item = String> {
     let differences = [
         (SPARSE_RESIDENCY, "are wholly resident in a replay: shaders that ask are told so, and no write is dropped"),
         (SPARSE_ALIASED, "do not share pages in a replay, except as they stood at each bind"),
     ];
     differences.into_iter().filter_map(|(flag, difference)| {
         let mut resources = capture.objects_of(Handle::Buffer).chain(capture.objects_of(Handle::Image));
-        let first = resources.find(|object| capture.create_info(object).get(f::flags).has(flag))?;
+        let differs = |object: &&Object| {
+            let is_sparse_here = objects.images.get(&object.id).is_some_and(|image| image.pages().is_some());
+            // The flags of a swapchain mean other things.
+            !matches!(object.detail, Detail::SwapchainImage { .. })
+                && capture.create_info(object).get(f::flags).has(flag)
+                && (flag != SPARSE_RESIDENCY || !is_sparse_here)
+        };
+        let first = resources.find(differs)?;
         Some(format!("sparse resources such as {} {difference}", capture.link(first.kind, first.id)))
     })
 }
@@ -27,6 +35,12 @@ impl Replay {
         let capture = self.capture.clone();
         let Some(call) = capture.event_call(event) else { return Ok(()) };
         self.pause()?;
+        let all: Vec<_> = call.get(f::pBindInfo).iter().flat_map(binds).collect();
+        for same in all.chunk_by(|a, b| a.resource.handle() == b.resource.handle()) {
+            if let Some(image) = self.objects.images.get_mut(&same[0].resource.handle()) {
+                image.rebind(|pages| same.iter().for_each(|bind| pages.bind(&bind.area, bind.memory.handle())))?;
+            }
+        }
         for rebound in capture.manifest.rebound.iter().filter(|it| it.entry == capture.events[event].entry) {
             let (id, bytes) = (rebound.resource, capture.bytes(&rebound.bytes)?);
             let binds = call.get(f::pBindInfo).iter().flat_map(binds).filter(|bind| bind.resource.handle() == id);
