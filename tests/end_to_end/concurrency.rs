@@ -96,6 +96,27 @@ fn each_instance_of_a_process_gets_its_capture() {
     assert_eq!(corners(&bench), [[4, 100, 2, 255], [5, 100, 1, 255]]);
 }
 
+#[test]
+fn each_device_of_an_instance_gets_its_capture() {
+    let bench = Bench::new();
+    bench.capture("--frame 5", "sibling-devices --at 2");
+    // The second device is made after frame 2 of the first, and counts on from there.
+    assert_eq!(corners(&bench), [[2, 100, 2, 255], [5, 100, 1, 255]]);
+}
+
+/// Validation refuses to set an event that a submit is waiting for, so only the replay runs under it.
+#[test]
+fn a_submit_reads_what_is_written_before_the_host_sets_its_event() {
+    let bench = Bench::new();
+    for window in ["", "--window"] {
+        bench.capture("--frame 3 --frames 2", &format!("late-event --no-validation {window}"));
+        bench.expect_verified();
+        for frame in [3, 4] {
+            bench.expect_image(&format!("--frame {frame} --image color"), 64, |_, _| color_of_frame(frame));
+        }
+    }
+}
+
 /// The demo's shaders name WGSL as their source, which Debian's validation layer does not know. That one message is
 /// the program's own; any other fails.
 fn expect_demo_verified(bench: &Bench) {

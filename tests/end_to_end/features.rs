@@ -120,13 +120,38 @@ fn a_vulkan_1_0_program() {
 
 #[test]
 fn multiview() {
-    let (bench, _) = check("multiview", 2);
+    expect_views("multiview");
+}
+
+#[test]
+fn multiview_in_a_render_pass() {
+    expect_views("multiview-in-pass");
+}
+
+fn expect_views(scene: &str) {
+    let (bench, _) = check(scene, 2);
     for layer in 0..2 {
         let history = bench.ask_list(&format!("history --image views --layer {layer} --pixel 3,9"));
         assert_eq!(draws(&history), ["passed"]);
         let fragments = history[history.len() - 1]["fragments"].as_array().unwrap();
         assert_eq!(crate::history::colors(fragments, "output"), [patch_color(layer, FRAME)]);
     }
+}
+
+#[test]
+#[ignore = "needs Mesa 26: local read"]
+fn remapped_outputs_and_input_attachments() {
+    let (bench, histories) = check("remapped", 2);
+    assert_eq!([draws(&histories[0]), draws(&histories[1])], [&["passed"][..], &["write_mask", "passed"]]);
+    let output = |history: &[Value]| {
+        crate::history::colors(history[history.len() - 1]["fragments"].as_array().unwrap(), "output")
+    };
+    for (patch, history) in (0..).zip(&histories) {
+        assert_eq!(output(history), [patch_color(patch, FRAME)]);
+    }
+    assert_eq!(output(&bench.ask_list("history --image other --pixel 3,9")), [[255, 0, 0, 255]]);
+    let first = bench.ask(&format!("inspect --event {}", bench.ask_list("events --draws")[0]["event"]));
+    assert_eq!(crate::bench::find_all(&first, "shader_output"), ["vec4 red", "vec4 painted"]);
 }
 
 #[test]

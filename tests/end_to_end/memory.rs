@@ -123,6 +123,25 @@ fn sparse_pages_that_are_bound_before_the_frame_and_in_it() {
 }
 
 #[test]
+#[ignore = "needs Mesa 26: sparse resources"]
+fn a_shader_is_told_which_tiles_are_resident() {
+    let bench = Bench::new();
+    for window in ["", "--window"] {
+        bench.capture("--frame 4 --frames 3", &format!("residency {window} --frames 8"));
+        assert!(!bench.expect_verified()["notes"].to_string().contains("sparse"));
+        for frame in 4..7 {
+            bench.expect_image(&format!("--image color --frame {frame}"), 64, |x, y| {
+                let is_bound = [0, 1 + frame % 3].contains(&(y / 32 * 2 + x / 32));
+                if is_bound { crate::bench::color_of_frame(frame.into()) } else { [255, 0, 0, 255] }
+            });
+        }
+        // A history goes back over the frame's binds.
+        let history = bench.ask_list("history --image color --frame 5 --pixel 40,50");
+        assert_eq!(crate::history::colors(&history[history.len() - 1..], "after"), [crate::bench::color_of_frame(5)]);
+    }
+}
+
+#[test]
 #[ignore = "needs Mesa 26: stores through block-texel views"]
 fn compressed_mips_and_layers_and_a_view_of_their_blocks() {
     let color = |bits: u32| [0, 1, 2, 3].map(|bit| ((bits | 8) >> bit & 1) as u8 * 255);

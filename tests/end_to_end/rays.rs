@@ -101,3 +101,20 @@ fn a_trace_shows_its_shaders_and_its_structure() {
     let inspection = bench.ask(&format!("inspect --event {}", trace["event"])).to_string();
     assert!(inspection.contains("\"world\"") && inspection.contains("\"tracer\""), "{inspection}");
 }
+
+#[test]
+#[ignore = "needs Mesa 26: ray-tracing pipelines"]
+fn any_hit_intersection_and_callable_shaders_run_with_their_records() {
+    let bench = captured("--frame 3", "ray-stages");
+    bench.expect_image("--image color", 64, |x, y| {
+        let red = match (x, y) {
+            (8..18, 8..24) | (32..42, 8..12) => 70,
+            (8..16, 40..43) => 90,
+            _ => 50,
+        };
+        [red, 0, if x < 32 { 100 } else { 3 }, 255]
+    });
+    let mut stages = column(&bench.ask_list("shaders"), "stage");
+    stages.sort_by_key(Value::to_string);
+    assert_eq!(stages, ["any_hit", "callable", "closest_hit", "intersection", "miss", "ray_generation"]);
+}

@@ -32,6 +32,7 @@ pub struct Gpu {
     pub dynamic_rendering: bool,
     pub is_headless: bool,
     leak: bool,
+    owns_instance: bool,
     destructors: RefCell<Vec<Destructor>>,
 }
 
@@ -39,6 +40,17 @@ impl Gpu {
     pub fn new(options: &Options, needs: Needs) -> Self {
         let entry = call!(ash::Entry::load()).expect("there is no Vulkan loader; install libvulkan1");
         let instance = create_instance(&entry, options, needs.version.unwrap_or(vk::API_VERSION_1_3));
+        Self::on(entry, instance, options, needs)
+    }
+
+    /// Another device of the same instance, to be dropped before this one.
+    pub fn sibling(&self, options: &Options) -> Self {
+        let mut sibling = Self::on(self.entry.clone(), self.instance.clone(), options, Needs::default());
+        sibling.owns_instance = false;
+        sibling
+    }
+
+    fn on(entry: ash::Entry, instance: ash::Instance, options: &Options, needs: Needs) -> Self {
         let physical = *call!(instance.enumerate_physical_devices()).unwrap().first().expect("there is no device");
         let device = create_device(&instance, physical, options, needs);
         let pool = vk::CommandPoolCreateInfo::default().flags(vk::CommandPoolCreateFlags::RESET_COMMAND_BUFFER);
@@ -49,6 +61,7 @@ impl Gpu {
             dynamic_rendering: options.dynamic_rendering,
             is_headless: options.headless,
             leak: options.leak,
+            owns_instance: true,
             destructors: RefCell::default(),
             entry,
             instance,
@@ -101,7 +114,9 @@ impl Drop for Gpu {
         self.destructors.take().into_iter().rev().for_each(|destroy| destroy(self));
         call!(self.device.destroy_command_pool(self.pool, None));
         call!(self.device.destroy_device(None));
-        call!(self.instance.destroy_instance(None));
+        if self.owns_instance {
+            call!(self.instance.destroy_instance(None));
+        }
     }
 }
 

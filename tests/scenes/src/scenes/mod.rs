@@ -12,6 +12,7 @@ mod dynamic_state;
 mod generated;
 mod ignored_pointers;
 mod in_flight;
+mod late_event;
 mod late_signal;
 mod libraries;
 mod material;
@@ -25,6 +26,7 @@ mod processes;
 mod queries;
 mod queues;
 mod rays;
+mod remapped;
 mod reused_memory;
 mod sampled_then_cleared;
 mod shader_objects;
@@ -59,6 +61,7 @@ pub const COMMON: &[(&str, Scene)] = &[
     ("shared-binding", memory::shared_binding::run),
     ("multisampled", multisampled::run),
     ("multiview", multiview::run),
+    ("multiview-in-pass", multiview::run_in_pass),
     ("odd-textures", odd_textures::run),
     ("old-uniform", old_uniform::run),
     ("planted-fault", planted_fault::run),
@@ -80,6 +83,9 @@ pub const RECENT: &[(&str, Scene)] = &[
     ("host-copy", memory::host_copy::run),
     ("planar", memory::planar::run),
     ("sparse", memory::sparse::run),
+    ("residency", memory::residency::run),
+    ("remapped", remapped::run),
+    ("ray-stages", rays::stages::run),
     ("ray-pipeline", rays::pipeline::run),
     ("ray-pipeline-generated", rays::pipeline::run_generated),
     ("ray-query", rays::query::run),
@@ -111,6 +117,8 @@ pub const SPECIAL: &[(&str, Scene)] = &[
     ("ray-pipeline-deferred", rays::pipeline::run_deferred),
     ("clock", unverifiable::clock),
     ("devices", processes::devices),
+    ("sibling-devices", processes::sibling_devices),
+    ("late-event", late_event::run),
     ("execs", processes::execs),
     ("forks", processes::forks),
     ("undefined-alias", unverifiable::undefined_alias),

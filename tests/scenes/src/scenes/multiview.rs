@@ -9,6 +9,15 @@ use crate::harness::{BLACK, Gpu, Image, Needs, Quad, Stage, Target};
 use ash::vk::{self, ImageLayout as Layout};
 
 pub fn run(options: &Options) {
+    run_with(options, false);
+}
+
+/// With a render pass, in place of dynamic rendering.
+pub fn run_in_pass(options: &Options) {
+    run_with(options, true);
+}
+
+fn run_with(options: &Options, has_pass: bool) {
     let mut multiview = vk::PhysicalDeviceMultiviewFeatures::default().multiview(true);
     let vulkan13 = vk::PhysicalDeviceVulkan13Features::default().dynamic_rendering(true).synchronization2(true);
     let mut gpu = Gpu::new(options, Needs { vulkan13, more: vec![&mut multiview], ..Needs::default() });
@@ -25,8 +34,9 @@ pub fn run(options: &Options) {
     let pool = gpu.own(call!(device.create_query_pool(&info, None)), ash::Device::destroy_query_pool);
     let layout = gpu.layout(&[]);
     let stages = &[QUAD, (vk::ShaderStageFlags::FRAGMENT, spirv!("views.frag"))];
-    let pipeline =
-        Recipe { stages, view_mask: 3, ..Recipe::new(&Target::new(gpu, &views, None, None), layout) }.build(gpu);
+    let (pass, framebuffer) = if has_pass { create_pass(gpu, &views, view) } else { Default::default() };
+    let recipe = Recipe::new(&Target::new(gpu, &views, None, None), layout);
+    let pipeline = Recipe { stages, view_mask: 3, pass, ..recipe }.build(gpu);
 
     let mut stage = Stage::new(gpu, options, Some(&color), 1);
     while let Some(frame) = stage.begin() {
@@ -41,13 +51,22 @@ pub fn run(options: &Options) {
         };
         move_views(Layout::COLOR_ATTACHMENT_OPTIMAL);
         call!(device.cmd_reset_query_pool(raw, pool, 0, 2));
-        commands.rendering(view, vk::RenderingInfo::default().render_area(views.area()).view_mask(3), true, || {
+        let draw = || {
             commands.cover(&views);
             commands.use_pipeline(pipeline);
             call!(device.cmd_begin_query(raw, pool, 0, Default::default()));
             commands.draw_patch(layout, Quad::covering(&views, patch_color(0, frame.number)));
             call!(device.cmd_end_query(raw, pool, 0));
-        });
+        };
+        if has_pass {
+            let (info, clears) = (vk::RenderPassBeginInfo::default().render_pass(pass), [vk::ClearValue::default()]);
+            let info = info.framebuffer(framebuffer).render_area(views.area()).clear_values(&clears);
+            call!(device.cmd_begin_render_pass(raw, &info, vk::SubpassContents::INLINE));
+            draw();
+            call!(device.cmd_end_render_pass(raw));
+        } else {
+            commands.rendering(view, vk::RenderingInfo::default().render_area(views.area()).view_mask(3), true, draw);
+        }
         move_views(Layout::TRANSFER_SRC_OPTIMAL);
         commands.clear(&color, BLACK);
         commands.memory_barrier();
@@ -59,4 +78,20 @@ pub fn run(options: &Options) {
         call!(device.cmd_copy_image(raw, views.raw, views.layout.get(), color.raw, color.layout.get(), &regions));
         stage.end(&frame);
     }
+}
+
+fn create_pass(gpu: &Gpu, image: &Image, view: vk::ImageView) -> (vk::RenderPass, vk::Framebuffer) {
+    let layout = Layout::COLOR_ATTACHMENT_OPTIMAL;
+    let attachment = vk::AttachmentDescription::default().format(image.format).samples(vk::SampleCountFlags::TYPE_1);
+    let attachments = [attachment.load_op(vk::AttachmentLoadOp::CLEAR).initial_layout(layout).final_layout(layout)];
+    let colors = [vk::AttachmentReference { attachment: 0, layout }];
+    let subpasses = [vk::SubpassDescription::default().color_attachments(&colors)];
+    let mut masks = vk::RenderPassMultiviewCreateInfo::default().view_masks(&[3]);
+    let info =
+        vk::RenderPassCreateInfo::default().attachments(&attachments).subpasses(&subpasses).push_next(&mut masks);
+    let pass = gpu.own(call!(gpu.device.create_render_pass(&info, None)), ash::Device::destroy_render_pass);
+    let views = [view];
+    let info = vk::FramebufferCreateInfo::default().render_pass(pass).attachments(&views);
+    let framebuffer = call!(gpu.device.create_framebuffer(&info.width(image.size).height(image.size).layers(1), None));
+    (pass, gpu.own(framebuffer, ash::Device::destroy_framebuffer))
 }

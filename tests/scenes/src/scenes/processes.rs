@@ -7,12 +7,15 @@ use std::os::unix::process::CommandExt;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 /// Calls `after` at the end of each frame, on an instance and a device of its own.
-fn draw(options: &Options, blue: u8, mut after: impl FnMut(u64)) {
-    let gpu = Gpu::new(options, Needs::default());
+fn draw(options: &Options, blue: u8, after: impl FnMut(u64)) {
+    draw_on(&Gpu::new(options, Needs::default()), options, blue, after);
+}
+
+fn draw_on(gpu: &Gpu, options: &Options, blue: u8, mut after: impl FnMut(u64)) {
     let color = gpu.color_image("color", SIZE);
-    let target = Target::new(&gpu, &color, None, Some(BLACK));
+    let target = Target::new(gpu, &color, None, Some(BLACK));
     let pipeline = gpu.graphics_pipeline("flat", &target, Graphics::default());
-    let mut stage = Stage::new(&gpu, options, Some(&color), 1);
+    let mut stage = Stage::new(gpu, options, Some(&color), 1);
     while let Some(frame) = stage.begin() {
         let [red, green, _, alpha] = color_of_frame(frame.number);
         let quad = Quad::covering(&color, [red, green, blue, alpha]);
@@ -93,5 +96,16 @@ pub fn devices(options: &Options) {
         is_ready.recv().unwrap();
         draw(options, 2, |_| _ = turn.wait());
         turn.wait();
+    });
+}
+
+/// Two devices of one instance, with a blue of 1 and of 2. After frame `--at` of the first, the second is made, draws
+/// all its frames and is destroyed.
+pub fn sibling_devices(options: &Options) {
+    let first = Gpu::new(options, Needs::default());
+    draw_on(&first, options, 1, |frame| {
+        if frame == options.at {
+            draw_on(&first.sibling(options), options, 2, |_| {});
+        }
     });
 }

@@ -9,6 +9,7 @@ pub mod mapped_target;
 pub mod placed;
 pub mod planar;
 pub mod recycled;
+pub mod residency;
 pub mod shared_binding;
 pub mod sparse;
 

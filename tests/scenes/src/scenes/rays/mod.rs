@@ -9,6 +9,7 @@ pub mod moving;
 pub mod pipeline;
 pub mod query;
 mod shading;
+pub mod stages;
 mod world;
 
 use crate::Options;
