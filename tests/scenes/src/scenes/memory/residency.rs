@@ -2,7 +2,7 @@
 //! in the frame's colour if it is and else in red.
 //!
 //! Tile 0 is always bound. Frame N clears the image and draws, with tile 1 + N mod 3 bound too, as the frame before left
-//! it. It then moves that page on to the next of the three.
+//! it. It then moves that page on to the next of the three. The smaller mips, which give it a tail, are never used.
 
 use super::*;
 use crate::Options;
@@ -18,7 +18,7 @@ pub fn run(options: &Options) {
     let gpu = Gpu::new(options, Needs { features: features.shader_resource_residency(true), ..Needs::default() });
     let (device, color) = (&gpu.device, gpu.color_image("color", SIZE));
     let info = Image::info(2 * TILE, color.format, Use::SAMPLED | Use::TRANSFER_DST);
-    let info = info.flags(Create::SPARSE_BINDING | Create::SPARSE_RESIDENCY);
+    let info = info.flags(Create::SPARSE_BINDING | Create::SPARSE_RESIDENCY).mip_levels(4);
     let raw = call!(device.create_image(&info, None)).unwrap();
     let needs = call!(device.get_image_memory_requirements(raw));
     assert_eq!(
