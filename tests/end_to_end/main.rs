@@ -6,6 +6,7 @@ mod bad_input;
 mod bench;
 mod concurrency;
 mod descriptor_buffers;
+mod descriptor_heaps;
 mod features;
 mod fidelity;
 mod generated;

@@ -16,6 +16,10 @@ pub mod layout_flag {
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Dictionary {
     pub encoding: Encoding,
+    /// For descriptor heaps, with the types that the program has written.
+    pub heap_encoding: Encoding,
+    /// The image views and samplers that were only described for a heap, ascending.
+    pub described: Vec<Id>,
     pub layouts: Vec<(Id, SetOffsets)>,
     /// What the driver returned, and for what. Bytes occur again if it reused them for a later object.
     /// Where [`is_addressed`], the descriptor has no resource, and its offset is a device address.

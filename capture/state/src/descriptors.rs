@@ -106,7 +106,7 @@ pub struct BindingContents {
     pub inline: Vec<u8>,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Descriptor {
     /// The type that it was written as, which differs from its binding's if that is mutable.
     pub kind: u32,

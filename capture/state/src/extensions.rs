@@ -18,10 +18,7 @@ const HIDDEN: &[(&str, &[&str])] = &[
             "VK_NV_ray_tracing_motion_blur",
         ],
     ),
-    (
-        "its descriptors are bytes that only one driver understands",
-        &["VK_EXT_descriptor_heap", "VK_VALVE_descriptor_set_host_mapping"],
-    ),
+    ("its descriptors are bytes that only one driver understands", &["VK_VALVE_descriptor_set_host_mapping"]),
     (
         "its commands are written by the GPU, out of the layer's sight",
         &[

@@ -4,6 +4,7 @@
 
 pub mod buffer;
 pub mod descriptor_buffers;
+pub mod descriptor_heaps;
 pub mod descriptors;
 pub mod effects;
 pub mod extensions;

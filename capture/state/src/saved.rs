@@ -120,7 +120,7 @@ pub struct Manifest {
     /// What each sparse resource held just after a `vkQueueBindSparse` that names it, in the journal's order.
     pub rebound: Vec<Witness>,
     pub rays: crate::rays::Saved,
-    /// Only if the frames use descriptor buffers.
+    /// Only if the frames use descriptor buffers or heaps.
     pub dictionary: Option<crate::descriptor_buffers::Dictionary>,
 }
 

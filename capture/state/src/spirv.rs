@@ -13,6 +13,8 @@ pub struct Stores {
     pub uses_addresses: bool,
     /// It makes an acceleration structure out of an address.
     pub converts_to_structures: bool,
+    /// It takes descriptors from a heap by itself, with no mapping.
+    pub indexes_heaps: bool,
 }
 
 mod op {
@@ -43,6 +45,8 @@ mod op {
     pub const UNTYPED_IN_BOUNDS_PTR_ACCESS_CHAIN: u32 = 4424;
     pub const CONVERT_TO_ACCELERATION_STRUCTURE: u32 = 4447;
     pub const COOPERATIVE_MATRIX_STORE: u32 = 4458;
+    pub const BUFFER_POINTER: u32 = 5119;
+    pub const UNTYPED_IMAGE_TEXEL_POINTER: u32 = 5126;
     pub const COOPERATIVE_MATRIX_STORE_NV: u32 = 5360;
     pub const RAW_ACCESS_CHAIN: u32 = 5398;
     pub const ATOMIC_F_MIN: u32 = 5614;
@@ -51,6 +55,9 @@ mod op {
 }
 
 const HEADER_WORDS: usize = 5;
+const DECORATION_BUILT_IN: u32 = 11;
+const SAMPLER_HEAP: u32 = 5122;
+const RESOURCE_HEAP: u32 = 5123;
 const DECORATION_BINDING: u32 = 33;
 const DECORATION_SET: u32 = 34;
 const PHYSICAL_STORAGE_BUFFER: u32 = 5349;
@@ -70,6 +77,7 @@ struct Flow {
     address_types: FxHashSet<u32>,
     addresses: FxHashSet<u32>,
     converts_to_structures: bool,
+    heaps: Vec<u32>,
     function: u32,
     parameters: FxHashMap<u32, Vec<u32>>,
     calls: Vec<(u32, Vec<u32>)>,
@@ -94,6 +102,7 @@ impl Flow {
         match (opcode, operands) {
             (DECORATE, &[target, DECORATION_SET, set]) => drop(self.sets.insert(target, set)),
             (DECORATE, &[target, DECORATION_BINDING, binding]) => drop(self.bindings.insert(target, binding)),
+            (DECORATE, &[target, DECORATION_BUILT_IN, SAMPLER_HEAP | RESOURCE_HEAP]) => self.heaps.push(target),
             (TYPE_IMAGE, &[result, ..]) => drop(self.image_types.insert(result)),
             (TYPE_POINTER | TYPE_UNTYPED_POINTER, &[result, PHYSICAL_STORAGE_BUFFER, ..]) => {
                 self.address_types.insert(result);
@@ -110,10 +119,13 @@ impl Flow {
             // An image kept in a local variable.
             (STORE, &[pointer, value, ..]) if self.images.contains(&value) => self.derive(pointer, &[value]),
             (
-                ACCESS_CHAIN..=PTR_ACCESS_CHAIN | RAW_ACCESS_CHAIN | IMAGE_TEXEL_POINTER | COPY_OBJECT,
+                ACCESS_CHAIN..=PTR_ACCESS_CHAIN | RAW_ACCESS_CHAIN | IMAGE_TEXEL_POINTER | COPY_OBJECT | BUFFER_POINTER,
                 &[_, result, base, ..],
             )
-            | (UNTYPED_ACCESS_CHAIN..=UNTYPED_IN_BOUNDS_PTR_ACCESS_CHAIN, &[_, result, _, base, ..]) => {
+            | (
+                UNTYPED_ACCESS_CHAIN..=UNTYPED_IN_BOUNDS_PTR_ACCESS_CHAIN | UNTYPED_IMAGE_TEXEL_POINTER,
+                &[_, result, _, base, ..],
+            ) => {
                 self.derive(result, &[base]);
             }
             (SELECT | PHI, &[_, result, ref choices @ ..]) => self.derive(result, choices),
@@ -127,6 +139,9 @@ impl Flow {
 }
 
 impl Stores {
+    /// Stands among [`Self::bindings`] for whatever a shader takes from a heap by itself.
+    pub const HEAP: (u32, u32) = (u32::MAX, u32::MAX);
+
     /// Reads a module's bytes. All its entry points count. What is damaged is passed over.
     pub fn of(spirv: &[u8]) -> Self {
         let words: Vec<u32> = spirv.as_chunks().0.iter().map(|word| u32::from_le_bytes(*word)).collect();
@@ -145,7 +160,9 @@ impl Stores {
 
         let mut stores = Self { uses_addresses: !flow.address_types.is_empty(), ..Self::default() };
         stores.converts_to_structures = flow.converts_to_structures;
+        stores.indexes_heaps = !flow.heaps.is_empty();
         while let Some(id) = flow.written.pop() {
+            stores.bindings.extend(flow.heaps.contains(&id).then_some(Self::HEAP));
             stores.by_address |= flow.addresses.contains(&id);
             if let Some(binding) = flow.bindings.get(&id) {
                 stores.bindings.insert((flow.sets.get(&id).copied().unwrap_or(0), *binding));
@@ -163,6 +180,7 @@ impl Stores {
         self.bindings.extend(&other.bindings);
         self.by_address |= other.by_address;
         self.converts_to_structures |= other.converts_to_structures;
+        self.indexes_heaps |= other.indexes_heaps;
         self.uses_addresses |= other.uses_addresses;
     }
 }
@@ -189,4 +207,23 @@ fn a_store_counts_through_a_call_and_a_load_does_not() {
     }
     let bytes: Vec<u8> = words.into_iter().flat_map(u32::to_le_bytes).collect();
     assert_eq!(Stores::of(&bytes), Stores { bindings: [(1, 2)].into(), ..Stores::default() });
+}
+
+#[test]
+fn a_store_through_a_buffer_taken_from_the_heap_counts() {
+    let instructions: [(u32, &[u32]); 6] = [
+        (op::DECORATE, &[10, DECORATION_BUILT_IN, RESOURCE_HEAP]),
+        (op::FUNCTION, &[1, 20, 0, 2]),
+        (op::UNTYPED_ACCESS_CHAIN, &[3, 21, 4, 10, 5]),
+        (op::BUFFER_POINTER, &[6, 22, 21]),
+        (op::UNTYPED_ACCESS_CHAIN, &[6, 23, 7, 22, 5]),
+        (op::STORE, &[23, 5]),
+    ];
+    let words =
+        instructions.map(|(opcode, operands)| [&[(operands.len() as u32 + 1) << 16 | opcode], operands].concat());
+    let bytes: Vec<u8> = [0; HEADER_WORDS].into_iter().chain(words.concat()).flat_map(u32::to_le_bytes).collect();
+    assert_eq!(
+        Stores::of(&bytes),
+        Stores { bindings: [Stores::HEAP].into(), indexes_heaps: true, ..Stores::default() }
+    );
 }

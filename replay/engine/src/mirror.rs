@@ -25,6 +25,7 @@ mirrors! {
     VkPipelineRasterizationStateCreateInfo => vk::PipelineRasterizationStateCreateInfo<'_>,
     VkPipelineShaderStageCreateInfo => vk::PipelineShaderStageCreateInfo<'_>,
     VkPushConstantRange => vk::PushConstantRange,
+    VkSamplerCustomBorderColorCreateInfoEXT => vk::SamplerCustomBorderColorCreateInfoEXT<'_>,
     VkShaderCreateInfoEXT => vk::ShaderCreateInfoEXT<'_>,
 }
 

@@ -30,6 +30,7 @@ pub struct Capture {
     pub(crate) addresses: OnceLock<crate::addresses::Addresses>,
     pub(crate) dictionary_index: OnceLock<crate::descriptor_buffers::Index>,
     pub(crate) execution_sets: OnceLock<crate::generated::ExecutionSets>,
+    pub(crate) heap_index: OnceLock<crate::heaps::Index>,
     pub(crate) images: OnceLock<Images>,
     pub(crate) gpu_writes: OnceLock<Vec<GpuWrite>>,
 }
@@ -58,6 +59,7 @@ impl Capture {
             addresses: OnceLock::new(),
             dictionary_index: OnceLock::new(),
             execution_sets: OnceLock::new(),
+            heap_index: OnceLock::new(),
             images: OnceLock::new(),
             gpu_writes: OnceLock::new(),
         })

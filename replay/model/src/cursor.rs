@@ -2,14 +2,16 @@
 
 use crate::bound::{BindPoint, BoundSet, BoundState, FixedState, SetSource};
 use crate::descriptor_buffers::StoredSet;
+use crate::heaps::{Mapped, Memory, Target};
 use crate::stored_sets::StoredSets;
 use crate::{BufferSource, Capture, EventKind, ShaderStage};
-use framelight_schema::{Call, Command, Handle, f};
+use framelight_schema::{Call, Command, Handle, Value, f};
 use framelight_shader::{Binding, Stage};
 use framelight_state::descriptors::{self, BindingContents, Descriptor, SetContents, SetLayout, kind};
 use framelight_state::effects::Work;
 use framelight_state::generated::work_of;
 use framelight_state::saved::Id;
+use framelight_state::spirv::Stores;
 use rustc_hash::FxHashMap;
 use std::borrow::Cow;
 
@@ -24,6 +26,7 @@ pub struct Cursor<'a> {
     stored: StoredSets,
     /// The event at which [`Self::choose_shaders`] has settled what runs.
     chosen_at: Option<usize>,
+    pub(crate) heap_memory: Memory,
 }
 
 /// A binding that the shaders of a draw or dispatch use.
@@ -37,16 +40,23 @@ pub struct BoundBinding<'c> {
     pub contents: Option<&'c BindingContents>,
     /// One for each element of a dynamic binding.
     pub dynamic_offsets: &'c [u32],
+    /// In place of a set, for a shader that uses descriptor heaps.
+    pub mapped: Option<Mapped<'c>>,
 }
 
 impl BoundBinding<'_> {
     /// The elements that were written, by index, with their dynamic offsets added.
     pub fn descriptors(&self) -> impl Iterator<Item = (usize, Descriptor)> {
         let slots = self.contents.iter().flat_map(|contents| contents.descriptors.iter().enumerate());
-        slots.filter_map(|(index, descriptor)| {
+        let (in_heap, addressed) = match self.mapped.as_ref().map(|mapped| &mapped.target) {
+            Some(Ok(Target::InHeap { descriptors, .. })) => (&descriptors[..], None),
+            Some(Ok(Target::Addressed(descriptor))) => (&[][..], Some((0, *descriptor))),
+            _ => (&[][..], None),
+        };
+        in_heap.iter().copied().chain(addressed).chain(slots.filter_map(|(index, descriptor)| {
             let (descriptor, extra) = ((*descriptor)?, self.dynamic_offsets.get(index).copied().unwrap_or(0));
             Some((index, Descriptor { offset: descriptor.offset.saturating_add(extra.into()), ..descriptor }))
-        })
+        }))
     }
 }
 
@@ -61,6 +71,7 @@ impl Capture {
             sets: sets.collect(),
             stored: StoredSets::default(),
             chosen_at: None,
+            heap_memory: Memory::default(),
         }
     }
 }
@@ -85,6 +96,7 @@ impl<'a> Cursor<'a> {
             let is_in_stretch = stretch.is_none_or(|before| index > before);
             if passed.run.is_none() {
                 self.stored.forget_contents();
+                self.heap_memory.forget_contents();
             }
             match (passed.kind, passed.call) {
                 (EventKind::Host, Some(call)) => self.update_sets(capture.call(call)),
@@ -97,6 +109,7 @@ impl<'a> Cursor<'a> {
         if capture.uses_descriptor_buffers() {
             self.stored.forget_bound();
         }
+        self.heap_memory.forget_replayed();
         self.position = event + 1;
         self
     }
@@ -146,12 +159,17 @@ impl<'a> Cursor<'a> {
 
     /// The shaders that the event runs, in pipeline order, and then any others that its execution set offers.
     pub fn stages(&self) -> impl Iterator<Item = &'a ShaderStage> {
+        self.holders().flat_map(|holder| self.capture.stages(holder))
+    }
+
+    /// The pipelines and shader objects that have those stages.
+    pub(crate) fn holders(&self) -> impl Iterator<Item = Id> {
         let points = self.bind_point().into_iter();
         let holders = points.flat_map(|point| point.shader_objects.values().copied().chain([point.pipeline]));
         let is_open = self.chosen_at != Some(self.event());
         let mut choices = if is_open { self.capture.shader_choices(self.event()) } else { Vec::new() };
         choices.retain(|choice| holders.clone().all(|bound| bound != *choice));
-        holders.chain(choices).flat_map(|holder| self.capture.stages(holder))
+        holders.chain(choices)
     }
 
     /// A set's contents as of the event's submit. `None` if nothing has been written to it.
@@ -161,6 +179,9 @@ impl<'a> Cursor<'a> {
 
     /// What the event's shaders use, by set and binding.
     pub fn bindings(&self) -> Vec<BoundBinding<'_>> {
+        if let stages @ [_, ..] = &self.mapped_stages()[..] {
+            return self.mapped_bindings(stages);
+        }
         let mut bindings = Vec::<BoundBinding<'_>>::new();
         for stage in self.stages() {
             let stores = self.capture.shaders()[stage.shader as usize].stores();
@@ -184,6 +205,33 @@ impl<'a> Cursor<'a> {
         bindings
     }
 
+    /// Each stage has mappings of its own, so a binding is listed for each that uses it.
+    fn mapped_bindings(&self, stages: &[(&'a ShaderStage, Value<'a>)]) -> Vec<BoundBinding<'a>> {
+        let of_stage = |&(stage, list): &(&'a ShaderStage, Value<'a>)| {
+            self.capture.mappings(stage, list).map(move |mapping| BoundBinding {
+                variable: mapping.variable,
+                stages: vec![stage.stage],
+                is_written: mapping.is_written,
+                set: None,
+                contents: None,
+                dynamic_offsets: &[],
+                mapped: Some(self.follow(mapping)),
+            })
+        };
+        let mut bindings: Vec<_> = stages.iter().flat_map(of_stage).collect();
+        bindings.sort_by_key(|binding| (binding.variable.set, binding.variable.binding));
+        bindings
+    }
+
+    /// Whether the event's shaders may store through descriptors that [`Self::bindings`] cannot name.
+    pub fn may_store_unseen(&self) -> bool {
+        let stores = |stage: &ShaderStage| self.capture.shaders()[stage.shader as usize].stores();
+        let is_unknown = |it: &BoundBinding| it.is_written && it.mapped.as_ref().is_some_and(|it| it.target.is_err());
+        self.capture.uses_heaps()
+            && (self.stages().any(|stage| stores(stage).bindings.contains(&Stores::HEAP))
+                || self.bindings().iter().any(is_unknown))
+    }
+
     /// The bytes of one of the event's sets, if it lies in a descriptor buffer.
     pub fn stored_set(&self, number: usize) -> Option<StoredSet> {
         let set = self.bind_point()?.sets.get(number)?.as_ref()?;
@@ -205,7 +253,7 @@ impl<'a> Cursor<'a> {
                 self.stored.supply(number, capture.decode_set(set, &bytes, event));
             }
         }
-        Ok(())
+        self.read_heaps(buffers)
     }
 
     fn look_up<'c>(&'c self, variable: &'c Binding) -> BoundBinding<'c> {
@@ -225,7 +273,7 @@ impl<'a> Cursor<'a> {
         let skipped = earlier.filter(|other| kind::is_dynamic(other.kind)).map(|other| other.count as usize).sum();
         let is_dynamic = contents.is_some_and(|contents| kind::is_dynamic(contents.kind));
         let dynamic_offsets = offsets.get(skipped..).filter(|_| is_dynamic).unwrap_or_default();
-        BoundBinding { variable, stages: Vec::new(), is_written: false, set, contents, dynamic_offsets }
+        BoundBinding { variable, stages: Vec::new(), is_written: false, set, contents, dynamic_offsets, mapped: None }
     }
 
     fn update_sets(&mut self, call: Call<'_>) {

@@ -44,7 +44,7 @@ struct Array {
 
 impl Capture {
     pub fn uses_descriptor_buffers(&self) -> bool {
-        self.manifest.dictionary.is_some()
+        self.manifest.dictionary.as_ref().is_some_and(|it| !it.encoding.sizes.is_empty() || !self.uses_heaps())
     }
 
     fn dictionary_index(&self) -> &Index {
@@ -146,14 +146,26 @@ impl Capture {
     /// Of several meanings this takes the longest match, as a mutable descriptor may begin like a shorter one, and then
     /// the newest objects that exist: older ones are dead, or mean the same.
     fn decode_descriptor(&self, slot: &[u8], kinds: &[u32], event: usize) -> Option<Descriptor> {
+        self.decode_sized(slot, kinds, |kind| self.descriptor_size(kind), event)
+    }
+
+    pub(crate) fn decode_sized(
+        &self,
+        slot: &[u8],
+        kinds: &[u32],
+        size_of: impl Fn(u32) -> usize,
+        event: usize,
+    ) -> Option<Descriptor> {
         let index = self.dictionary_index();
         let meanings = kinds.iter().flat_map(|&kind| {
-            let size = self.descriptor_size(kind);
+            let size = size_of(kind);
             let meanings = slot.get(..size).and_then(|bytes| index.meanings.get(bytes)).into_iter().flatten();
             meanings.filter(move |it| it.kind == kind).map(move |it| (size, it))
         });
         let exists = |id: Id| index.births.get(&id).is_none_or(|birth| *birth <= event);
         let meanings = meanings.filter(|(_, it)| exists(it.resource) && exists(it.sampler));
+        // A view that was only described is as old as its image.
+        let meanings = meanings.filter(|(_, it)| self.view_info(it.resource).is_none_or(|view| exists(view.image)));
         let meanings = meanings.filter_map(|(size, it)| Some((size, self.with_resource(*it, event)?)));
         meanings.max_by_key(|(size, it)| (it.resource != 0, *size, it.resource.max(it.sampler))).map(|(_, it)| it)
     }
@@ -165,7 +177,7 @@ impl Capture {
     }
 
     /// Replaces a descriptor's address by what lies there.
-    fn with_resource(&self, descriptor: Descriptor, event: usize) -> Option<Descriptor> {
+    pub(crate) fn with_resource(&self, descriptor: Descriptor, event: usize) -> Option<Descriptor> {
         let usage = match descriptor.kind {
             _ if !is_addressed(descriptor.kind) || descriptor.offset == 0 => return Some(descriptor),
             kind::UNIFORM_TEXEL_BUFFER => Usage::UNIFORM_TEXEL_BUFFER,

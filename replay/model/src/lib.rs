@@ -12,6 +12,7 @@ pub mod descriptor_buffers;
 mod events;
 mod find;
 pub mod generated;
+pub mod heaps;
 mod objects;
 mod shaders;
 mod stored_sets;

@@ -29,6 +29,7 @@ pub struct Binding {
     pub name: String,
     /// An array here is one of descriptors.
     pub ty: Arc<Type>,
+    pub is_storage_buffer: bool,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -113,10 +114,20 @@ impl Reflection {
                 list.extend(decoration(Decoration::Location).map(|location| Variable { location, name, ty }));
             }
             _ if !code.pointers.contains(&id) => {}
-            Some(StorageClass::PushConstant) => self.push_constants = Some(Binding { set: 0, binding: 0, name, ty }),
-            _ => {
+            Some(StorageClass::PushConstant) => {
+                self.push_constants = Some(Binding { set: 0, binding: 0, name, ty, is_storage_buffer: false })
+            }
+            class => {
+                let is_storage_buffer =
+                    class == Some(StorageClass::StorageBuffer) || declared.is_buffer_block(variable.word(0));
                 let set = decoration(Decoration::DescriptorSet).unwrap_or(0);
-                self.bindings.extend(decoration(Decoration::Binding).map(|binding| Binding { set, binding, name, ty }));
+                self.bindings.extend(decoration(Decoration::Binding).map(|binding| Binding {
+                    set,
+                    binding,
+                    name,
+                    ty,
+                    is_storage_buffer,
+                }));
             }
         }
     }

@@ -167,6 +167,8 @@ pub(crate) struct Declarations {
     /// Each with its depth.
     types: HashMap<u32, (Arc<Type>, u32)>,
     pointees: HashMap<u32, u32>,
+    /// Of arrays.
+    elements: HashMap<u32, u32>,
     /// The bits of scalar constants, specialised.
     pub constants: HashMap<u32, u64>,
 }
@@ -212,6 +214,12 @@ impl Declarations {
         self.ty(self.pointees.get(&pointer).copied().unwrap_or(0))
     }
 
+    /// Whether a pointer leads to storage buffers, as they were declared before SPIR-V 1.3.
+    pub fn is_buffer_block(&self, pointer: u32) -> bool {
+        let types = std::iter::successors(self.pointees.get(&pointer), |array| self.elements.get(array));
+        types.take(MAX_DEPTH as usize).any(|ty| self.decoration(*ty, Decoration::BufferBlock).is_some())
+    }
+
     fn declare_constant(&mut self, op: Op, instruction: &Instruction<'_>, specialization: &[(u32, u64)]) {
         let id = instruction.word(1);
         let default = match op {
@@ -249,6 +257,7 @@ impl Declarations {
         let word = |index| instruction.word(index);
         let id = word(0);
         let inner = self.ty(word(1));
+        self.elements.extend(matches!(op, Op::TypeArray | Op::TypeRuntimeArray).then_some((id, word(1))));
         let scalar = |kind| match word(1) {
             8 | 16 | 32 | 64 => Type::Scalar(Scalar { kind, bytes: word(1) / 8 }),
             _ => Type::Unknown,

@@ -3,6 +3,7 @@
 mod binaries;
 mod create;
 mod descriptor_buffers;
+mod descriptor_heaps;
 mod descriptors;
 mod execution_sets;
 mod host_copy;
@@ -59,6 +60,7 @@ pub fn handle(device: &Device, intercepted: &Intercepted) {
             execution_sets::update(device, intercepted)
         }
         vkGetDescriptorEXT => descriptor_buffers::get(device, intercepted),
+        vkWriteResourceDescriptorsEXT | vkWriteSamplerDescriptorsEXT => descriptor_heaps::write(device, intercepted),
         vkBindBufferMemory | vkBindBufferMemory2 | vkBindImageMemory | vkBindImageMemory2 => {
             create::bind(device, intercepted);
         }

@@ -3,6 +3,7 @@
 use crate::track::{Object, Registry, Resource, State, Swapchain};
 use framelight_schema::{Call, Command, Handle, Value, f};
 use framelight_state::descriptor_buffers::Dictionary;
+use framelight_state::descriptor_heaps::opens_heaps;
 use framelight_state::descriptors::{Descriptor, SetContents, kind};
 use framelight_state::effects::{Effect, effects, has_effects};
 use framelight_state::generated::{ExecutionSet, is_generated, set_writes};
@@ -40,7 +41,10 @@ impl Tables {
         Some(Self {
             objects: state.objects.clone(),
             rays,
-            dictionary: state.known_descriptors.dictionary(),
+            dictionary: Dictionary {
+                described: state.described.ids().collect(),
+                ..state.known_descriptors.dictionary()
+            },
             has_forgotten_descriptors: state.known_descriptors.has_forgotten,
             resources,
             sets,
@@ -104,7 +108,7 @@ pub struct Reach<'a> {
     /// What the frames' updates put in each set, and the sets that they copy into it.
     updates: FxHashMap<Id, Vec<Id>>,
     has_followed_addresses: bool,
-    /// The descriptors that the frames may use, once they bind a descriptor buffer.
+    /// The descriptors that the frames may use, once they bind a descriptor buffer or a heap.
     pub dictionary: Option<Dictionary>,
     /// Objects from this one on were made after the frames.
     end_id: Id,
@@ -167,7 +171,7 @@ impl<'a> Reach<'a> {
                 | vkCmdBindDescriptorBufferEmbeddedSamplersEXT
                 | vkCmdBindDescriptorBufferEmbeddedSamplers2EXT
         );
-        if binds_stored_sets && self.dictionary.is_none() {
+        if (binds_stored_sets || opens_heaps(call)) && self.dictionary.is_none() {
             self.read_dictionary();
         }
         if is_generated(call.command()) {
@@ -220,7 +224,7 @@ impl<'a> Reach<'a> {
         }
     }
 
-    /// A descriptor buffer may hold any descriptor that the program was ever given.
+    /// A descriptor buffer or a heap may hold any descriptor that the program was ever given.
     fn read_dictionary(&mut self) {
         let mut dictionary = self.tables.dictionary.clone();
         let exists = |id: &Id| *id == 0 || *id < self.end_id && self.tables.is_usable(*id);
@@ -234,6 +238,8 @@ impl<'a> Reach<'a> {
             }
         }
         self.read_addressed();
+        dictionary.described.retain(|id| self.objects.contains_key(id));
+        dictionary.described.sort_unstable();
         self.dictionary = Some(dictionary);
     }
 

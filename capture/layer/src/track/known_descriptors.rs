@@ -19,6 +19,7 @@ const STORAGE_USAGES: u64 = 0x28;
 #[derive(Default)]
 pub struct KnownDescriptors {
     pub encoding: Option<Encoding>,
+    pub heap_encoding: Encoding,
     /// A dead layout lives on as the parent of a pipeline.
     layouts: Vec<(Weak<Object>, SetOffsets)>,
     entries: FxHashMap<Box<[u8]>, Vec<Meaning>>,
@@ -90,6 +91,8 @@ impl KnownDescriptors {
         entries.sort_unstable_by_key(|(_, meaning)| meaning.asked_at);
         Dictionary {
             encoding: self.encoding.clone().unwrap_or_default(),
+            heap_encoding: self.heap_encoding.clone(),
+            described: Vec::new(),
             layouts: layouts.collect(),
             entries: entries.into_iter().map(|(bytes, meaning)| (bytes.to_vec(), meaning.descriptor)).collect(),
         }
@@ -115,7 +118,7 @@ impl State {
         self.known_descriptors.storage_views.retain(|view| exists(*view));
     }
 
-    /// All that a shader could store to through a descriptor buffer, whose contents the GPU may yet change.
+    /// All that a shader could store to through a descriptor buffer or a heap, whose contents the GPU may yet change.
     pub(super) fn stores_through_descriptor_buffers(&self) -> impl Iterator<Item = Effect> {
         let objects = &self.objects;
         let views = self.known_descriptors.storage_views.iter().filter(|view| objects.is_alive(**view));

@@ -1,5 +1,6 @@
 //! What the layer knows of a device at all times, so that a keyframe can start at any frame.
 
+mod described;
 mod flights;
 mod known_descriptors;
 mod lifetime;
@@ -40,6 +41,7 @@ pub struct State {
     pub sets: FxHashMap<Id, Arc<SetContents>>,
     pub known_descriptors: known_descriptors::KnownDescriptors,
     pub execution_sets: FxHashMap<Id, Arc<ExecutionSet>>,
+    pub described: described::Described,
     pub set_events: FxHashSet<Id>,
     pub swapchains: FxHashMap<Id, Swapchain>,
     pub flights: Flights,
@@ -84,6 +86,7 @@ impl State {
             sets: FxHashMap::default(),
             known_descriptors: Default::default(),
             execution_sets: FxHashMap::default(),
+            described: Default::default(),
             set_events: FxHashSet::default(),
             swapchains: FxHashMap::default(),
             flights: Flights::default(),

@@ -4,6 +4,7 @@
 use super::{EVERYTHING, State};
 use crate::recording::Recording;
 use framelight_schema::{Call, Command, Handle, Value, f};
+use framelight_state::descriptor_heaps::opens_heaps;
 use framelight_state::descriptors::{Descriptor, SetContents, SetLayout, kind};
 use framelight_state::effects::{Effect, Work, transfer_arguments};
 use framelight_state::generated::{executed_set, work_of};
@@ -24,7 +25,7 @@ struct Bound<'a> {
     /// By stage; a pipeline counts as stage 0.
     shaders: FxHashMap<u64, &'a Stores>,
     sets: FxHashMap<u32, BoundSet>,
-    /// Whether any set has been pointed into a descriptor buffer.
+    /// Whether any set has been pointed into a descriptor buffer, or heaps are in use.
     has_descriptor_buffers: bool,
     has_changed: bool,
 }
@@ -60,6 +61,10 @@ pub fn find(recording: &Recording, state: &State, emit: &mut impl FnMut(Effect))
         if let Some(work) = work_of(call) {
             let point = [Work::Draw, Work::Dispatch, Work::TraceRays].iter().position(|other| *other == work);
             point.into_iter().for_each(|point| finder.run(&mut points[point], of_execution_set(call, state).collect()));
+        } else if opens_heaps(call) {
+            for bound in &mut points {
+                bound.has_changed |= !std::mem::replace(&mut bound.has_descriptor_buffers, true);
+            }
         } else if binds(call.command()) {
             for (bound, point) in points.iter_mut().zip(BIND_POINTS) {
                 finder.bind(call, bound, point);

@@ -19,10 +19,15 @@ pub struct Instance {
     pub raw: ash::Instance,
     pub api_version: u32,
     messenger: Option<(ash::ext::debug_utils::Instance, vk::DebugUtilsMessengerEXT)>,
-    _loader: ash::Entry,
+    loader: ash::Entry,
 }
 
 impl Instance {
+    pub fn function(&self, name: &std::ffi::CStr) -> Option<framelight_schema::Function> {
+        // SAFETY: the instance is this loader's, and is live.
+        unsafe { self.loader.get_instance_proc_addr(self.raw.handle(), name.as_ptr()) }
+    }
+
     /// `program` is the captured program's own description, as drivers choose their workarounds by it.
     pub fn new(program: vk::ApplicationInfo, validate: bool) -> Result<Self> {
         // SAFETY: the system's Vulkan loader is trusted, and stays loaded for as long as the instance lives.
@@ -55,7 +60,7 @@ impl Instance {
             })
         })?;
         let messenger = validate.then(|| report_to_stderr(&loader, &raw)).flatten();
-        Ok(Self { raw, api_version, messenger, _loader: loader })
+        Ok(Self { raw, api_version, messenger, loader })
     }
 
     /// Never empty.

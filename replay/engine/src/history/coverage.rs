@@ -73,7 +73,11 @@ fn leaves_pipeline_state(replay: &Replay, event: usize) -> bool {
     replay.capture.event_call(event).is_some_and(|call| {
         matches!(
             call.command(),
-            vkCmdBindDescriptorSets | vkCmdPushConstants | vkCmdBindVertexBuffers | vkCmdBindIndexBuffer
+            vkCmdBindDescriptorSets
+                | vkCmdPushConstants
+                | vkCmdPushDataEXT
+                | vkCmdBindVertexBuffers
+                | vkCmdBindIndexBuffer
         )
     }) || replay.capture.events[event].kind == EventKind::Draw
 }

@@ -9,6 +9,7 @@ use crate::replay::Replay;
 use ash::vk;
 use framelight_model::Cursor;
 use framelight_model::bound::Setting;
+use framelight_schema::Command;
 use framelight_shader::patch::LoggedFragment;
 
 const FIRST_CAPACITY: usize = 256;
@@ -37,8 +38,11 @@ pub fn log(
         replay.pause()?;
         gpu.flush()?;
         let size = LoggedFragment::buffer_size(capacity) as u64;
-        let (log, copy) =
-            (gpu.buffer(size, vk::BufferUsageFlags::STORAGE_BUFFER, Placement::Device)?, gpu.readback(size)?);
+        let heaps = replay.objects.heaps.as_ref().filter(|_| variant.uses_heaps);
+        let addressed = heaps.map_or(Default::default(), |_| vk::BufferUsageFlags::SHADER_DEVICE_ADDRESS);
+        let log = gpu.buffer(size, vk::BufferUsageFlags::STORAGE_BUFFER | addressed, Placement::Device)?;
+        let copy = gpu.readback(size)?;
+        let spare_heap = heaps.map_or(Ok(None), |heaps| heaps.lend(&log, &replay.capture, cursor.event()))?;
         gpu.zero_buffer(log.handle(), 0..size)?;
         gpu.barrier();
         set.write(
@@ -48,6 +52,12 @@ pub fn log(
         replay.ready_to_draw()?;
         variant.bind(replay, site, cursor.fixed().list(Setting::Viewports).len() as u32)?;
         variant.bind_log(set);
+        if let Some(info) = spare_heap {
+            // SAFETY: that is the `VkBindHeapInfoEXT` of a live heap.
+            unsafe {
+                replay.objects.functions.record_with(Command::vkCmdBindResourceHeapEXT, &[info.as_ptr() as u64])
+            }?;
+        }
         replay.draw_as_bound(cursor.event())?;
         replay.pause()?;
         gpu.copy_buffer(log.handle(), copy.handle(), &[vk::BufferCopy::default().size(size)]);

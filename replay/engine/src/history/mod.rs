@@ -12,6 +12,7 @@ mod coverage;
 mod draw_state;
 mod fragments;
 mod generated;
+mod mappings;
 mod pixel;
 mod plan;
 mod redraw;

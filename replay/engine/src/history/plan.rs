@@ -85,7 +85,9 @@ impl Plan {
                 (EventKind::Draw | EventKind::Dispatch | EventKind::HostWrite, _) if is_storage || call.is_none() => {
                     let mut writes =
                         cursor.seek(event).accesses().into_iter().filter(|it| it.writes && it.resource == site.image);
-                    if !writes.any(|access| matches!(access.role, Role::Storage | Role::HostWrite)) {
+                    if !writes.any(|access| matches!(access.role, Role::Storage | Role::HostWrite))
+                        && !cursor.may_store_unseen()
+                    {
                         continue;
                     }
                     false

@@ -1,5 +1,6 @@
 //! The program's pipelines and shader objects, remade to rasterise one sample of one pixel, pass every test and write nothing.
 
+use super::mappings::{Mappings, free_set};
 use super::pixel::Site;
 use super::plan::Target;
 use super::shader_objects::ShaderObjects;
@@ -10,11 +11,13 @@ use crate::objects::creation_only_flags;
 use crate::replay::Replay;
 use ash::vk::{self, DynamicState as Dynamic, ShaderStageFlags as Stages};
 use framelight_model::bound::{Part, Pipeline};
+use framelight_model::heaps::uses_heaps;
 use framelight_model::{Capture, Cursor};
 use framelight_schema::{Command, Handle, Struct, Value, f};
 use framelight_shader::patch::{self, FragmentLog, PatchError};
 use framelight_shader::spirv::{BuiltIn, ExecutionModel};
 use framelight_state::Id;
+use framelight_state::descriptor_heaps::{PIPELINE_FLAG, SHADER_FLAG};
 use framelight_state::effects::Work;
 use rustc_hash::FxHashMap;
 use std::rc::Rc;
@@ -71,6 +74,7 @@ pub struct Variant {
     /// The program's layout with the log's set after its own, and that set's number.
     log_layout: Option<(Owned, u32)>,
     counts_scissors: bool,
+    pub uses_heaps: bool,
     pub shader: ShaderTraits,
 }
 
@@ -183,6 +187,9 @@ struct Recipe<'a> {
     layout: Value<'a>,
     stages: Vec<Stage<'a>>,
     purpose: Purpose,
+    uses_heaps: bool,
+    /// With heaps, the set that the log is given and its offset in the resource heap.
+    mapped_log: Option<(u32, u64)>,
     shader: ShaderTraits,
 }
 
@@ -191,21 +198,37 @@ impl<'a> Recipe<'a> {
         let (capture, traits, purpose) = (&*replay.capture, &replay.gpu.traits, key.purpose);
         let pipeline = capture.pipeline(key.pipeline);
         let pieces = pipeline.iter().flat_map(|pipeline| [key.pipeline].into_iter().chain(pipeline.libraries()));
-        let pieces = pieces.map(|id| capture.create_info_of(Handle::Pipeline, id)).collect();
+        let pieces: Vec<_> = pieces.map(|id| capture.create_info_of(Handle::Pipeline, id)).collect();
         let objects = key.shader_objects.iter().map(|id| capture.create_info_of(Handle::ShaderEXT, *id));
         let layout = pipeline.as_ref().map(|it| capture.create_info_of(Handle::PipelineLayout, it.layout()));
         let layout = layout.or_else(|| objects.clone().next()).ok_or("they have no shaders bound")?;
+        let uses_heaps = pieces.iter().copied().chain(objects.clone()).any(uses_heaps);
         let unpatchable = |error: PatchError| format!("a shader could not be patched, as {error}");
         let stages = (pipeline.iter().flat_map(Pipeline::stages).chain(objects))
             .filter(|stage| purpose == Purpose::Log || !stage.get(f::stage).has(Stages::FRAGMENT.as_raw().into()));
         let stages = stages.map(|stage| read_stage(capture, stage)).collect::<Result<_, _>>().map_err(unpatchable)?;
-        let mut recipe = Self { pipeline, pieces, layout, stages, purpose, shader: ShaderTraits::default() };
+        let mut recipe = Self {
+            pipeline,
+            pieces,
+            layout,
+            stages,
+            purpose,
+            uses_heaps,
+            mapped_log: None,
+            shader: ShaderTraits::default(),
+        };
         if purpose == Purpose::Log {
             if traits.features.fragment_stores_and_atomics == vk::FALSE {
                 return Err(format!("{} lacks fragmentStoresAndAtomics", traits.name));
             }
             if layout.get(f::pSetLayouts).len() as u32 >= traits.properties.limits.max_bound_descriptor_sets {
                 return Err("they use every descriptor set that the device has, and the log needs one".into());
+            }
+            if uses_heaps {
+                let slot = replay.objects.heaps.as_ref().and_then(|heaps| heaps.spare_slot());
+                let slot = slot.ok_or("their descriptor heap has no room for the log")?;
+                let fragment = recipe.stages.iter().find(|stage| stage.kind == Stages::FRAGMENT);
+                recipe.mapped_log = Some((fragment.map_or(0, |stage| free_set(stage.original)), slot));
             }
             recipe.add_logging(&replay.gpu, target, key.location).map_err(unpatchable)?;
         }
@@ -237,7 +260,7 @@ impl<'a> Recipe<'a> {
         let has_geometry_built_ins = gpu.traits.features.geometry_shader == vk::TRUE;
         let numbers_itself = self.stages.iter().any(|stage| stage.kind.intersects(Stages::GEOMETRY | Stages::MESH_EXT));
         let log = FragmentLog {
-            set: self.layout.get(f::pSetLayouts).len() as u32,
+            set: self.mapped_log.map_or(self.layout.get(f::pSetLayouts).len() as u32, |(set, _)| set),
             location,
             key_location,
             primitive_id: has_geometry_built_ins && !numbers_itself,
@@ -261,7 +284,9 @@ impl<'a> Recipe<'a> {
     }
 
     fn create(&self, replay: &Replay, target: &Target, log_set: vk::DescriptorSetLayout) -> Result<Variant> {
-        let log_layout = (self.purpose == Purpose::Log).then(|| self.create_log_layout(replay, log_set)).transpose()?;
+        let log_layout = (self.purpose == Purpose::Log && !self.uses_heaps)
+            .then(|| self.create_log_layout(replay, log_set))
+            .transpose()?;
         let codes = self.stages.iter().map(|stage| {
             let relocated = replay.objects.relocator.as_ref().map_or(Ok(None), |it| it.patch(&stage.words))?;
             Ok(relocated.unwrap_or_else(|| stage.words.clone()))
@@ -275,18 +300,20 @@ impl<'a> Recipe<'a> {
                 color_count: target.color_count,
                 log_layout,
                 counts_scissors: true,
+                uses_heaps: self.uses_heaps,
                 shader: self.shader,
             });
         };
         let (gpu, handles) = (&replay.gpu, &replay.objects.handles);
         let modules = codes.iter().map(|code| Shader::from_words(gpu, code)).collect::<Result<Vec<_>>>()?;
-        let stages = self.stages.iter().zip(&modules).map(|(stage, module)| {
+        let mappings = self.mappings();
+        let stages = self.stages.iter().zip(&modules).zip(&mappings).map(|((stage, module), mappings)| {
             let info = stage
                 .original
                 .present()
                 .map_or(vk::PipelineShaderStageCreateInfo::default().name(c"main"), mirror::one);
             vk::PipelineShaderStageCreateInfo {
-                p_next: std::ptr::null(),
+                p_next: mappings.as_ref().map_or(std::ptr::null(), Mappings::as_next),
                 stage: stage.kind,
                 module: module.handle(),
                 ..info
@@ -313,8 +340,10 @@ impl<'a> Recipe<'a> {
         let blend = vk::PipelineColorBlendStateCreateInfo::default().attachments(&unwritten);
 
         let chain = Chain::of(&self.pieces);
+        let flags = vk::PipelineCreateFlags2KHR::from_raw(u64::from(self.flags().as_raw()) | PIPELINE_FLAG);
+        let heap_flags = vk::PipelineCreateFlags2CreateInfoKHR { p_next: chain.first(), flags, ..Default::default() };
         let info = vk::GraphicsPipelineCreateInfo {
-            p_next: chain.first(),
+            p_next: if self.uses_heaps { (&raw const heap_flags).cast() } else { chain.first() },
             p_vertex_input_state: pipeline.vertex_input().as_ptr(),
             p_input_assembly_state: pipeline.part(Part::InputAssembly).as_ptr(),
             p_tessellation_state: pipeline.part(Part::Tessellation).as_ptr(),
@@ -334,7 +363,20 @@ impl<'a> Recipe<'a> {
             .subpass(target.subpass);
         // SAFETY: each part is the program's own or a valid stand-in, and all of them outlive the call.
         let shading = Shading::Pipeline(unsafe { gpu.graphics_pipeline(info) }?);
-        Ok(Variant { shading, color_count: target.color_count, log_layout, counts_scissors, shader: self.shader })
+        Ok(Variant {
+            shading,
+            color_count: target.color_count,
+            log_layout,
+            counts_scissors,
+            uses_heaps: self.uses_heaps,
+            shader: self.shader,
+        })
+    }
+
+    /// For each stage, if they use heaps.
+    fn mappings(&self) -> Vec<Option<Mappings>> {
+        let log = |stage: &Stage| self.mapped_log.filter(|_| stage.kind == Stages::FRAGMENT);
+        self.stages.iter().map(|stage| self.uses_heaps.then(|| Mappings::new(stage.original, log(stage)))).collect()
     }
 
     fn create_objects(
@@ -345,13 +387,20 @@ impl<'a> Recipe<'a> {
     ) -> Result<ShaderObjects> {
         let own = self.layout.get(f::pSetLayouts).iter().map(|layout| replay.objects.handles.get(layout.handle()));
         let sets: Vec<_> = own.chain(log_set).collect();
-        let infos = self.stages.iter().zip(codes).map(|(stage, code)| {
-            let info = stage.original.present().map_or(vk::ShaderCreateInfoEXT::default().name(c"main"), mirror::one);
+        let mappings = self.mappings();
+        let infos = self.stages.iter().zip(codes).zip(&mappings).map(|((stage, code), mappings)| {
+            let mut info =
+                stage.original.present().map_or(vk::ShaderCreateInfoEXT::default().name(c"main"), mirror::one);
+            if let Some(mappings) = mappings {
+                info.p_next = mappings.as_next();
+                info.flags |= vk::ShaderCreateFlagsEXT::from_raw(SHADER_FLAG as u32);
+            } else {
+                info =
+                    info.set_layouts(&sets).push_constant_ranges(mirror::all(self.layout.get(f::pPushConstantRanges)));
+            }
             vk::ShaderCreateInfoEXT { p_code: code.as_ptr().cast(), code_size: size_of_val(code.as_slice()), ..info }
                 .code_type(vk::ShaderCodeTypeEXT::SPIRV)
                 .stage(stage.kind)
-                .set_layouts(&sets)
-                .push_constant_ranges(mirror::all(self.layout.get(f::pPushConstantRanges)))
         });
         // SAFETY: each is the program's own with patched code, or a stand-in, and all that it points to is still here.
         unsafe { ShaderObjects::new(replay, &infos.collect::<Vec<_>>()) }

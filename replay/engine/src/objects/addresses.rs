@@ -30,6 +30,11 @@ impl AddressMap {
         self.starts.get(&buffer).copied()
     }
 
+    /// The replay's address of the acceleration structure that had this one in the program.
+    pub fn structure_at(&self, address: u64) -> Option<u64> {
+        self.structures.iter().rfind(|(original, _)| *original == address).map(|(_, own)| *own)
+    }
+
     /// The replay's address for one that the program used at an event. `None` if it lies in no saved buffer.
     pub fn translate(&self, capture: &Capture, address: u64, event: usize) -> Option<u64> {
         let place = capture.addresses().find(address, event)?;

@@ -162,7 +162,7 @@ impl Planner<'_> {
 }
 
 /// The events so far that may have changed what descriptors a buffer holds, each list ascending.
-struct Changes<'a> {
+pub(super) struct Changes<'a> {
     capture: &'a Capture,
     by_memory: FxHashMap<Id, Vec<usize>>,
     /// Stores by address, and the making of objects, to which a driver may give the bytes of dead ones.
@@ -173,7 +173,7 @@ struct Changes<'a> {
 }
 
 impl<'a> Changes<'a> {
-    fn new(capture: &'a Capture) -> Self {
+    pub fn new(capture: &'a Capture) -> Self {
         let ambiguous = capture.manifest.journal.iter().filter_map(|entry| match entry.action {
             Action::AmbiguousWrite { memory, .. } => Some(memory),
             _ => None,
@@ -185,7 +185,7 @@ impl<'a> Changes<'a> {
         Self { capture, by_memory, anywhere, in_storage_buffers, ambiguous }
     }
 
-    fn note(&mut self, cursor: &Cursor) {
+    pub fn note(&mut self, cursor: &Cursor) {
         let (capture, event) = (self.capture, cursor.event());
         let mut write = |memory| self.by_memory.entry(memory).or_default().push(event);
         match (capture.event_call(event), &capture.manifest.journal[capture.events[event].entry as usize].action) {
@@ -208,7 +208,7 @@ impl<'a> Changes<'a> {
     }
 
     /// Counts from one, so that 0 is the keyframe.
-    fn last_before(&self, buffer: Id, event: usize) -> usize {
+    pub fn last_before(&self, buffer: Id, event: usize) -> usize {
         let storage = vk::BufferUsageFlags::STORAGE_BUFFER | vk::BufferUsageFlags::STORAGE_TEXEL_BUFFER;
         let own = self.by_memory.get(&self.capture.binding(buffer).map_or(buffer, |binding| binding.memory));
         let stored = self.capture.buffer_has_usage(buffer, storage).then_some(&self.in_storage_buffers);

@@ -7,6 +7,7 @@
 mod addresses;
 mod descriptors;
 mod generated;
+mod heaps;
 mod images;
 mod lowered_sets;
 mod memory;
@@ -59,6 +60,7 @@ pub struct Objects {
     pub structures: crate::rays::Structures,
     pub descriptors: Descriptors,
     pub lowered_sets: lowered_sets::LoweredSets,
+    pub heaps: Option<heaps::Heaps>,
     /// For each render pass, a compatible one that loads all its attachments.
     pub resuming_passes: FxHashMap<Id, Owned>,
     pub functions: Functions,
@@ -81,6 +83,7 @@ impl Objects {
             handles,
             descriptors: Descriptors::new(gpu),
             lowered_sets: lowered_sets::LoweredSets::plan(capture),
+            heaps: heaps::Heaps::new(gpu, capture)?,
             resuming_passes: FxHashMap::default(),
             functions: Functions::new(gpu),
             gpu: gpu.clone(),
@@ -120,6 +123,10 @@ impl Objects {
                 | ShaderModule
         );
         if !is_plain && !matches!(object.kind, Framebuffer | ImageView | Pipeline | RenderPass | ShaderEXT) {
+            return Ok(());
+        }
+        // A heap may hold more samplers than a device can make.
+        if capture.is_only_described(object.id) && !capture.uses_descriptor_buffers() {
             return Ok(());
         }
         let original = capture.call(object.creation);

@@ -5,6 +5,7 @@
 use super::Replay;
 use super::script::Step;
 use crate::error::Result;
+use crate::objects::Objects;
 use crate::rays::{ProgramMemory, Trace};
 use ash::vk;
 use framelight_model::Capture;
@@ -131,6 +132,8 @@ impl Replay {
         self.resume_stream_out()?;
         let GeneratedCommands { loaded, selected, .. } = &mut self.generated;
         let Some(Loaded { original, calls, traces }) = loaded.get_mut(&event) else { return Ok(()) };
+        let Objects { heaps, addresses, .. } = &self.objects;
+        heaps.iter().try_for_each(|heaps| heaps.push_own_addresses(event, &self.capture, addresses))?;
         for position in selected.clone().unwrap_or(0..original.sequences.len()) {
             for call in original.sequences[position].calls.clone().filter_map(|index| calls.get(index)) {
                 match call.command() {
@@ -141,7 +144,7 @@ impl Replay {
                 }
             }
         }
-        Ok(())
+        heaps.iter().try_for_each(|heaps| heaps.restore_addresses(event))
     }
 
     /// Records the selected draws with their own buffers and constants, and the shaders that are bound now.

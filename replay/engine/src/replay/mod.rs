@@ -7,6 +7,7 @@
 mod barrier;
 mod descriptor_buffers;
 mod generated;
+mod heaps;
 mod host_images;
 mod host_writes;
 mod keyframe;
@@ -90,6 +91,7 @@ impl Replay {
     fn new(capture: Rc<Capture>, gpu: Rc<Gpu>, objects: Objects, mut notices: Vec<String>) -> Result<Self> {
         let mut script = Script::new(&capture, &objects.handles, gpu.traits.null_descriptors);
         descriptor_buffers::bind_lowered_sets(&mut script, &capture, &objects);
+        heaps::bind_copies(&mut script, &capture, &objects);
         if gpu.traits.features.geometry_shader == ash::vk::TRUE {
             script.unbind_geometry_stage();
         }
@@ -153,6 +155,7 @@ impl Replay {
         self.load_addresses(event)?;
         self.load_lowered_sets(event)?;
         self.load_generated(event)?;
+        self.load_heaps(event)?;
         hook(self, event)?;
         if event + 1 == self.capture.events.len() { self.write_ambiguous_before(event + 1) } else { Ok(()) }
     }
@@ -224,7 +227,7 @@ impl Replay {
             Step::Command(call) => {
                 self.ready_to_draw()?;
                 self.resume_stream_out()?;
-                self.record(call)
+                self.with_mapped_addresses(event, || self.record(call))
             }
         }
     }
@@ -244,8 +247,8 @@ impl Replay {
     /// Records an event's draw with whatever is bound now, and with no stream-out if the replay has just paused.
     pub fn draw_as_bound(&self, event: usize) -> Result<()> {
         match self.script.steps[event] {
-            Step::Command(call) => self.record(call),
-            Step::Generated => self.draw_generated_as_bound(event),
+            Step::Generated => self.with_mapped_addresses(event, || self.draw_generated_as_bound(event)),
+            Step::Command(call) => self.with_mapped_addresses(event, || self.record(call)),
             _ => Ok(()),
         }
     }
@@ -289,6 +292,7 @@ impl Replay {
         // A secondary command buffer inherits what was set for its pass.
         self.bound.latest.retain(|_, (_, call)| is_pass_state(self.script.call(*call).command()));
         (self.bound.run, self.bound.in_force_at) = (run, None);
+        self.inherit_heaps(event);
         if starts_command_buffer(&self.capture, event) {
             self.pause()?;
             self.objects.descriptors.write_changes(&self.objects.handles)?;

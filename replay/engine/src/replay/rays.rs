@@ -46,7 +46,7 @@ impl Replay {
             Some((_, Ready::Changes(ready))) => self.objects.structures.record(ready),
             Some((_, Ready::Trace(trace))) => {
                 self.ready_to_draw()?;
-                trace.record(&self.objects.functions)
+                self.with_mapped_addresses(event, || trace.record(&self.objects.functions))
             }
             None => Ok(()),
         }

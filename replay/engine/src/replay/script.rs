@@ -295,7 +295,10 @@ fn names_resources(write: Value) -> bool {
 fn state_key(call: Call) -> u64 {
     let mut hasher = DefaultHasher::new();
     call.command().hash(&mut hasher);
-    let is_push = matches!(call.command(), Command::vkCmdPushConstants | Command::vkCmdPushConstants2);
+    let is_push = matches!(
+        call.command(),
+        Command::vkCmdPushConstants | Command::vkCmdPushConstants2 | Command::vkCmdPushDataEXT
+    );
     for (name, value) in transfer_arguments(call).fields() {
         let chooses = matches!(name, f::pipelineBindPoint | f::stageFlags | f::faceMask | f::set)
             || is_push && matches!(name, f::offset | f::size)
@@ -303,6 +306,7 @@ fn state_key(call: Call) -> u64 {
             || name.as_str().ends_with("Count");
         match name {
             _ if chooses => value.u64().hash(&mut hasher),
+            f::data if is_push => value.get(f::size).u64().hash(&mut hasher),
             f::pStages => value.bytes().hash(&mut hasher),
             f::pStrides => value.is_null().hash(&mut hasher),
             f::pDescriptorWrites => value.iter().for_each(|write| {

@@ -53,7 +53,7 @@ impl<'a> Finder<'a> {
             }
         }
         let may_store_anywhere = |stores: &framelight_state::spirv::Stores| {
-            stores.by_address || capture.uses_descriptor_buffers() && !stores.is_empty()
+            stores.by_address || capture.manifest.dictionary.is_some() && !stores.is_empty()
         };
         if capture.shaders().iter().any(|shader| may_store_anywhere(shader.stores()))
             || capture.calls.iter().any(|call| writes_by_address(call.command()))

@@ -193,6 +193,10 @@ impl Capture {
             }
             vkCmdBindIndexBuffer | vkCmdBindIndexBuffer2 => names(f::buffer),
             vkCmdPushConstants | vkCmdPushConstants2 => format!("{} bytes at {}", number(f::size), number(f::offset)),
+            vkCmdPushDataEXT => {
+                let info = call.get(f::pPushDataInfo);
+                format!("{} bytes at {}", info.get(f::data).get(f::size).u64(), info.get(f::offset).u64())
+            }
             vkCmdPushDescriptorSet | vkCmdPushDescriptorSet2 => format!("set {}: {}", number(f::set), writes()),
             vkUpdateDescriptorSets => {
                 let updates = call.get(f::pDescriptorWrites).iter().chain(call.get(f::pDescriptorCopies).iter());

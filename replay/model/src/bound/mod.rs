@@ -134,6 +134,7 @@ impl<'a> BoundState<'a> {
                 let arguments = transfer_arguments(call);
                 self.points_named(arguments).for_each(|point| point.push_bytes(arguments));
             }
+            vkCmdPushDataEXT => self.points.iter_mut().for_each(|point| point.push_bytes(call.get(f::pPushDataInfo))),
             vkCmdBindIndexBuffer | vkCmdBindIndexBuffer2 => {
                 let range = buffer_range(call.get(f::buffer), call.get(f::offset), call.get(f::size));
                 self.index_buffer = Some(IndexBuffer { range, index_type: call.get(f::indexType).u32() });
@@ -235,7 +236,8 @@ impl BindPoint {
     }
 
     pub(crate) fn push_bytes(&mut self, arguments: Value<'_>) {
-        let (offset, bytes) = (arguments.get(f::offset).u32() as usize, arguments.get(f::pValues).bytes());
+        let bytes = arguments.get(f::pValues).or(arguments.get(f::data).get(f::address)).bytes();
+        let offset = arguments.get(f::offset).u32() as usize;
         let end = offset + bytes.len();
         if end <= MAX_PUSH_CONSTANT_BYTES {
             self.push_constants.resize(self.push_constants.len().max(end), 0);

@@ -34,9 +34,12 @@ fn is_atomic_update(op: Op) -> bool {
 fn resource_pointers(editor: &Editor) -> HashSet<u32> {
     use StorageClass::{Image, PhysicalStorageBuffer, StorageBuffer, Uniform};
     let classes = [Uniform, StorageBuffer, PhysicalStorageBuffer, Image].map(|class| class as u32);
-    let types = editor.globals.iter().filter(|g| g.op() == Op::TypePointer && classes.contains(&g.at(1)));
+    let types = editor
+        .globals
+        .iter()
+        .filter(|g| matches!(g.op(), Op::TypePointer | Op::TypeUntypedPointerKHR) && classes.contains(&g.at(1)));
     let types: HashSet<u32> = types.map(|pointer| pointer.at(0)).collect();
     // Within functions, only a result type can be a type's id in first place.
-    let variables = editor.globals.iter().filter(|global| global.op() == Op::Variable);
+    let variables = editor.globals.iter().filter(|global| matches!(global.op(), Op::Variable | Op::UntypedVariableKHR));
     variables.chain(&editor.functions).filter(|i| types.contains(&i.at(0))).map(|i| i.at(1)).collect()
 }

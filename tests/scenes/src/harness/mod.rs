@@ -20,6 +20,8 @@ mod addresses;
 mod commands;
 mod descriptors;
 mod gpu;
+pub mod heap_shader;
+pub mod heaps;
 pub mod patches;
 mod pipeline;
 pub mod recipe;

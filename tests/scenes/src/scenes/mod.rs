@@ -6,6 +6,7 @@ mod command_buffers;
 mod counters;
 mod crowd;
 mod descriptor_buffers;
+mod descriptor_heaps;
 mod descriptor_updates;
 mod draw_kinds;
 mod dynamic_state;
@@ -94,6 +95,9 @@ pub const RECENT: &[(&str, Scene)] = &[
     ("addresses-no-modules", addresses::run_without_modules),
     ("descriptor-buffers-mutable", descriptor_buffers::run_mutable),
     ("descriptor-buffers", descriptor_buffers::run),
+    ("descriptor-heaps", descriptor_heaps::run),
+    ("descriptor-heaps-indexed", descriptor_heaps::run_indexed),
+    ("descriptor-heaps-objects", descriptor_heaps::run_with_objects),
     ("bindless", bindless::run),
     ("generated-dispatches", generated::dispatches::run),
     ("generated-draws", generated::draws::run),

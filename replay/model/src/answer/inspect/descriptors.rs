@@ -49,6 +49,9 @@ impl Inspector<'_, '_> {
         fields.push(Field::new("stages", Value::Flags(binding.stages.iter().map(|it| it.name().into()).collect())));
         let missing = |reason: &str| Field::new("bound", Value::Missing(reason.into()));
         match binding.set.map(|set| &set.source) {
+            _ if binding.mapped.is_some() => {
+                fields.extend(binding.mapped.iter().flat_map(|it| self.mapped(binding, it)))
+            }
             None | Some(SetSource::Allocated { set: 0, .. }) => fields.push(missing("no descriptor set is bound")),
             Some(_) if declared.is_none() => fields.push(missing("the bound set's layout lacks this binding")),
             Some(SetSource::DescriptorBuffer { .. }) if binding.contents.is_none() => {
@@ -88,7 +91,7 @@ impl Inspector<'_, '_> {
         Value::structure(caption, vec![Field::new("buffer", buffer), Field::new("offset", set.offset)])
     }
 
-    fn contents(&mut self, binding: &BoundBinding<'_>, immutable_samplers: &[Id]) -> Vec<Field> {
+    pub(super) fn contents(&mut self, binding: &BoundBinding<'_>, immutable_samplers: &[Id]) -> Vec<Field> {
         let ty = binding.variable.ty.innermost();
         if let Some(block) = binding.contents.filter(|contents| contents.kind == kind::INLINE_UNIFORM_BLOCK) {
             return vec![Field::new("values", Block::read(ty, &block.inline, block.inline.len() as u64))];
@@ -193,14 +196,17 @@ impl Inspector<'_, '_> {
     }
 
     fn sampling(&self, sampler: Id) -> Option<Value> {
-        let info = self.capture.create_info_of(Handle::Sampler, sampler).present()?;
+        Some(self.sampler_settings(self.capture.create_info_of(Handle::Sampler, sampler).present()?))
+    }
+
+    pub(super) fn sampler_settings(&self, info: framelight_schema::Value<'_>) -> Value {
         let word = |name| self.capture.value(info.get(name)).to_string();
         let mut caption = [f::minFilter, f::addressModeU].map(word).join(", ");
         caption = caption.replace("VK_FILTER_", "").replace("VK_SAMPLER_ADDRESS_MODE_", "").to_lowercase();
         if info.get(f::compareEnable).bool() || !info.next(Struct::VkSamplerYcbcrConversionInfo).is_null() {
             caption += if info.get(f::compareEnable).bool() { ", compares" } else { ", converts YCbCr" };
         }
-        Some(Value::structure(caption, self.capture.fields(info)))
+        Value::structure(caption, self.capture.fields(info))
     }
 
     fn buffer(&mut self, descriptor: &Descriptor, ty: Option<&Type>) -> Vec<Field> {

@@ -4,6 +4,7 @@ mod attachments;
 mod descriptors;
 mod fixed;
 mod generated;
+mod heaps;
 mod images;
 mod shaders;
 mod vertices;
@@ -106,6 +107,7 @@ impl Inspector<'_, '_> {
             sections.push(("pipeline", self.pipeline()));
             sections.push(("shaders", self.shaders()));
             sections.push(("indirect", self.indirect()));
+            sections.push(("descriptor_heaps", self.heaps()));
             sections.push(("descriptors", self.descriptors()));
             sections.push(("push_constants", self.push_constants()));
         }
