@@ -23,6 +23,8 @@ fn each_generated_draw_is_replayed_and_has_its_own_history() {
         let (bench, histories) = check(scene, 9);
         let counts: Vec<_> = histories.iter().map(|history| sequences(history).len()).collect();
         assert_eq!(counts, [2, 1, 1, 1, 1, 1, 1, 1, 1]);
+        let indices = [0, 1, 2, 4].map(|patch| column(&sequences(&histories[patch]), "sequence"));
+        assert_eq!(json!(indices), json!([[0, 1], [3], [4], [1]]));
 
         let inspection = bench.ask(&format!("inspect --event {}", bench.draw_labelled("chosen")));
         let generated = find_all(&inspection, "generated_commands")[0];

@@ -94,6 +94,8 @@ pub struct HistoryEntry {
     pub event: u32,
     pub kind: EventKind,
     pub call: String,
+    /// Which of the call's generated sequences it is. Each has an entry of its own.
+    pub sequence: Option<u32>,
     /// As [`crate::Event::text`].
     pub text: String,
     pub labels: Vec<String>,

@@ -67,6 +67,7 @@ fn entry_to_json(history: &History, entry: &HistoryEntry) -> Value {
     let what = [
         ("event", json!(entry.event)),
         ("call", json!(entry.call)),
+        ("sequence", json!(entry.sequence)),
         ("labels", json!(entry.labels)),
         ("shader", json!(entry.fragment_shader)),
     ];
@@ -105,7 +106,8 @@ fn to_text(history: &History) -> String {
     for entry in &history.entries {
         let shader = entry.fragment_shader.map(|shader| shader.to_string()).unwrap_or_default();
         let (outcome, labels) = (entry.outcome.name().into(), label_path(&entry.labels));
-        rows.push([entry.event.to_string(), entry.call.clone(), outcome, in_words(entry.after), shader, labels]);
+        let call = entry.sequence.map_or(entry.call.clone(), |index| format!("{}, sequence {index}", entry.call));
+        rows.push([entry.event.to_string(), call, outcome, in_words(entry.after), shader, labels]);
         for (index, fragment) in entry.fragments.iter().enumerate().filter(|_| entry.fragments.len() > 1) {
             let name = match (fragment.primitive, fragment.instance) {
                 (Some(primitive), Some(instance)) => format!("  primitive {primitive}, instance {instance}"),

@@ -126,7 +126,11 @@ fn same_place(pick: &Pick, input: &ImageRef) -> Option<[u32; 2]> {
 }
 
 fn entry_title(entry: &HistoryEntry) -> String {
-    super::event_title(&entry.labels, &entry.call)
+    let title = super::event_title(&entry.labels, &entry.call);
+    match entry.sequence {
+        Some(index) => format!("Sequence {index} of {title}"),
+        None => title,
+    }
 }
 
 fn text(value: PixelValue, pick: &Pick) -> String {
@@ -230,7 +234,7 @@ fn show_details(ui: &mut Ui, entry: &HistoryEntry, pick: &Pick, document: &Docum
     if let Some(shader) = entry.fragment_shader.and_then(|id| document.shader(id)) {
         let rect = detail(ui, "Shader", &|| words::shader(shader), colors.link);
         let link = ui
-            .interact(rect, ui.scope_id().with("shader"), egui::Sense::CLICK)
+            .interact(rect, ui.scope_id().with(("shader", entry.sequence)), egui::Sense::CLICK)
             .on_hover_cursor(egui::CursorIcon::PointingHand);
         if widgets::named(link, egui::Role::Link, "Show this draw's shader").clicked() {
             commands.go(Navigation::Shader(shader.id));

@@ -9,6 +9,9 @@ use crate::gui::words;
 use egui::{Label, RichText, Ui};
 use framelight_protocol::{Field, Inspection, Value};
 
+/// How many shaders the title lists. An execution set or a ray-tracing pipeline may have thousands.
+const MOST_SHADERS: usize = 6;
+
 /// A draw has some two hundred rows of state, which are easier to find on a few pages.
 #[derive(Clone, Copy, Debug, Default, Hash, PartialEq)]
 enum Page {
@@ -25,7 +28,7 @@ impl Page {
 
     fn of(section: &Field) -> Self {
         match section.name.as_str() {
-            "push_constants" | "indirect" => Self::Overview,
+            "push_constants" | "indirect" | "generated_commands" => Self::Overview,
             "descriptors" => Self::Bindings,
             "vertex_input" | "input_assembly" | "stream_out" => Self::Vertices,
             "attachments" | "viewport" => Self::Targets,
@@ -128,12 +131,15 @@ fn show_title(ui: &mut Ui, inspection: &Inspection, document: &Document, command
     if !inspection.labels.is_empty() {
         ui.add(Label::new(RichText::new(inspection.labels.join("  ›  ")).weak()).truncate());
     }
-    for shader in inspection.shaders.iter().filter_map(|&id| document.shader(id)) {
+    for shader in inspection.shaders.iter().take(MOST_SHADERS).filter_map(|&id| document.shader(id)) {
         ui.horizontal(|ui| {
             ui.weak(format!("{} shader", words::title(&shader.stage)));
             if ui.link(words::shader(shader)).clicked() {
                 commands.go(Navigation::Shader(shader.id));
             }
         });
+    }
+    if inspection.shaders.len() > MOST_SHADERS {
+        ui.weak(format!("and {} more, under Pipeline", inspection.shaders.len() - MOST_SHADERS));
     }
 }

@@ -34,10 +34,7 @@ impl Tracer<'_> {
             replay.select_sequences(Some(position..next));
             self.cursor.seek(event).choose_shaders(&sequence.shaders);
             self.visit_draw(replay, target, event)?;
-            let text = lowered.calls_of(sequence).last().map(|draw| self.capture.work_text(draw)).unwrap_or_default();
-            for entry in &mut self.entries[first_entry..] {
-                entry.text = format!("sequence {}: {text}", sequence.index);
-            }
+            self.entries[first_entry..].iter_mut().for_each(|entry| entry.sequence = Some(sequence.index));
         }
         replay.select_sequences(Some(next..lowered.sequences.len()));
         replay.play(event)?;

@@ -90,8 +90,7 @@ impl Capture {
         [Some(amount), to, list].into_iter().flatten().collect::<Vec<_>>().join(" ")
     }
 
-    /// The main arguments of a draw or a dispatch.
-    pub fn work_text(&self, call: Call<'_>) -> String {
+    fn work_text(&self, call: Call<'_>) -> String {
         let count = |name, noun| call.get(name).present().map(|count| counted(count.u64(), noun));
         let size = |names: [f; 3], noun| {
             let [x, y, z] = names.map(|name| call.get(name).u32());

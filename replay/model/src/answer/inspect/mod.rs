@@ -41,6 +41,7 @@ impl Capture {
             return Err(Error::Cancelled);
         }
         let (outputs, inputs) = inspector.images();
+        let mut seen = rustc_hash::FxHashSet::default();
         Ok(Inspection {
             at: self.event_ref(event),
             kind: self.events[event].kind,
@@ -48,7 +49,7 @@ impl Capture {
             labels: self.labels(event).to_vec(),
             arguments: self.arguments(event)?,
             state,
-            shaders: cursor.stages().map(|stage| stage.shader).collect(),
+            shaders: cursor.stages().map(|stage| stage.shader).filter(|shader| seen.insert(*shader)).collect(),
             outputs,
             inputs,
             stack: Vec::new(),
