@@ -58,8 +58,18 @@ fn generated_draws_choose_shader_objects() {
 #[test]
 #[ignore = "needs Mesa 26: device-generated commands"]
 fn what_a_pipeline_of_the_execution_set_stores_is_kept_and_compared() {
+    check_sums("generated-dispatches");
+}
+
+#[test]
+#[ignore = "needs Mesa 26: device-generated commands"]
+fn a_commands_layout_may_describe_its_pipeline_layout() {
+    check_sums("generated-dispatches --variant described-layout");
+}
+
+fn check_sums(scene: &str) {
     let bench = Bench::new();
-    bench.capture("--frame 3", "generated-dispatches");
+    bench.capture("--frame 3", scene);
     assert_eq!(bench.expect_verified()["compared_buffers"], 2);
     assert_eq!(words(&bench.export_raw("--buffer sums --event 0")), [3 * 10, 0, 3 * 21]);
     assert_eq!(words(&bench.export_raw("--buffer sums")), [4 * 10, 0, 4 * 21]);

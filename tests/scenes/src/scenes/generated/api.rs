@@ -46,6 +46,10 @@ pub(super) use bodies;
 
 bodies! {
     1000572000 Features { generated_commands: vk::Bool32, dynamic_layout: vk::Bool32 }
+    1000572001 Properties {
+        limits: [u32; 7], stages: vk::ShaderStageFlags, pipeline_stages: vk::ShaderStageFlags,
+        shader_stages: vk::ShaderStageFlags, abilities: [vk::Bool32; 2]
+    }
     1000572002 Requirements { set: u64, layout: u64, sequences: u32, draws: u32 }
     1000572003 SetInfo { is_of_shaders: u32, info: *const c_void }
     1000572004 CommandsInfo {
@@ -73,6 +77,20 @@ unsafe impl vk::ExtendsDeviceCreateInfo for Chained<Features> {}
 pub fn features() -> (Chained<Features>, vk::PhysicalDeviceMaintenance5FeaturesKHR<'static>) {
     let fifth = vk::PhysicalDeviceMaintenance5FeaturesKHR::default().maintenance5(true);
     (Features { generated_commands: vk::TRUE, dynamic_layout: vk::TRUE }.chained(), fifth)
+}
+
+/// Fails unless the device can generate commands for these stages, and choose them from such a set.
+pub fn require_stages(gpu: &Gpu, stages: vk::ShaderStageFlags, set: Option<ExecutionSet>) {
+    let (limits, none, abilities) = Default::default();
+    let mut own = Properties { limits, stages: none, pipeline_stages: none, shader_stages: none, abilities }.chained();
+    let mut all = vk::PhysicalDeviceProperties2 { p_next: (&raw mut own).cast(), ..Default::default() };
+    call!(gpu.instance.get_physical_device_properties2(gpu.physical, &mut all));
+    let offered = match set {
+        None => own.body.stages,
+        Some(set) if set.is_of_shaders => own.body.shader_stages,
+        Some(_) => own.body.pipeline_stages,
+    };
+    assert!(offered.contains(stages), "the device generates such commands only for {offered:?}, not {stages:?}");
 }
 
 /// Calls a command of the device by its name. Each argument must have the type that the command takes.

@@ -1,5 +1,7 @@
 //! Three preprocessed sequences of generated dispatches, each of which has its own word of the buffer `sums`. In each
 //! frame the first adds 2 × 5 and the third 3 × 7. The second takes the pipeline that is bound, which stores nothing.
+//!
+//! With `--variant described-layout`, the commands layout describes its pipeline layout in place of naming it.
 
 use super::Stream;
 use super::api::{ExecutionSet, PIPELINE_BINDABLE};
@@ -20,17 +22,28 @@ pub fn run(options: &Options) {
     let set = ExecutionSet::of_pipelines(gpu, idle);
     set.put_pipeline(gpu, 3, adding);
     let described = vk::PipelineLayoutCreateInfo::default().set_layouts(&set_layouts).push_constant_ranges(&PUSH_RANGE);
-    let extras = Extras { described_layout: Some(&described), is_preprocessed: true, ..Extras::default() };
+    let extras = match options.variant.as_str() {
+        "described-layout" => Extras { described_layout: Some(&described), ..Extras::default() },
+        _ => Extras { pipeline_layout: layout, ..Extras::default() },
+    };
+    let (extras, state) = (Extras { is_preprocessed: true, ..extras }, gpu.command_buffer());
     let tokens = [Token::ExecutionSet, Token::Push(1), Token::SequenceIndex(1), Token::Dispatch];
     let generator = Generator::new(gpu, Stages::COMPUTE, &tokens, Shaders::Chosen(set), Some(extras));
+    let bind = |raw| {
+        let point = vk::PipelineBindPoint::COMPUTE;
+        call!(gpu.device.cmd_bind_pipeline(raw, point, idle));
+        call!(gpu.device.cmd_bind_descriptor_sets(raw, point, layout, 0, &[descriptors.raw], &[]));
+    };
 
     let mut stage = Stage::new(gpu, options, None, 1);
     while let Some(frame) = stage.begin() {
-        let (raw, point) = (frame.commands.raw, vk::PipelineBindPoint::COMPUTE);
         let sequences = stream.add(&[[3, 5, 0, 2, 1, 1], [0, 6, 0, 1, 1, 1], [3, 7, 0, 1, 1, 3]].concat());
         stream.write(frame.commands);
-        call!(gpu.device.cmd_bind_pipeline(raw, point, idle));
-        call!(gpu.device.cmd_bind_descriptor_sets(raw, point, layout, 0, &[descriptors.raw], &[]));
+        gpu.record(state, Default::default(), |state| {
+            bind(state.raw);
+            generator.preprocess(frame.commands, state, sequences, 3);
+        });
+        bind(frame.commands.raw);
         generator.execute(frame.commands, sequences, 3, 0);
         stage.end(&frame);
     }

@@ -84,6 +84,7 @@ impl Generator {
     /// The tokens follow each other with no gap, and a sequence is padded to an even number of words.
     pub fn new(gpu: &Gpu, stages: Stages, tokens: &[Token], shaders: Shaders, extras: Option<Extras>) -> Self {
         let (extras, mut end) = (extras.unwrap_or_default(), 0u32);
+        api::require_stages(gpu, stages, if let Shaders::Chosen(set) = shaders { Some(set) } else { None });
         let (set, is_of_shaders, bound) = match shaders {
             Shaders::Bound(pipeline) => (0, false, Some(BoundPipeline { pipeline }.chained())),
             Shaders::Chosen(set) => (set.raw, set.is_of_shaders, None),
@@ -116,12 +117,28 @@ impl Generator {
     }
 
     /// With a `count_address`, `sequences` is the most that run.
-    pub fn execute(&self, commands: Commands, address: u64, sequences: u32, count_address: u64) {
-        let (Commands { gpu, raw }, &Self { stages, layout, set, .. }) = (commands, self);
+    pub fn execute(&self, Commands { gpu, raw }: Commands, address: u64, sequences: u32, count_address: u64) {
+        let info = self.info(address, sequences, count_address);
+        invoke!(gpu, c"vkCmdExecuteGeneratedCommandsEXT", raw, u32::from(self.is_preprocessed), info.link());
+    }
+
+    /// `state` is being recorded, and has bound what will be bound at the execution.
+    pub fn preprocess(&self, Commands { gpu, raw }: Commands, state: Commands, address: u64, sequences: u32) {
+        let info = self.info(address, sequences, 0);
+        invoke!(gpu, c"vkCmdPreprocessGeneratedCommandsEXT", raw, info.link(), state.raw);
+        let barriers = [vk::MemoryBarrier2::default()
+            .src_stage_mask(vk::PipelineStageFlags2::COMMAND_PREPROCESS_NV)
+            .src_access_mask(vk::AccessFlags2::COMMAND_PREPROCESS_WRITE_NV)
+            .dst_stage_mask(vk::PipelineStageFlags2::DRAW_INDIRECT)
+            .dst_access_mask(vk::AccessFlags2::INDIRECT_COMMAND_READ)];
+        call!(gpu.device.cmd_pipeline_barrier2(raw, &vk::DependencyInfo::default().memory_barriers(&barriers)));
+    }
+
+    fn info(&self, address: u64, sequences: u32, count_address: u64) -> Chained<CommandsInfo> {
         let mut info = CommandsInfo {
-            stages,
-            set,
-            layout,
+            stages: self.stages,
+            set: self.set,
+            layout: self.layout,
             address,
             size: (sequences * self.stride).into(),
             preprocess_address: self.scratch.0,
@@ -132,16 +149,7 @@ impl Generator {
         }
         .chained();
         info.next = self.bound.as_ref().map_or(std::ptr::null(), Chained::link);
-        if self.is_preprocessed {
-            invoke!(gpu, c"vkCmdPreprocessGeneratedCommandsEXT", raw, info.link(), raw);
-            let barriers = [vk::MemoryBarrier2::default()
-                .src_stage_mask(vk::PipelineStageFlags2::COMMAND_PREPROCESS_NV)
-                .src_access_mask(vk::AccessFlags2::COMMAND_PREPROCESS_WRITE_NV)
-                .dst_stage_mask(vk::PipelineStageFlags2::DRAW_INDIRECT)
-                .dst_access_mask(vk::AccessFlags2::INDIRECT_COMMAND_READ)];
-            call!(gpu.device.cmd_pipeline_barrier2(raw, &vk::DependencyInfo::default().memory_barriers(&barriers)));
-        }
-        invoke!(gpu, c"vkCmdExecuteGeneratedCommandsEXT", raw, u32::from(self.is_preprocessed), info.link());
+        info
     }
 }
 
