@@ -61,3 +61,13 @@ fn a_store_by_a_shader_that_indexes_the_heap_is_kept_and_listed() {
     let history = bench.ask_list("history --image marks --pixel 0,0 --frame 3");
     assert!(history.iter().any(|entry| entry["call"] == "vkCmdDispatch"), "{history:?}");
 }
+
+#[test]
+#[ignore = "needs Mesa 26: descriptor heaps and ray-tracing pipelines"]
+fn mappings_that_read_shader_records_are_replayed() {
+    let bench = Bench::new();
+    bench.capture("--frame 3", "descriptor-heaps-rays");
+    bench.expect_verified();
+    let is_hit = |x, y| (8..24).contains(&x) && (8..24).contains(&y);
+    bench.expect_image("--image color", 64, |x, y| [if is_hit(x, y) { 70 } else { 50 }, 0, 9, 255]);
+}

@@ -35,6 +35,11 @@ impl AddressMap {
         self.structures.iter().rfind(|(original, _)| *original == address).map(|(_, own)| *own)
     }
 
+    /// For an address that a mapping follows, to a buffer or an acceleration structure. Null if it leads to neither.
+    pub fn mapped(&self, capture: &Capture, address: u64, event: usize) -> u64 {
+        self.structure_at(address).or_else(|| self.translate(capture, address, event)).unwrap_or(0)
+    }
+
     /// The replay's address for one that the program used at an event. `None` if it lies in no saved buffer.
     pub fn translate(&self, capture: &Capture, address: u64, event: usize) -> Option<u64> {
         let place = capture.addresses().find(address, event)?;

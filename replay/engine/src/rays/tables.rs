@@ -25,14 +25,16 @@ impl Trace {
     pub fn prepare(call: Call, pipeline: Id, memory: ProgramMemory, functions: &Functions) -> Result<Self> {
         let (tables, extent) = arguments(call, memory)?;
         let handles = group_handles(pipeline, memory, functions)?;
+        let mapped = mapped_addresses(pipeline, memory);
         let contents = memory.read(&tables.map(|(table, _)| table))?;
         let (mut regions, mut kept) = ([vk::StridedDeviceAddressRegionKHR::default(); 4], Vec::new());
-        for (((table, stride), bytes), region) in tables.into_iter().zip(contents).zip(&mut regions) {
+        for (((table, stride), mut bytes), region) in tables.into_iter().zip(contents).zip(&mut regions) {
             if table.address == 0 || table.size == 0 {
                 continue;
             } else if bytes.is_empty() {
                 return Err(memory.stray(table.address));
             }
+            translate_records(&mut bytes, stride as usize, &mapped, memory);
             let (bytes, stride) = rewrite(&bytes, stride as usize, &handles);
             let table = Addressed::filled(memory.gpu, 0, vk::BufferUsageFlags::SHADER_BINDING_TABLE_KHR, &bytes)?;
             *region = region.device_address(table.address).size(bytes.len() as u64).stride(stride as u64);
@@ -89,6 +91,29 @@ fn group_handles(
     let result = unsafe { command.invoke(functions.get(command)?, &arguments) };
     vk::Result::from_raw(result as i32).result().during("asking for a pipeline's group handles")?;
     Ok(theirs.iter().copied().zip(ours).collect())
+}
+
+/// By the program's handles, where in a record's data mappings to descriptor heaps find addresses.
+fn mapped_addresses(pipeline: Id, memory: ProgramMemory) -> FxHashMap<GroupHandle, Vec<usize>> {
+    let saved = memory.capture.manifest.rays.group_handles.iter().filter(|(id, _)| *id == pipeline);
+    let handles = saved.flat_map(|(_, handles)| handles.as_chunks().0).copied();
+    handles.zip(memory.capture.record_addresses(pipeline)).filter(|(_, offsets)| !offsets.is_empty()).collect()
+}
+
+fn translate_records(
+    table: &mut [u8],
+    stride: usize,
+    mapped: &FxHashMap<GroupHandle, Vec<usize>>,
+    memory: ProgramMemory,
+) {
+    let record_size = if stride == 0 { table.len() } else { stride };
+    for (handle, data) in table.chunks_mut(record_size).filter_map(<[u8]>::split_first_chunk_mut::<GROUP_HANDLE_SIZE>) {
+        for offset in mapped.get(handle).into_iter().flatten() {
+            if let Some(word) = data.get_mut(*offset..).and_then(<[u8]>::first_chunk_mut) {
+                *word = memory.addresses.mapped(memory.capture, u64::from_le_bytes(*word), memory.event).to_le_bytes();
+            }
+        }
+    }
 }
 
 /// Returns the table and its stride, which suits every driver. A record with no known handle gets the null one.

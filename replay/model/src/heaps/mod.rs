@@ -1,6 +1,7 @@
 //! Descriptor heaps: which are bound, and which descriptors their bytes hold.
 
 mod mappings;
+mod records;
 mod resolve;
 
 pub use mappings::{Mapping, uses_heaps};

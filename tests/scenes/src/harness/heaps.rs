@@ -119,6 +119,10 @@ impl<'a> Heaps<'a> {
         }
     }
 
+    pub fn structure(&self, address: u64) -> Vec<u8> {
+        self.resource(Type::ACCELERATION_STRUCTURE_KHR, &[address, 0])
+    }
+
     fn record(&self, name: &CStr, commands: vk::CommandBuffer, info: &[u64]) {
         type Record = unsafe extern "system" fn(u64, *const u64);
         let record = call!(std::mem::transmute::<unsafe extern "system" fn(), Record>(self.function(name)));

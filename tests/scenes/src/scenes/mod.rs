@@ -98,6 +98,7 @@ pub const RECENT: &[(&str, Scene)] = &[
     ("descriptor-heaps", descriptor_heaps::run),
     ("descriptor-heaps-indexed", descriptor_heaps::run_indexed),
     ("descriptor-heaps-objects", descriptor_heaps::run_with_objects),
+    ("descriptor-heaps-rays", rays::heaps::run),
     ("bindless", bindless::run),
     ("generated-dispatches", generated::dispatches::run),
     ("generated-draws", generated::draws::run),

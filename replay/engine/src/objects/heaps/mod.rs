@@ -59,13 +59,6 @@ impl Heaps {
         let stages = capture.manifest.objects.iter().flat_map(|object| capture.mapped_stages(object.id));
         let mappings: Vec<Value> = stages.flat_map(|(_, list)| list.iter()).collect();
         let has_source = |source| mappings.iter().any(|mapping| mapping.get(f::source).u32() == source);
-        if has_source(source::SHADER_RECORD_ADDRESS) {
-            return Err(Error::Unsupported(
-                "a ray-tracing pipeline maps a binding to an address in its shader record, which cannot be replayed; \
-                 have the program use descriptor sets or descriptor buffers"
-                    .into(),
-            ));
-        }
         let is_indexed = capture.shaders().iter().any(|shader| shader.stores().indexes_heaps);
         let mut heaps = Self {
             gpu: gpu.clone(),
@@ -197,10 +190,7 @@ impl Heaps {
                         let Some(word) = bytes.get_mut(offset as usize..).and_then(<[u8]>::first_chunk_mut) else {
                             continue;
                         };
-                        *word = addresses
-                            .translate(capture, u64::from_le_bytes(*word), load.due)
-                            .unwrap_or(0)
-                            .to_le_bytes();
+                        *word = addresses.mapped(capture, u64::from_le_bytes(*word), load.due).to_le_bytes();
                     }
                 }
             }
@@ -244,9 +234,7 @@ impl Heaps {
     pub fn push_own_addresses(&self, event: usize, capture: &Capture, addresses: &AddressMap) -> Result<()> {
         self.plan.pushed.get(&event).into_iter().flatten().try_for_each(|it| {
             let table = it.table.map(|table| self.copies[table].address);
-            let structure = || addresses.structure_at(it.address);
-            let own = table.or_else(structure).or_else(|| addresses.translate(capture, it.address, event));
-            self.driver.push_address(it.offset, own.unwrap_or(0))
+            self.driver.push_address(it.offset, table.unwrap_or_else(|| addresses.mapped(capture, it.address, event)))
         })
     }
 

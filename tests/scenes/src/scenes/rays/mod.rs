@@ -5,6 +5,7 @@
 //! a transform; `box` is an 8×8 bounding box. They are built before the first frame, from one buffer that is
 //! overwritten between the builds and then freed. `square` is the compacted copy of one that is destroyed.
 
+pub mod heaps;
 pub mod moving;
 pub mod pipeline;
 pub mod query;
