@@ -61,7 +61,9 @@ impl Module {
         for instruction in self.globals() {
             let id = instruction.word(1);
             match instruction.op {
-                Some(Op::Variable) => reflection.add_variable(&instruction, &declared, entry, &code),
+                Some(Op::Variable | Op::UntypedVariableKHR) => {
+                    reflection.add_variable(&instruction, &declared, entry, &code)
+                }
                 Some(Op::SpecConstant | Op::SpecConstantTrue | Op::SpecConstantFalse) => {
                     if let Some(spec_id) = declared.decoration(id, Decoration::SpecId)
                         && let Type::Scalar(scalar) = *declared.ty(instruction.word(0))
@@ -102,7 +104,10 @@ impl Module {
 impl Reflection {
     fn add_variable(&mut self, variable: &Instruction<'_>, declared: &Declarations, entry: &EntryPoint, code: &Code) {
         let id = variable.word(1);
-        let ty = declared.pointee(variable.word(0));
+        let ty = match variable.op {
+            Some(Op::UntypedVariableKHR) => declared.ty(variable.word(3)),
+            _ => declared.pointee(variable.word(0)),
+        };
         let name = match (declared.name(id), ty.innermost()) {
             (name, Type::Struct { name: block, .. }) if name.is_empty() => block.clone(),
             (name, _) => name,
@@ -174,6 +179,14 @@ impl Code {
             }
             Some(Op::Store | Op::AtomicStore | Op::CopyMemory) => self.pointers.extend([word(0), word(1)]),
             Some(Op::Select | Op::Phi) => self.pointers.extend(instruction.rest(2)),
+            Some(
+                Op::UntypedAccessChainKHR
+                | Op::UntypedInBoundsAccessChainKHR
+                | Op::UntypedPtrAccessChainKHR
+                | Op::UntypedInBoundsPtrAccessChainKHR
+                | Op::UntypedArrayLengthKHR
+                | Op::UntypedImageTexelPointerEXT,
+            ) => _ = self.pointers.insert(word(3)),
             // Buffers and push constants are blocks, so any other use of one starts with these.
             Some(
                 Op::Load

@@ -138,3 +138,34 @@ fn damaged_modules_are_refused_or_read_without_panic() {
     }
     assert!(read > 0);
 }
+
+#[test]
+fn a_variable_with_an_untyped_pointer_is_a_binding_too() {
+    // Debian's compilers are older than the extension, so these are the opcodes and operands themselves.
+    let (main, word, block, pointer, buffer, zero, void, signature) = (1, 2, 3, 4, 5, 6, 7, 8);
+    let instructions: [(u32, &[u32]); 15] = [
+        (15, &[5, main, u32::from_le_bytes(*b"main"), 0, buffer]),
+        (71, &[buffer, 34, 1]),
+        (71, &[buffer, 33, 2]),
+        (21, &[word, 32, 0]),
+        (30, &[block, word]),
+        (4417, &[pointer, 12]),
+        (4418, &[pointer, buffer, 12, block]),
+        (43, &[word, zero, 0]),
+        (19, &[void]),
+        (33, &[signature, void]),
+        (54, &[void, main, 0, signature]),
+        (248, &[9]),
+        (4419, &[pointer, 10, block, buffer, zero]),
+        (253, &[]),
+        (56, &[]),
+    ];
+    let encoded =
+        instructions.iter().map(|(op, operands)| [&[(operands.len() as u32 + 1) << 16 | op], *operands].concat());
+    let words = [0x0723_0203, 0x1_0600, 0, 11, 0].into_iter().chain(encoded.flatten());
+    let module = Module::parse(&words.flat_map(u32::to_le_bytes).collect::<Vec<_>>()).unwrap();
+    let bindings = reflect(&module, "main", Stage::Compute, &[]).bindings;
+    let found: Vec<_> = bindings.iter().map(|it| (it.set, it.binding, it.is_storage_buffer)).collect();
+    assert_eq!(found, [(1, 2, true)]);
+    assert!(matches!(*bindings[0].ty, Type::Struct { .. }));
+}

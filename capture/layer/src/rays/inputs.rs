@@ -5,7 +5,7 @@ use crate::device::Device;
 use crate::gpu::{Gpu, Job, Outcome, Shelf, Slot};
 use crate::track::State;
 use ash::vk::{self, AccessFlags as Access, Handle as _, PipelineStageFlags as Stage};
-use framelight_schema::{Call, Struct, f};
+use framelight_schema::{Call, f};
 use framelight_state::rays::{Build, Change, Input, Piece, TOP_LEVEL, changes};
 use framelight_state::{Id, Objects};
 use parking_lot::Mutex;

@@ -1,7 +1,7 @@
 //! The descriptors that the driver has given the program as bytes, for as long as they can be in use.
 
 use super::{EVERYTHING, Object, Registry, State};
-use framelight_schema::{Struct, f};
+use framelight_schema::f;
 use framelight_state::descriptor_buffers::{Dictionary, Encoding, SetOffsets, is_addressed};
 use framelight_state::descriptors::{Descriptor, kind};
 use framelight_state::effects::Effect;
