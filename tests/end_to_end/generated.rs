@@ -58,7 +58,7 @@ fn generated_draws_choose_shader_objects() {
 #[test]
 #[ignore = "needs Mesa 26: device-generated commands"]
 fn what_a_pipeline_of_the_execution_set_stores_is_kept_and_compared() {
-    check_sums("generated-dispatches");
+    assert_eq!(check_sums("generated-dispatches")["compared_buffers"], 2);
 }
 
 #[test]
@@ -67,12 +67,18 @@ fn a_commands_layout_may_describe_its_pipeline_layout() {
     check_sums("generated-dispatches --variant described-layout");
 }
 
-fn check_sums(scene: &str) {
+#[test]
+#[ignore = "needs Mesa 26: device-generated commands and descriptor heaps"]
+fn a_sequence_pushes_an_address_that_a_mapping_follows() {
+    check_sums("generated-push-data");
+}
+
+fn check_sums(scene: &str) -> Value {
     let bench = Bench::new();
     bench.capture("--frame 3", scene);
-    assert_eq!(bench.expect_verified()["compared_buffers"], 2);
     assert_eq!(words(&bench.export_raw("--buffer sums --event 0")), [3 * 10, 0, 3 * 21]);
     assert_eq!(words(&bench.export_raw("--buffer sums")), [4 * 10, 0, 4 * 21]);
+    bench.expect_verified()
 }
 
 #[test]

@@ -4,7 +4,7 @@
 
 use super::Replay;
 use super::script::Step;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::objects::Objects;
 use crate::rays::{ProgramMemory, Trace};
 use ash::vk;
@@ -14,6 +14,9 @@ use framelight_schema::{Calls, Command, ValueMut, f};
 use rustc_hash::FxHashMap;
 use std::ops::Range;
 use std::rc::Rc;
+
+const NO_HEAP: &str = "generated commands push the data of descriptor heaps, but the frames bind no heap, so their \
+    mappings are not known; capture frames that bind one";
 
 #[derive(Default)]
 pub(super) struct GeneratedCommands {
@@ -114,7 +117,13 @@ impl Replay {
     fn prepare_lowered(&self, event: usize, lowered: Lowered) -> Result<Loaded> {
         let (gpu, capture, objects) = (&self.gpu, &*self.capture, &self.objects);
         let (mut calls, mut traces) = (Calls::default(), FxHashMap::default());
-        lowered.calls.iter().for_each(|call| _ = calls.push_mapped(call, |_, id| objects.handles.raw(id)));
+        for call in lowered.calls.iter() {
+            let index = calls.push_mapped(call, |_, id| objects.handles.raw(id));
+            if call.command() == Command::vkCmdPushDataEXT {
+                let heaps = objects.heaps.as_ref().ok_or_else(|| Error::Unsupported(NO_HEAP.into()))?;
+                heaps.translate_push(calls.edit(index).get(f::pPushDataInfo), event, capture, &objects.addresses)?;
+            }
+        }
         for (position, sequence) in lowered.sequences.iter().enumerate() {
             let action = lowered.calls.get(sequence.calls.end - 1);
             if let Some(trace) = action.filter(|call| call.command() == Command::vkCmdTraceRaysIndirect2KHR) {

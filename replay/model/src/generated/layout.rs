@@ -20,11 +20,25 @@ pub(super) struct Layout {
 
 pub(super) enum Token {
     Pipeline,
-    Shaders { count: usize },
+    Shaders {
+        count: usize,
+    },
     Push(Vec<PushRange>),
     SequenceIndex(Vec<PushRange>),
-    IndexBuffer { is_dxgi: bool },
-    VertexBuffer { binding: u32 },
+    /// As the two before, for the push data of descriptor heaps.
+    PushData {
+        offset: u32,
+        size: u32,
+    },
+    DataSequenceIndex {
+        offset: u32,
+    },
+    IndexBuffer {
+        is_dxgi: bool,
+    },
+    VertexBuffer {
+        binding: u32,
+    },
 }
 
 /// A stretch of push constants that the same stages see throughout.
@@ -61,7 +75,8 @@ impl Layout {
             Token::Pipeline => 4,
             Token::Shaders { count } => 4 * *count as u64,
             Token::Push(ranges) => pushed(ranges),
-            Token::SequenceIndex(_) => 0,
+            Token::PushData { size, .. } => u64::from(*size),
+            Token::SequenceIndex(_) | Token::DataSequenceIndex { .. } => 0,
             Token::IndexBuffer { .. } | Token::VertexBuffer { .. } => POINTER_SIZE,
         };
         let action_size = match self.action.1 {
@@ -90,7 +105,8 @@ impl Generated<'_> {
         let (mut state, mut action) = (Vec::new(), None);
         for token in info.get(f::pTokens).iter() {
             let (offset, data) = (token.get(f::offset).u64(), token.get(f::data));
-            let pushed = || split_by_stages(range(data.get(f::updateRange)), &declared);
+            let updated @ [_, start, size] = range(data.get(f::updateRange));
+            let pushed = || split_by_stages(updated, &declared);
             let mut set = |token| state.push((offset, token));
             let direct = |command, words, counts| Some((offset, Action::Direct { command, words, counts }));
             let listed = |command, words| Some((offset, Action::Listed { command, words }));
@@ -101,6 +117,8 @@ impl Generated<'_> {
                 }
                 token::PUSH_CONSTANT => set(Token::Push(pushed())),
                 token::SEQUENCE_INDEX => set(Token::SequenceIndex(pushed())),
+                token::PUSH_DATA => set(Token::PushData { offset: start, size }),
+                token::PUSH_DATA_SEQUENCE_INDEX => set(Token::DataSequenceIndex { offset: start }),
                 token::INDEX_BUFFER => set(Token::IndexBuffer { is_dxgi: data.get(f::mode).has(INPUT_MODE_DXGI) }),
                 token::VERTEX_BUFFER => set(Token::VertexBuffer { binding: data.get(f::vertexBindingUnit).u32() }),
                 token::DRAW_INDEXED => action = direct(vkCmdDrawIndexed, 5, 2),
@@ -116,7 +134,7 @@ impl Generated<'_> {
                 _ => {
                     return Err(Error::Unsupported(format!(
                         "the program's generated commands have a {:?}, which cannot be replayed; turn off its use \
-                         of descriptor heaps or of generated commands, and capture again",
+                         of generated commands, and capture again",
                         token.get(f::r#type)
                     )));
                 }
@@ -139,6 +157,8 @@ mod token {
     pub const DRAW_INDEXED_COUNT: u32 = 7;
     pub const DRAW_COUNT: u32 = 8;
     pub const DISPATCH: u32 = 9;
+    pub const PUSH_DATA: u32 = 1000135000;
+    pub const PUSH_DATA_SEQUENCE_INDEX: u32 = 1000135001;
     pub const MESH_NV: u32 = 1000202002;
     pub const MESH_COUNT_NV: u32 = 1000202003;
     pub const MESH: u32 = 1000328000;

@@ -57,6 +57,8 @@ impl Lowering<'_> {
                 Token::Shaders { count } => shaders = self.bind_shaders(index, *count, data)?,
                 Token::Push(ranges) => self.push_constants(ranges, data),
                 Token::SequenceIndex(ranges) => self.push_constants(ranges, &index.to_le_bytes()),
+                Token::PushData { offset, size } => self.push_data(*offset, &data[..data.len().min(*size as usize)]),
+                Token::DataSequenceIndex { offset } => self.push_data(*offset, &index.to_le_bytes()),
                 Token::IndexBuffer { is_dxgi } => self.bind_indices(index, *is_dxgi, data)?,
                 Token::VertexBuffer { binding } => self.bind_vertices(index, *binding, data)?,
             }
@@ -132,6 +134,13 @@ impl Lowering<'_> {
             // SAFETY: there are `size` bytes.
             unsafe { self.lowered.push(Command::vkCmdPushConstants, &arguments) };
         }
+    }
+
+    fn push_data(&mut self, offset: u32, bytes: &[u8]) {
+        const PUSH_DATA_INFO: u64 = 1000135004;
+        let info = [PUSH_DATA_INFO, 0, offset.into(), bytes.as_ptr() as u64, bytes.len() as u64];
+        // SAFETY: that is a `VkPushDataInfoEXT`, with that many bytes.
+        unsafe { self.lowered.push(Command::vkCmdPushDataEXT, &[info.as_ptr() as u64]) };
     }
 
     /// The buffer that a token binds. `None` for a null one that the device cannot bind, and so does not read.

@@ -102,6 +102,7 @@ pub const RECENT: &[(&str, Scene)] = &[
     ("bindless", bindless::run),
     ("generated-dispatches", generated::dispatches::run),
     ("generated-draws", generated::draws::run),
+    ("generated-push-data", generated::push_data::run),
     ("generated-shaders", generated::shaders::run),
     ("indirect-copies", generated::copies::run),
     ("ignored-pointers", ignored_pointers::run),

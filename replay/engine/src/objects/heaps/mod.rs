@@ -248,6 +248,34 @@ impl Heaps {
             .try_for_each(|it| self.driver.push_address(it.offset, it.address))
     }
 
+    /// Puts the replay's addresses in a `VkPushDataInfoEXT` of an event's generated commands, where mappings follow them.
+    pub fn translate_push(
+        &self,
+        mut info: framelight_schema::ValueMut,
+        event: usize,
+        capture: &Capture,
+        addresses: &AddressMap,
+    ) -> Result<()> {
+        let start = info.read().get(f::offset).u64();
+        let mut data = info.by_ref().get(f::data).get(f::address);
+        let end = start + data.read().len() as u64;
+        let followed = self.plan.followed.get(&event).into_iter().flatten();
+        for &(offset, leads_to_more) in followed.filter(|(offset, _)| *offset < end && start < offset + 8) {
+            let at = offset.checked_sub(start).map(|at| at as usize).filter(|_| !leads_to_more);
+            let Some((at, bytes)) = at.and_then(|at| Some((at, *data.read().bytes()[at..].first_chunk()?))) else {
+                return Err(Error::Unsupported(
+                    "generated commands push half of an address, or that of a table of addresses, for a mapping of \
+                     descriptor heaps; turn off the program's use of either extension, and capture again"
+                        .into(),
+                ));
+            };
+            let address = u64::from_le_bytes(bytes);
+            let own = addresses.structure_at(address).or_else(|| addresses.translate(capture, address, event));
+            (at..).zip(own.unwrap_or(0).to_le_bytes()).for_each(|(at, byte)| data.by_ref().at(at).set(byte.into()));
+        }
+        Ok(())
+    }
+
     /// The offset in each resource heap of the descriptor that [`Self::lend`] writes. `None` if they have no room.
     pub fn spare_slot(&self) -> Option<u64> {
         self.spare.as_ref().map(|(slot, _)| *slot)

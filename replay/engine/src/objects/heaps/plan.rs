@@ -58,6 +58,8 @@ pub struct Plan {
     pub heaps: FxHashMap<usize, usize>,
     /// By draw or dispatch.
     pub pushed: FxHashMap<usize, Vec<Pushed>>,
+    /// By call of generated commands: the offset of each address that its mappings follow, and whether that leads to more.
+    pub followed: FxHashMap<usize, Vec<(u64, bool)>>,
     numbers: FxHashMap<Original, usize>,
 }
 
@@ -107,6 +109,9 @@ impl Plan {
             let (longest, addresses) = reads.entry(offset).or_default();
             *longest = length.max(*longest);
             addresses.extend(address.filter(|address| !addresses.contains(address)));
+        }
+        if capture.generated(event).is_some() {
+            self.followed.insert(event, reads.iter().map(|(offset, (_, more))| (*offset, !more.is_empty())).collect());
         }
         let mut pushed = Vec::new();
         for (offset, (length, addresses)) in reads {

@@ -4,7 +4,7 @@ use super::Inspector;
 use crate::bound::BindPoint;
 use crate::generated::{Extent, Generated, Lowered, Sequence};
 use framelight_protocol::{Error, Field, Value};
-use framelight_schema::{Call, Command};
+use framelight_schema::{Call, Command, f};
 
 /// How many sequences are listed.
 const MAX_SEQUENCES: u32 = 256;
@@ -47,8 +47,10 @@ impl Inspector<'_, '_> {
     fn constants_of(&self, lowered: &Lowered, sequence: &Sequence) -> Vec<Field> {
         let Some(point) = self.cursor.bind_point() else { return Vec::new() };
         let mut pushed = BindPoint { push_constants: point.push_constants.clone(), ..BindPoint::default() };
-        let pushes = lowered.calls_of(sequence).filter(|call| call.command() == Command::vkCmdPushConstants);
-        pushes.for_each(|call| pushed.push_bytes(call.arguments()));
+        let pushes = lowered
+            .calls_of(sequence)
+            .filter(|call| matches!(call.command(), Command::vkCmdPushConstants | Command::vkCmdPushDataEXT));
+        pushes.for_each(|call| pushed.push_bytes(call.get(f::pPushDataInfo).or(call.arguments())));
         let chosen = sequence.shaders.iter().flat_map(|holder| self.capture.stages(*holder));
         let bound = self.cursor.stages().filter(|_| sequence.shaders.is_empty());
         self.pushed_variables(chosen.chain(bound), &pushed.push_constants)

@@ -21,6 +21,9 @@ pub enum Token {
         is_dxgi: bool,
     },
     VertexBuffer,
+    /// The push data of descriptor heaps, by its first word and their number.
+    Data(u32, u32),
+    DataSequenceIndex(u32),
     DrawIndexed,
     Draw,
     DrawIndexedCount,
@@ -67,6 +70,8 @@ impl Token {
             Self::Push(words) => (1, [all, 0, 4 * words], words),
             Self::SequenceIndex(word) => (2, [all, 4 * word, 4], 1),
             Self::IndexBuffer { is_dxgi } => (3, [1 + u32::from(is_dxgi), 0, 0], 4),
+            Self::Data(first, words) => (1000135000, [all, 4 * first, 4 * words], words),
+            Self::DataSequenceIndex(word) => (1000135001, [all, 4 * word, 4], 1),
             Self::VertexBuffer => (4, [0; 3], 4),
             Self::DrawIndexed => (5, [0; 3], 5),
             Self::Draw => (6, [0; 3], 4),

@@ -5,6 +5,7 @@ pub mod copies;
 pub mod dispatches;
 pub mod draws;
 pub mod generator;
+pub mod push_data;
 pub mod shaders;
 
 use crate::Options;
