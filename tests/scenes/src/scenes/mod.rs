@@ -11,6 +11,7 @@ mod descriptor_updates;
 mod draw_kinds;
 mod dynamic_state;
 mod generated;
+mod hitch;
 mod ignored_pointers;
 mod in_flight;
 mod late_event;
@@ -124,6 +125,7 @@ pub const SPECIAL: &[(&str, Scene)] = &[
     ("clock", unverifiable::clock),
     ("devices", processes::devices),
     ("sibling-devices", processes::sibling_devices),
+    ("hitch", hitch::run),
     ("late-event", late_event::run),
     ("execs", processes::execs),
     ("forks", processes::forks),
