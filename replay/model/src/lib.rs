@@ -9,6 +9,7 @@ mod capture;
 mod contents;
 mod cursor;
 pub mod descriptor_buffers;
+pub mod diff;
 mod events;
 mod find;
 pub mod generated;

@@ -8,7 +8,7 @@ mod shaders;
 mod summary;
 mod text;
 mod values;
-mod variables;
+pub(crate) mod variables;
 
 pub use summary::summary;
 

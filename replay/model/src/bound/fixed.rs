@@ -17,6 +17,14 @@ pub(crate) struct DynamicValues<'a> {
 }
 
 impl<'a> DynamicValues<'a> {
+    /// Each value that is set, after its setting and its index.
+    pub fn all(&self) -> impl Iterator<Item = (usize, usize, Value<'a>)> {
+        let settings = self.values.iter().enumerate().filter(|(_, values)| !values.is_empty());
+        settings.flat_map(|(setting, values)| {
+            values.iter().enumerate().filter_map(move |(index, value)| Some((setting, index, (*value)?)))
+        })
+    }
+
     pub fn apply(&mut self, call: Call<'a>) {
         static SET_BY: LazyLock<FxHashMap<Command, Vec<Setting>>> = LazyLock::new(|| {
             let mut map = FxHashMap::<_, Vec<_>>::default();

@@ -4,6 +4,7 @@ mod fixed;
 mod pipeline;
 mod settings;
 
+pub(crate) use fixed::DynamicValues;
 pub use fixed::FixedState;
 pub use pipeline::Pipeline;
 pub use settings::{Part, Setting};
@@ -11,7 +12,6 @@ pub use settings::{Part, Setting};
 use crate::Capture;
 use crate::shaders::{stage_of, stages_in};
 use ash::vk;
-use fixed::DynamicValues;
 use framelight_schema::{Call, Command, Value, f};
 use framelight_shader::Stage;
 use framelight_state::descriptors::{SetContents, SetLayout};

@@ -20,14 +20,14 @@ const MAX_DETAILED_ELEMENTS: usize = 16;
 const MAX_BYTES: u64 = 64 << 10;
 
 impl BoundBinding<'_> {
-    pub(super) fn name(&self) -> String {
+    pub(crate) fn name(&self) -> String {
         match self.variable.name.as_str() {
             "" => format!("set{}_binding{}", self.variable.set, self.variable.binding),
             name => name.into(),
         }
     }
 
-    pub(super) fn is_array(&self) -> bool {
+    pub(crate) fn is_array(&self) -> bool {
         matches!(*self.variable.ty, Type::Array { .. })
     }
 }

@@ -20,8 +20,20 @@ const SECTIONS: [(Part, &str); 7] = [
 impl Inspector<'_, '_> {
     pub(super) fn fixed_function(&self) -> Vec<(&'static str, Vec<Field>)> {
         let colors = self.capture.subpass_at(self.cursor.event()).map_or(0, |(_, subpass)| subpass.colors.len());
-        let reader = Reader { capture: self.capture, state: self.cursor.fixed(), colors };
         let tessellates = self.cursor.stages().any(|stage| stage.stage == Stage::TessellationControl);
+        self.capture.fixed_sections(self.cursor.fixed(), colors, tessellates)
+    }
+}
+
+impl Capture {
+    /// `colors` is how many colour attachments there are.
+    pub(crate) fn fixed_sections<'a>(
+        &'a self,
+        state: FixedState<'_, 'a>,
+        colors: usize,
+        tessellates: bool,
+    ) -> Vec<(&'static str, Vec<Field>)> {
+        let reader = Reader { capture: self, state, colors };
         let sections = SECTIONS.into_iter().filter(|(part, _)| *part != Part::Tessellation || tessellates);
         let section = |(part, name)| {
             let mut fields = reader.fields(part, None);

@@ -57,6 +57,18 @@ impl Capture {
         })
     }
 
+    /// The attachments of the pass that a cursor is in.
+    pub(crate) fn attachment_fields<'a>(&'a self, cursor: &Cursor<'a>) -> Vec<Field> {
+        let buffers = &mut |_, _, _, _| Ok(Vec::new());
+        Inspector { capture: self, cursor, buffers, failure: None }.attachments()
+    }
+
+    /// What an image view shows of its image.
+    pub(crate) fn view_fields<'a>(&'a self, cursor: &Cursor<'a>, view: Id) -> Vec<Field> {
+        let buffers = &mut |_, _, _, _| Ok(Vec::new());
+        Inspector { capture: self, cursor, buffers, failure: None }.view(view)
+    }
+
     fn arguments(&self, index: usize) -> Result<Vec<Field>, Error> {
         let event = self.events[index];
         let action = &self.manifest.journal[event.entry as usize].action;
