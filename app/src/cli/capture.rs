@@ -5,8 +5,8 @@ use super::console::{say, size_in_words};
 use super::os::{Order, Orders};
 use anyhow::Context;
 use framelight_launch::{
-    CaptureOptions, Destination, Event, FrameEnd, HostWriteMethod, Key, KeyState, Launch, Reason, Session, State,
-    Streams, parse_frame_end,
+    CaptureOptions, Conditions, Destination, Event, FrameEnd, HostWriteMethod, Key, KeyState, Launch, Reason, Session,
+    State, Streams, parse_frame_end,
 };
 use std::ffi::OsString;
 use std::path::PathBuf;
@@ -23,6 +23,34 @@ pub struct Arguments {
     /// How many frames each capture holds
     #[arg(long, value_name = "K", default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..))]
     frames: u32,
+    /// Keep the first frame that takes longer than this, with the one before it
+    #[arg(long, value_name = "MS", value_parser = parse_amount)]
+    slower_than: Option<f64>,
+    /// Keep the first frame that takes less than this, with the one before it
+    #[arg(long, value_name = "MS", value_parser = parse_amount)]
+    faster_than: Option<f64>,
+    /// Keep the first frame that takes this many times the median of the frames just before it
+    #[arg(long, value_name = "TIMES", value_parser = parse_amount)]
+    slower_than_median: Option<f64>,
+    /// Keep this many of the run's longest frames, the longest in FILE
+    #[arg(long, value_name = "N", conflicts_with = "stop", value_parser = clap::value_parser!(u32).range(1..))]
+    keep_worst: Option<u32>,
+    /// Conditions ignore frames before this one
+    #[arg(long, value_name = "N", default_value_t = Conditions::default().after)]
+    after: u64,
+    /// A capture that is asked for holds this much of the past
+    #[arg(long, value_name = "SECONDS", value_parser = parse_amount)]
+    keep_last: Option<f64>,
+    /// How much memory keeping the past may take
+    #[arg(long, value_name = "MIB", default_value_t = CaptureOptions::default().budget_mib)]
+    #[arg(value_parser = clap::value_parser!(u64).range(1..))]
+    budget: u64,
+    /// Show frame times in the program's window; the default unless --frame is given
+    #[arg(long, overrides_with = "no_overlay")]
+    overlay: bool,
+    /// Draw nothing in the program's window
+    #[arg(long)]
+    no_overlay: bool,
     /// End the program once the capture is saved
     #[arg(long)]
     stop: bool,
@@ -50,6 +78,13 @@ enum HostWrites {
     Reach,
 }
 
+fn parse_amount(text: &str) -> Result<f64, &'static str> {
+    text.parse()
+        .ok()
+        .filter(|amount| (0.0..1e9).contains(amount))
+        .ok_or("give a plain number that is not negative, such as 2.5")
+}
+
 impl Arguments {
     fn into_launch(self) -> Launch {
         let mut command = self.command.into_iter();
@@ -62,6 +97,16 @@ impl Arguments {
             capture: CaptureOptions {
                 frame: self.frame,
                 frame_count: self.frames,
+                conditions: Conditions {
+                    slower_than_ms: self.slower_than,
+                    faster_than_ms: self.faster_than,
+                    times_median: self.slower_than_median,
+                    worst: self.keep_worst,
+                    after: self.after,
+                },
+                keep_last_seconds: self.keep_last,
+                budget_mib: self.budget,
+                overlay: !self.no_overlay && (self.overlay || self.frame.is_none()),
                 frame_end: self.frame_end,
                 host_writes: match self.host_writes {
                     HostWrites::Auto => HostWriteMethod::Auto,
@@ -88,11 +133,12 @@ pub fn run(arguments: Arguments) -> anyhow::Result<Status> {
     });
 
     let signal = format!("kill -USR1 {}", std::process::id());
-    let mut needs_hint = launch.capture.frame.is_none();
+    let is_by_hand = launch.capture.frame.is_none() && launch.capture.conditions.armed().next().is_none();
+    let mut needs_hint = is_by_hand;
     let (mut capture_failed, mut told_of_stall) = (false, false);
     while let Some(event) = session.wait() {
         match event {
-            Event::Key(state) if launch.capture.frame.is_none() => {
+            Event::Key(state) if is_by_hand => {
                 needs_hint = false;
                 match state {
                     KeyState::Watching(key) => say(format_args!("to capture, press {key} in the window or: {signal}")),
@@ -103,7 +149,16 @@ pub fn run(arguments: Arguments) -> anyhow::Result<Status> {
                 needs_hint = false;
                 say(format_args!("the program has no window; to capture, use --frame or: {signal}"));
             }
-            Event::Saved(saved) => {
+            Event::Worst(frames) => {
+                for (saved, duration_ms) in frames {
+                    say(format_args!(
+                        "kept frame {}, of {duration_ms:.2} ms, in {}",
+                        saved.frame,
+                        saved.path.display()
+                    ));
+                }
+            }
+            Event::Saved(saved) if !saved.is_provisional => {
                 let size = size_in_words(saved.bytes);
                 say(format_args!("saved frame {} to {} ({size})", saved.frame, saved.path.display()));
             }
@@ -122,7 +177,8 @@ pub fn run(arguments: Arguments) -> anyhow::Result<Status> {
                 let stopped_by_failure = capture_failed && ending.exit == framelight_launch::Exit::Stopped;
                 return Ok(if stopped_by_failure { Status::Failed } else { Status::NothingCaptured });
             }
-            Event::Key(_) | Event::Frame(_) | Event::State(_) | Event::Output(_) | Event::Capturing { .. } => {}
+            Event::Key(_) | Event::Frame(_) | Event::State(_) | Event::Output(_) => {}
+            Event::Capturing { .. } | Event::Saved(_) | Event::Withdrawn { .. } => {}
         }
     }
     anyhow::bail!("the link to the program broke")

@@ -53,6 +53,7 @@ pub enum Command {
     },
     TryDemo,
     Capture(Which),
+    SetOptions(Which, framelight_launch::CaptureOptions),
     Stop,
     SaveProfile(String),
     DeleteProfile(String),

@@ -1,7 +1,7 @@
 //! What the GUI knows of a running program.
 
 use super::notices::{Level, Notices};
-use framelight_launch::{Event, Frame, KeyState, Profile, Saved, Session, State};
+use framelight_launch::{CaptureOptions, Event, Frame, KeyState, Profile, Reason, Saved, Session, State};
 use std::collections::VecDeque;
 use std::time::Duration;
 
@@ -19,9 +19,21 @@ pub struct Run {
     pub frames: VecDeque<Frame>,
     pub output: VecDeque<String>,
     pub key: Option<KeyState>,
-    /// The frame that is being recorded or saved.
-    pub capturing: Option<u64>,
+    /// As the controls show them. A condition that has been met is switched off.
+    pub options: CaptureOptions,
+    /// As the session has them.
+    sent_options: CaptureOptions,
+    /// The frames that are being recorded or saved, apart from the worst so far.
+    pub capturing: Vec<u64>,
     pub saved: Vec<Saved>,
+}
+
+/// What a run has done to the folder of captures.
+#[derive(Default)]
+pub struct News {
+    /// Those that are there to stay.
+    pub saved: Vec<Saved>,
+    pub has_changed_files: bool,
 }
 
 /// What a session calls when it has news.
@@ -33,7 +45,9 @@ pub fn waker(ctx: &egui::Context) -> impl Fn() + Send + 'static {
 impl Run {
     pub fn new(session: Session, profile: Option<Profile>, state: State) -> Self {
         let (frames, output) = Default::default();
-        Self { session, profile, state, frames, output, key: None, capturing: None, saved: Vec::new() }
+        let options = profile.as_ref().map(|profile| profile.capture.clone()).unwrap_or_default();
+        let (sent_options, capturing, saved) = (options.clone(), Vec::new(), Vec::new());
+        Self { session, profile, state, frames, output, key: None, options, sent_options, capturing, saved }
     }
 
     pub fn has_ended(&self) -> bool {
@@ -44,36 +58,66 @@ impl Run {
         matches!(self.state, State::Connected { .. } | State::Stalled { .. })
     }
 
-    /// Takes in the session's news, and returns the captures that it has saved since the last call.
-    pub fn poll(&mut self, notices: &mut Notices) -> Vec<Saved> {
-        let known = self.saved.len();
+    pub fn send_options(&mut self) {
+        if self.options != self.sent_options {
+            self.sent_options = self.options.clone();
+            self.session.controls().set_options(self.options.clone());
+        }
+    }
+
+    pub fn poll(&mut self, notices: &mut Notices, news: &mut News) {
         while let Some(event) = self.session.poll() {
             match event {
                 Event::State(state) => {
                     self.state = state;
                     if self.has_ended() {
-                        self.capturing = None;
+                        self.capturing.clear();
                     }
                 }
                 Event::Output(mut line) => {
                     line.truncate(line.floor_char_boundary(LONGEST_LINE));
                     push_within(&mut self.output, line, MOST_LINES);
                 }
-                Event::Frame(frame) => push_within(&mut self.frames, frame, MOST_FRAMES),
+                Event::Frame(frame) => self.add_frame(frame),
                 Event::Key(key) => self.key = Some(key),
-                Event::Capturing { frame } => self.capturing = Some(frame),
+                Event::Capturing { frame, reasons } => {
+                    for options in [&mut self.options, &mut self.sent_options] {
+                        reasons.iter().for_each(|reason| options.conditions.spend(*reason));
+                    }
+                    self.capturing.extend((reasons != [Reason::Worst]).then_some(frame));
+                }
                 Event::Saved(saved) => {
-                    self.capturing = None;
+                    self.capturing.retain(|frame| *frame != saved.frame);
+                    news.saved.extend((!saved.is_provisional).then(|| saved.clone()));
+                    news.has_changed_files = true;
                     self.saved.push(saved);
                 }
+                Event::Withdrawn { frame } => {
+                    news.has_changed_files |=
+                        self.saved.extract_if(.., |it| it.is_provisional && it.frame == frame).count() > 0;
+                }
+                Event::Worst(frames) => {
+                    news.saved.extend(frames.into_iter().map(|(saved, _)| saved).filter(|it| it.is_provisional))
+                }
                 Event::Failed { frame, message } => {
-                    self.capturing = None;
+                    self.capturing.retain(|other| *other != frame);
                     notices.add(Level::Error, format!("Frame {frame} was not captured: {message}"));
                 }
                 Event::Notice(message) => notices.add(Level::Warning, message),
             }
         }
-        self.saved[known..].to_vec()
+    }
+
+    fn add_frame(&mut self, mut frame: Frame) {
+        let settled = std::mem::take(&mut frame.settled);
+        push_within(&mut self.frames, frame, MOST_FRAMES);
+        for (number, duration_ms) in settled {
+            self.frames
+                .iter_mut()
+                .rfind(|it| it.number == number)
+                .into_iter()
+                .for_each(|it| it.duration_ms = duration_ms);
+        }
     }
 }
 

@@ -1,6 +1,6 @@
 //! How a run ended, and in words why it gave no capture.
 
-use framelight_link::{FrameEnd, HiddenExtension};
+use framelight_link::{Conditions, FrameEnd, HiddenExtension};
 use std::fmt;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -49,6 +49,9 @@ pub(crate) struct Record {
     pub program: String,
     pub is_32_bit: bool,
     pub wanted_frame: Option<u64>,
+    pub conditions: Conditions,
+    /// Of the frames that the conditions apply to, the shortest and the longest, each with its duration.
+    pub extremes: Option<[(u64, f32); 2]>,
     pub frame_end: FrameEnd,
     pub asked_by_hand: bool,
     pub used_vulkan: bool,
@@ -63,6 +66,28 @@ pub(crate) struct Record {
 }
 
 impl Record {
+    pub fn note_duration(&mut self, frame: u64, duration_ms: f32) {
+        if frame >= self.conditions.after {
+            let this = (frame, duration_ms);
+            let [shortest, longest] = self.extremes.get_or_insert([this; 2]);
+            *shortest = if duration_ms < shortest.1 { this } else { *shortest };
+            *longest = if duration_ms > longest.1 { this } else { *longest };
+        }
+    }
+
+    fn why_no_condition_was_met(&self, ended: &str, last: u64) -> String {
+        match self.extremes {
+            Some([(quickest, least), (slowest, most)]) => format!(
+                "{ended} after frame {last}, and no frame met the condition. \
+                 They took from {least:.2} ms (frame {quickest}) to {most:.2} ms (frame {slowest})."
+            ),
+            None => format!(
+                "{ended} after frame {last}, and conditions apply only from frame {}. Lower that with --after.",
+                self.conditions.after
+            ),
+        }
+    }
+
     pub fn ending(&self, exit: Exit, with_layer: bool) -> Ending {
         let why_nothing = (with_layer && self.saved == 0).then(|| self.why_nothing(exit));
         let began = self.failure.is_some() || self.interrupted.is_some();
@@ -83,6 +108,9 @@ impl Record {
                     format!("{ended} after frame {last}, before frame {wanted}. Ask for a frame from 0 to {last}.")
                 }
                 Some(wanted) => format!("{ended} after frame {last}, and the capture of frame {wanted} never began."),
+                None if !self.asked_by_hand && self.conditions.armed().next().is_some() => {
+                    self.why_no_condition_was_met(&ended, last)
+                }
                 None if self.asked_by_hand => {
                     format!("{ended} after frame {last}, before the frame that was asked for. Ask sooner.")
                 }
@@ -161,6 +189,15 @@ mod tests {
             let ending = record.ending(exit, true);
             assert!(ending.failed && ending.to_string().contains(expected), "{ending}");
         }
+    }
+
+    #[test]
+    fn a_condition_that_no_frame_met_gives_the_range_to_choose_from() {
+        let conditions = Conditions { slower_than_ms: Some(50.0), ..Conditions::default() };
+        let mut record = Record { conditions, ..drew(Some(3)) };
+        [900.0, 7.0, 5.0, 9.0].into_iter().zip(0..).for_each(|(ms, frame)| record.note_duration(frame, ms));
+        let ending = record.ending(Exit::Status(0), true);
+        assert!(!ending.failed && ending.to_string().ends_with("5.00 ms (frame 2) to 9.00 ms (frame 3)."), "{ending}");
     }
 
     #[test]

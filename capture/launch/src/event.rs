@@ -1,6 +1,6 @@
 //! What a session reports.
 
-use crate::{Ending, Frame, Key};
+use crate::{Ending, Frame, Key, Reason};
 use std::fmt;
 use std::path::PathBuf;
 
@@ -14,11 +14,18 @@ pub enum Event {
     Frame(Frame),
     /// Whether the capture key works, once the program has a window.
     Key(KeyState),
-    /// Recording has begun. `Saved` or `Failed` follows.
+    /// A capture has begun. `Saved`, `Failed` or `Withdrawn` follows. The conditions among its reasons are spent.
     Capturing {
         frame: u64,
+        reasons: Vec<Reason>,
     },
     Saved(Saved),
+    /// A longer frame has displaced one of the worst. If it had been saved, its file is deleted.
+    Withdrawn {
+        frame: u64,
+    },
+    /// The run's worst frames, longest first, each with its duration in milliseconds. It comes just before the end.
+    Worst(Vec<(Saved, f64)>),
     Failed {
         frame: u64,
         message: String,
@@ -51,6 +58,8 @@ pub struct Saved {
     pub frame: u64,
     pub path: PathBuf,
     pub bytes: u64,
+    /// It is one of the worst frames so far, and may yet be withdrawn.
+    pub is_provisional: bool,
 }
 
 #[derive(Clone, Debug, PartialEq)]

@@ -21,7 +21,7 @@ pub mod trust;
 pub use ending::{Ending, Exit};
 pub use error::Error;
 pub use event::{Event, KeyState, Saved, State};
-pub use framelight_link::{DISABLE_VARIABLE, Frame, FrameEnd, HostWriteMethod, Reason};
+pub use framelight_link::{Conditions, DISABLE_VARIABLE, Frame, FrameEnd, HostWriteMethod, Reason};
 pub use key::Key;
 pub use launch::{Destination, Launch, Streams};
 pub use layer::environment;

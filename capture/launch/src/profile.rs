@@ -1,7 +1,7 @@
 //! A launch that can be saved. Every field has a default, so that files of earlier versions keep opening.
 
 use crate::{Error, folders, os};
-use framelight_link::{FrameEnd, HostWriteMethod};
+use framelight_link::{Conditions, FrameEnd, HostWriteMethod};
 use serde::{Deserialize, Serialize};
 use std::path::{Path, PathBuf};
 use std::{fs, io};
@@ -28,9 +28,16 @@ pub struct CaptureOptions {
     pub frame: Option<u64>,
     /// How many frames each capture holds.
     pub frame_count: u32,
+    pub conditions: Conditions,
+    /// How much of the past a capture holds that no condition triggered.
+    pub keep_last_seconds: Option<f64>,
+    /// How much memory keeping the past may take.
+    pub budget_mib: u64,
+    /// Frame times in the program's windows.
+    pub overlay: bool,
     pub frame_end: FrameEnd,
     pub host_writes: HostWriteMethod,
-    /// End the program once a capture is saved.
+    /// End the program once the captures that were planned, or one by hand, are saved.
     pub stop: bool,
 }
 
@@ -49,7 +56,17 @@ impl Default for Profile {
 
 impl Default for CaptureOptions {
     fn default() -> Self {
-        Self { frame: None, frame_count: 1, frame_end: FrameEnd::Auto, host_writes: HostWriteMethod::Auto, stop: false }
+        Self {
+            frame: None,
+            frame_count: 1,
+            conditions: Conditions::default(),
+            keep_last_seconds: None,
+            budget_mib: 2048,
+            overlay: true,
+            frame_end: FrameEnd::Auto,
+            host_writes: HostWriteMethod::Auto,
+            stop: false,
+        }
     }
 }
 

@@ -55,6 +55,7 @@ impl Session {
             program: launch.name(),
             is_32_bit: crate::launch::is_32_bit(Path::new(command.get_program())),
             wanted_frame: launch.capture.frame,
+            conditions: launch.capture.conditions,
             ..Record::default()
         };
         let exits = inputs.clone();
@@ -205,22 +206,13 @@ mod tests {
         // A request that comes before any frame is held until there is one.
         session.controls().capture(Reason::Button);
         assert!(matches!(next(), Event::Notice(_)));
-        let (presents, ended_by) = Default::default();
-        say(FromProgram::Frame(link::Frame {
-            number: 0,
-            duration_ms: 1.0,
-            draws: 1,
-            dispatches: 0,
-            presents,
-            ended_by,
-            unusual: None,
-        }));
+        say(FromProgram::Frame(link::Frame::default()));
         assert_eq!(hear(), ToProgram::Capture(Reason::Button));
         assert!(matches!(next(), Event::Frame(_)));
 
-        say(FromProgram::Capturing { frame: 1 });
+        say(FromProgram::Capturing { frame: 1, reasons: vec![Reason::Button], duration_ms: None });
         drop(program);
-        assert_eq!(next(), Event::Capturing { frame: 1 });
+        assert_eq!(next(), Event::Capturing { frame: 1, reasons: vec![Reason::Button] });
         assert!(matches!(next(), Event::Failed { frame: 1, .. }));
         assert_eq!(next(), Event::State(State::NoVulkan));
     }

@@ -6,6 +6,7 @@ use crate::handle_map::HandleMap;
 use crate::instance::{self, Instance, look_up};
 use crate::intercept::{Intercepted, is_active};
 use crate::loader::{self, ChainLink};
+use crate::timing::own_time;
 use crate::track::{Object, State};
 use crate::{link, os, save};
 use ash::vk::{self, Handle as _};
@@ -29,6 +30,7 @@ pub struct Device {
     /// Shared while the host copies to or from an image, so that a save starts no copy of its own meanwhile.
     pub host_access: parking_lot::RwLock<()>,
     pub templates: Templates,
+    pub own_time: Arc<own_time::Account>,
     pub state: Mutex<State>,
     /// Set when its destruction has run out of patience with the saves.
     is_abandoned: AtomicBool,
@@ -125,7 +127,10 @@ pub unsafe fn create(instance: Arc<Instance>, intercepted: &Intercepted, chain: 
     // SAFETY: the device has just been created, from this physical device.
     unsafe {
         let own = |name: &CStr| get_proc_addr(handle, name.as_ptr()).map_or(std::ptr::null(), |it| it as *const _);
-        let gpu = Arc::new(Gpu::new(&instance.api, physical, ash::Device::load_with(own, handle), set_loader_data));
+        let read_clock = get_proc_addr(handle, c"vkGetCalibratedTimestampsEXT".as_ptr());
+        let read_clock = read_clock.map(|it| std::mem::transmute::<Function, vk::PFN_vkGetCalibratedTimestampsKHR>(it));
+        let api = ash::Device::load_with(own, handle);
+        let gpu = Arc::new(Gpu::new(&instance.api, physical, api, set_loader_data, read_clock));
         // Commands of instance extensions, such as labels, may be known only to the instance.
         let next = |entry: Entry| {
             let of_instance = || instance.next(entry).filter(|_| entry.name().contains("DebugUtils"));
@@ -138,9 +143,11 @@ pub unsafe fn create(instance: Arc<Instance>, intercepted: &Intercepted, chain: 
         link::send(FromProgram::Hidden { extensions });
 
         let object = Object::root(Handle::Device, call, Some(instance.object.clone()));
+        let own_time = Arc::<own_time::Account>::default();
         let device = Arc::new_cyclic(|this| Device {
             next: Entry::all().map(next).collect(),
-            state: Mutex::new(State::new(this.clone(), gpu.clone(), object, system)),
+            state: Mutex::new(State::new(this.clone(), gpu.clone(), object, system, own_time.clone())),
+            own_time,
             instance: instance.clone(),
             gpu,
             get_proc_addr,
@@ -163,8 +170,9 @@ pub unsafe fn create(instance: Arc<Instance>, intercepted: &Intercepted, chain: 
 /// # Safety
 /// The call is a `vkCreateDevice` on this instance.
 unsafe fn forward_with_own_extensions(instance: &Instance, intercepted: &Intercepted) -> bool {
-    // The shader that reads multisampled images uses it, and Vulkan 1.0 lacks it.
-    const WANTED: [&CStr; 1] = [ash::khr::storage_buffer_storage_class::NAME];
+    // The shader that reads multisampled images uses the first, and Vulkan 1.0 lacks it.
+    let clock = instance.has_properties2().then_some(ash::ext::calibrated_timestamps::NAME);
+    let wanted = [ash::khr::storage_buffer_storage_class::NAME].into_iter().chain(clock);
     let (call, mut arguments) = (intercepted.call, intercepted.call.slots().to_vec());
     let enabled = call.get(f::pCreateInfo).get(f::ppEnabledExtensionNames);
     // SAFETY: passed on to the caller. Only the list of extensions differs, by some that the driver offers.
@@ -172,7 +180,7 @@ unsafe fn forward_with_own_extensions(instance: &Instance, intercepted: &Interce
         let offered = instance.api.enumerate_device_extension_properties(vk::PhysicalDevice::from_raw(arguments[0]));
         let is_offered = |name: &CStr| offered.iter().flatten().any(|it| it.extension_name_as_c_str() == Ok(name));
         let is_enabled = |name: &CStr| enabled.iter().any(|other| other.bytes() == name.to_bytes_with_nul());
-        let added = WANTED.into_iter().filter(|name| is_active() && is_offered(name) && !is_enabled(name));
+        let added = wanted.filter(|name| is_active() && is_offered(name) && !is_enabled(name));
         let names: Vec<_> = enabled.iter().map(|name| name.as_ptr()).chain(added.map(CStr::as_ptr)).collect();
         let info = call.get(f::pCreateInfo).as_slice::<vk::DeviceCreateInfo>()[0].enabled_extension_names(&names);
         arguments[1] = crate::slot_of(&info);
@@ -189,9 +197,7 @@ unsafe fn describe(instance: &Instance, physical: vk::PhysicalDevice, gpu: &Gpu)
     // SAFETY: the queries are valid for this instance's version or extensions.
     let extensions = unsafe {
         let extensions = instance.api.enumerate_device_extension_properties(physical).unwrap_or_default();
-        let info = instance.creation();
-        let can_ask = info.get(f::pApplicationInfo).get(f::apiVersion).u32() >= vk::API_VERSION_1_1
-            || info.get(f::ppEnabledExtensionNames).iter().any(|it| it.str().ends_with("physical_device_properties2"));
+        let can_ask = instance.has_properties2();
         let can_answer = extensions.iter().any(|it| instance::extension_name(it) == "VK_KHR_driver_properties");
         let command = Command::vkGetPhysicalDeviceProperties2;
         if let Some(function) = instance.function(command).filter(|_| can_ask && can_answer) {

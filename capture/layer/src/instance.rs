@@ -63,6 +63,13 @@ impl Instance {
         self.object.creation().get(f::pCreateInfo)
     }
 
+    /// Whether it has `vkGetPhysicalDeviceProperties2`, on which many extensions depend.
+    pub fn has_properties2(&self) -> bool {
+        let info = self.creation();
+        info.get(f::pApplicationInfo).get(f::apiVersion).u32() >= vk::API_VERSION_1_1
+            || info.get(f::ppEnabledExtensionNames).iter().any(|it| it.str().ends_with("physical_device_properties2"))
+    }
+
     /// A number that two surfaces share only if they are of the same window.
     pub fn window_of(&self, surface: u64) -> u64 {
         self.surfaces.lock().get(&surface).copied().unwrap_or(surface)

@@ -2,10 +2,12 @@
 
 use crate::device::Device;
 use crate::recording::CommandBuffer;
+use crate::timing::own_time;
 use crate::{calls, instance, link};
 use ash::vk;
 use framelight_schema::{Call, Command, Entry, Function, Interceptor, Scope};
 use std::cell::Cell;
+use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::{Duration, Instant};
@@ -44,14 +46,15 @@ pub struct Intercepted<'a> {
     pub start: Instant,
     next: Option<Function>,
     result: Cell<Option<u64>>,
-    driver_time: Cell<Duration>,
+    in_driver: Cell<(Instant, Instant)>,
 }
 
 impl<'a> Intercepted<'a> {
     /// # Safety
     /// The call is valid, and `next` is the next layer's function for it.
     pub unsafe fn new(call: Call<'a>, next: Option<Function>) -> Self {
-        Self { call, start: Instant::now(), next, result: Cell::new(None), driver_time: Cell::default() }
+        let start = Instant::now();
+        Self { call, start, next, result: Cell::new(None), in_driver: Cell::new((start, start)) }
     }
 
     /// Returns whether the call succeeded.
@@ -64,10 +67,11 @@ impl<'a> Intercepted<'a> {
     /// The arguments are valid for the call's command.
     pub unsafe fn forward_with(&self, arguments: &[u64]) -> bool {
         if self.result.get().is_none() {
-            let start = Instant::now();
             // SAFETY: passed on to the caller.
-            self.result.set(Some(self.next.map_or(0, |next| unsafe { self.call.command().invoke(next, arguments) })));
-            self.driver_time.set(start.elapsed());
+            let invoke = || self.next.map_or(0, |next| unsafe { self.call.command().invoke(next, arguments) });
+            let (result, span) = own_time::outside(invoke);
+            self.result.set(Some(result));
+            self.in_driver.set((span.start, span.end));
         }
         self.result() == vk::Result::SUCCESS
     }
@@ -89,7 +93,12 @@ impl<'a> Intercepted<'a> {
     }
 
     pub fn driver_time(&self) -> Duration {
-        self.driver_time.get()
+        self.in_driver().end - self.in_driver().start
+    }
+
+    pub fn in_driver(&self) -> Range<Instant> {
+        let (start, end) = self.in_driver.get();
+        start..end
     }
 
     /// Runs a handler, and returns the call's result whatever becomes of it.
@@ -142,7 +151,11 @@ unsafe fn intercept_host_call(entry: Entry, arguments: &[u64]) -> u64 {
         let intercepted = Intercepted::new(Call::from_program(entry, arguments), device.next(entry));
         // Destroying the device takes it out of the map.
         let device = (command == Command::vkDestroyDevice).then(|| device.share()).flatten().ok_or(device);
-        intercepted.handle(|intercepted| calls::handle(device.as_deref().unwrap_or_else(|device| device), intercepted))
+        let device = device.as_deref().unwrap_or_else(|device| device);
+        own_time::enter(intercepted.start);
+        let result = intercepted.handle(|intercepted| calls::handle(device, intercepted));
+        device.own_time.collect();
+        result
     }
 }
 

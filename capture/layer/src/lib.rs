@@ -2,7 +2,8 @@
 //!
 //! Calls arrive in `intercept`. Commands go to their command buffer's `recording`, with no lock; the rest go to
 //! `calls`, which keeps the device's `track`ed state current. A capture is a `record::Journal` that starts at a
-//! `record::Keyframe`, and `save` writes it on a thread of its own.
+//! `record::Keyframe`, and `save` writes it on a thread of its own. While a condition is armed the journal runs all the
+//! time, and `timing` says which frame to keep.
 //!
 //! Locks are taken in this order: a queue's, the device's state, the link's. The state is never held across a call
 //! that can block.
@@ -11,16 +12,19 @@ mod calls;
 mod device;
 mod gpu;
 mod handle_map;
+mod held;
 mod instance;
 mod intercept;
 mod link;
 mod loader;
 mod memory;
 mod os;
+mod overlay;
 mod rays;
 mod record;
 mod recording;
 mod save;
+mod timing;
 mod track;
 
 /// The address of a value, as an argument's slot holds it.

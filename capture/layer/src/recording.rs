@@ -2,6 +2,7 @@
 
 use crate::device::Device;
 use crate::handle_map::HandleMap;
+use crate::timing::{self, own_time::Samples};
 use crate::track::next_id;
 use framelight_schema::{Call, Calls, Command, Context, f};
 use framelight_state::Id;
@@ -9,8 +10,10 @@ use framelight_state::effects::{Work, has_effects};
 use framelight_state::generated::{is_generated, work_of};
 use framelight_state::rays::changes_structures;
 use std::cell::UnsafeCell;
+use std::ops::Range;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::time::Instant;
 
 static COMMAND_BUFFERS: HandleMap<CommandBuffer> = HandleMap::new();
 
@@ -29,6 +32,18 @@ pub struct Recording {
     pub dispatches: u32,
     /// The next id when it was ended. Each of its handles means the last object before that to have the value.
     pub stamp: Id,
+    /// The thread that ended it, and when it was recorded.
+    pub thread: u32,
+    pub span_ns: Range<u64>,
+    is_counted: AtomicBool,
+}
+
+impl Recording {
+    /// The memory that it and its secondaries take, the first time that this is asked.
+    pub fn size_if_new(&self) -> usize {
+        let secondaries = || self.secondaries.iter().map(|secondary| secondary.size_if_new()).sum::<usize>();
+        if self.is_counted.swap(true, Relaxed) { 0 } else { self.calls.capacity() + secondaries() }
+    }
 }
 
 pub struct CommandBuffer {
@@ -44,6 +59,7 @@ pub struct CommandBuffer {
 struct Contents {
     open: Recording,
     ended: Option<Arc<Recording>>,
+    cost: Samples,
 }
 
 // SAFETY: Vulkan lets one thread at a time record a command buffer, and none while it is submitted or executed.
@@ -114,12 +130,24 @@ impl CommandBuffer {
     #[inline]
     pub unsafe fn record(&self, call: Call) {
         // SAFETY: so this thread has it to itself.
-        let Contents { open, ended } = unsafe { &mut *self.contents.get() };
+        let contents = unsafe { &mut *self.contents.get() };
+        let start = (contents.open.calls.len() % Samples::EVERY == Samples::EVERY - 1).then(Instant::now);
+        // SAFETY: passed on to the caller.
+        unsafe { self.append(call, contents) };
+        if let Some(start) = start {
+            contents.cost.add(start);
+        }
+    }
+
+    /// # Safety
+    /// As for [`Self::record`].
+    #[inline]
+    unsafe fn append(&self, call: Call, Contents { open, ended, cost }: &mut Contents) {
         let command = call.command();
         let mut level = Level { is_secondary: self.is_secondary };
         match command {
             Command::vkBeginCommandBuffer => self.begin(open, ended),
-            Command::vkEndCommandBuffer => return self.end(open, ended),
+            Command::vkEndCommandBuffer => return self.end(open, ended, std::mem::take(cost)),
             Command::vkResetCommandBuffer => return,
             Command::vkCmdPushDescriptorSetWithTemplate | Command::vkCmdPushDescriptorSetWithTemplate2 => {
                 // SAFETY: the call is the program's.
@@ -162,9 +190,12 @@ impl CommandBuffer {
         open.secondaries.clear();
         open.structure_changes.clear();
         (open.command_buffer, open.draws, open.dispatches) = (self.id, 0, 0);
+        (open.span_ns.start, open.is_counted) = (timing::now(), false.into());
     }
 
-    fn end(&self, open: &mut Recording, ended: &mut Option<Arc<Recording>>) {
+    fn end(&self, open: &mut Recording, ended: &mut Option<Arc<Recording>>, cost: Samples) {
+        (open.thread, open.span_ns.end) = (crate::os::thread_id(), timing::now());
+        self.device.own_time.add_recording(open.thread, cost.estimate(open.calls.len()));
         open.stamp = next_id();
         self.stamp.store(open.stamp, Relaxed);
         *ended = Some(Arc::new(std::mem::take(open)));

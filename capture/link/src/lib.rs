@@ -32,7 +32,7 @@ pub enum ToProgram {
 }
 
 /// How the layer is to record.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Settings {
     /// An absolute path. The layer writes `NAME-fN.flcap` beside it, never over an existing file.
     pub output: OsString,
@@ -40,10 +40,58 @@ pub struct Settings {
     pub frame: Option<u64>,
     /// How many frames each capture holds.
     pub frame_count: u32,
+    pub conditions: Conditions,
+    /// Goes up when the user arms the conditions anew. Until then, each is met at most once.
+    pub arming: u32,
+    /// How much of the past a capture holds that no condition triggered.
+    pub keep_last_seconds: Option<f64>,
+    /// How much memory keeping the past may take.
+    pub budget_mib: u64,
+    pub overlay: bool,
     pub frame_end: FrameEnd,
     pub host_writes: HostWriteMethod,
     /// The variables that the user set at launch: the only ones that a capture holds.
     pub environment: Vec<(String, String)>,
+}
+
+/// Which frames are kept for their duration.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Conditions {
+    pub slower_than_ms: Option<f64>,
+    pub faster_than_ms: Option<f64>,
+    /// Slower than this many times the median of the frames just before.
+    pub times_median: Option<f64>,
+    /// This many of the longest frames of the run.
+    pub worst: Option<u32>,
+    /// Frames before this one are ignored.
+    pub after: u64,
+}
+
+impl Default for Conditions {
+    fn default() -> Self {
+        // Frame 0 holds the start-up.
+        Self { slower_than_ms: None, faster_than_ms: None, times_median: None, worst: None, after: 1 }
+    }
+}
+
+impl Conditions {
+    pub fn armed(&self) -> impl Iterator<Item = Reason> + use<> {
+        let slower = self.slower_than_ms.map(|_| Reason::Slower);
+        let (relative, faster) =
+            (self.times_median.map(|_| Reason::Relative), self.faster_than_ms.map(|_| Reason::Faster));
+        [slower, relative, faster, self.worst.map(|_| Reason::Worst)].into_iter().flatten()
+    }
+
+    /// Takes out a condition that has been met, unless it lasts for the whole run.
+    pub fn spend(&mut self, reason: Reason) {
+        match reason {
+            Reason::Slower => self.slower_than_ms = None,
+            Reason::Faster => self.faster_than_ms = None,
+            Reason::Relative => self.times_median = None,
+            _ => {}
+        }
+    }
 }
 
 /// What ends a frame.
@@ -85,6 +133,27 @@ pub enum Reason {
     Button,
     /// SIGUSR1 to the launcher.
     Signal,
+    /// These are the [`Conditions`].
+    Slower,
+    Faster,
+    Relative,
+    Worst,
+}
+
+impl Reason {
+    /// As a capture names it.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Frame => "frame",
+            Self::Key => "key",
+            Self::Button => "button",
+            Self::Signal => "signal",
+            Self::Slower => "slower",
+            Self::Faster => "faster",
+            Self::Relative => "relative",
+            Self::Worst => "worst",
+        }
+    }
 }
 
 /// A message from the layer.
@@ -111,9 +180,12 @@ pub enum FromProgram {
     Window(Window),
     /// A frame ended. These are dropped when the launcher does not keep up; no other message is.
     Frame(Frame),
-    /// Recording has begun. `Saved` or `Failed` follows, unless the process dies.
+    /// A capture has begun. `Saved`, `Failed` or `Withdrawn` follows, unless the process dies.
     Capturing {
         frame: u64,
+        reasons: Vec<Reason>,
+        /// If a condition triggered it.
+        duration_ms: Option<f64>,
     },
     Saved {
         frame: u64,
@@ -121,6 +193,15 @@ pub enum FromProgram {
         bytes: u64,
     },
     Failed {
+        frame: u64,
+        message: String,
+    },
+    /// One of the worst frames was displaced before it was saved.
+    Withdrawn {
+        frame: u64,
+    },
+    /// A frame met a condition, but had not been kept.
+    Missed {
         frame: u64,
         message: String,
     },
@@ -146,11 +227,13 @@ pub enum Window {
     Other,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Frame {
     pub number: u64,
     /// From the end of the frame before, less the layer's own time.
     pub duration_ms: f32,
+    /// The durations of this and earlier frames, now that their waits have been charged to them.
+    pub settled: Vec<(u64, f32)>,
     pub draws: u32,
     pub dispatches: u32,
     /// How often each window presented.

@@ -34,7 +34,7 @@ mod tests {
 
     #[test]
     fn messages_arrive_in_order_and_then_the_link_ends() {
-        let messages = [FromProgram::Capturing { frame: 7 }, FromProgram::Notice("é".into())];
+        let messages = [FromProgram::Withdrawn { frame: 7 }, FromProgram::Notice("é".into())];
         let mut bytes = Vec::new();
         for message in &messages {
             send(&mut bytes, message).unwrap();

@@ -26,6 +26,11 @@ impl Ranges {
         self.0.is_empty()
     }
 
+    /// How many bytes they cover.
+    pub fn size(&self) -> u64 {
+        self.iter().map(|range| range.end - range.start).sum()
+    }
+
     pub fn iter(&self) -> impl Iterator<Item = Range<u64>> {
         self.0.iter().cloned()
     }

@@ -27,6 +27,8 @@ pub type Blob = Vec<u32>;
 pub struct Summary {
     pub program: Program,
     pub system: System,
+    /// The same in all captures of one process.
+    pub run: u64,
     pub trigger: Trigger,
     pub frames: Vec<Frame>,
     /// What the trigger frame's first window showed, or with no window, an image that it wrote.
@@ -71,8 +73,10 @@ pub struct System {
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Trigger {
     pub frame: u64,
-    /// `frame`, `key`, `button` or `signal`.
+    /// `frame`, `key`, `button`, `signal`, `slower`, `faster`, `relative` or `worst`.
     pub reason: String,
+    /// How the frame met its condition, in words, if it had one.
+    pub condition: Option<String>,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -80,13 +84,22 @@ pub struct Frame {
     pub number: u64,
     /// Its part of [`Manifest::journal`]. Frames follow each other with no gap.
     pub entries: Range<u32>,
+    /// From the end of the frame before to its own, on the clock of [`Entry::start_ns`].
+    pub span_ns: Range<u64>,
+    /// `cpu_ms` and `waits` together.
     pub duration_ms: f64,
-    /// The duration less waits for the GPU and the display.
+    /// Its span, less the layer's own time and all waits within it.
     pub cpu_ms: f64,
+    /// The waits that are charged to it, in whichever frame they were made.
+    pub waits: Vec<Wait>,
     /// The sum of its submits' times, where the queue has timestamps.
     pub gpu_ms: Option<f64>,
-    /// The layer's own time, which the others leave out.
+    /// The layer's own time on the program's threads, which the others leave out.
     pub layer_ms: f64,
+    /// The same, on the GPU.
+    pub layer_gpu_ms: f64,
+    /// An earlier capture was being written, which takes processor time that is not counted above.
+    pub overlaps_save: bool,
     pub draws: u32,
     pub dispatches: u32,
     /// How often each window presented.
@@ -94,6 +107,29 @@ pub struct Frame {
     pub ended_by: String,
     /// How it is unlike the frames before it, in words, if it is.
     pub unusual: Option<String>,
+}
+
+/// The part of one wait that is charged to a frame.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Wait {
+    pub cause: WaitCause,
+    pub ms: f64,
+    /// The frame in which the program waited.
+    pub frame: u64,
+    /// `None` where the program stalled outside Vulkan, as by polling or on another thread, while the GPU ran late.
+    pub call: Option<String>,
+    /// The call's position in the journal, if the capture holds it.
+    pub entry: Option<u32>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum WaitCause {
+    /// The frame's submits were running.
+    Gpu,
+    /// An acquire or a present, while none of them ran.
+    Display,
+    /// Any other wait while none of them ran, or while that is not known.
+    Other,
 }
 
 /// The first mip and layer of an image, tightly packed.
@@ -115,6 +151,8 @@ pub struct Manifest {
     pub keyframe: Keyframe,
     /// What the program did, in the order in which it did it.
     pub journal: Vec<Entry>,
+    /// The names of the threads in the journal that still ran when it was saved.
+    pub threads: Vec<(u32, String)>,
     pub query_results: Vec<QueryResults>,
     pub witnesses: Vec<Witness>,
     /// What each sparse resource held just after a `vkQueueBindSparse` that names it, in the journal's order.
@@ -185,6 +223,8 @@ pub struct Recording {
     pub calls: Range<CallIndex>,
     /// The recordings that its `vkCmdExecuteCommands` calls ran, one for each command buffer that they name, in order.
     pub secondaries: Vec<u32>,
+    /// The thread that recorded it, and when, unless that ended before the first frame.
+    pub recorded: Option<(u32, Range<u64>)>,
 }
 
 /// The state just before the first frame. Memory and images that it leaves out hold zeros.
@@ -235,6 +275,7 @@ pub struct Entry {
     pub thread: u32,
     /// Nanoseconds since the keyframe.
     pub start_ns: u64,
+    /// In the driver.
     pub duration_ns: u64,
     pub action: Action,
 }
@@ -249,8 +290,8 @@ pub enum Action {
         call: CallIndex,
         /// One recording for each command buffer that the call names, in order.
         recordings: Vec<u32>,
-        /// How long it ran on the GPU.
-        gpu_ns: Option<u64>,
+        /// Where the queue has timestamps.
+        gpu: Option<GpuTimes>,
     },
     /// The program wrote to mapped memory at some time between the last scan and this entry.
     HostWrite {
@@ -264,6 +305,15 @@ pub enum Action {
     /// GPU's. A replay takes a word of `new` only where its own memory, with earlier submits finished, still holds
     /// that of `old`. This is no event.
     AmbiguousWrite { memory: Id, runs: Vec<(u64, u64)>, old: Blob, new: Blob },
+}
+
+/// When a submit ran on the GPU, on the clock of [`Entry::start_ns`].
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct GpuTimes {
+    /// The program's command buffers.
+    pub span_ns: Range<u64>,
+    /// The layer's copies, which ran just before them.
+    pub layer_ns: u64,
 }
 
 /// What one `vkCmdCopyQueryPoolResults` wrote.

@@ -73,6 +73,8 @@ pub struct System {
 pub struct Trigger {
     pub frame: u64,
     pub reason: String,
+    /// How the frame met its condition, in words, if it had one.
+    pub condition: Option<String>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -83,6 +85,9 @@ pub struct Frame {
     pub gpu_ms: Option<f64>,
     /// The layer's own time, which the others leave out.
     pub layer_ms: f64,
+    pub layer_gpu_ms: f64,
+    /// An earlier capture was being written meanwhile.
+    pub overlaps_save: bool,
     pub draws: u32,
     pub dispatches: u32,
     /// How often each window presented.

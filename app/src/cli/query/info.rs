@@ -18,6 +18,8 @@ fn to_json(Info { summary, contents }: &Info) -> Value {
             "cpu_ms": frame.cpu_ms,
             "gpu_ms": frame.gpu_ms,
             "layer_ms": frame.layer_ms,
+            "layer_gpu_ms": frame.layer_gpu_ms,
+            "overlaps_save": frame.overlaps_save,
             "presents": frame.presents.iter().map(|&count| u64::from(count)).sum::<u64>(),
             "presents_per_window": frame.presents,
             "events": contents.events,
@@ -30,7 +32,7 @@ fn to_json(Info { summary, contents }: &Info) -> Value {
     json!({
         "format_version": summary.format_version,
         "file_bytes": summary.file_bytes,
-        "trigger": { "frame": trigger.frame, "reason": trigger.reason },
+        "trigger": { "frame": trigger.frame, "reason": trigger.reason, "condition": trigger.condition },
         "frames": frames.collect::<Value>(),
         "program": {
             "path": program.path,
@@ -73,6 +75,7 @@ fn to_text(Info { summary, contents }: &Info) -> String {
         ("Host writes", system.host_write_methods.join(", ")),
         ("File", format!("{file}, saved by Framelight {}", system.framelight)),
         ("Trigger", format!("frame {} ({})", trigger.frame, trigger.reason)),
+        ("Because", trigger.condition.clone().unwrap_or_default()),
     ];
     let notices = summary.notices.iter().map(|notice| ("Notice", notice.clone()));
     let lines = facts.into_iter().chain(notices).filter(|(_, value)| !value.is_empty());
@@ -85,6 +88,7 @@ fn to_text(Info { summary, contents }: &Info) -> String {
             format!("{:.2}", frame.duration_ms),
             format!("{:.2}", frame.cpu_ms),
             frame.gpu_ms.map_or("-".into(), |time| format!("{time:.2}")),
+            format!("{:.2}+{:.2}", frame.layer_ms, frame.layer_gpu_ms),
             contents.events.to_string(),
             frame.draws.to_string(),
             frame.dispatches.to_string(),
@@ -92,7 +96,18 @@ fn to_text(Info { summary, contents }: &Info) -> String {
             frame.ended_by.clone(),
         ]
     });
-    let headings = [">Frame", ">ms", ">CPU ms", ">GPU ms", ">Events", ">Draws", ">Dispatches", ">Presents", "Ended by"];
+    let headings = [
+        ">Frame",
+        ">ms",
+        ">CPU ms",
+        ">GPU ms",
+        ">Recorder ms",
+        ">Events",
+        ">Draws",
+        ">Dispatches",
+        ">Presents",
+        "Ended by",
+    ];
     let flags = summary.frames.iter().filter_map(|frame| {
         Some(format!(
             "\nFrame {} is unlike the frames before it: {}.",

@@ -116,6 +116,7 @@ impl App {
             Command::Forget(path) => self.forget(&path),
             Command::Launch { profile, with_layer } => self.launch(profile, with_layer),
             Command::TryDemo => self.launch(self.demo_profile(), true),
+            Command::SetOptions(which, options) => self.set_options(which, options),
             Command::Capture(which) => self.capture(which),
             Command::Stop => self.stop(),
             Command::SaveProfile(name) => _ = self.notices.check(self.form.save_as(name)),

@@ -45,16 +45,31 @@ impl App {
         run.iter().for_each(|run| run.session.controls().capture(Reason::Button));
     }
 
+    pub(super) fn set_options(&mut self, which: Which, options: CaptureOptions) {
+        if let Some(run) = if which == Which::Launched { &mut self.launched } else { &mut self.external } {
+            run.options = options;
+            self.ctx.request_repaint();
+        }
+    }
+
     pub(super) fn poll_runs(&mut self) {
-        let runs = self.launched.iter_mut().chain(&mut self.external);
-        let saved: Vec<_> = runs.flat_map(|run| run.poll(&mut self.notices)).collect();
-        for saved in saved {
+        // A limit that is being dragged passes through values that nobody means.
+        let (mut news, is_dragging) = (run::News::default(), self.ctx.dragged_id().is_some());
+        for run in self.launched.iter_mut().chain(&mut self.external) {
+            if !is_dragging {
+                run.send_options();
+            }
+            run.poll(&mut self.notices, &mut news);
+        }
+        if news.has_changed_files {
+            self.rescan();
+        }
+        for saved in news.saved {
             self.notices.add(Level::Info, format!("Saved {} ({})", words::stem(&saved.path), words::size(saved.bytes)));
             // Someone who is studying a capture is not taken away from it.
             if self.page == Page::Launch && self.opening.is_none() && self.dialog.is_none() {
                 self.start_opening(saved.path);
             }
-            self.rescan();
         }
         if self.launched.as_ref().is_none_or(Run::has_ended)
             && let Some((profile, with_layer)) = self.next_launch.take()

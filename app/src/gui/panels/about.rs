@@ -55,7 +55,11 @@ fn show_facts(ui: &mut Ui, document: &Document) {
         fact(ui, "Duration", &format!("{:.2} ms", frame.duration_ms));
         fact(ui, "CPU", &format!("{:.2} ms", frame.cpu_ms));
         fact(ui, "GPU", &frame.gpu_ms.map_or("Not measured as it ran".into(), |gpu| format!("{gpu:.2} ms")));
-        fact(ui, "Recording", &format!("{:.2} ms, left out of the above", frame.layer_ms));
+        fact(
+            ui,
+            "Recording",
+            &format!("{:.2} ms, and {:.2} ms on the GPU, left out of the above", frame.layer_ms, frame.layer_gpu_ms),
+        );
         fact(ui, "Ended by", &frame.ended_by);
     }
     heading(ui, "Program");
@@ -67,6 +71,7 @@ fn show_facts(ui: &mut Ui, document: &Document) {
     heading(ui, "Capture");
     fact(ui, "File", &format!("{} ({})", document.path.display(), words::size(summary.file_bytes)));
     fact(ui, "Trigger", &format!("{}, at frame {}", summary.trigger.reason, summary.trigger.frame));
+    summary.trigger.condition.iter().for_each(|condition| fact(ui, "Because", condition));
     fact(ui, "GPU", &system.gpu);
     fact(ui, "Driver", &system.driver);
     fact(ui, "Vulkan", &system.vulkan);

@@ -85,6 +85,7 @@ impl Form {
             });
         }
         labelled(ui, "Capture", |ui| self.show_capture_options(ui));
+        super::conditions::show(ui, &mut self.profile.capture);
         labelled(ui, "A frame ends", |ui| show_frame_end(ui, &mut self.profile.capture.frame_end));
         ui.add_space(4.0);
         labelled(ui, "", |ui| {
@@ -187,7 +188,7 @@ fn show_frame_end(ui: &mut Ui, frame_end: &mut FrameEnd) {
     }
 }
 
-fn labelled(ui: &mut Ui, label: &str, contents: impl FnOnce(&mut Ui)) {
+pub(super) fn labelled(ui: &mut Ui, label: &str, contents: impl FnOnce(&mut Ui)) {
     ui.horizontal(|ui| {
         let (_, rect) = ui.allocate_space(vec2(LABEL_WIDTH, sizes().control));
         widgets::paint_text(ui.painter(), rect, label, crate::gui::theme::text_font(), colors(ui).weak);

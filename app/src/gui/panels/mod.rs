@@ -2,6 +2,7 @@
 
 pub mod about;
 mod captures;
+mod conditions;
 pub mod events;
 mod frame_strip;
 pub mod history;

@@ -38,6 +38,13 @@ pub fn show(ui: &mut Ui, which: Which, run: &Run, commands: &Commands) {
     if !run.frames.is_empty() {
         show_frames(ui, run);
     }
+    if !run.has_ended() && run.state != State::Bare {
+        let mut options = run.options.clone();
+        super::conditions::show(ui, &mut options);
+        if options != run.options {
+            commands.send(Command::SetOptions(which, options));
+        }
+    }
     if which == Which::Launched {
         show_output(ui, run);
     } else {
@@ -65,7 +72,7 @@ fn show_advice(ui: &mut Ui, run: &Run) {
     let colors = colors(ui);
     let planned = run.profile.as_ref().and_then(|profile| profile.capture.frame);
     let planned = planned.filter(|&frame| run.frames.back().is_none_or(|last| last.number < frame));
-    match (&run.state, run.capturing, &run.key) {
+    match (&run.state, run.capturing.last(), &run.key) {
         (State::Ended(ending), ..) => match &ending.why_nothing {
             Some(why) if ending.failed => widgets::banner(ui, colors.bad, Icon::CircleAlert, &words::sentence(why)),
             Some(why) => _ = ui.weak(words::sentence(why)),
@@ -84,6 +91,12 @@ fn show_advice(ui: &mut Ui, run: &Run) {
         (State::Bare, ..) => _ = ui.weak("Nothing can be captured in this run. Relaunch starts it with Framelight."),
         (State::Stopping, ..) => _ = ui.weak("Press Stop again to end it at once."),
         _ if planned.is_some() => _ = ui.weak(format!("Frame {} will be captured.", planned.unwrap_or_default())),
+        _ if run.options.conditions.armed().next().is_some() => {
+            _ = ui.weak("Armed. A frame that meets a condition is saved, with the one before it.")
+        }
+        (.., Some(KeyState::Watching(key))) if run.options.keep_last_seconds.is_some() => {
+            _ = ui.weak(format!("Press {key} in its window to save what you have just seen."))
+        }
         (.., Some(KeyState::Watching(key))) => _ = ui.weak(format!("Press {key} in its window to capture a frame.")),
         (.., Some(KeyState::Unavailable(why))) => {
             let message = format!("{}. Use the Capture button instead.", words::sentence(why.trim_end_matches('.')));

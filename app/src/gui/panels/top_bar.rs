@@ -83,7 +83,7 @@ fn show_run(ui: &mut Ui, which: Which, run: &Run, document: &Document, commands:
     if run.can_capture() && widgets::button(ui, Icon::Camera, "Capture").clicked() {
         commands.send(Command::Capture(which));
     }
-    if let Some(frame) = run.capturing {
+    if let Some(frame) = run.capturing.last() {
         ui.weak(format!("Capturing frame {frame}…"));
     } else if let Some(saved) = run.saved.last().filter(|saved| saved.path != document.path && !run.has_ended())
         && widgets::primary_button(ui, Icon::ScanSearch, &format!("Open frame {}", saved.frame)).clicked()

@@ -1,5 +1,6 @@
 //! The thread that owns a run. Everything that happens reaches it as an [`Input`], so it needs no lock.
 
+mod files;
 mod lifetime;
 mod peers;
 
@@ -60,6 +61,12 @@ pub(crate) struct Supervisor {
     /// The process whose frames are reported, and which a request captures.
     drawing: Option<PeerId>,
     waiting_request: Option<Reason>,
+    /// How often the user has changed the conditions.
+    arming: u32,
+    /// Longest first.
+    worst: Vec<files::Worst>,
+    /// Whether a capture has taken the name that the user gave.
+    has_first_file: bool,
     /// By display.
     key_watchers: HashMap<Option<String>, KeyWatcher>,
     key_state: Option<crate::KeyState>,
@@ -85,6 +92,9 @@ impl Supervisor {
             peers: BTreeMap::new(),
             drawing: None,
             waiting_request: None,
+            arming: 0,
+            worst: Vec::new(),
+            has_first_file: false,
             key_watchers: HashMap::new(),
             key_state: None,
             state: None,
@@ -113,6 +123,7 @@ impl Supervisor {
                 self.handle(input);
             }
             if let Some(exit) = self.advance() {
+                self.confirm_worst();
                 let ending = self.record.ending(exit, self.server.take().is_some());
                 return self.reporter.send(Event::State(State::Ended(ending)));
             }

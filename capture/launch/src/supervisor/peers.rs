@@ -2,10 +2,9 @@
 
 use super::{Input, PeerId, Supervisor};
 use crate::os::{self, KeyWatcher, Stream};
-use crate::{CaptureOptions, Destination, Event, Frame, KeyState, Reason, Saved, ending};
+use crate::{CaptureOptions, Event, Frame, KeyState, Reason, Saved, ending};
 use framelight_link::{FromProgram, Settings, ToProgram, Window};
 use std::net::Shutdown;
-use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 /// How long the process that draws may pause before another takes its place.
@@ -20,12 +19,22 @@ pub(super) struct Peer {
     pub last_frame: Option<u64>,
     pub last_progress: Instant,
     /// The frames that are being recorded or saved.
-    capturing: Vec<u64>,
+    capturing: Vec<Capture>,
+}
+
+struct Capture {
+    frame: u64,
+    reasons: Vec<Reason>,
+    duration_ms: Option<f64>,
 }
 
 impl Peer {
     pub fn is_capturing(&self) -> bool {
         !self.capturing.is_empty()
+    }
+
+    fn take_capture(&mut self, frame: u64) -> Option<Capture> {
+        Some(self.capturing.remove(self.capturing.iter().position(|capture| capture.frame == frame)?))
     }
 
     fn send(&self, message: &ToProgram) {
@@ -59,7 +68,7 @@ impl Supervisor {
         if garbled {
             self.notice("a program has the layer of another version of Framelight; run `framelight env` again".into());
         }
-        for &frame in &peer.capturing {
+        for frame in peer.capturing.iter().map(|capture| capture.frame) {
             self.record.interrupted = Some(frame);
             self.reporter.send(Event::Failed { frame, message: "the program ended before it was saved".into() });
         }
@@ -91,20 +100,28 @@ impl Supervisor {
                 (peer.last_frame, peer.last_progress) = (Some(frame.number), Instant::now());
                 self.frame_ended(id, frame);
             }
-            FromProgram::Capturing { frame } => {
-                peer.capturing.push(frame);
-                self.reporter.send(Event::Capturing { frame });
+            FromProgram::Capturing { frame, reasons, duration_ms } => {
+                peer.capturing.push(Capture { frame, reasons: reasons.clone(), duration_ms });
+                self.spend(&reasons);
+                self.reporter.send(Event::Capturing { frame, reasons });
             }
             FromProgram::Saved { frame, path, bytes } => {
-                peer.capturing.retain(|&pending| pending != frame);
-                self.saved(Saved { frame, path: path.into(), bytes });
+                let (reasons, duration_ms) =
+                    peer.take_capture(frame).map(|it| (it.reasons, it.duration_ms)).unwrap_or_default();
+                let saved = Saved { frame, path: path.into(), bytes, is_provisional: reasons == [Reason::Worst] };
+                self.saved(saved, duration_ms.filter(|_| reasons.contains(&Reason::Worst)));
+                self.stop_if_done(&reasons);
             }
             FromProgram::Failed { frame, message } => {
-                peer.capturing.retain(|&pending| pending != frame);
-                self.record.failure = Some((frame, message.clone()));
-                self.reporter.send(Event::Failed { frame, message });
-                self.stop_if_done();
+                let reasons = peer.take_capture(frame).map(|capture| capture.reasons).unwrap_or_default();
+                self.failed(frame, message);
+                self.stop_if_done(&reasons);
             }
+            FromProgram::Withdrawn { frame } => {
+                peer.take_capture(frame);
+                self.reporter.send(Event::Withdrawn { frame });
+            }
+            FromProgram::Missed { frame, message } => self.failed(frame, message),
             FromProgram::Notice(text) => self.notice(text),
         }
     }
@@ -123,8 +140,24 @@ impl Supervisor {
 
     pub(super) fn set_options(&mut self, options: CaptureOptions) {
         self.record.wanted_frame = options.frame;
+        self.record.conditions = options.conditions;
+        self.arming += u32::from(options.conditions != self.plan.options.conditions);
         self.plan.options = options;
         self.peers.values().for_each(|peer| self.send_settings(peer));
+    }
+
+    /// A condition is met once in a run, however many processes draw.
+    fn spend(&mut self, reasons: &[Reason]) {
+        let before = self.plan.options.conditions;
+        reasons.iter().for_each(|reason| self.plan.options.conditions.spend(*reason));
+        if self.plan.options.conditions != before {
+            self.peers.values().for_each(|peer| self.send_settings(peer));
+        }
+    }
+
+    fn failed(&mut self, frame: u64, message: String) {
+        self.record.failure = Some((frame, message.clone()));
+        self.reporter.send(Event::Failed { frame, message });
     }
 
     fn send_settings(&self, peer: &Peer) {
@@ -134,6 +167,11 @@ impl Supervisor {
             output: self.plan.destination.base_for(program).into(),
             frame: options.frame,
             frame_count: options.frame_count.max(1),
+            conditions: options.conditions,
+            arming: self.arming,
+            keep_last_seconds: options.keep_last_seconds,
+            budget_mib: options.budget_mib,
+            overlay: options.overlay,
             frame_end: options.frame_end.clone(),
             host_writes: options.host_writes,
             environment: self.plan.environment.clone(),
@@ -142,6 +180,7 @@ impl Supervisor {
 
     fn frame_ended(&mut self, id: PeerId, frame: Frame) {
         self.record.last_frame = self.record.last_frame.max(Some(frame.number));
+        frame.settled.iter().for_each(|(number, duration_ms)| self.record.note_duration(*number, *duration_ms));
         let current = self.drawing.and_then(|drawing| self.peers.get(&drawing));
         if current.is_none_or(|peer| peer.last_progress.elapsed() > HAND_OVER) {
             self.drawing = Some(id);
@@ -154,22 +193,13 @@ impl Supervisor {
         }
     }
 
-    fn saved(&mut self, mut saved: Saved) {
-        // Only the launcher knows which of several processes saved first.
-        if let (Destination::File(path), 0) = (&self.plan.destination, self.record.saved) {
-            match std::fs::rename(&saved.path, path) {
-                Ok(()) => saved.path = PathBuf::clone(path),
-                Err(error) => self.notice(format!("cannot move the capture to {}: {error}", path.display())),
-            }
-        }
-        crate::trust::remember(&saved.path);
-        self.record.saved += 1;
-        self.reporter.send(Event::Saved(saved));
-        self.stop_if_done();
-    }
-
-    fn stop_if_done(&mut self) {
-        if let Some(lifetime) = self.lifetime.as_mut().filter(|run| self.plan.options.stop && !run.is_stopping()) {
+    /// A capture for these reasons has ended.
+    fn stop_if_done(&mut self, reasons: &[Reason]) {
+        let options = &self.plan.options;
+        let is_by_hand = reasons.iter().any(|reason| matches!(reason, Reason::Key | Reason::Button | Reason::Signal));
+        let awaits_frame = options.frame > self.record.last_frame && !reasons.contains(&Reason::Frame);
+        let is_done = options.stop && (is_by_hand || !awaits_frame && options.conditions.armed().next().is_none());
+        if let Some(lifetime) = self.lifetime.as_mut().filter(|run| is_done && !run.is_stopping()) {
             lifetime.stop();
         }
     }
@@ -191,7 +221,7 @@ impl Supervisor {
         self.report_key(KeyState::Unavailable(format!("{key} cannot work in {place}")));
     }
 
-    fn notice(&self, text: String) {
+    pub(super) fn notice(&self, text: String) {
         self.reporter.send(Event::Notice(text));
     }
 }

@@ -17,7 +17,6 @@ use framelight_state::sparse::{SPARSE_BINDING, SPARSE_RESIDENCY};
 use framelight_state::spirv::Stores;
 use framelight_state::{Id, Objects};
 use std::sync::Arc;
-use std::time::Instant;
 
 const BUFFER_USAGE_DEVICE_ADDRESS: u64 = 0x2_0000;
 
@@ -134,11 +133,13 @@ fn add_swapchain(device: &Device, state: &mut State, call: Call, swapchain: &Arc
         state.resources.insert(id, Resource { bound_in: Some(state.epoch), ..image });
         images.push(id);
     }
+    let is_writable =
+        is_readable && usage::surface_allows(device, call.get(f::pCreateInfo), vk::ImageUsageFlags::TRANSFER_DST);
     let window = state
         .frames
         .windows
         .add_swapchain(device.instance.window_of(call.get(f::pCreateInfo).get(f::surface).handle()));
-    state.swapchains.insert(swapchain.id, Swapchain { window, images });
+    state.swapchains.insert(swapchain.id, Swapchain { window, images, is_writable });
 }
 
 pub fn queue(device: &Device, intercepted: &Intercepted) {
@@ -188,11 +189,8 @@ fn images_exposed_by(state: &State, id: Id) -> Vec<Id> {
 
 /// No submit will come before the program's writes, so this is the last moment for a copy.
 fn rescue(device: &Device, image: Id) {
-    let start = Instant::now();
     device.preserve_for_host(image);
-    let mut state = device.state.lock();
-    state.overwrite(image);
-    state.frames.layer_time += start.elapsed();
+    device.state.lock().overwrite(image);
 }
 
 /// Asks the driver what a capture needs to know of a resource, and returns the size of its binding.

@@ -46,7 +46,6 @@ pub fn handle(device: &Device, intercepted: &Intercepted) {
         let action = Action::Call { call: Arc::new(identified), result: intercepted.result().as_raw() };
         state.journal.as_mut().map(|journal| journal.add(intercepted.start, intercepted.driver_time(), action));
     }
-    state.frames.layer_time += intercepted.start.elapsed().saturating_sub(intercepted.driver_time());
 }
 
 fn follow_transition(state: &mut State, transition: Value) {

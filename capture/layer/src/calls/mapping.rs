@@ -4,6 +4,7 @@
 use super::journal;
 use crate::device::Device;
 use crate::intercept::Intercepted;
+use crate::timing::own_time;
 use ash::vk;
 use framelight_schema::{Struct, Value, f};
 use framelight_state::Objects;
@@ -22,20 +23,20 @@ pub fn map(device: &Device, intercepted: &Intercepted) {
         // SAFETY: that is the struct, whose pointer is not followed.
         let address = unsafe { address.as_slice::<vk::MemoryMapPlacedInfoEXT>() }.first().map(|it| it.p_placed_address);
         state.map_placed(id, || address.filter(|_| intercepted.forward()).map(|address| address as usize));
-        state.frames.layer_time += intercepted.start.elapsed().saturating_sub(intercepted.driver_time());
         return journal(&mut state, intercepted);
     }
     memory.is_mapped_by_program = true;
-    match state.map(id) {
+    let shadow_size = if memory.has_shadow() { 0 } else { memory.linear_ranges().size() };
+    match own_time::outside(|| state.map(id)).0 {
         Ok(address) => {
             // SAFETY: `ppData` is where the program wants the address.
             unsafe { (call.get(f::ppData).u64() as *mut u64).write(address as u64 + info.get(f::offset).u64()) };
             intercepted.answer(vk::Result::SUCCESS);
+            state.make_room(shadow_size);
             state.shadow(id);
         }
         Err(error) => intercepted.answer(error),
     }
-    state.frames.layer_time += intercepted.start.elapsed();
     journal(&mut state, intercepted);
 }
 

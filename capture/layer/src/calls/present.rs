@@ -1,17 +1,27 @@
-//! Presents: where frames usually end, and where the layer keeps what was shown.
+//! Presents: where frames usually end, where the layer keeps what was shown, and where it draws the overlay.
 
+use super::waits::wait_in;
 use crate::device::Device;
+use crate::gpu::Job;
 use crate::intercept::Intercepted;
 use crate::record::{Action, Kept};
+use crate::timing::own_time;
 use crate::track::State;
 use ash::vk;
 use framelight_schema::{Value, f};
 use framelight_state::Id;
-use std::time::Instant;
+
+/// The layer's work between a frame's and its present.
+#[derive(Default)]
+struct Additions {
+    job: Option<(Job, Vec<vk::CommandBuffer>)>,
+    /// One for each image, while the journal is open.
+    witnesses: Vec<Kept>,
+}
 
 /// The caller holds the queue's lock.
 pub fn present(device: &Device, intercepted: &Intercepted, queue: usize) {
-    let info = intercepted.call.get(f::pPresentInfo);
+    let (call, info) = (intercepted.call, intercepted.call.get(f::pPresentInfo));
     let mut state = device.state.lock();
     let targets = info.get(f::pSwapchains).iter().zip(info.get(f::pImageIndices).iter());
     let (windows, images): (Vec<u32>, Vec<Id>) =
@@ -20,59 +30,76 @@ pub fn present(device: &Device, intercepted: &Intercepted, queue: usize) {
         state.end_frame(why);
     }
 
-    let start = Instant::now();
-    let mut ticket = None;
-    let mut witness_job = None;
-    if state.journal.is_some() {
-        let mut job = {
-            let State { jobs, gpu, queues, .. } = &mut *state;
-            jobs.take(gpu, queues[queue].family)
-        };
-        let (kept, buffer): (Vec<Kept>, _) = state.preserve(&images, &mut job, None);
-        witness_job = job.ok().zip(buffer);
-        let shown =
-            windows.iter().zip(&images).zip(kept).map(|((window, image), kept)| (*window, *image, kept)).collect();
-        let action = Action::Present { call: state.objects.identify(intercepted.call), result: 0, shown };
-        ticket = state.journal.as_mut().map(|journal| journal.add_now(action));
-    }
+    let Additions { job, witnesses } = prepare(&mut state, &images, queue);
+    let shown =
+        windows.iter().zip(&images).zip(witnesses).map(|((window, image), kept)| (*window, *image, kept)).collect();
+    let action =
+        state.journal.is_some().then(|| Action::Present { call: state.objects.identify(call), result: 0, shown });
+    let ticket = state.journal.as_mut().zip(action).map(|(journal, action)| journal.add_now(action));
     images.iter().for_each(|id| state.image_mut(*id).into_iter().for_each(|image| image.is_with_display = true));
     drop(state);
 
     // A driver may block this submit, as it would have the present, until the program's work is under way or done.
-    let submit_start = Instant::now();
-    if let Some((job, buffer)) = &witness_job {
-        // SAFETY: the queue's lock is held, and the semaphores are the program's own.
-        unsafe { submit_between(job, *buffer, intercepted.call.slots()[0], info.get(f::pWaitSemaphores)) };
-    }
-    intercepted.forward();
-    let waited = submit_start.elapsed();
+    let ((), waited) = own_time::outside(|| {
+        if let Some((job, buffers)) = &job {
+            // SAFETY: the queue's lock is held, and the semaphores are the program's own.
+            unsafe { submit_between(job, buffers, call.slots()[0], info.get(f::pWaitSemaphores)) };
+        }
+        intercepted.forward();
+    });
 
     let mut state = device.state.lock();
-    witness_job.into_iter().for_each(|(job, _)| state.jobs.keep(job));
+    job.into_iter().for_each(|(job, _)| state.jobs.keep(job));
     if let (Some(journal), Some(ticket)) = (&mut state.journal, ticket) {
-        journal.complete(ticket, waited, intercepted.result().as_raw());
+        journal.complete(ticket, waited.clone(), intercepted.result().as_raw());
     }
-    state.frames.wait_time += waited;
-    state.frames.layer_time += start.elapsed().saturating_sub(waited);
+    state.frames.ledger.add_wait(wait_in(call, waited));
     if let Some(why) = state.frames.present(&windows) {
         state.end_frame(why);
     }
 }
 
-/// Runs a copy between the work that a present waits for and the present, by waiting for its semaphores and
+fn prepare(state: &mut State, images: &[Id], queue: usize) -> Additions {
+    if state.journal.is_some() {
+        state.make_room(state.copies.growth_for(state.size_of_copies(images)));
+    } else if !state.wants_overlay() {
+        return Additions::default();
+    }
+    let mut job = state.jobs.take(&state.gpu, state.queues[queue].family);
+    let (mut buffers, mut witnesses) = (Vec::new(), Vec::new());
+    // An image may be presented again as it came back.
+    if let Ok(job) = &mut job {
+        buffers.extend(images.iter().filter_map(|image| state.erase_overlay(*image, job)));
+    }
+    if state.journal.is_some() {
+        let (kept, buffer) = state.preserve(images, &mut job, None);
+        witnesses = kept;
+        buffers.extend(buffer);
+    }
+    if let (Ok(job), true) = (&mut job, state.wants_overlay()) {
+        buffers.extend(images.iter().filter_map(|image| state.draw_overlay(*image, job)));
+    }
+    let timed = |mut job| {
+        let buffers = state.timed_as_own(&mut job, buffers.clone());
+        (job, buffers)
+    };
+    Additions { job: job.ok().filter(|_| !buffers.is_empty()).map(timed), witnesses }
+}
+
+/// Runs command buffers between the work that a present waits for and the present, by waiting for its semaphores and
 /// signalling them again.
 ///
 /// # Safety
 /// The queue's lock is held, and `semaphores` is the present's list.
-unsafe fn submit_between(job: &crate::gpu::Job, buffer: vk::CommandBuffer, queue: u64, semaphores: Value) {
+unsafe fn submit_between(job: &Job, buffers: &[vk::CommandBuffer], queue: u64, semaphores: Value) {
     // SAFETY: passed on to the caller.
     unsafe {
         let semaphores = semaphores.as_slice::<vk::Semaphore>();
-        let (stages, buffers) = (vec![vk::PipelineStageFlags::ALL_COMMANDS; semaphores.len()], [buffer]);
+        let stages = vec![vk::PipelineStageFlags::ALL_COMMANDS; semaphores.len()];
         let batch = vk::SubmitInfo::default()
             .wait_semaphores(semaphores)
             .wait_dst_stage_mask(&stages)
-            .command_buffers(&buffers)
+            .command_buffers(buffers)
             .signal_semaphores(semaphores);
         job.submit(queue, &[batch]);
         if semaphores.is_empty() {

@@ -58,9 +58,7 @@ pub fn bind(device: &Device, intercepted: &Intercepted, queue: usize) {
         intercepted.answer(sent.err().unwrap_or(vk::Result::SUCCESS));
         job.submit(handle.as_raw(), &[]);
     }
-    let mut state = device.state.lock();
-    state.jobs.keep(job);
-    state.frames.layer_time += intercepted.start.elapsed();
+    device.state.lock().jobs.keep(job);
 }
 
 fn resources_of(state: &State, batches: Value) -> Vec<Id> {

@@ -1,7 +1,7 @@
 //! Submits: where the layer learns what work will write, and gets its copies in first.
 
 use crate::device::Device;
-use crate::gpu::Job;
+use crate::gpu::{Job, Outcome, Owner};
 use crate::instance::has_made_a_surface;
 use crate::intercept::Intercepted;
 use crate::record::{Action, QueryCopies, QueryResults};
@@ -37,6 +37,7 @@ pub fn submit(device: &Device, intercepted: &Intercepted, queue: usize) {
     let batches = call.get(f::pSubmits);
     if state.journal.is_some() {
         state.scan_for(&recordings_of(batches));
+        state.make_room(0);
     }
     batches.iter().for_each(|batch| plan.add_batch(&mut state, batch, queue));
     if call.get(f::fence).bool() {
@@ -78,15 +79,14 @@ pub fn submit(device: &Device, intercepted: &Intercepted, queue: usize) {
         }
     }
     if let (Some(journal), Some(Some(ticket))) = (&mut state.journal, ticket) {
-        journal.complete(ticket, intercepted.driver_time(), 0);
+        journal.complete(ticket, intercepted.in_driver(), 0);
     }
-    state.frames.layer_time += intercepted.start.elapsed().saturating_sub(intercepted.driver_time());
     if let Some(why) =
         state.frames.ends_with_submit(draws + dispatches > 0, plan.has_ending_label, has_made_a_surface())
     {
         state.end_frame(why);
     }
-    state.close_journal_if_whole();
+    state.close_whole_captures();
 }
 
 fn end_frame_if_drawing_starts_over(state: &mut State, batches: Value) {
@@ -138,8 +138,15 @@ impl Plan {
         self.has_ending_label |= state.frames.ending_label().is_some_and(|label| submission.has_label(label));
 
         // Within the batch, the copies come after its waits, and so after other queues' writes.
-        let endangered = state.endangered_by(submission.changes(state));
+        let mut endangered = state.endangered_by(submission.changes(state));
+        if !endangered.is_empty() && state.make_room(state.copies.growth_for(state.size_of_copies(&endangered))) {
+            endangered = state.endangered_by(submission.changes(state));
+        }
         let mut additions = Additions::default();
+        for image in state.overlaid_images(&submission) {
+            let job = self.job(state, queue).as_mut().ok();
+            additions.before.extend(job.and_then(|job| state.erase_overlay(image, job)));
+        }
         if !endangered.is_empty() {
             let job = self.job(state, queue);
             additions.before.extend(state.preserve(&endangered, job, None).1);
@@ -156,7 +163,7 @@ impl Plan {
         self.additions.push(additions);
 
         if let Some(journal) = &mut state.journal {
-            journal.late.wait_for_events(journal.entries.len(), &submission.unset_events);
+            journal.late.wait_for_events(journal.end(), &submission.unset_events);
         }
         let writes = state.apply(submission, queue);
         let flight = Flight { writes, ..flight(batch, queue) };
@@ -165,15 +172,21 @@ impl Plan {
         state.settle(dropped);
     }
 
-    /// Puts timestamps around the program's command buffers, inside the layer's copies.
-    fn time(&mut self, state: &mut State, batches: Value, queue: usize) -> Option<crate::gpu::Outcome> {
+    /// Puts timestamps around the layer's copies and the program's command buffers.
+    fn time(&mut self, state: &mut State, batches: Value, queue: usize) -> Option<Outcome> {
         let has_work = |batch| command_buffers(batch).next().is_some();
-        let (first, last) = (batches.iter().position(has_work)?, batches.iter().rposition(has_work)?);
-        let job = self.job(state, queue).as_mut().ok()?;
-        let ([before, after], outcome) = (job.timestamps()?, job.outcome.clone());
-        self.additions[first].before.push(before);
-        self.additions[last].after.insert(0, after);
-        Some(outcome)
+        let last = batches.iter().rposition(has_work)?;
+        self.job(state, queue);
+        let job = self.job.as_mut()?.as_mut().ok()?;
+        for (additions, _) in self.additions.iter_mut().zip(batches.iter()).filter(|(_, batch)| has_work(*batch)) {
+            if !additions.before.is_empty() {
+                additions.before.splice(0..0, job.mark(Owner::Layer));
+            }
+            additions.before.extend(job.mark(Owner::Program));
+        }
+        self.additions[last].after.insert(0, job.last_mark()?);
+        state.frames.ledger.add_run(job.outcome.clone());
+        Some(job.outcome.clone())
     }
 }
 

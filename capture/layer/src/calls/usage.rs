@@ -1,11 +1,12 @@
-//! Lets the layer copy from every buffer and image, by adding to the usage that the program asks for.
+//! Lets the layer copy from every buffer and image, and to those of swapchains, by adding to the usage that the program asks for.
 
 use crate::device::Device;
 use crate::intercept::Intercepted;
-use ash::vk::{self, Handle as _};
-use framelight_schema::{Calls, Command, Struct, Value, ValueMut, Verbatim, f};
+use ash::vk::{self, Handle as _, ImageUsageFlags as Usage};
+use framelight_schema::{Calls, Command, Handle, Struct, Value, ValueMut, Verbatim, f};
 
 const TRANSFER_SRC: u64 = 0x1;
+const TRANSFER_DST: u64 = 0x2;
 const IMAGE_TRANSIENT_ATTACHMENT: u64 = 0x40;
 
 /// Forwards a call that states a usage. Returns whether what it describes can be copied from.
@@ -18,8 +19,14 @@ pub fn forward_with_more_usage(device: &Device, intercepted: &Intercepted) -> bo
         vkCreateImage | vkGetDeviceImageMemoryRequirements | vkGetDeviceImageSubresourceLayout => {
             (change_image, format_allows(device, argument.get(f::pCreateInfo).or(argument)))
         }
-        vkCreateSwapchainKHR => (|info| widen(info.get(f::imageUsage)), surface_allows(device, argument)),
+        vkCreateSwapchainKHR if surface_allows(device, argument, Usage::TRANSFER_SRC | Usage::TRANSFER_DST) => {
+            (|info| info.get(f::imageUsage).update(|usage| usage | TRANSFER_SRC | TRANSFER_DST), true)
+        }
+        vkCreateSwapchainKHR => {
+            (|info| widen(info.get(f::imageUsage)), surface_allows(device, argument, Usage::TRANSFER_SRC))
+        }
         // An imageless framebuffer must state exactly the usage of the views that it will be given.
+        vkCreateImageView if forward_swapchain_view(device, intercepted) => return true,
         vkCreateImageView => {
             (|info| widen(info.next(Struct::VkImageViewUsageCreateInfo).get(f::usage)), view_allows(device, argument))
         }
@@ -40,6 +47,35 @@ pub fn forward_with_more_usage(device: &Device, intercepted: &Intercepted) -> bo
     // SAFETY: only the second argument differs, and it is a valid copy with a usage that the driver supports.
     unsafe { intercepted.forward_with(&arguments) };
     true
+}
+
+/// Where framebuffers may be imageless, keeps the usage that only the overlay needs out of a view. Returns whether it has
+/// forwarded the call.
+fn forward_swapchain_view(device: &Device, intercepted: &Intercepted) -> bool {
+    let (info, state) = (intercepted.call.get(f::pCreateInfo), device.state.lock());
+    let Some(swapchain) = state.objects.named_by(info.get(f::image)).and_then(|it| it.parent(Handle::SwapchainKHR))
+    else {
+        return false;
+    };
+    let features = state.objects.device.creation().get(f::pCreateInfo);
+    let is_needed = features.chain().any(|features| features.get(f::imagelessFramebuffer).bool())
+        && state.swapchains.get(&swapchain.id).is_some_and(|swapchain| swapchain.is_writable)
+        && info.next(Struct::VkImageViewUsageCreateInfo).is_null();
+    let usage = Usage::from_raw(swapchain.creation().get(f::pCreateInfo).get(f::imageUsage).u32());
+    drop(state);
+    if is_needed {
+        let (mut usage, mut arguments) = (
+            vk::ImageViewUsageCreateInfo::default().usage(usage | Usage::TRANSFER_SRC),
+            intercepted.call.slots().to_vec(),
+        );
+        // SAFETY: this is the program's call, with a usage that the image has.
+        unsafe {
+            let info = info.as_slice::<vk::ImageViewCreateInfo>()[0].push_next(&mut usage);
+            arguments[1] = crate::slot_of(&info);
+            intercepted.forward_with(&arguments);
+        }
+    }
+    is_needed
 }
 
 /// A transient image can be nothing but an attachment.
@@ -79,11 +115,11 @@ fn view_allows(device: &Device, info: Value) -> bool {
     image.and_then(|resource| resource.image.as_ref()).is_some_and(|image| image.is_readable)
 }
 
-fn surface_allows(device: &Device, info: Value) -> bool {
+pub fn surface_allows(device: &Device, info: Value, usage: Usage) -> bool {
     let command = Command::vkGetPhysicalDeviceSurfaceCapabilitiesKHR;
     let mut capabilities = vk::SurfaceCapabilitiesKHR::default();
     let arguments = [device.gpu.physical.as_raw(), info.get(f::surface).handle(), (&raw mut capabilities) as u64];
     // SAFETY: the surface is the one that the program is making a swapchain for.
     device.instance.function(command).map(|function| unsafe { command.invoke(function, &arguments) });
-    capabilities.supported_usage_flags.contains(vk::ImageUsageFlags::TRANSFER_SRC)
+    capabilities.supported_usage_flags.contains(usage)
 }

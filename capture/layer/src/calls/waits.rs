@@ -3,9 +3,14 @@
 use super::journal;
 use crate::device::Device;
 use crate::intercept::{Intercepted, is_active};
+use crate::os;
+use crate::timing::{self, Wait};
+use crate::track::Flight;
 use ash::vk::{self, Handle as _};
-use framelight_schema::{Command, Value, f};
+use framelight_schema::{Call, Command, Value, f};
 use framelight_state::Objects;
+use std::ops::Range;
+use std::time::Instant;
 
 pub fn wait(device: &Device, intercepted: &Intercepted) {
     let has_succeeded = intercepted.forward();
@@ -13,10 +18,19 @@ pub fn wait(device: &Device, intercepted: &Intercepted) {
         return;
     }
     let call = intercepted.call;
-    let (fences, semaphores) = if has_succeeded { signalled(device, intercepted) } else { Default::default() };
+    let (fences, semaphores) = if has_succeeded { signalled(device, intercepted) } else { awaited(call) };
     let mut state = device.state.lock();
+    let idle_queue = state.queue_index(call.get(f::queue).handle());
+    let is_for_all = call.command() == Command::vkDeviceWaitIdle;
+    let is_awaited = |flight: &Flight| {
+        is_for_all
+            || idle_queue == Some(flight.queue)
+            || fences.contains(&flight.fence)
+            || flight.signals_up_to(&semaphores)
+    };
     if !call.name().starts_with("vkGet") {
-        state.frames.wait_time += intercepted.driver_time();
+        let awaited = state.flights.last_frame(is_awaited);
+        state.frames.ledger.add_wait(Wait { awaited, ..wait_in(call, intercepted.in_driver()) });
         journal(&mut state, intercepted);
     }
     if let Some(index) = call
@@ -28,23 +42,37 @@ pub fn wait(device: &Device, intercepted: &Intercepted) {
         let image = state.swapchain_image(swapchain, index.u32()).and_then(|(_, image)| state.image_mut(image));
         image.into_iter().for_each(|image| image.is_with_display = false);
     } else if has_succeeded {
-        let idle_queue = state.queue_index(call.get(f::queue).handle());
-        let writes = state.flights.land(|_, flight| {
-            call.command() == Command::vkDeviceWaitIdle
-                || idle_queue == Some(flight.queue)
-                || fences.contains(&flight.fence)
-                || flight.signals_up_to(&semaphores)
-        });
+        let writes = state.flights.land(|_, flight| is_awaited(flight));
         state.settle(writes);
+        if state.backlog.is_keeping() && (is_for_all || idle_queue.is_some()) {
+            state.judge_while_idle();
+        }
     }
-    state.frames.layer_time += intercepted.start.elapsed().saturating_sub(intercepted.driver_time());
+}
+
+/// A wait by this thread, for no frame in particular.
+pub fn wait_in(call: Call, span: Range<Instant>) -> Wait {
+    use Command::*;
+    let is_for_display = matches!(
+        call.command(),
+        vkAcquireNextImageKHR | vkAcquireNextImage2KHR | vkWaitForPresentKHR | vkWaitForPresent2KHR | vkQueuePresentKHR
+    );
+    let span = timing::nanoseconds(span.start)..timing::nanoseconds(span.end);
+    Wait { call: call.name(), thread: os::thread_id(), span, is_for_display, awaited: None }
+}
+
+/// The fences and the values of semaphores that a call waits for.
+fn awaited(call: Call) -> (Vec<u64>, Vec<(u64, u64)>) {
+    let info = call.get(f::pWaitInfo);
+    let semaphores =
+        info.get(f::pSemaphores).iter().map(Value::handle).zip(info.get(f::pValues).iter().map(Value::u64));
+    (call.get(f::pFences).iter().map(Value::handle).collect(), semaphores.collect())
 }
 
 /// The fences that a successful call has seen signalled, and the values that it has seen semaphores reach.
 fn signalled(device: &Device, intercepted: &Intercepted) -> (Vec<u64>, Vec<(u64, u64)>) {
     const WAIT_ANY: u64 = 1;
     let call = intercepted.call;
-    let info = call.get(f::pWaitInfo);
     // SAFETY: the fences and semaphores are those that the program is waiting for.
     unsafe {
         let is_set = |fence: &u64| device.gpu.api.get_fence_status(vk::Fence::from_raw(*fence)) == Ok(true);
@@ -55,19 +83,16 @@ fn signalled(device: &Device, intercepted: &Intercepted) -> (Vec<u64>, Vec<(u64,
         };
         match call.command() {
             Command::vkGetFenceStatus => (vec![call.get(f::fence).handle()], Vec::new()),
-            Command::vkWaitForFences => {
-                let fences = call.get(f::pFences).iter().map(Value::handle);
-                (fences.filter(|fence| call.get(f::waitAll).bool() || is_set(fence)).collect(), Vec::new())
-            }
             Command::vkGetSemaphoreCounterValue => {
                 (Vec::new(), vec![(call.get(f::semaphore).handle(), call.get(f::pValue).u64())])
             }
             _ => {
-                let pairs = info.get(f::pSemaphores).iter().map(Value::handle).zip(info.get(f::pValues).iter());
-                let reached = |(it, value): (u64, Value)| {
-                    (it, if info.get(f::flags).has(WAIT_ANY) { current(it) } else { value.u64() })
-                };
-                (Vec::new(), pairs.map(reached).collect())
+                let (mut fences, mut semaphores) = awaited(call);
+                fences.retain(|fence| call.get(f::waitAll).bool() || is_set(fence));
+                if call.get(f::pWaitInfo).get(f::flags).has(WAIT_ANY) {
+                    semaphores.iter_mut().for_each(|(semaphore, value)| *value = current(*semaphore));
+                }
+                (fences, semaphores)
             }
         }
     }
@@ -77,6 +102,9 @@ fn signalled(device: &Device, intercepted: &Intercepted) -> (Vec<u64>, Vec<(u64,
 pub fn glimpse(device: &Device, intercepted: &Intercepted) {
     if intercepted.forward() || intercepted.result() == vk::Result::EVENT_SET {
         let mut state = device.state.lock();
+        if intercepted.call.get(f::flags).has(vk::QueryResultFlags::WAIT.as_raw().into()) {
+            state.frames.ledger.add_wait(wait_in(intercepted.call, intercepted.in_driver()));
+        }
         let writes = state.flights.doubt();
         state.settle(writes);
     }
@@ -95,14 +123,13 @@ pub fn signal(device: &Device, intercepted: &Intercepted) {
     }
     journal(&mut state, intercepted);
     if let Some(journal) = state.journal.as_mut().filter(|_| call.command() != Command::vkResetEvent) {
-        let (position, info) = (journal.entries.len() - 1, call.get(f::pSignalInfo));
+        let (position, info) = (journal.end() - 1, call.get(f::pSignalInfo));
         match event {
             Some(event) => journal.late.set_event(position, event),
             None => journal.late.signal(position, info.get(f::semaphore).handle(), info.get(f::value).u64()),
         }
         // Under the lock, so that no submit finds the value neither reached nor still to come. It does not block.
         intercepted.forward();
-        state.close_journal_if_whole();
+        state.close_whole_captures();
     }
-    state.frames.layer_time += intercepted.start.elapsed();
 }

@@ -1,7 +1,7 @@
 //! Copies of whole resources, taken between the program's commands and leaving no trace.
 
 use super::samples::{self, SampleReader};
-use super::{Gpu, Job, Outcome, Staging};
+use super::{Gpu, Job, Outcome, Slot, Staging};
 use crate::track::{Image, Resource};
 use ash::prelude::VkResult;
 use ash::vk::{self, AccessFlags as Access, Handle as _, ImageLayout as Layout, PipelineStageFlags as Stage};
@@ -21,6 +21,10 @@ pub struct Snapshot {
 }
 
 impl Snapshot {
+    pub fn size(&self) -> u64 {
+        self.range.len() as u64
+    }
+
     /// A buffer's bytes, or an image's as its regions lay them out. `None` until the copy has finished.
     pub fn bytes(&self) -> Option<&[u8]> {
         // SAFETY: the copy has finished, and the device's destruction waits for saves.
@@ -54,14 +58,14 @@ pub fn obstacle(gpu: &Gpu, image: &Image, queue: vk::QueueFlags) -> Option<&'sta
     }
 }
 
-/// Records copies of resources, as the state has them now, into a staging buffer with room for them.
+/// Records copies of resources, as the state has them now, into a slot with room for them.
 ///
 /// # Safety
 /// `buffer` is being recorded for this job. The resources are live and have no [`obstacle`].
 pub unsafe fn copy_resources(
     job: &mut Job,
     buffer: vk::CommandBuffer,
-    staging: Arc<Staging>,
+    slot: Slot,
     resources: &[&Resource],
 ) -> VkResult<Vec<Snapshot>> {
     let api = &job.gpu.api;
@@ -80,10 +84,10 @@ pub unsafe fn copy_resources(
     });
     let barrier = |from, to| [vk::MemoryBarrier::default().src_access_mask(from).dst_access_mask(to)];
     let mut snapshots = Vec::new();
-    let mut offset = 0;
+    let (staging, mut offset, end) = (slot.block, slot.offset, slot.offset + slot.size);
     // SAFETY: passed on to the caller. The barriers order the copies with all that comes before and after.
     unsafe {
-        let before = barrier(Access::MEMORY_WRITE, Access::TRANSFER_READ);
+        let before = barrier(Access::MEMORY_WRITE, Access::TRANSFER_READ | Access::TRANSFER_WRITE);
         api.cmd_pipeline_barrier(
             buffer,
             Stage::ALL_COMMANDS,
@@ -95,7 +99,7 @@ pub unsafe fn copy_resources(
         );
         for (resource, reader) in resources.iter().zip(readers) {
             let size = size_of_copy(resource);
-            assert!(offset + size <= staging.size, "the staging buffer is too small");
+            assert!(offset + size <= end, "the slot is too small");
             match &resource.image {
                 None => {
                     let region = vk::BufferCopy { src_offset: 0, dst_offset: offset, size };

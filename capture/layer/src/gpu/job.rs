@@ -1,12 +1,14 @@
 //! Command buffers that the layer adds to one submit, and learning when they have run.
 
+use super::stamps::Stamps;
 use super::{Gpu, Scratch, Staging};
 use ash::prelude::VkResult;
 use ash::vk::{self, Handle as _};
+use framelight_state::saved::GpuTimes;
 use std::sync::{Arc, OnceLock};
 
-/// Set when a job has finished or failed. Success holds the time between its timestamps, if it has them.
-pub type Outcome = Arc<OnceLock<VkResult<Option<u64>>>>;
+/// Set when a job has finished or failed. Success holds its times, on the layer's clock, if it was timed.
+pub type Outcome = Arc<OnceLock<VkResult<Option<GpuTimes>>>>;
 
 /// The jobs that may still be reading something, which must outlive them.
 #[derive(Clone, Default)]
@@ -30,11 +32,7 @@ pub struct Job {
     buffers: Vec<vk::CommandBuffer>,
     buffers_in_use: usize,
     fence: vk::Fence,
-    queries: vk::QueryPool,
-    /// Where the timestamps are copied to. Asking for a query's result idles the device on lavapipe, which never
-    /// returns while a queue waits for the program.
-    ticks: Option<Arc<Staging>>,
-    is_timed: bool,
+    pub(super) stamps: Stamps,
     pub outcome: Outcome,
     /// These two are kept until it has finished.
     pub writes: Vec<Arc<Staging>>,
@@ -46,7 +44,6 @@ impl Job {
     fn new(gpu: &Arc<Gpu>, family: u32) -> VkResult<Self> {
         let mut objects = Scratch::new(gpu);
         let pool = vk::CommandPoolCreateInfo::default().queue_family_index(family);
-        let queries = vk::QueryPoolCreateInfo::default().query_type(vk::QueryType::TIMESTAMP).query_count(2);
         // SAFETY: the family is one of the device's. A job that was submitted is kept until it has finished.
         unsafe {
             Ok(Self {
@@ -56,9 +53,7 @@ impl Job {
                 buffers: Vec::new(),
                 buffers_in_use: 0,
                 fence: objects.own(gpu.api.create_fence(&Default::default(), None), ash::Device::destroy_fence)?,
-                queries: objects.own(gpu.api.create_query_pool(&queries, None), ash::Device::destroy_query_pool)?,
-                ticks: None,
-                is_timed: false,
+                stamps: Stamps::new(&mut objects)?,
                 outcome: Outcome::default(),
                 writes: Vec::new(),
                 scratch: Scratch::new(gpu),
@@ -92,38 +87,6 @@ impl Job {
         }
     }
 
-    /// A command buffer to run before the program's and one to run after, if the queue can time them.
-    pub fn timestamps(&mut self) -> Option<[vk::CommandBuffer; 2]> {
-        let family = &self.gpu.families[self.family as usize];
-        let can_reset = family.queue_flags.intersects(vk::QueueFlags::GRAPHICS | vk::QueueFlags::COMPUTE);
-        if family.timestamp_valid_bits == 0 || !can_reset {
-            return None;
-        }
-        let ticks = self.ticks.take().or_else(|| Staging::new(&self.gpu, 16).ok())?;
-        let ticks = self.ticks.insert(ticks).buffer;
-        // SAFETY: the buffer is being recorded, and nothing else uses the pool's two queries or the room for them.
-        let stamp = |job: &mut Self, buffer, query| unsafe {
-            if query == 0 {
-                job.gpu.api.cmd_reset_query_pool(buffer, job.queries, 0, 2);
-            }
-            job.gpu.api.cmd_write_timestamp(buffer, vk::PipelineStageFlags::BOTTOM_OF_PIPE, job.queries, query);
-            if query == 1 {
-                let flags = vk::QueryResultFlags::TYPE_64 | vk::QueryResultFlags::WAIT;
-                job.gpu.api.cmd_copy_query_pool_results(buffer, job.queries, 0, 2, ticks, 0, 8, flags);
-                // The job's next use writes the same bytes.
-                let from = vk::PipelineStageFlags::TRANSFER;
-                let to = from | vk::PipelineStageFlags::HOST;
-                let barrier = vk::MemoryBarrier::default().src_access_mask(vk::AccessFlags::TRANSFER_WRITE);
-                let barriers = [barrier.dst_access_mask(vk::AccessFlags::HOST_READ | vk::AccessFlags::TRANSFER_WRITE)];
-                job.gpu.api.cmd_pipeline_barrier(buffer, from, to, Default::default(), &barriers, &[], &[]);
-            }
-        };
-        let [before, after] = [0, 1].map(|query| self.record(|job, buffer| stamp(job, buffer, query)).ok());
-        let buffers = [before?.0, after?.0];
-        self.is_timed = true;
-        Some(buffers)
-    }
-
     /// Submits batches of the layer's own, if any, and the fence, which also covers all that the queue already has.
     ///
     /// # Safety
@@ -145,26 +108,17 @@ impl Job {
     fn has_finished(&self) -> bool {
         // SAFETY: the fence is this job's.
         match unsafe { self.gpu.api.get_fence_status(self.fence) } {
-            Ok(true) => _ = self.outcome.set(Ok(self.elapsed_ns())),
+            // SAFETY: it has finished, and its device is live.
+            Ok(true) => _ = self.outcome.set(Ok(unsafe { self.stamps.times(&self.gpu, self.family) })),
             Ok(false) => {}
             Err(error) => _ = self.outcome.set(Err(error)),
         }
         self.outcome.get().is_some()
     }
 
-    fn elapsed_ns(&self) -> Option<u64> {
-        // SAFETY: the job has finished, and its device is live.
-        let bytes = unsafe { self.ticks.as_ref().filter(|_| self.is_timed)?.bytes() };
-        let ticks = [*bytes.first_chunk()?, *bytes.get(8..)?.first_chunk()?].map(u64::from_ne_bytes);
-        let mask = u64::MAX >> (64 - self.gpu.families[self.family as usize].timestamp_valid_bits);
-        Some(
-            ((ticks[1].wrapping_sub(ticks[0]) & mask) as f64 * f64::from(self.gpu.properties.limits.timestamp_period))
-                as u64,
-        )
-    }
-
     fn reset(&mut self) -> VkResult<()> {
-        (self.buffers_in_use, self.is_timed, self.outcome) = Default::default();
+        (self.buffers_in_use, self.outcome) = Default::default();
+        self.stamps.reset();
         self.writes.clear();
         self.scratch = Scratch::new(&self.gpu);
         // SAFETY: it has finished.

@@ -6,14 +6,17 @@ mod samples;
 mod scratch;
 mod shelf;
 mod staging;
+mod stamps;
 
 pub use copy::{Snapshot, copy_resources, obstacle, staged_size};
 pub use job::{Job, Jobs, Outcome, Readers};
 use scratch::Scratch;
 pub use shelf::{Shelf, Slot};
 pub use staging::Staging;
+pub use stamps::Owner;
 
 use crate::loader::SetDeviceLoaderData;
+use crate::timing::GpuClock;
 use ash::vk;
 use std::sync::atomic::{AtomicBool, Ordering};
 
@@ -24,6 +27,7 @@ pub struct Gpu {
     pub properties: vk::PhysicalDeviceProperties,
     pub memory_types: Vec<vk::MemoryPropertyFlags>,
     pub families: Vec<vk::QueueFamilyProperties>,
+    clock: GpuClock,
     set_loader_data: SetDeviceLoaderData,
     is_destroyed: AtomicBool,
 }
@@ -36,14 +40,17 @@ impl Gpu {
         physical: vk::PhysicalDevice,
         api: ash::Device,
         set_loader_data: SetDeviceLoaderData,
+        read_clock: Option<vk::PFN_vkGetCalibratedTimestampsKHR>,
     ) -> Self {
         // SAFETY: passed on to the caller.
         unsafe {
             let memory = instance.get_physical_device_memory_properties(physical);
+            let properties = instance.get_physical_device_properties(physical);
             Self {
+                clock: GpuClock::new(api.handle(), read_clock, properties.limits.timestamp_period),
                 api,
                 physical,
-                properties: instance.get_physical_device_properties(physical),
+                properties,
                 memory_types: memory.memory_types_as_slice().iter().map(|kind| kind.property_flags).collect(),
                 families: instance.get_physical_device_queue_family_properties(physical),
                 set_loader_data,

@@ -1,12 +1,14 @@
 //! A buffer that the GPU copies into and the CPU then reads.
 
 use super::{Gpu, Scratch};
+use crate::held::Held;
 use ash::prelude::VkResult;
 use ash::vk::{self, MemoryPropertyFlags as Flags};
 use std::sync::Arc;
 
 pub struct Staging {
     _objects: Scratch,
+    _held: Held,
     pub buffer: vk::Buffer,
     address: usize,
     pub size: u64,
@@ -23,7 +25,7 @@ impl Staging {
         )?;
         // SAFETY: the memory is mappable, and has just been made.
         let address = unsafe { gpu.api.map_memory(memory, 0, vk::WHOLE_SIZE, Default::default()) }? as usize;
-        Ok(Arc::new(Self { _objects: objects, buffer, address, size }))
+        Ok(Arc::new(Self { _objects: objects, _held: Held::new(size), buffer, address, size }))
     }
 
     /// # Safety
@@ -33,6 +35,13 @@ impl Staging {
         unsafe {
             (self.address as *mut u8).add(range.start as usize).write_bytes(0, (range.end - range.start) as usize)
         };
+    }
+
+    /// # Safety
+    /// As for [`Self::zero`].
+    pub unsafe fn write(&self, offset: u64, bytes: &[u8]) {
+        // SAFETY: passed on to the caller.
+        unsafe { (self.address as *mut u8).add(offset as usize).copy_from_nonoverlapping(bytes.as_ptr(), bytes.len()) };
     }
 
     /// # Safety

@@ -109,7 +109,7 @@ impl Memory {
     }
 
     /// Where its buffers and linear images lie, with those that are destroyed but that a keyframe still has.
-    fn linear_ranges(&self) -> Ranges {
+    pub fn linear_ranges(&self) -> Ranges {
         self.tenants
             .iter()
             .filter(|it| it.is_linear)

@@ -2,25 +2,36 @@
 
 use super::shadow::{Change, PAGE, Shadow};
 use super::within_reach::{self, WithinReach};
+use crate::held::Held;
+use crate::os::WriteWatch;
 use crate::record::{Action, Keyframe};
 use crate::recording::Recording;
+use crate::timing::own_time;
 use crate::track::{MemoryWrite, State};
 use ash::vk;
 use framelight_state::Id;
 use framelight_state::ranges::{Ranges, indices, pieces};
 use rustc_hash::FxHashMap;
+use std::cell::LazyCell;
 use std::ops::Range;
 use std::sync::Arc;
 
 /// What a keyframe needs, beside the shadow, to know what a mappable memory held.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct KeptMemory {
     /// The shadow's pages as they were, by offset.
-    pages: FxHashMap<u64, Box<[u8]>>,
+    pages: FxHashMap<u64, Arc<Page>>,
     /// What submits since the keyframe write.
     pub gpu_written: Ranges,
     /// Where the shadow did not hold the keyframe's bytes, as the GPU was ahead of it. These come from GPU copies.
     pub unsettled: Ranges,
+}
+
+/// Keyframes that lost a page at the same time share it.
+#[derive(Clone)]
+struct Page {
+    bytes: Box<[u8]>,
+    _held: Held,
 }
 
 /// Whose a change is.
@@ -76,6 +87,12 @@ impl State {
         }
     }
 
+    /// How much the shadows that a keyframe would add take.
+    pub fn unshadowed_bytes(&self) -> u64 {
+        let unshadowed = self.memories.values().filter(|memory| memory.address.is_some() && !memory.has_shadow());
+        unshadowed.map(|memory| memory.linear_ranges().size()).sum()
+    }
+
     /// Readies the newest keyframe, which has just begun.
     pub fn shadow_all(&mut self) {
         if let Some(keyframe) = self.keyframes.last_mut() {
@@ -113,7 +130,7 @@ impl State {
     pub fn scan_for(&mut self, recordings: &[Arc<Recording>]) {
         let mut shadows = self.shadowed.iter().filter_map(|id| self.memories.get(id)?.shadow.as_ref());
         // They may release an earlier submit, which then reads what has been written since.
-        let is_alone = self.journal.as_ref().is_none_or(|journal| !journal.late.holds_up(usize::MAX));
+        let is_alone = self.journal.as_ref().is_none_or(|journal| !journal.late.holds_up(0..usize::MAX));
         let reach =
             (is_alone && shadows.any(Shadow::is_compared_in_part)).then(|| within_reach::find(recordings, self));
         self.scan_within(reach.as_ref());
@@ -123,7 +140,7 @@ impl State {
         for id in self.shadowed.clone() {
             let Some(memory) = self.memories.get_mut(&id) else { continue };
             let Some(shadow) = &mut memory.shadow else { continue };
-            let mut candidates = shadow.take_candidates();
+            let (mut candidates, is_watched) = (shadow.take_candidates(), shadow.is_watched());
             if let Some(reach) = reach.filter(|_| shadow.is_compared_in_part()) {
                 candidates = reach.get(&id).map(|ranges| ranges.and(&candidates)).unwrap_or_default();
             }
@@ -132,7 +149,11 @@ impl State {
             }
             let (certain, possible) = self.flights.writes_to(id);
             let candidates = candidates.and(memory.watched()).without(&certain);
-            self.update(id, &candidates.without(&possible), Author::Program);
+            let written = candidates.without(&possible);
+            let changed_pages = self.update(id, &written, Author::Program);
+            if is_watched {
+                own_time::add(WriteWatch::cost_of_a_page() * changed_pages);
+            }
             self.update(id, &candidates.and(&possible), Author::Either);
         }
     }
@@ -158,23 +179,28 @@ impl State {
                 for piece in settled.iter().flat_map(|range| pieces(range, PAGE)) {
                     let start = piece.start / PAGE * PAGE;
                     if let Some(page) = kept.pages.get_mut(&start) {
-                        page[indices(&piece, start)].copy_from_slice(shadow.bytes(&piece));
+                        Arc::make_mut(page).bytes[indices(&piece, start)].copy_from_slice(shadow.bytes(&piece));
                     }
                 }
             }
         }
     }
 
-    fn update(&mut self, id: Id, ranges: &Ranges, author: Author) {
-        let Some(shadow) = self.memories.get_mut(&id).and_then(|memory| memory.shadow.as_mut()) else { return };
+    /// Returns how many pages had changed.
+    fn update(&mut self, id: Id, ranges: &Ranges, author: Author) -> u32 {
+        let mut pages = 0;
+        let Some(shadow) = self.memories.get_mut(&id).and_then(|memory| memory.shadow.as_mut()) else { return 0 };
         let change: Change = shadow.update(ranges, author == Author::Either, |offset, page| {
+            pages += 1;
+            let copy = LazyCell::new(|| Arc::new(Page { bytes: page.into(), _held: Held::new(PAGE) }));
             for keyframe in &mut self.keyframes {
-                keyframe.memory.entry(id).or_default().pages.entry(offset).or_insert_with(|| page.into());
+                keyframe.memory.entry(id).or_default().pages.entry(offset).or_insert_with(|| Arc::clone(&copy));
             }
         });
         if let Some(journal) = self.journal.as_mut().filter(|_| author != Author::Gpu && !change.runs.is_empty()) {
             journal.add_now(Action::MemoryChange { memory: id, change, is_ambiguous: author == Author::Either });
         }
+        pages
     }
 
     /// What a range of a memory with a shadow held at a keyframe, apart from what is unsettled.
@@ -183,7 +209,7 @@ impl State {
         for piece in pieces(range.clone(), PAGE) {
             let start = piece.start / PAGE * PAGE;
             if let Some(page) = keyframe.memory.get(&id).and_then(|kept| kept.pages.get(&start)) {
-                bytes[indices(&piece, range.start)].copy_from_slice(&page[indices(&piece, start)]);
+                bytes[indices(&piece, range.start)].copy_from_slice(&page.bytes[indices(&piece, start)]);
             }
         }
         Some(bytes)

@@ -1,5 +1,6 @@
 //! A copy of a mapping, and the differences between the two.
 
+use crate::held::Held;
 use crate::os::WriteWatch;
 use framelight_link::HostWriteMethod;
 use framelight_state::ranges::{Ranges, indices, intersection, pieces};
@@ -26,6 +27,7 @@ pub struct Shadow {
     /// To compare at the next scan, whatever the kernel says.
     suspect: Ranges,
     method: HostWriteMethod,
+    held: Held,
 }
 
 struct Mapping {
@@ -89,7 +91,7 @@ impl Shadow {
         let mapping = unsafe { Mapping::new(address, size, is_cached, method) };
         let mut bytes = vec![0; size as usize];
         watched.iter().for_each(|range| mapping.read(range.start, &mut bytes[indices(&range, 0)]));
-        Self { bytes, mapping: Some(mapping), suspect: Ranges::default(), method }
+        Self { bytes, mapping: Some(mapping), suspect: Ranges::default(), method, held: Held::new(watched.size()) }
     }
 
     /// Lets go of the mapping for now. What was written through it is found through the next.
@@ -118,6 +120,10 @@ impl Shadow {
         }
     }
 
+    pub fn is_watched(&self) -> bool {
+        self.mapping.as_ref().is_some_and(|mapping| mapping.watch.is_some())
+    }
+
     pub fn is_compared_in_part(&self) -> bool {
         self.mapping.as_ref().is_some_and(|mapping| mapping.is_compared_in_part)
     }
@@ -132,6 +138,7 @@ impl Shadow {
     }
 
     pub fn suspect(&mut self, range: Range<u64>) {
+        self.held = Held::new((self.held.bytes() + range.end - range.start).min(self.bytes.len() as u64));
         self.suspect.insert(range);
     }
 
@@ -168,11 +175,16 @@ impl Shadow {
             change.add_differences(piece.start, known, current, keeps_old);
             known.copy_from_slice(current);
         }
+        change.new.shrink_to_fit();
         change
     }
 }
 
 impl Change {
+    pub fn size(&self) -> usize {
+        self.new.capacity() + self.old.capacity() + self.runs.capacity() * size_of::<Range<u64>>()
+    }
+
     fn add_differences(&mut self, offset: u64, old: &[u8], new: &[u8], keeps_old: bool) {
         let differs = |at: usize| match (old[at..].first_chunk::<4>(), new[at..].first_chunk::<4>()) {
             (Some(old), Some(new)) => old != new,

@@ -8,12 +8,21 @@ pub use fork::{PerProcess, generation};
 pub use socket::{Claim, Socket};
 pub use write_watch::WriteWatch;
 
-use std::cell::OnceCell;
+use std::cell::{Cell, OnceCell};
 use std::mem::MaybeUninit;
 
 pub fn thread_id() -> u32 {
+    thread_local!(static KNOWN: Cell<Option<(u32, u32)>> = const { Cell::new(None) });
+    let known = KNOWN.get().filter(|(known_in, _)| *known_in == generation());
     // SAFETY: it takes no arguments and cannot fail.
-    unsafe { libc::syscall(libc::SYS_gettid) as u32 }
+    let known = known.unwrap_or_else(|| (generation(), unsafe { libc::syscall(libc::SYS_gettid) } as u32));
+    KNOWN.set(Some(known));
+    known.1
+}
+
+/// `None` once it has ended.
+pub fn thread_name(thread: u32) -> Option<String> {
+    Some(std::fs::read_to_string(format!("/proc/self/task/{thread}/comm")).ok()?.trim_end().to_owned())
 }
 
 pub fn kernel_version() -> String {

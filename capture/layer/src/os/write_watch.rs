@@ -4,7 +4,9 @@
 use std::fs::File;
 use std::ops::Range;
 use std::os::fd::{AsRawFd, FromRawFd, OwnedFd};
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU8, Ordering};
+use std::time::{Duration, Instant};
 
 const UFFD_USER_MODE_ONLY: i32 = 1;
 const UFFD_API: u64 = 0xaa;
@@ -55,7 +57,7 @@ impl Kernel {
     /// One for all mappings, so that the program does not run out of files. A forked child gets none, as these
     /// would act on its parent.
     fn get() -> Option<&'static Self> {
-        static KERNEL: std::sync::OnceLock<(u32, Option<Kernel>)> = std::sync::OnceLock::new();
+        static KERNEL: OnceLock<(u32, Option<Kernel>)> = OnceLock::new();
         let (owner, kernel) = KERNEL.get_or_init(|| (std::process::id(), Self::open()));
         kernel.as_ref().filter(|_| *owner == std::process::id())
     }
@@ -103,6 +105,26 @@ impl WriteWatch {
             let _ = byte.fetch_update(Ordering::SeqCst, Ordering::SeqCst, Some);
             watch.take_written()?.first().is_some_and(|written| written.start == first).then_some(watch)
         }
+    }
+
+    /// What the first write to a page after each look costs the program, as measured once on pages of the layer's own.
+    pub fn cost_of_a_page() -> Duration {
+        static COST: OnceLock<Duration> = OnceLock::new();
+        *COST.get_or_init(|| {
+            const PAGES: usize = 32;
+            let mut bytes = vec![1u8; (PAGES + 2) * 4096];
+            // SAFETY: the vector outlives the watch.
+            let Some(watch) = (unsafe { Self::new(bytes.as_mut_ptr(), bytes.len() as u64) }) else {
+                return Duration::ZERO;
+            };
+            let round = |_| {
+                watch.take_written();
+                let start = Instant::now();
+                bytes.iter_mut().step_by(4096).skip(1).take(PAGES).for_each(|byte| *std::hint::black_box(byte) = 2);
+                start.elapsed() / PAGES as u32
+            };
+            (0..3).map(round).min().unwrap_or_default()
+        })
     }
 
     /// As offsets into the mapping.

@@ -3,11 +3,12 @@
 use super::oddity::{Neighbours, Shape};
 use super::windows::Windows;
 use crate::os::{self, PerProcess};
+use crate::save::WritingWatch;
+use crate::timing::{self, Ledger, Timing, milliseconds, own_time};
 use framelight_link::{FrameEnd, Settings};
 use framelight_state::saved::Frame;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-use std::time::{Duration, Instant};
+use std::sync::{Arc, OnceLock};
 
 /// Each device counts its own frames, from where the furthest one had got when it was created.
 static FURTHEST_FRAME: PerProcess<AtomicU64> = PerProcess::new();
@@ -18,25 +19,32 @@ pub struct Frames {
     pub number: u64,
     pub draws: u32,
     pub dispatches: u32,
-    pub layer_time: Duration,
-    /// Spent waiting for the GPU or the display.
-    pub wait_time: Duration,
-    start: Instant,
+    own_time: Arc<own_time::Account>,
+    saves: WritingWatch,
+    pub ledger: Ledger,
+    /// The frames whose durations have become known since the launcher was last told.
+    pub unreported: Vec<(u64, f32)>,
+    /// The budget, in MiB, that the user has been told a frame was lost to.
+    pub budget_blamed: Option<u64>,
     pub windows: Windows,
     neighbours: Neighbours,
 }
 
 impl Frames {
-    pub fn new() -> Self {
-        let (settings, draws, dispatches, layer_time, wait_time, windows, neighbours) = Default::default();
+    pub fn new(own_time: Arc<own_time::Account>) -> Self {
+        let (settings, draws, dispatches, saves, unreported, budget_blamed, windows, neighbours) = Default::default();
+        let number = FURTHEST_FRAME.get().load(Relaxed);
+        let ledger = Ledger::new(number, timing::now());
         Self {
             settings,
-            number: FURTHEST_FRAME.get().load(Relaxed),
+            number,
             draws,
             dispatches,
-            layer_time,
-            wait_time,
-            start: Instant::now(),
+            own_time,
+            saves,
+            ledger,
+            unreported,
+            budget_blamed,
             windows,
             neighbours,
         }
@@ -85,29 +93,26 @@ impl Frames {
         }
     }
 
-    /// Ends the frame under way and begins the next. Its presents are by position.
-    pub fn advance(&mut self, ended_by: String) -> Frame {
-        let milliseconds = |duration: Duration| duration.as_secs_f64() * 1e3;
-        let elapsed = std::mem::replace(&mut self.start, Instant::now()).elapsed();
-        let layer_time = std::mem::take(&mut self.layer_time);
-        let duration = elapsed.saturating_sub(layer_time);
+    /// Ends the frame under way and begins the next. Its presents are by position, and its times come later.
+    pub fn advance(&mut self, ended_by: String) -> (Frame, Arc<OnceLock<Timing>>) {
+        let layer_ns = self.own_time.take();
+        let (span_ns, timing) =
+            self.ledger.end_frame(timing::now(), os::thread_id(), layer_ns, self.saves.has_seen_any());
         let presents = self.windows.end_frame();
         let shape = Shape { draws: self.draws, dispatches: self.dispatches, presents: presents.clone() };
         let frame = Frame {
             number: self.number,
-            entries: 0..0,
-            duration_ms: milliseconds(duration),
-            cpu_ms: milliseconds(duration.saturating_sub(std::mem::take(&mut self.wait_time))),
-            gpu_ms: None,
-            layer_ms: milliseconds(layer_time),
+            span_ns,
+            layer_ms: milliseconds(layer_ns),
             draws: std::mem::take(&mut self.draws),
             dispatches: std::mem::take(&mut self.dispatches),
             presents,
             ended_by,
             unusual: self.neighbours.judge(shape, &self.windows.numbering()),
+            ..Frame::default()
         };
         self.number += 1;
         FURTHEST_FRAME.get().fetch_max(self.number, Relaxed);
-        frame
+        (frame, timing)
     }
 }

@@ -1,44 +1,46 @@
-//! What the program does while a capture is recorded.
+//! What the program does while it is recorded. Captures and the backlog share one journal, and each takes its frames.
 
+use super::Kept;
 use super::late_signals::LateSignals;
-use super::{Kept, Numbering};
 use crate::gpu::Outcome;
+use crate::held::Held;
 use crate::memory::Change;
 use crate::os;
 use crate::recording::Recording;
-use framelight_link::{Reason, Settings};
+use crate::timing::Timing;
 use framelight_schema::Calls;
 use framelight_state::Id;
-use framelight_state::saved::Frame;
-use std::collections::BTreeSet;
-use std::sync::Arc;
+use framelight_state::saved;
+use rustc_hash::FxHashMap;
+use std::collections::VecDeque;
+use std::ops::Range;
+use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
+/// An entry's position counts from the journal's start, whatever has been dropped since.
 pub struct Journal {
-    /// The serial number of the keyframe that it starts at.
-    pub keyframe: u64,
-    pub reason: Reason,
-    pub settings: Arc<Settings>,
-    pub start: Instant,
-    pub entries: Vec<Entry>,
+    /// The frame that it was opened in.
+    opened_in: u64,
+    entries: VecDeque<Arc<Entry>>,
+    first_position: usize,
     /// Those that have ended.
-    pub frames: Vec<Frame>,
-    /// As of its end.
-    pub windows: Numbering,
-    /// The next id at its end. Objects from this one on are no part of its frames.
-    pub end_id: Id,
-    /// The resources whose contents the frames' GPU work has defined.
-    pub written: BTreeSet<Id>,
+    frames: VecDeque<Frame>,
+    /// Where the frame under way begins.
+    frame_start: usize,
+    /// The resources whose contents GPU work has defined, each with the last frame that did.
+    written: FxHashMap<Id, u64>,
+    /// All that its entries have ever held.
+    pub bytes_added: u64,
     pub late: LateSignals,
-    /// Set once its last frame has ended, after which it stays open only for late signals.
-    pub ending: Option<Ending>,
 }
 
-/// How things stood when a journal's last frame ended.
-pub struct Ending {
-    /// The keyframe that keeps what frames with no present wrote.
-    pub keyframe: Option<u64>,
-    pub written: BTreeSet<Id>,
+#[derive(Clone)]
+pub struct Frame {
+    /// Without its entries and its times, and with its span on the layer's own clock.
+    pub facts: saved::Frame,
+    pub entries: Range<usize>,
+    /// Set some frames after it has ended.
+    pub timing: Arc<OnceLock<Timing>>,
 }
 
 pub struct Entry {
@@ -46,6 +48,7 @@ pub struct Entry {
     pub start: Instant,
     pub duration: Duration,
     pub action: Action,
+    _held: Held,
 }
 
 /// Each `call` is one call, with ids for its handles.
@@ -79,34 +82,54 @@ pub enum Action {
     },
 }
 
-/// Finds an entry again, if its journal is still open.
+impl Action {
+    pub fn call(&self) -> Option<&Calls> {
+        match self {
+            Self::Call { call, .. } => Some(call),
+            Self::Submit { call, .. } | Self::Present { call, .. } | Self::SparseBind { call, .. } => Some(call),
+            Self::MemoryChange { .. } => None,
+        }
+    }
+
+    /// In the program's own memory. Copies that the GPU made count themselves.
+    fn size(&self) -> u64 {
+        let own = match self {
+            Self::Submit { recordings, .. } => recordings.iter().map(|recording| recording.size_if_new()).sum(),
+            Self::MemoryChange { change, .. } => change.size(),
+            _ => 0,
+        };
+        (size_of::<Entry>() + self.call().map_or(0, Calls::capacity) + own) as u64
+    }
+
+    fn shown_size(&self) -> u64 {
+        let Self::Present { shown, .. } = self else { return 0 };
+        shown.iter().map(|(_, _, kept)| kept.size()).sum()
+    }
+}
+
+/// Finds an entry again, if the journal still has it.
 #[derive(Clone, Copy)]
 pub struct Ticket {
-    keyframe: u64,
+    opened_in: u64,
     position: usize,
 }
 
 impl Journal {
-    pub fn new(keyframe: u64, reason: Reason, settings: Arc<Settings>) -> Self {
-        let (entries, frames, windows, written, late, ending) = Default::default();
-        Self {
-            keyframe,
-            reason,
-            settings,
-            start: Instant::now(),
-            end_id: Id::MAX,
-            entries,
-            frames,
-            windows,
-            written,
-            late,
-            ending,
-        }
+    pub fn new(opened_in: u64) -> Self {
+        let (entries, frames, written, late) = Default::default();
+        Self { opened_in, entries, first_position: 0, frames, frame_start: 0, written, bytes_added: 0, late }
+    }
+
+    /// The position of the next entry.
+    pub fn end(&self) -> usize {
+        self.first_position + self.entries.len()
     }
 
     pub fn add(&mut self, start: Instant, duration: Duration, action: Action) -> Ticket {
-        self.entries.push(Entry { thread: os::thread_id(), start, duration, action });
-        Ticket { keyframe: self.keyframe, position: self.entries.len() - 1 }
+        let held = Held::new(action.size());
+        self.bytes_added += held.bytes() + action.shown_size();
+        self.entries.push_back(Arc::new(Entry { thread: os::thread_id(), start, duration, action, _held: held }));
+        Ticket { opened_in: self.opened_in, position: self.end() - 1 }
     }
 
     /// For a call that takes its place in the order before it reaches the driver, and for what takes no time.
@@ -115,12 +138,71 @@ impl Journal {
     }
 
     /// Fills in what is known once the driver has returned.
-    pub fn complete(&mut self, ticket: Ticket, duration: Duration, returned: i32) {
-        if let Some(entry) = self.entries.get_mut(ticket.position).filter(|_| ticket.keyframe == self.keyframe) {
-            entry.duration = duration;
+    pub fn complete(&mut self, ticket: Ticket, span: Range<Instant>, returned: i32) {
+        let index = ticket.position.checked_sub(self.first_position).filter(|_| ticket.opened_in == self.opened_in);
+        if let Some(entry) = index.and_then(|index| Arc::get_mut(self.entries.get_mut(index)?)) {
+            (entry.start, entry.duration) = (span.start, span.end - span.start);
             if let Action::Call { result, .. } | Action::Present { result, .. } = &mut entry.action {
                 *result = returned;
             }
         }
+    }
+
+    pub fn note_written(&mut self, id: Id) {
+        self.written.insert(id, self.frames.back().map_or(self.opened_in, |last| last.facts.number + 1));
+    }
+
+    pub fn note_discarded(&mut self, id: Id) {
+        self.written.remove(&id);
+    }
+
+    pub fn written_since(&self, frame: u64) -> impl Iterator<Item = Id> {
+        self.written.iter().filter(move |(_, last)| **last >= frame).map(|(id, _)| *id)
+    }
+
+    pub fn end_frame(&mut self, facts: saved::Frame, timing: Arc<OnceLock<Timing>>) {
+        let end = self.end();
+        let entries = std::mem::replace(&mut self.frame_start, end)..end;
+        self.frames.push_back(Frame { facts, entries, timing });
+    }
+
+    pub fn frame(&self, number: u64) -> Option<&Frame> {
+        self.frames.get(number.checked_sub(self.frames.front()?.facts.number)? as usize)
+    }
+
+    /// From the start of a frame that has ended, or else of the one under way.
+    pub fn entries_from(&self, frame: u64) -> impl Iterator<Item = &Arc<Entry>> {
+        let start = self.frame(frame).map_or(self.frame_start, |frame| frame.entries.start);
+        self.entries.range(start - self.first_position..)
+    }
+
+    /// Lets go of what a frame presented, and returns how much that was.
+    pub fn forget_shown(&mut self, frame: u64) -> u64 {
+        let Some(entries) = self.frame(frame).map(|frame| frame.entries.clone()) else { return 0 };
+        let mut freed = 0;
+        let entries = self.entries.range_mut(entries.start - self.first_position..entries.end - self.first_position);
+        for entry in entries.filter_map(Arc::get_mut) {
+            freed += entry.action.shown_size();
+            if let Action::Present { shown, .. } = &mut entry.action {
+                shown.iter_mut().for_each(|(_, _, kept)| *kept = Kept::Nothing);
+            }
+        }
+        freed
+    }
+
+    /// Lets go of the frames before this one. The last that has ended keeps its place, without its entries.
+    pub fn drop_before(&mut self, frame: u64) {
+        let start = self.frame(frame).map_or(self.frame_start, |frame| frame.entries.start);
+        if start == self.first_position && self.frames.len() < 2 {
+            return;
+        }
+        self.entries.drain(..start - self.first_position);
+        self.first_position = start;
+        while self.frames.len() > 1 && self.frames.front().is_some_and(|first| first.facts.number < frame) {
+            self.frames.pop_front();
+        }
+        self.frames.iter_mut().filter(|it| it.facts.number < frame).for_each(|it| it.entries = start..start);
+        self.written.retain(|_, last| *last >= frame);
+        self.late.forget_before(start);
     }
 }

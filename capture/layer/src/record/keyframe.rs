@@ -1,7 +1,7 @@
 //! The device as it was at one moment. Starting a keyframe copies no resource: each is copied just before it first
 //! changes, or else when a save asks for it.
 
-use crate::gpu::{Job, Snapshot, Staging, copy_resources, obstacle, staged_size};
+use crate::gpu::{Job, Outcome, Slot, Snapshot, Staging, copy_resources, obstacle, staged_size};
 use crate::memory::KeptMemory;
 use crate::track::{Resource, State};
 use ash::vk;
@@ -12,12 +12,25 @@ use framelight_state::layouts::Layouts;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::ops::Range;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 const LAYOUT_PREINITIALIZED: u32 = 8;
 
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub struct KeyframeId(u64);
+
+/// Copies that are made for one save, and that no other keyframe is to hold on to.
+pub struct ReadBack {
+    pub keyframe: KeyframeId,
+    pub staging: Arc<Staging>,
+}
+
 /// The maps hold what has changed since. All else is still as the device has it.
+#[derive(Clone)]
 pub struct Keyframe {
-    pub serial: u64,
+    pub id: KeyframeId,
+    /// The epoch that it began.
+    pub epoch: u64,
     pub contents: FxHashMap<Id, Kept>,
     pub layouts: FxHashMap<Id, Layouts>,
     pub sets: FxHashMap<Id, Arc<SetContents>>,
@@ -40,13 +53,34 @@ pub enum Kept {
     Missing(String),
 }
 
+impl Kept {
+    pub fn size(&self) -> u64 {
+        if let Self::Copy(snapshot) = self { snapshot.size() } else { 0 }
+    }
+}
+
+impl Keyframe {
+    pub fn copied_bytes(&self) -> u64 {
+        self.contents.values().map(Kept::size).sum()
+    }
+}
+
+impl KeyframeId {
+    fn new() -> Self {
+        static NEXT: AtomicU64 = AtomicU64::new(1);
+        Self(NEXT.fetch_add(1, Relaxed))
+    }
+}
+
 impl State {
-    /// Returns its serial number. It holds the mapped memory as of the last scan.
-    pub fn start_keyframe(&mut self) -> u64 {
+    /// It holds the mapped memory as of the last scan.
+    pub fn start_keyframe(&mut self) -> KeyframeId {
+        let id = KeyframeId::new();
         self.epoch += 1;
         let (contents, layouts, sets, memory) = Default::default();
         self.keyframes.push(Keyframe {
-            serial: self.epoch,
+            id,
+            epoch: self.epoch,
             contents,
             layouts,
             sets,
@@ -58,21 +92,29 @@ impl State {
             open_labels: self.queues.iter().map(|queue| (queue.id, queue.labels.clone())).collect(),
         });
         self.shadow_all();
-        self.epoch
+        id
     }
 
-    pub fn keyframe(&self, serial: u64) -> Option<&Keyframe> {
-        self.keyframes.iter().find(|keyframe| keyframe.serial == serial)
+    /// Another of the same moment, which shares the copies so far. A save uses its keyframe up.
+    pub fn duplicate_keyframe(&mut self, original: KeyframeId) -> Option<KeyframeId> {
+        let id = KeyframeId::new();
+        self.keyframes.push(Keyframe { id, ..self.keyframe(original)?.clone() });
+        Some(id)
     }
 
-    pub fn keyframe_mut(&mut self, serial: u64) -> Option<&mut Keyframe> {
-        self.keyframes.iter_mut().find(|keyframe| keyframe.serial == serial)
+    pub fn keyframe(&self, id: KeyframeId) -> Option<&Keyframe> {
+        self.keyframes.iter().find(|keyframe| keyframe.id == id)
     }
 
-    pub fn release_keyframe(&mut self, serial: u64) {
-        self.keyframes.retain(|keyframe| keyframe.serial != serial);
+    pub fn keyframe_mut(&mut self, id: KeyframeId) -> Option<&mut Keyframe> {
+        self.keyframes.iter_mut().find(|keyframe| keyframe.id == id)
+    }
+
+    pub fn release_keyframe(&mut self, id: KeyframeId) {
+        self.keyframes.retain(|keyframe| keyframe.id != id);
         if self.keyframes.is_empty() {
             self.drop_shadows();
+            self.copies = Default::default();
         }
         self.clear_graves();
     }
@@ -86,7 +128,7 @@ impl State {
         };
         // A shader that picks from an array of a swapchain's images only seems to write those that it does not own.
         !resource.image.as_ref().is_some_and(|image| image.is_with_display)
-            && resource.predates(keyframe.serial)
+            && resource.predates(keyframe.epoch)
             && !keyframe.contents.contains_key(&id)
             && !is_in_shadow()
     }
@@ -107,26 +149,43 @@ impl State {
         endangered
     }
 
+    /// The room that copies of these resources take.
+    pub fn size_of_copies(&self, ids: &[Id]) -> u64 {
+        ids.iter().filter_map(|id| self.resources.get(id)).map(staged_size).sum()
+    }
+
+    /// Notes that a job uses a resource, which must then outlive it.
+    pub fn note_reader(&mut self, id: Id, outcome: &Outcome) {
+        let Some(resource) = self.resources.get_mut(&id) else { return };
+        resource.readers.add(outcome);
+        for memory in resource.memories() {
+            self.memories.entry(memory).and_modify(|memory| memory.readers.add(outcome));
+        }
+    }
+
     /// Copies resources as they are now, for each keyframe that has no copy of them, and returns the copies with the
     /// command buffer that takes them. That must run on the job's queue before anything later.
     pub fn preserve(
         &mut self,
         ids: &[Id],
         job: &mut Result<Job, vk::Result>,
-        staging: Option<Arc<Staging>>,
+        read_back: Option<ReadBack>,
     ) -> (Vec<Kept>, Option<vk::CommandBuffer>) {
         ids.iter().for_each(|id| self.shadow_if_preinitialized(*id));
         let queue = job.as_ref().map(|job| self.gpu.families[job.family as usize].queue_flags).unwrap_or_default();
+        let (only, mut shelf) = (read_back.as_ref().map(|it| it.keyframe), std::mem::take(&mut self.copies));
         let decided: Vec<Result<&Resource, Kept>> = ids.iter().map(|id| self.source(*id, queue)).collect();
         let sources: Vec<&Resource> = decided.iter().flatten().copied().collect();
 
         let record = || {
             let size = sources.iter().map(|resource| staged_size(resource)).sum();
-            let staging = staging.filter(|it| it.size >= size).map_or_else(|| Staging::new(&self.gpu, size), Ok)?;
+            let own =
+                read_back.filter(|it| it.staging.size >= size).map(|it| Slot { block: it.staging, offset: 0, size });
+            let slot = own.map_or_else(|| shelf.take(&self.gpu, size), Ok)?;
             let job = job.as_mut().map_err(|error| *error)?;
             // SAFETY: `source` gave only resources that the driver still has, and that can be copied on this queue.
             let (buffer, snapshots) =
-                job.record(|job, buffer| unsafe { copy_resources(job, buffer, staging, &sources) })?;
+                job.record(|job, buffer| unsafe { copy_resources(job, buffer, slot, &sources) })?;
             Ok::<_, vk::Result>((buffer, snapshots?))
         };
         let recorded = (!sources.is_empty()).then(record);
@@ -138,16 +197,16 @@ impl State {
         let kept: Vec<Kept> =
             decided.into_iter().filter_map(|decision| decision.err().or_else(|| copies.next())).collect();
 
+        self.copies = shelf;
         for (id, kept) in ids.iter().zip(&kept) {
-            if let (Kept::Copy(snapshot), Some(resource)) = (kept, self.resources.get_mut(id)) {
-                resource.readers.add(&snapshot.outcome);
-                for memory in resource.memories() {
-                    self.memories.entry(memory).and_modify(|memory| memory.readers.add(&snapshot.outcome));
-                }
+            if let Kept::Copy(snapshot) = kept {
+                self.note_reader(*id, &snapshot.outcome);
             }
             let predates =
-                |keyframe: &&mut Keyframe| self.resources.get(id).is_some_and(|it| it.predates(keyframe.serial));
-            for keyframe in self.keyframes.iter_mut().filter(predates) {
+                |keyframe: &&mut Keyframe| self.resources.get(id).is_some_and(|it| it.predates(keyframe.epoch));
+            for keyframe in
+                self.keyframes.iter_mut().filter(predates).filter(|it| only.is_none_or(|only| it.id == only))
+            {
                 keyframe.contents.entry(*id).or_insert_with(|| kept.clone());
             }
         }

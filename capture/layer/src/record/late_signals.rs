@@ -3,11 +3,13 @@
 //! Such a submit reads what the program writes up to the signal, even when that comes after the frame's end. So the
 //! journal stays open until then, and what the submit depends on is moved in front of it.
 
-use super::{Action, Entry, Journal};
+use super::{Action, Entry, Frame, Journal};
 use crate::track::{Flight, State};
 use ash::vk;
 use framelight_schema::{Command, Handle, Struct, f};
 use framelight_state::{Id, Objects};
+use std::ops::{Range, RangeInclusive};
+use std::sync::Arc;
 
 /// The positions are in the journal.
 #[derive(Default)]
@@ -26,10 +28,16 @@ struct Release {
 }
 
 impl LateSignals {
-    /// Whether any of the entries before this position still waits.
-    pub fn holds_up(&self, end: usize) -> bool {
-        self.awaited.iter().any(|(waiter, ..)| *waiter < end)
-            || self.awaited_events.iter().any(|(waiter, _)| *waiter < end)
+    /// Whether any of the entries at these positions still waits.
+    pub fn holds_up(&self, positions: Range<usize>) -> bool {
+        self.awaited.iter().any(|(waiter, ..)| positions.contains(waiter))
+            || self.awaited_events.iter().any(|(waiter, _)| positions.contains(waiter))
+    }
+
+    pub fn forget_before(&mut self, position: usize) {
+        self.awaited.retain(|(waiter, ..)| *waiter >= position);
+        self.awaited_events.retain(|(waiter, _)| *waiter >= position);
+        self.released.retain(|release| release.waiter >= position);
     }
 
     pub fn wait_for_events(&mut self, waiter: usize, events: &[Id]) {
@@ -54,7 +62,7 @@ impl LateSignals {
 impl State {
     /// Notes the semaphores of a batch whose submit will be the journal's next entry.
     pub fn note_semaphores(&mut self, batch: &Flight) {
-        let Some(position) = self.journal.as_ref().map(|journal| journal.entries.len()) else { return };
+        let Some(position) = self.journal.as_ref().map(Journal::end) else { return };
         let early = batch.waits.iter().filter(|(semaphore, value)| self.is_unsignalled(*semaphore, *value));
         let early: Vec<_> = early.map(|(semaphore, value)| (position, *semaphore, *value)).collect();
         let Some(journal) = &mut self.journal else { return };
@@ -93,18 +101,23 @@ fn updates_descriptors(entry: &Entry) -> bool {
 }
 
 impl Journal {
-    /// Moves in front of each early submit what it waited for, and drops all else that follows the last frame.
-    pub fn settle_order(&mut self) {
-        let frame_of = |position: usize| self.frames.partition_point(|frame| frame.entries.end as usize <= position);
+    /// Some frames, with positions in the entries that come with them. Each early submit follows what it waited for.
+    pub fn in_order(&self, numbers: RangeInclusive<u64>) -> (Vec<Arc<Entry>>, Vec<Frame>) {
+        let entries: Vec<_> = self.entries_from(*numbers.start()).cloned().collect();
+        let start = self.end() - entries.len();
+        let shifted = |it: &Frame| Frame { entries: it.entries.start - start..it.entries.end - start, ..it.clone() };
+        let mut frames: Vec<Frame> = numbers.filter_map(|number| self.frame(number)).map(shifted).collect();
+        let frame_of = |position: usize| frames.partition_point(|frame| frame.entries.end <= position);
         // Each entry goes just before the one that was at this position.
-        let mut places: Vec<usize> = (0..self.entries.len()).collect();
-        for &Release { waiter, signaller, is_exact } in &self.late.released {
-            let Some(last) = self.entries.get(signaller) else { continue };
-            if is_exact && frame_of(waiter) == frame_of(signaller) {
+        let mut places: Vec<usize> = (0..entries.len()).collect();
+        for release in self.late.released.iter().filter(|release| release.waiter >= start) {
+            let (waiter, signaller) = (release.waiter - start, release.signaller - start);
+            let Some(last) = entries.get(signaller).filter(|_| frame_of(waiter) < frames.len()) else { continue };
+            if release.is_exact && frame_of(waiter) == frame_of(signaller) {
                 continue;
             }
-            let (queue, waiting) = (queue_of_submit(last), queue_of_submit(&self.entries[waiter]));
-            let passed = self.entries.get(waiter + 1..signaller).unwrap_or_default().iter();
+            let (queue, waiting) = (queue_of_submit(last), queue_of_submit(&entries[waiter]));
+            let passed = entries.get(waiter + 1..signaller).unwrap_or_default().iter();
             let mut after_others =
                 passed.skip_while(|it| queue_of_submit(it).is_none_or(|other| Some(other) == waiting));
             if after_others.any(|it| matches!(it.action, Action::MemoryChange { .. })) {
@@ -114,7 +127,7 @@ impl Journal {
                 );
             }
             for position in waiter + 1..=signaller {
-                let entry = &self.entries[position];
+                let entry = &entries[position];
                 if position == signaller
                     || matches!(entry.action, Action::MemoryChange { .. })
                     || queue.is_some() && (queue_of_submit(entry) == queue || updates_descriptors(entry))
@@ -123,13 +136,13 @@ impl Journal {
                 }
             }
         }
-        let mut placed: Vec<_> = places.into_iter().zip(0usize..).zip(self.entries.drain(..)).collect();
+        let mut placed: Vec<_> = places.into_iter().zip(0usize..).zip(entries).collect();
         placed.sort_by_key(|&((place, position), _)| (place, place == position));
-        for frame in &mut self.frames {
-            let moved = |edge: u32| placed.partition_point(|((place, _), _)| *place < edge as usize) as u32;
+        for frame in &mut frames {
+            let moved = |edge: usize| placed.partition_point(|((place, _), _)| *place < edge);
             frame.entries = moved(frame.entries.start)..moved(frame.entries.end);
         }
-        let end = self.frames.last().map_or(0, |last| last.entries.end as usize);
-        self.entries = placed.into_iter().take(end).map(|(_, entry)| entry).collect();
+        let end = frames.last().map_or(0, |last| last.entries.end);
+        (placed.into_iter().take(end).map(|(_, entry)| entry).collect(), frames)
     }
 }

@@ -1,5 +1,8 @@
-//! A capture in the making: a journal that starts at a keyframe.
+//! Captures in the making: a journal, and the keyframes that it can be replayed from.
 
+mod backlog;
+mod capture;
+mod conditions;
 mod frames;
 mod journal;
 mod keyframe;
@@ -10,9 +13,12 @@ mod read_back;
 mod trigger;
 mod windows;
 
+pub use backlog::Backlog;
+pub use capture::{Capture, Excerpt};
+pub use conditions::Conditions;
 pub use frames::Frames;
-pub use journal::{Action, Entry, Journal};
-pub use keyframe::{Kept, Keyframe};
+pub use journal::{Action, Entry, Frame, Journal};
+pub use keyframe::{Kept, Keyframe, KeyframeId, ReadBack};
 pub use query_results::{QueryCopies, QueryResults};
 pub use read_back::BRIEFLY;
 pub use windows::Numbering;

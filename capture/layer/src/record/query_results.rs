@@ -23,7 +23,7 @@ pub struct QueryResults {
 impl QueryResults {
     /// None until they have arrived.
     pub fn bytes(&self) -> Option<&[u8]> {
-        self.outcome.get()?.ok()?;
+        self.outcome.get()?.as_ref().ok()?;
         // SAFETY: the job has finished, and a save keeps the device.
         unsafe { self.staging.bytes() }.get(self.range.start as usize..self.range.end as usize)
     }

@@ -1,121 +1,132 @@
-//! What happens between two frames: a capture ends, or begins.
+//! What happens between two frames: earlier ones are judged, captures end, and captures begin.
 
-use super::journal::Ending;
-use super::{Action, Journal};
+use super::Journal;
+use super::capture::Trigger;
+use crate::link;
+use crate::save::{self, Turn};
+use crate::timing::{self, Timing, milliseconds};
 use crate::track::State;
-use crate::{link, save};
-use framelight_link::{FromProgram, Reason};
-use std::time::Instant;
+use framelight_link::{FromProgram, Reason, Settings};
+use std::time::{Duration, Instant};
 
-/// How many frames a capture waits for a timeline value that one of its submits needs.
-const LONGEST_OVERTIME: u64 = 16;
+/// How long a program's end waits for its last frames to run, so that they can be judged.
+const LAST_FRAMES_PATIENCE: Duration = Duration::from_secs(2);
 
 impl State {
     pub fn end_frame(&mut self, ended_by: String) {
-        let mut frame = self.frames.advance(ended_by);
-        link::send(FromProgram::Frame(framelight_link::Frame {
+        let (frame, timing) = self.frames.advance(ended_by);
+        self.flights.frame = self.frames.number;
+        let mut report = framelight_link::Frame {
             number: frame.number,
-            duration_ms: frame.duration_ms as f32,
+            duration_ms: (milliseconds(frame.span_ns.end - frame.span_ns.start) - frame.layer_ms).max(0.0) as f32,
+            settled: Vec::new(),
             draws: frame.draws,
             dispatches: frame.dispatches,
             presents: self.frames.windows.numbering().arrange(&frame.presents),
             ended_by: frame.ended_by.clone(),
             unusual: frame.unusual.clone(),
-        }));
-        let start = Instant::now();
-        if let Some(journal) = self.journal.as_mut().filter(|journal| journal.ending.is_none()) {
-            frame.entries = journal.frames.last().map_or(0, |last| last.entries.end)..journal.entries.len() as u32;
-            journal.frames.push(frame);
-            if journal.frames.len() >= journal.settings.frame_count as usize {
-                self.end_journal();
-            }
+        };
+        let horizon = frame.span_ns.end;
+        self.overlay.note_frame_end(horizon);
+        if let Some(journal) = &mut self.journal {
+            journal.end_frame(frame, timing);
         }
-        self.close_journal_if_whole();
-        self.jobs.collect();
+        self.judge_frames(horizon, false);
+        report.settled = std::mem::take(&mut self.frames.unreported);
+        link::send(FromProgram::Frame(report));
+        self.close_whole_captures();
         self.clear_graves();
         self.begin_frame();
-        self.frames.layer_time += start.elapsed();
     }
 
     pub fn begin_frame(&mut self) {
         self.frames.settings = link::settings();
-        let Some(settings) = self.frames.settings.clone().filter(|_| self.journal.is_none()) else { return };
-        let frame = self.frames.number;
-        let Some(reason) = (settings.frame == Some(frame)).then_some(Reason::Frame).or_else(link::take_request) else {
-            return;
-        };
-        link::send(FromProgram::Capturing { frame });
-        save::finish_at_exit(self.device.clone());
-        self.scan();
-        self.journal = Some(Journal::new(self.start_keyframe(), reason, settings));
-    }
-
-    /// The journal's last frame has only just ended.
-    fn end_journal(&mut self) {
-        let Some(journal) = &self.journal else { return };
-        // With nothing shown, what the frames wrote is the witness, and a second keyframe keeps that.
-        let has_presents = journal.entries.iter().any(|entry| matches!(entry.action, Action::Present { .. }));
-        let written = journal.written.iter().copied().filter(|id| self.objects.is_alive(*id)).collect();
-        let ending = Ending { keyframe: (!has_presents).then(|| self.start_keyframe()), written };
-        if let Some(journal) = &mut self.journal {
-            journal.ending = Some(ending);
+        let Some(settings) = self.frames.settings.clone() else { return };
+        self.conditions.follow(&settings);
+        self.tend_backlog(&settings);
+        let is_free = !self.captures.iter().any(|capture| capture.is_by_hand());
+        let planned = (settings.frame == Some(self.frames.number)).then_some(Reason::Frame);
+        if let Some(reason) = planned.or_else(|| is_free.then(link::take_request).flatten()) {
+            self.capture_from_now(reason, &settings);
         }
     }
 
-    /// Saves a journal whose frames have ended, unless one of their submits still waits for a signal.
-    pub fn close_journal_if_whole(&mut self) {
-        if self.journal.as_ref().is_none_or(|journal| journal.ending.is_none()) {
-            return;
-        }
-        self.forget_ended_waits();
-        let Some((journal, last)) = self.journal.as_ref().and_then(|it| Some((it, it.frames.last()?))) else { return };
-        if journal.late.holds_up(last.entries.end as usize) {
-            if self.frames.number <= last.number + LONGEST_OVERTIME {
-                return;
-            }
-            link::notice(format!(
-                "Frame {} still waits for a timeline semaphore or an event {LONGEST_OVERTIME} frames later. \
-                 What the program writes for it from now on is not in the capture.",
-                last.number
-            ));
-        }
-        self.close_journal();
-    }
-
-    /// Saves the frames that have ended.
-    fn close_journal(&mut self) {
-        let Some(mut journal) = self.journal.take() else { return };
-        let Some(device) = self.device.upgrade() else { return };
-        journal.settle_order();
-        journal.end_id = crate::track::next_id();
-        journal.windows = self.frames.windows.numbering();
-        journal.frames.iter_mut().for_each(|frame| frame.presents = journal.windows.arrange(&frame.presents));
-        let closing = journal.ending.take().and_then(|ending| {
-            journal.written = ending.written;
-            ending.keyframe
-        });
-        save::finish_at_exit(self.device.clone());
-        let keyframes = [Some(journal.keyframe), closing];
-        if !save::start(device, journal, closing) {
-            keyframes.into_iter().flatten().for_each(|serial| self.release_keyframe(serial));
-        }
+    /// A queue has gone idle. The program may be about to pause or to destroy all it has, so its frames are judged now.
+    pub fn judge_while_idle(&mut self) {
+        self.judge_frames(timing::now(), true);
+        self.close_whole_captures();
     }
 
     /// The device or the program is ending.
     pub fn close_at_exit(&mut self) {
-        let Some(journal) = &self.journal else { return };
-        let (ended, wanted, frame) = (journal.frames.len(), journal.settings.frame_count, self.frames.number);
-        if journal.ending.is_some() {
-            self.close_journal();
-        } else if ended > 0 {
-            link::notice(format!("The program stopped drawing after {ended} of the {wanted} frames; those are saved."));
-            self.close_journal();
-        } else {
-            let message = format!("the program stopped drawing before frame {frame} ended; capture an earlier frame");
-            link::send(FromProgram::Failed { frame, message });
-            let serial = journal.keyframe;
-            self.journal = None;
-            self.release_keyframe(serial);
+        let (unfinished, deadline) = (self.frames.ledger.unfinished(), Instant::now() + LAST_FRAMES_PATIENCE);
+        let is_armed = self.frames.settings.as_ref().is_some_and(|it| self.conditions.are_armed_for(u64::MAX, it));
+        while is_armed && unfinished.iter().any(|run| run.get().is_none()) && Instant::now() < deadline {
+            self.jobs.collect();
+            std::thread::sleep(Duration::from_micros(200));
         }
+        self.judge_frames(u64::MAX, true);
+        self.close_all_captures();
+        self.end_backlog();
+        self.trim_journal();
+    }
+
+    /// Takes in the frames whose work had run by `horizon`.
+    fn judge_frames(&mut self, horizon: u64, is_idle: bool) {
+        self.jobs.collect();
+        while let Some(timing) = self.frames.ledger.close_next(horizon, self.flights.first_frame()) {
+            let duration_ms = milliseconds(timing.duration_ns()) as f32;
+            self.frames.unreported.push((timing.frame, duration_ms));
+            self.overlay.note_duration(duration_ms);
+            self.judge(&timing, is_idle);
+        }
+    }
+
+    fn judge(&mut self, timing: &Timing, is_idle: bool) {
+        let frame = timing.frame;
+        let Some(settings) = self.frames.settings.clone().filter(|_| self.backlog.was_armed_before(frame)) else {
+            return;
+        };
+        let Some(trigger) = self.conditions.judge(timing, &settings) else { return };
+        let Some((keyframe, first)) = self.backlog.reaching(frame.saturating_sub(1)).or(self.backlog.reaching(frame))
+        else {
+            return self.report_lost(&trigger, &settings);
+        };
+        let Some(keyframe) = self.duplicate_keyframe(keyframe) else { return };
+        // With no window, the last frame must be known beforehand, so that what it wrote can be told from what follows.
+        let can_end = self.has_presented_since(first) || is_idle && self.is_between_frames();
+        let last = self.frames.number - u64::from(can_end);
+        let turn = self.conditions.keep(&trigger, &settings);
+        self.begin_capture(keyframe, [first, last], trigger, turn);
+    }
+
+    fn report_lost(&mut self, trigger: &Trigger, settings: &Settings) {
+        if self.frames.budget_blamed.replace(settings.budget_mib) != Some(settings.budget_mib) {
+            let message = format!(
+                "{}, but the memory budget of {} MiB could not hold it; raise that with --budget",
+                trigger.condition.as_deref().unwrap_or_default(),
+                settings.budget_mib
+            );
+            link::send(FromProgram::Missed { frame: trigger.frame, message });
+        }
+    }
+
+    /// Captures from the frame that is beginning, and as much of the past as is kept for that.
+    fn capture_from_now(&mut self, reason: Reason, settings: &Settings) {
+        let frame = self.frames.number;
+        save::finish_at_exit(self.device.clone());
+        let past = self.backlog.for_request(settings);
+        let (keyframe, first) =
+            match past.and_then(|(keyframe, first)| Some((self.duplicate_keyframe(keyframe)?, first))) {
+                Some(past) => past,
+                None => {
+                    self.scan();
+                    (self.start_keyframe(), frame)
+                }
+            };
+        self.journal.get_or_insert_with(|| Journal::new(frame));
+        let trigger = Trigger { frame, reasons: vec![reason], condition: None, duration_ms: None };
+        let last = frame + u64::from(settings.frame_count.max(1)) - 1;
+        self.begin_capture(keyframe, [first, last], trigger, Turn::after(Duration::ZERO));
     }
 }

@@ -4,11 +4,12 @@ use super::Error;
 use super::reach::Tables;
 use crate::device::Device;
 use crate::gpu::{Outcome, Staging, staged_size};
-use crate::record::Kept;
+use crate::record::{Kept, KeyframeId, ReadBack};
 use crate::track::{EVERYTHING, Resource, State};
 use framelight_file::MAX_BLOB_SIZE;
 use framelight_state::Id;
 use framelight_state::ranges::{Ranges, indices, intersection, pieces};
+use framelight_state::saved::GpuTimes;
 use parking_lot::MutexGuard;
 use rustc_hash::FxHashMap;
 use std::collections::BTreeMap;
@@ -22,17 +23,17 @@ const GPU_TIME_LIMIT: Duration = Duration::from_secs(90);
 pub struct Reader<'a> {
     pub device: &'a Device,
     pub tables: &'a Tables,
-    pub keyframe: u64,
+    pub keyframe: KeyframeId,
     /// The queue that used each resource first.
     pub users: &'a FxHashMap<Id, usize>,
 }
 
-/// Waits for one of the layer's jobs, and returns the time that it measured.
-pub fn wait_for(device: &Device, outcome: &Outcome) -> Result<Option<u64>, Error> {
+/// Waits for one of the layer's jobs, and returns its times.
+pub fn wait_for(device: &Device, outcome: &Outcome) -> Result<Option<GpuTimes>, Error> {
     device.wait_for(std::slice::from_ref(outcome), GPU_TIME_LIMIT);
     match outcome.get() {
         _ if device.is_abandoned() => Err(Error::DeviceGone),
-        Some(outcome) => Ok((*outcome)?),
+        Some(outcome) => Ok(outcome.clone()?),
         None => Err(Error::Stuck),
     }
 }
@@ -100,7 +101,10 @@ impl Reader<'_> {
             Staging::new(&self.device.gpu, ids.iter().map(|id| staged_size(&self.tables.resources[id])).sum())?;
         let choose = |state: &State| if self.device.is_abandoned() { Vec::new() } else { self.uncopied(state, &ids) };
         let _no_host_copies = self.device.host_access.try_write_for(GPU_TIME_LIMIT).ok_or(Error::Stuck)?;
-        self.device.preserve_on(queue, GPU_TIME_LIMIT, Some(staging), choose).map(drop).map_err(|_| Error::Stuck)
+        self.device
+            .preserve_on(queue, GPU_TIME_LIMIT, Some(ReadBack { keyframe: self.keyframe, staging }), choose)
+            .map(drop)
+            .map_err(|_| Error::Stuck)
     }
 
     /// Hands `receive` the pieces of a range of memory that its shadow gives, if it has one. Returns the rest.

@@ -1,16 +1,22 @@
 //! Writes a capture on a thread of its own, while copy-on-write keeps its keyframe true.
 
 mod contents;
-mod manifest;
+mod journal;
+mod keyframe;
 mod pending;
 mod rays;
 mod reach;
+mod saver;
+mod summary;
+mod turn;
+mod witnesses;
 
-pub use pending::{finish_at_exit, finish_first_at_exit, wait_for_saves};
+pub use pending::{Progress, finish_at_exit, finish_first_at_exit, progress, wait_for_saves};
+pub use turn::{Turn, WritingWatch};
 
 use crate::device::Device;
 use crate::intercept::guard;
-use crate::record::Journal;
+use crate::record::Excerpt;
 use crate::{link, os};
 use framelight_link::FromProgram;
 use parking_lot::Mutex;
@@ -31,21 +37,20 @@ pub enum Error {
     Encoding(#[from] postcard::Error),
 }
 
-/// Starts saving a journal that has at least one frame. `closing` is a keyframe from its end. Returns whether the
-/// save began, in which case it releases the keyframes.
-pub fn start(device: Arc<Device>, journal: Journal, closing: Option<u64>) -> bool {
-    let frame = journal.frames.first().map_or(0, |first| first.number);
-    let pending = pending::Pending::new(&device);
+/// Starts saving the capture that the launcher knows by this frame. Returns whether the save began, in which case it
+/// releases the keyframes.
+pub fn start(device: Arc<Device>, excerpt: Excerpt, frame: u64, turn: Turn) -> bool {
+    let pending = pending::Pending::new(&device, turn.clone());
     let spawned = os::spawn("framelight-save", move || {
-        let keyframes = [Some(journal.keyframe), closing];
-        let (path, _claim) = unused_path(Path::new(&journal.settings.output), frame);
-        let outcome = guard(|| manifest::write(&device, journal, closing, &path));
-        guard(|| keyframes.into_iter().flatten().for_each(|serial| device.state.lock().release_keyframe(serial)));
-        link::send(match outcome {
-            Some(Ok(bytes)) => FromProgram::Saved { frame, path: path.into(), bytes },
-            Some(Err(error)) => FromProgram::Failed { frame, message: error.to_string() },
-            None => FromProgram::Failed { frame, message: "Framelight had a fault of its own while saving".into() },
+        let writing = turn.wait();
+        let message = writing.as_ref().map_or(FromProgram::Withdrawn { frame }, |_| write(&device, &excerpt, frame));
+        guard(|| {
+            let mut state = device.state.lock();
+            excerpt.keyframes().into_iter().for_each(|keyframe| state.release_keyframe(keyframe));
         });
+        // Its copies are the device's, which may go once the save has ended.
+        drop((excerpt, writing));
+        link::send(message);
         link::finish_sending();
         drop(pending);
     });
@@ -53,6 +58,18 @@ pub fn start(device: Arc<Device>, journal: Journal, closing: Option<u64>) -> boo
         link::send(FromProgram::Failed { frame, message: format!("no thread could be started to save it: {error}") });
     }
     spawned.is_ok()
+}
+
+fn write(device: &Device, excerpt: &Excerpt, frame: u64) -> FromProgram {
+    let (path, _claim) = unused_path(Path::new(&excerpt.settings.output), frame);
+    match guard(|| saver::write(device, excerpt, &path)) {
+        Some(Ok(bytes)) => {
+            pending::note_saved(frame);
+            FromProgram::Saved { frame, path: path.into(), bytes }
+        }
+        Some(Err(error)) => FromProgram::Failed { frame, message: error.to_string() },
+        None => FromProgram::Failed { frame, message: "Framelight had a fault of its own while saving".into() },
+    }
 }
 
 /// `NAME-fN.flcap` beside `output`, with a further number if that is taken.

@@ -1,44 +1,65 @@
 //! The one case in which the program waits for the layer: it is about to take a save's device or process away.
 
+use super::Turn;
 use crate::device::Device;
 use crate::intercept::{guard, is_active};
 use crate::os::{self, PerProcess};
 use parking_lot::{Condvar, Mutex};
 use std::sync::Weak;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 const TIME_LIMIT: Duration = Duration::from_secs(120);
+/// How long a save counts as news.
+const NEWS_TIME: Duration = Duration::from_secs(4);
 
-/// The address of the device of each save under way.
-static SAVING: PerProcess<Mutex<Vec<usize>>> = PerProcess::new();
+/// The address of the device of each save under way, with its turn.
+static SAVING: PerProcess<Mutex<Vec<(usize, Turn)>>> = PerProcess::new();
+static LAST_SAVED: PerProcess<Mutex<Option<(u64, Instant)>>> = PerProcess::new();
 static SAVE_ENDED: PerProcess<Condvar> = PerProcess::new();
 static CAPTURED_DEVICES: PerProcess<Mutex<Vec<Weak<Device>>>> = PerProcess::new();
 /// A child made without the C library's `fork` inherits the exit handler too, and nothing tells the layer of it.
 static OWNER: AtomicU32 = AtomicU32::new(0);
 
-pub struct Pending(usize);
+pub struct Pending(Turn);
 
 impl Pending {
-    pub fn new(device: &Device) -> Self {
-        let address = std::ptr::from_ref(device).addr();
-        SAVING.get().lock().push(address);
-        Self(address)
+    pub fn new(device: &Device, turn: Turn) -> Self {
+        SAVING.get().lock().push((std::ptr::from_ref(device).addr(), turn.clone()));
+        Self(turn)
     }
 }
 
 impl Drop for Pending {
     fn drop(&mut self) {
-        let mut saving = SAVING.get().lock();
-        saving.iter().position(|address| *address == self.0).map(|index| saving.swap_remove(index));
+        SAVING.get().lock().retain(|(_, turn)| !turn.is(&self.0));
         SAVE_ENDED.get().notify_all();
     }
 }
 
+pub enum Progress {
+    Idle,
+    Saving,
+    /// This frame, a moment ago.
+    Saved(u64),
+}
+
+pub fn note_saved(frame: u64) {
+    *LAST_SAVED.get().lock() = Some((frame, Instant::now()));
+}
+
+pub fn progress() -> Progress {
+    let news = LAST_SAVED.get().lock().filter(|(_, time)| time.elapsed() < NEWS_TIME);
+    let is_saving = !SAVING.get().lock().is_empty();
+    news.map_or(if is_saving { Progress::Saving } else { Progress::Idle }, |(frame, _)| Progress::Saved(frame))
+}
+
 /// Waits for the saves of one device, or of all.
 pub fn wait_for_saves(device: Option<&Device>) {
-    let is_awaited = |address: &usize| device.is_none_or(|device| std::ptr::from_ref(device).addr() == *address);
-    SAVE_ENDED.get().wait_while_for(&mut SAVING.get().lock(), |saving| saving.iter().any(is_awaited), TIME_LIMIT);
+    let is_awaited = |(address, _): &&(usize, Turn)| device.is_none_or(|it| std::ptr::from_ref(it).addr() == *address);
+    let mut saving = SAVING.get().lock();
+    saving.iter().filter(is_awaited).for_each(|(_, turn)| turn.hurry());
+    SAVE_ENDED.get().wait_while_for(&mut saving, |saving| saving.iter().any(|it| is_awaited(&it)), TIME_LIMIT);
 }
 
 /// Has `exit` finish a device's captures. It is registered anew for each, so that it runs before the destructors of

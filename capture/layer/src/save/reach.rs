@@ -1,5 +1,6 @@
 //! Which objects the frames reach, and whose earlier contents they can see.
 
+use crate::record::KeyframeId;
 use crate::track::{Object, Registry, Resource, State, Swapchain};
 use framelight_schema::{Call, Command, Handle, Value, f};
 use framelight_state::descriptor_buffers::Dictionary;
@@ -14,6 +15,8 @@ use std::sync::Arc;
 
 /// A copy of what the saver reads at length, so that the program need not wait for it.
 pub struct Tables {
+    /// The keyframe's.
+    pub epoch: u64,
     pub objects: Registry,
     /// With their layouts as of the keyframe, as the sets have their contents.
     pub resources: FxHashMap<Id, Resource>,
@@ -28,8 +31,8 @@ pub struct Tables {
 }
 
 impl Tables {
-    pub fn at(state: &State, serial: u64) -> Option<Self> {
-        let keyframe = state.keyframe(serial)?;
+    pub fn at(state: &State, keyframe: KeyframeId) -> Option<Self> {
+        let keyframe = state.keyframe(keyframe)?;
         let (mut resources, mut sets) = (state.resources.clone(), state.sets.clone());
         for (id, layouts) in &keyframe.layouts {
             let image = resources.get_mut(id).and_then(|resource| resource.image.as_mut());
@@ -39,6 +42,7 @@ impl Tables {
         let queues = state.queues.iter().map(|queue| (queue.id, queue.family)).collect();
         let rays = crate::rays::Known { built: keyframe.structures.clone(), ..state.rays.known.clone() };
         Some(Self {
+            epoch: keyframe.epoch,
             objects: state.objects.clone(),
             rays,
             dictionary: Dictionary {

@@ -20,6 +20,7 @@ pub struct MemoryWrite {
 /// One batch.
 #[derive(Default)]
 pub struct Flight {
+    pub frame: u64,
     pub queue: usize,
     pub fence: u64,
     /// Semaphores with their values, which are zero for binary ones.
@@ -28,31 +29,47 @@ pub struct Flight {
     pub writes: Vec<MemoryWrite>,
 }
 
-/// In order of submission.
-#[derive(Default)]
-pub struct Flights(VecDeque<Flight>);
+pub struct Flights {
+    /// In order of submission.
+    all: VecDeque<Flight>,
+    /// The frame under way.
+    pub frame: u64,
+}
 
 impl Flights {
+    pub fn from_frame(frame: u64) -> Self {
+        Self { all: VecDeque::new(), frame }
+    }
+
+    pub fn first_frame(&self) -> Option<u64> {
+        self.all.front().map(|flight| flight.frame)
+    }
+
+    /// The frame of the latest flight that `picks` does.
+    pub fn last_frame(&self, picks: impl Fn(&Flight) -> bool) -> Option<u64> {
+        self.all.iter().rfind(|flight| picks(flight)).map(|flight| flight.frame)
+    }
+
     /// Returns the writes of a flight that was dropped to make room.
     pub fn add(&mut self, flight: Flight) -> Vec<MemoryWrite> {
         // A fence or a binary semaphore that is used again now stands for this flight alone.
-        for earlier in &mut self.0 {
+        for earlier in &mut self.all {
             if earlier.fence == flight.fence {
                 earlier.fence = 0;
             }
             earlier.signals.retain(|signal| !flight.signals.contains(signal));
         }
-        self.0.push_back(flight);
-        if self.0.len() > MAX_FLIGHTS { self.land(|index, _| index == 0) } else { Vec::new() }
+        self.all.push_back(Flight { frame: self.frame, ..flight });
+        if self.all.len() > MAX_FLIGHTS { self.land(|index, _| index == 0) } else { Vec::new() }
     }
 
     /// Removes the flights that `is_done` picks and all that must have finished before them, and returns their writes.
     pub fn land(&mut self, is_done: impl Fn(usize, &Flight) -> bool) -> Vec<MemoryWrite> {
         let (mut queues, mut reached, mut writes) = (Vec::new(), Vec::new(), Vec::new());
-        for index in (0..self.0.len()).rev() {
-            let flight = &self.0[index];
+        for index in (0..self.all.len()).rev() {
+            let flight = &self.all[index];
             if (is_done(index, flight) || queues.contains(&flight.queue) || flight.signals_up_to(&reached))
-                && let Some(flight) = self.0.remove(index)
+                && let Some(flight) = self.all.remove(index)
             {
                 queues.push(flight.queue);
                 reached.extend(flight.waits);
@@ -64,18 +81,18 @@ impl Flights {
 
     /// Whether one of them takes a timeline semaphore to this value or beyond.
     pub fn will_signal(&self, semaphore: u64, value: u64) -> bool {
-        self.0.iter().flat_map(|flight| &flight.signals).any(|signal| signal.0 == semaphore && signal.1 >= value)
+        self.all.iter().flat_map(|flight| &flight.signals).any(|signal| signal.0 == semaphore && signal.1 >= value)
     }
 
     /// Returns what all flights write, and from now on allows that the program may write there too.
     pub fn doubt(&mut self) -> Vec<MemoryWrite> {
-        let certain = self.0.iter_mut().flat_map(|flight| &mut flight.writes).filter(|write| write.is_certain);
+        let certain = self.all.iter_mut().flat_map(|flight| &mut flight.writes).filter(|write| write.is_certain);
         certain.map(|write| std::mem::replace(write, MemoryWrite { is_certain: false, ..write.clone() })).collect()
     }
 
     /// The ranges of one memory that flights write for certain, and those that they may write.
     pub fn writes_to(&self, memory: Id) -> (Ranges, Ranges) {
-        let writes = self.0.iter().flat_map(|flight| &flight.writes).filter(|write| write.memory == memory);
+        let writes = self.all.iter().flat_map(|flight| &flight.writes).filter(|write| write.memory == memory);
         let pick =
             |is_certain| writes.clone().filter(|it| it.is_certain == is_certain).map(|it| it.range.clone()).collect();
         (pick(true), pick(false))
@@ -104,7 +121,7 @@ fn a_fence_lands_its_queue_and_what_that_waited_for() {
         writes: vec![MemoryWrite { memory, range: 0..4, is_certain: true }],
         ..Flight::default()
     };
-    let mut flights = Flights::default();
+    let mut flights = Flights::from_frame(0);
     flights.add(Flight { signals: vec![(7, 1)], ..flight(1, 10) });
     flights.add(Flight { signals: vec![(7, 2)], ..flight(1, 11) });
     flights.add(Flight { waits: vec![(7, 1)], ..flight(0, 12) });

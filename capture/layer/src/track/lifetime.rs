@@ -3,6 +3,7 @@
 
 use super::{Object, Resource, State, next_id};
 use crate::gpu::{Outcome, Readers};
+use crate::held::Held;
 use crate::recording::CommandBuffer;
 use ash::vk::{self, Handle as _};
 use framelight_schema::Handle;
@@ -25,6 +26,7 @@ struct Grave {
     epoch: u64,
     /// The driver has not been told yet.
     is_put_off: bool,
+    _held: Held,
 }
 
 impl State {
@@ -67,7 +69,8 @@ impl State {
             return false;
         }
         let is_put_off = has_kept_contents || is_being_read;
-        self.graveyard.graves.push_back(Grave { object, epoch: self.epoch, is_put_off });
+        let held = Held::new(self.memories.get(&id).filter(|_| is_put_off).map_or(0, |memory| memory.size));
+        self.graveyard.graves.push_back(Grave { object, epoch: self.epoch, is_put_off, _held: held });
         is_put_off
     }
 
@@ -95,8 +98,7 @@ impl State {
 
     fn retire_layout(&mut self, id: Id) {
         self.graveyard.layouts.push((id, next_id()));
-        if !self.keyframes.is_empty() || self.graveyard.layouts.len() < 64.max(2 * self.graveyard.layouts_after_pruning)
-        {
+        if self.graveyard.layouts.len() < 64.max(2 * self.graveyard.layouts_after_pruning) {
             return;
         }
         let buffers = self.pooled.values().flatten().filter_map(|id| self.objects.get(*id));
@@ -104,7 +106,11 @@ impl State {
         // SAFETY: a command buffer is only removed under the lock that is held here.
         let stamps: Vec<Id> = buffers.filter_map(|it| Some(unsafe { CommandBuffer::of(it.handle) }?.stamp())).collect();
         let is_unused = |(id, death): &mut (Id, Id)| !stamps.iter().any(|stamp| *id < *stamp && *stamp <= *death);
-        self.graveyard.layouts.extract_if(.., is_unused).for_each(|(id, _)| self.objects.forget(id));
+        // The journal may still have a recording that names one.
+        let unused =
+            self.graveyard.layouts.extract_if(.., is_unused).filter_map(|(id, _)| self.objects.get(id).cloned());
+        let grave = |object| Grave { object, epoch: self.epoch, is_put_off: false, _held: Held::default() };
+        self.graveyard.graves.extend(unused.map(grave));
         self.graveyard.layouts_after_pruning = self.graveyard.layouts.len();
     }
 
@@ -114,6 +120,7 @@ impl State {
         self.sets.remove(&id);
         self.execution_sets.remove(&id);
         self.rays.forget(id);
+        self.overlay.forget(id);
         self.swapchains.remove(&id);
         if self.memories.remove(&id).is_some() {
             self.shadowed.retain(|other| *other != id);
@@ -122,7 +129,7 @@ impl State {
 
     /// Lets go of what died before the oldest keyframe that is still live, and that no copy is reading.
     pub fn clear_graves(&mut self) {
-        let oldest = self.keyframes.first().map_or(u64::MAX, |keyframe| keyframe.serial);
+        let oldest = self.keyframes.iter().map(|keyframe| keyframe.epoch).min().unwrap_or(u64::MAX);
         let is_due = |state: &Self, it: &Grave| it.epoch < oldest && state.readers_of(it.object.id).is_empty();
         while self.graveyard.graves.front().is_some_and(|grave| is_due(self, grave))
             && let Some(Grave { object, is_put_off, .. }) = self.graveyard.graves.pop_front()
@@ -144,7 +151,7 @@ impl State {
     /// Frees all that the layer holds. The device is idle and about to go.
     pub fn shut_down(&mut self) {
         self.journal = None;
-        self.jobs = Default::default();
+        (self.jobs, self.backlog, self.captures, self.copies, self.overlay) = Default::default();
         self.keyframes.clear();
         self.rays = Default::default();
         self.drop_shadows();

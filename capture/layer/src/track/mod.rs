@@ -16,9 +16,11 @@ pub use resources::{Image, Resource};
 pub use submission::{EVERYTHING, Submission};
 
 use crate::device::Device;
-use crate::gpu::{Gpu, Jobs};
+use crate::gpu::{Gpu, Jobs, Shelf};
 use crate::memory::Memory;
-use crate::record::{Frames, Journal, Keyframe};
+use crate::overlay::Overlay;
+use crate::record::{Backlog, Capture, Conditions, Frames, Journal, Keyframe};
+use crate::timing::own_time;
 use framelight_state::Id;
 use framelight_state::descriptors::SetContents;
 use framelight_state::generated::ExecutionSet;
@@ -47,10 +49,17 @@ pub struct State {
     pub flights: Flights,
     pub rays: crate::rays::Rays,
     pub frames: Frames,
+    /// Open while the backlog or a capture needs it.
     pub journal: Option<Journal>,
-    /// Oldest first.
+    pub backlog: Backlog,
+    pub conditions: Conditions,
+    /// Those that are not with the saver yet.
+    pub captures: Vec<Capture>,
     pub keyframes: Vec<Keyframe>,
-    /// The serial number of the latest keyframe, live or not.
+    /// Room for the keyframes' and the journal's copies.
+    pub copies: Shelf,
+    pub overlay: Overlay,
+    /// How many keyframes have been started.
     pub epoch: u64,
     pub jobs: Jobs,
     graveyard: lifetime::Graveyard,
@@ -70,10 +79,19 @@ pub struct Queue {
 pub struct Swapchain {
     pub window: u32,
     pub images: Vec<Id>,
+    /// Whether the layer can copy to its images.
+    pub is_writable: bool,
 }
 
 impl State {
-    pub fn new(device: Weak<Device>, gpu: Arc<Gpu>, object: Arc<Object>, system: System) -> Self {
+    pub fn new(
+        device: Weak<Device>,
+        gpu: Arc<Gpu>,
+        object: Arc<Object>,
+        system: System,
+        own_time: Arc<own_time::Account>,
+    ) -> Self {
+        let frames = Frames::new(own_time);
         Self {
             device,
             gpu,
@@ -89,11 +107,16 @@ impl State {
             described: Default::default(),
             set_events: FxHashSet::default(),
             swapchains: FxHashMap::default(),
-            flights: Flights::default(),
+            flights: Flights::from_frame(frames.number),
             rays: Default::default(),
-            frames: Frames::new(),
+            frames,
             journal: None,
+            backlog: Backlog::default(),
+            conditions: Conditions::default(),
+            captures: Vec::new(),
             keyframes: Vec::new(),
+            copies: Shelf::default(),
+            overlay: Overlay::default(),
             epoch: 0,
             jobs: Jobs::default(),
             graveyard: lifetime::Graveyard::default(),

@@ -105,8 +105,8 @@ impl Resource {
         Some((memory, intersection(&all, &shifted)?))
     }
 
-    pub fn predates(&self, keyframe_serial: u64) -> bool {
-        self.bound_in.is_some_and(|epoch| epoch < keyframe_serial)
+    pub fn predates(&self, keyframe_epoch: u64) -> bool {
+        self.bound_in.is_some_and(|epoch| epoch < keyframe_epoch)
     }
 }
 

@@ -154,7 +154,7 @@ impl State {
             match effect {
                 Effect::WriteImage { image, .. } => writes.extend(self.write(image, EVERYTHING, is_certain, queue)),
                 Effect::WriteBuffer { buffer, range } => writes.extend(self.write(buffer, range, is_certain, queue)),
-                Effect::Discard { image } => self.journal.iter_mut().for_each(|it| _ = it.written.remove(&image)),
+                Effect::Discard { image } => self.journal.iter_mut().for_each(|it| it.note_discarded(image)),
                 Effect::SetEvent { event, is_set } => self.set_event(event, is_set),
                 Effect::Transition { image: id, range, layout, family } => {
                     let Some(resource) = self.resources.get_mut(&id) else { continue };
@@ -182,7 +182,7 @@ impl State {
                 self.overwrite(other);
             }
         }
-        self.journal.iter_mut().for_each(|journal| _ = journal.written.insert(id));
+        self.journal.iter_mut().for_each(|journal| journal.note_written(id));
         let resource = self.resources.get_mut(&id)?;
         resource.home = Some(queue);
         resource.image.iter_mut().for_each(|image| image.is_overwritten &= !is_certain);
@@ -206,7 +206,7 @@ impl State {
         }
         let Some(image) = self.image_mut(id) else { return };
         image.is_overwritten = false;
-        self.journal.iter_mut().for_each(|journal| _ = journal.written.insert(id));
+        self.journal.iter_mut().for_each(|journal| journal.note_written(id));
     }
 
     /// Notes that something else has been written over a resource.

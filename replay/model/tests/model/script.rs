@@ -61,7 +61,12 @@ impl Script {
         let start = self.call("vkBeginCommandBuffer", &[at(&ash::vk::CommandBufferBeginInfo::default())]);
         commands(self);
         let calls = start..self.calls.len() as u32;
-        self.manifest.recordings.push(Recording { command_buffer: 0, calls, secondaries: secondaries.into() });
+        self.manifest.recordings.push(Recording {
+            command_buffer: 0,
+            calls,
+            secondaries: secondaries.into(),
+            recorded: None,
+        });
         self.manifest.recordings.len() as u32 - 1
     }
 
@@ -76,7 +81,7 @@ impl Script {
 
     pub fn submit(&mut self, recordings: &[u32]) {
         let call = self.call("vkQueueSubmit", &[]);
-        self.act(Action::Submit { call, recordings: recordings.into(), gpu_ns: None });
+        self.act(Action::Submit { call, recordings: recordings.into(), gpu: None });
     }
 
     pub fn end_frame(&mut self) {
