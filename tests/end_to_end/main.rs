@@ -2,6 +2,7 @@
 //! `tests/scenes/src/scenes` says. Each capture and replay runs under the validation layer, and any error fails.
 
 mod addresses;
+mod backlog;
 mod bad_input;
 mod bench;
 mod concurrency;

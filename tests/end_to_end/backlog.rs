@@ -1,0 +1,145 @@
+//! Frames that are kept after they have happened.
+//!
+//! A planted hitch is a hundred times as long as the scene's other frames, and the limit lies well between.
+
+use crate::bench::{Bench, FILE, color_of_frame, column, stack_picture};
+use framelight_tests::Signal;
+use serde_json::Value;
+use std::fs;
+
+const HITCH: &str = "--at 20 --frames 30";
+const LIMIT: &str = "--slower-than 300 --after 5";
+
+fn frame_numbers(info: &Value) -> Vec<u64> {
+    column(info["frames"].as_array().unwrap(), "number").iter().map(|number| number.as_u64().unwrap()).collect()
+}
+
+/// The capture is of this frame of `hitch`, and it and the one before replay as the scene drew them.
+#[track_caller]
+fn expect_kept(bench: &Bench, frame: u64, reason: &str) {
+    let info = bench.ask("info");
+    assert!(info["trigger"]["frame"] == frame && info["trigger"]["reason"] == reason, "{info}");
+    bench.expect_verified();
+    for (flags, drawn) in [(String::new(), frame), (format!("--frame {}", frame - 1), frame - 1)] {
+        assert_eq!(bench.export_raw(&format!("--image color {flags}"))[..4], color_of_frame(drawn));
+    }
+}
+
+#[test]
+fn with_three_frames_in_flight_the_frame_that_caused_the_wait_is_kept() {
+    let bench = Bench::new();
+    for variant in ["draw:900", "cpu:600", "wait-in-flight:600"] {
+        for window in ["", "--window"] {
+            eprintln!("{variant} {window}");
+            bench.capture(LIMIT, &format!("hitch --variant {variant} {HITCH} {window}"));
+            expect_kept(&bench, 20, "slower");
+        }
+    }
+}
+
+#[test]
+fn a_hitch_in_the_last_frame_is_kept_however_the_program_ends() {
+    let bench = Bench::new();
+    for flags in ["", "--leak", "--window", "--window --leak"] {
+        eprintln!("{flags}");
+        bench.capture(LIMIT, &format!("hitch --variant cpu:600 --at 11 --frames 12 {flags}"));
+        expect_kept(&bench, 11, "slower");
+    }
+}
+
+#[test]
+fn a_relative_limit_needs_no_number_of_milliseconds() {
+    let bench = Bench::new();
+    bench.capture("--slower-than-median 100 --after 10 --stop", "hitch --variant cpu:2000 --at 20 --frames 100000");
+    expect_kept(&bench, 20, "relative");
+}
+
+#[test]
+fn one_run_gives_both_its_slow_frame_and_its_quick_one() {
+    let bench = Bench::new();
+    bench.capture("--slower-than 420 --faster-than 80 --after 3", "hitch --variant quick:120 --at 5 --frames 22");
+    expect_kept(&bench, 5, "slower");
+    fs::rename(bench.path("shot-f15.flcap"), bench.path(FILE)).unwrap();
+    expect_kept(&bench, 15, "faster");
+}
+
+#[test]
+fn with_no_hitch_nothing_is_saved_and_the_message_gives_the_range() {
+    let bench = Bench::new();
+    let capture = |options| bench.framelight(&format!("capture {options} -o {FILE} -- ./scenes hitch --frames 30"));
+    capture("--slower-than 20000").expect_status(3).expect_message("no frame met the condition. They took from");
+    capture("--slower-than 0 --after 99").expect_status(3).expect_message("--after");
+    capture("--slower-than nan").expect_status(2).expect_message("plain number");
+    assert!(!bench.path(FILE).exists());
+}
+
+#[test]
+fn the_worst_frames_are_all_that_is_left_and_the_longest_has_the_name() {
+    let bench = Bench::new();
+    // The run outlasts the delay before a save, so files are written and then displaced.
+    let said = bench.capture("--keep-worst 2 --after 5", "hitch --variant cpu:2500 --at 20 --frames 60").stderr;
+    expect_kept(&bench, 20, "worst");
+    let files = fs::read_dir(bench.path("")).unwrap().map(|entry| entry.unwrap().file_name().into_string().unwrap());
+    let files: Vec<String> = files.filter(|name| name.contains("shot")).collect();
+    assert!(files.len() == 2 && files.iter().all(|name| said.contains(name)), "{files:?}\n{said}");
+}
+
+#[test]
+fn a_late_request_still_has_the_past() {
+    let bench = Bench::new();
+    let mut running =
+        bench.start(&format!("./framelight capture --keep-last 600 --stop -o {FILE} -- ./scenes stack --endless"));
+    running.wait_for("to capture");
+    running.signal(Signal::USR1);
+    running.finish().expect_status(0);
+    let info = bench.ask("info");
+    let pressed = info["trigger"]["frame"].as_u64().unwrap();
+    assert!(pressed > 0);
+    assert_eq!(frame_numbers(&info), Vec::from_iter(0..=pressed));
+    bench.expect_verified();
+    bench.expect_image("--image color --frame 0", 64, stack_picture(0));
+}
+
+#[test]
+fn the_past_reaches_back_as_far_as_was_asked_and_no_further_than_it_must() {
+    let bench = Bench::new();
+    // Each frame sleeps 15 ms, so any ten cover the time, and two keyframes lie at most sixty frames apart.
+    bench.capture("--frame 100 --keep-last 0.15 --stop", "stack --endless --window");
+    let frames = frame_numbers(&bench.ask("info"));
+    assert!((30..100).contains(&frames[0]) && frames.last() == Some(&100), "{frames:?}");
+    assert_eq!(bench.expect_verified()["compared_images"], frames.len());
+    bench.expect_image(&format!("--image presented --frame {}", frames[0]), 64, stack_picture(frames[0]));
+}
+
+#[test]
+fn a_budget_that_is_too_small_is_named_and_the_program_runs_on() {
+    let bench = Bench::new();
+    let scene = "./scenes hitch --variant upload-ring --at 8 --frames 12";
+    let run = bench.framelight(&format!(
+        "capture --slower-than 0 --after 8 --budget 16 -o {FILE} -- sh -c '{scene}; echo status $?'"
+    ));
+    let run = run.expect_status(3).expect_message("budget of 16 MiB").expect_message("--budget");
+    assert!(run.stdout.ends_with("status 0\n"), "{}", run.stdout);
+}
+
+/// Keyframes follow each other here, and the capture starts at one that the backlog shares.
+fn check_every_scene(list: &str) {
+    let bench = Bench::new();
+    for (index, scene) in bench.run(&format!("./scenes {list}")).expect_status(0).stdout.lines().enumerate() {
+        let line = format!("{scene} --frames 12 {}", if index % 2 == 0 { "--window" } else { "" });
+        eprintln!("{line}");
+        bench.capture("--keep-last 0 --slower-than 0 --after 7", &line);
+        bench.expect_verified();
+    }
+}
+
+#[test]
+fn every_scene_verifies_from_the_backlog() {
+    check_every_scene("--list");
+}
+
+#[test]
+#[ignore = "needs Mesa 26: the scenes of its features"]
+fn so_does_every_scene_that_needs_a_recent_driver() {
+    check_every_scene("--list-recent");
+}
