@@ -3,6 +3,7 @@
 //! This library exists for the binary and its tests. Its interface is not stable.
 
 pub mod cli;
+mod cost_table;
 pub mod demo;
 pub mod gui;
 pub mod worker;

@@ -13,17 +13,48 @@ use std::process::{Command, Stdio};
 use std::sync::LazyLock;
 use std::{env, fs};
 
-/// The program in `tests/scenes`, built afresh. Cargo has no way for a test to depend on another package's binary.
+/// Builds a package afresh, and gives its file. Cargo has no way for a test to depend on another package's binary.
+fn build(package: &str) -> PathBuf {
+    let mut cargo = Command::new(env!("CARGO"));
+    cargo.args(["build", "--quiet", "--message-format=json-render-diagnostics", "--package", package]);
+    let built = cargo.current_dir(env!("CARGO_MANIFEST_DIR")).stderr(Stdio::inherit()).output().unwrap();
+    assert!(built.status.success(), "{package} did not build");
+    let messages = serde_json::Deserializer::from_slice(&built.stdout).into_iter::<serde_json::Value>();
+    messages.filter_map(|message| Some(message.ok()?["filenames"][0].as_str()?.into())).last().unwrap()
+}
+
+/// The program in `tests/scenes`.
 pub fn scenes_binary() -> &'static Path {
-    static BINARY: LazyLock<PathBuf> = LazyLock::new(|| {
-        let mut cargo = Command::new(env!("CARGO"));
-        cargo.args(["build", "--quiet", "--package=framelight-scenes", "--message-format=json-render-diagnostics"]);
-        let built = cargo.current_dir(env!("CARGO_MANIFEST_DIR")).stderr(Stdio::inherit()).output().unwrap();
-        assert!(built.status.success(), "the scenes did not build");
-        let mut messages = serde_json::Deserializer::from_slice(&built.stdout).into_iter::<serde_json::Value>();
-        messages.find_map(|message| Some(message.ok()?["executable"].as_str()?.into())).unwrap()
-    });
+    static BINARY: LazyLock<PathBuf> = LazyLock::new(|| build("framelight-scenes"));
     &BINARY
+}
+
+/// The variables that put the layer in `tests/stand_in` beneath the validation layer. Its manifest goes in `folder`.
+pub fn stand_in_variables(folder: &Path) -> [(&'static str, OsString); 2] {
+    static LIBRARY: LazyLock<PathBuf> = LazyLock::new(|| build("framelight-stand-in"));
+    const NAME: &str = "VK_LAYER_FRAMELIGHT_stand_in";
+    let extensions = ["VK_KHR_performance_query", "VK_KHR_pipeline_executable_properties"];
+    let layer = serde_json::json!({
+        "name": NAME,
+        "type": "GLOBAL",
+        "library_path": *LIBRARY,
+        "api_version": "1.4.0",
+        "implementation_version": "1",
+        "description": "Stands in for a GPU with hardware counters",
+        "functions": {
+            "vkGetInstanceProcAddr": "stand_in_instance_function",
+            "vkGetDeviceProcAddr": "stand_in_device_function",
+        },
+        "device_extensions": extensions.map(|name| serde_json::json!({ "name": name, "spec_version": "1" })),
+    });
+    // Some loaders order layers as they find them, and this folder comes after the system's.
+    let layers = folder.join("vulkan/explicit_layer.d");
+    fs::create_dir_all(&layers).unwrap();
+    let manifest = serde_json::json!({ "file_format_version": "1.0.0", "layer": layer });
+    fs::write(layers.join("stand_in.json"), manifest.to_string()).unwrap();
+    let mut folders = env::var_os("XDG_DATA_DIRS").unwrap_or_else(|| "/usr/local/share:/usr/share".into());
+    folders.extend([":".as_ref(), folder.as_os_str()]);
+    [("XDG_DATA_DIRS", folders), ("VK_INSTANCE_LAYERS", format!("VK_LAYER_KHRONOS_validation:{NAME}").into())]
 }
 
 /// The variables that choose the driver: the one that the environment names, or else the system's lavapipe.

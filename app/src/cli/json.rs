@@ -18,6 +18,11 @@ fn double(value: f64) -> Json {
     }
 }
 
+/// A whole number is written as one.
+pub fn count(value: f64) -> Json {
+    if value.fract() == 0.0 && value.abs() < 9e18 { (value as i64).into() } else { double(value) }
+}
+
 pub fn color(color: Color) -> Json {
     match color {
         Color::Float(channels) => json!(channels.map(float)),

@@ -2,20 +2,18 @@
 
 use std::fmt;
 
-/// A heading that starts with `>` makes its column align to the right.
-pub struct Table<const N: usize> {
-    right: [bool; N],
-    rows: Vec<[String; N]>,
+/// [`columns`] of a fixed number.
+pub struct Table(String);
+
+impl Table {
+    pub fn new<const N: usize>(headings: [&str; N], rows: impl IntoIterator<Item = [String; N]>) -> Self {
+        Self(columns(&headings, rows.into_iter().map(Vec::from)))
+    }
 }
 
-impl<const N: usize> Table<N> {
-    pub fn new(headings: [&str; N], rows: impl IntoIterator<Item = [String; N]>) -> Self {
-        let first = headings.map(|heading| heading.trim_start_matches('>').to_owned());
-        let printable = |row: [String; N]| row.map(|cell| printable(&cell));
-        Self {
-            right: headings.map(|heading| heading.starts_with('>')),
-            rows: std::iter::once(first).chain(rows.into_iter().map(printable)).collect(),
-        }
+impl fmt::Display for Table {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str(&self.0)
     }
 }
 
@@ -24,20 +22,26 @@ pub fn printable(text: &str) -> String {
     text.replace(char::is_control, " ")
 }
 
-impl<const N: usize> fmt::Display for Table<N> {
-    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        let widths: [usize; N] =
-            std::array::from_fn(|column| self.rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0));
-        for (index, row) in self.rows.iter().enumerate() {
-            let mut line = String::new();
-            for ((cell, width), right) in row.iter().zip(widths).zip(self.right) {
-                let padding = " ".repeat(width - cell.chars().count());
-                line.extend(if right { [&padding, cell, "  "] } else { [cell, &padding, "  "] });
-            }
-            write!(formatter, "{}{}", if index == 0 { "" } else { "\n" }, line.trim_end())?;
+/// A heading that starts with `>` makes its column align to the right. Each row has a cell for each heading.
+pub fn columns(headings: &[impl AsRef<str>], rows: impl Iterator<Item = Vec<String>>) -> String {
+    let first = headings.iter().map(|heading| heading.as_ref().trim_start_matches('>').to_owned()).collect();
+    let rows: Vec<Vec<_>> =
+        std::iter::once(first).chain(rows).map(|row| row.iter().map(|cell| printable(cell)).collect()).collect();
+    let width = |column: usize| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0);
+    let widths: Vec<_> = (0..headings.len()).map(width).collect();
+    let lines = rows.iter().map(|row| {
+        let mut line = String::new();
+        for ((cell, width), heading) in row.iter().zip(&widths).zip(headings) {
+            let padding = " ".repeat(width - cell.chars().count());
+            line.extend(if heading.as_ref().starts_with('>') {
+                [&padding, cell, "  "]
+            } else {
+                [cell, &padding, "  "]
+            });
         }
-        Ok(())
-    }
+        line.trim_end().to_owned()
+    });
+    lines.collect::<Vec<_>>().join("\n")
 }
 
 #[cfg(test)]

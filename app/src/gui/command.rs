@@ -43,6 +43,10 @@ pub enum Command {
         path: PathBuf,
         name: String,
     },
+    Export {
+        path: PathBuf,
+        text: String,
+    },
     Delete(PathBuf),
     Forget(PathBuf),
 

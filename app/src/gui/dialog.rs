@@ -17,6 +17,10 @@ pub enum Dialog {
     /// Stands in for a missing file picker.
     OpenPath(String),
     Trust(PathBuf),
+    Export {
+        path: String,
+        text: String,
+    },
     SaveProfile(String),
     DeleteProfile(String),
 }
@@ -30,6 +34,7 @@ impl Dialog {
                 let explanation = format!("{} is removed from the disk. This cannot be undone.", path.display());
                 (format!("Delete {}?", words::stem(path)), explanation, "Delete")
             }
+            Self::Export { .. } => ("Export the table".into(), "A file of the same name is replaced.".into(), "Export"),
             Self::OpenPath(_) => ("Open a capture".into(), picker::MISSING.into(), "Open"),
             Self::Trust(path) => (
                 format!("Replay {}?", words::file_name(&path.to_string_lossy())),
@@ -46,7 +51,7 @@ impl Dialog {
     fn field(&mut self) -> Option<(&'static str, &mut String)> {
         match self {
             Self::Rename { name, .. } | Self::SaveProfile(name) => Some(("Name", name)),
-            Self::OpenPath(path) => Some(("Path", path)),
+            Self::OpenPath(path) | Self::Export { path, .. } => Some(("Path", path)),
             Self::Delete(_) | Self::Trust(_) | Self::DeleteProfile(_) => None,
         }
     }
@@ -56,6 +61,7 @@ impl Dialog {
             Self::Rename { path, name } => Command::Rename { path, name: name.trim().into() },
             Self::Delete(path) => Command::Delete(path),
             Self::OpenPath(path) => Command::Open(path.trim().into()),
+            Self::Export { path, text } => Command::Export { path: path.trim().into(), text },
             Self::Trust(_) => Command::Trust,
             Self::SaveProfile(name) => Command::SaveProfile(name.trim().into()),
             Self::DeleteProfile(name) => Command::DeleteProfile(name),

@@ -18,11 +18,13 @@ pub enum Pane {
     Resources,
     Inspector,
     History,
+    Costs,
+    Hints,
     About,
 }
 
 impl Pane {
-    pub const ALL: [Self; 8] = [
+    pub const ALL: [Self; 10] = [
         Self::Timeline,
         Self::Events,
         Self::Image,
@@ -30,6 +32,8 @@ impl Pane {
         Self::Resources,
         Self::Inspector,
         Self::History,
+        Self::Costs,
+        Self::Hints,
         Self::About,
     ];
 
@@ -42,6 +46,8 @@ impl Pane {
             Self::Resources => (Icon::Boxes, "Resources"),
             Self::Inspector => (Icon::SlidersHorizontal, "Inspector"),
             Self::History => (Icon::Crosshair, "Pixel history"),
+            Self::Costs => (Icon::Table, "Costs"),
+            Self::Hints => (Icon::Lightbulb, "Hints"),
             Self::About => (Icon::Info, "Capture info"),
         }
     }
@@ -57,6 +63,7 @@ pub struct Panels {
     resources: resources::Panel,
     inspector: inspector::Panel,
     history: history::Panel,
+    costs: panels::costs::Panel,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -77,9 +84,9 @@ impl Default for Layout {
         let mut tiles = Tiles::default();
         let timeline = tabs(&mut tiles, &[Pane::Timeline]);
         let events = tabs(&mut tiles, &[Pane::Events]);
-        let viewers = tabs(&mut tiles, &[Pane::Image, Pane::Shaders, Pane::Resources]);
+        let viewers = tabs(&mut tiles, &[Pane::Image, Pane::Shaders, Pane::Resources, Pane::Costs]);
         let inspector = tabs(&mut tiles, &[Pane::Inspector, Pane::About]);
-        let history = tabs(&mut tiles, &[Pane::History]);
+        let history = tabs(&mut tiles, &[Pane::History, Pane::Hints]);
         let right = split(&mut tiles, LinearDir::Vertical, &[(inspector, 1.0), (history, 1.0)]);
         let left = split(&mut tiles, LinearDir::Horizontal, &[(events, 0.64), (viewers, 1.36)]);
         let left = split(&mut tiles, LinearDir::Vertical, &[(timeline, 0.38), (left, 1.62)]);
@@ -158,6 +165,8 @@ impl egui_tiles::Behavior<Pane> for Behavior<'_> {
             Pane::Resources => panels.resources.show(ui, document, commands),
             Pane::Inspector => panels.inspector.show(ui, document, commands),
             Pane::History => panels.history.show(ui, document, commands),
+            Pane::Costs => panels.costs.show(ui, document, commands),
+            Pane::Hints => panels::hints::show(ui, document, commands),
             Pane::About => panels::about::show(ui, document, commands),
         }
         egui_tiles::UiResponse::None

@@ -32,6 +32,14 @@ pub fn count(number: impl TryInto<u64>, noun: &str) -> String {
     format!("{digits} {noun}{}", if number == 1 { "" } else { "s" })
 }
 
+/// A count with its digits grouped, or any other number to two places.
+pub fn number(value: f64) -> String {
+    match value.fract() == 0.0 && value >= 0.0 {
+        true => count(value as u64, "").trim_end_matches([' ', 's']).into(),
+        false => format!("{value:.2}"),
+    }
+}
+
 /// How often each window presented.
 pub fn presents(counts: &[u32]) -> String {
     let total = count(counts.iter().map(|&count| u64::from(count)).sum::<u64>(), "present");

@@ -6,6 +6,7 @@ use crate::replay::{Preparation, Replay};
 use crate::setup::Options;
 use framelight_model::Capture;
 use framelight_protocol::{Job, Request, Response};
+use std::cell::RefCell;
 use std::path::Path;
 use std::rc::Rc;
 
@@ -19,6 +20,7 @@ struct Open {
     options: Options,
     preparation: Option<Preparation>,
     replay: Option<(Replay, Variants)>,
+    counters: Rc<RefCell<crate::counters::Cache>>,
 }
 
 impl Engine {
@@ -32,7 +34,13 @@ impl Engine {
             Request::Open { path } => {
                 self.open = None;
                 let capture = Rc::new(Capture::open(Path::new(path))?);
-                self.open = Some(Open { capture, options: self.options.clone(), preparation: None, replay: None });
+                self.open = Some(Open {
+                    capture,
+                    options: self.options.clone(),
+                    preparation: None,
+                    replay: None,
+                    counters: Rc::default(),
+                });
                 self.answer(&Request::Info, job)
             }
             _ => self.open.as_mut().ok_or(Error::NothingOpen)?.answer(request, job),
@@ -69,6 +77,18 @@ impl Open {
             Request::Timeline { frame, samples } => {
                 let frame = capture.frame(frame)?;
                 self.ask(job, |replay, _| crate::timeline::measure(replay, frame, samples, job))
+            }
+            Request::Counters { frame } => {
+                let (frame, counters) = (capture.frame(frame)?, self.counters.clone());
+                self.ask(job, |replay, _| counters.borrow_mut().all(replay, frame, job))
+            }
+            Request::Hints { frame } => {
+                let (frame, counters) = (capture.frame(frame)?, self.counters.clone());
+                self.ask(job, |replay, variants| {
+                    let mut counters = counters.borrow_mut();
+                    let counters = counters.basic(replay, frame, job)?;
+                    crate::hints::find(replay, variants, frame, counters, job)
+                })
             }
             Request::Verify => self.ask(job, |replay, _| crate::verify::verify(replay, job)),
             _ => Err(Error::Internal(format!("nothing answers {request:?}"))),

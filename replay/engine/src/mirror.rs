@@ -25,6 +25,7 @@ mirrors! {
     VkPipelineRasterizationStateCreateInfo => vk::PipelineRasterizationStateCreateInfo<'_>,
     VkPipelineShaderStageCreateInfo => vk::PipelineShaderStageCreateInfo<'_>,
     VkPushConstantRange => vk::PushConstantRange,
+    VkRect2D => vk::Rect2D,
     VkSamplerCustomBorderColorCreateInfoEXT => vk::SamplerCustomBorderColorCreateInfoEXT<'_>,
     VkShaderCreateInfoEXT => vk::ShaderCreateInfoEXT<'_>,
 }

@@ -1,7 +1,7 @@
 //! Chooses a device, and creates it as the program created its own.
 
 use crate::error::{During, Error, Result};
-use crate::gpu::{Gpu, Instance, Traits};
+use crate::gpu::{Gpu, Instance, Instruments, Traits};
 use ash::vk;
 use framelight_schema::{Call, Calls, Extension, Struct, Value, f};
 use framelight_state::saved::System;
@@ -133,6 +133,8 @@ impl Plan {
         let name = properties.device_name_as_c_str().unwrap_or_default().to_string_lossy().into_owned();
         let traits = Traits {
             quirk_late_timestamps: name.starts_with("llvmpipe"),
+            quirk_no_compute_queries: name.starts_with("llvmpipe")
+                && vk::api_version_major(properties.driver_version) < 24,
             name: name.clone(),
             properties,
             api_version: properties.api_version.min(instance.api_version),
@@ -145,12 +147,14 @@ impl Plan {
             null_descriptors: false,
             queue_family: family as u32,
             timestamp_bits: families[family].timestamp_valid_bits,
+            instruments: Default::default(),
         };
         let mut plan = Self { physical, traits, extensions: Vec::new(), call: Calls::default(), missing: Vec::new() };
         plan.call.push_mapped(original, |_, _| 0);
         plan.choose_extensions(instance, original.get(f::pCreateInfo));
         plan.choose_core_features(instance, original.get(f::pCreateInfo));
         plan.choose_chained_features(instance);
+        plan.choose_instruments(instance);
         Some(plan)
     }
 
@@ -203,7 +207,9 @@ impl Plan {
             let helps_history = matches!(name, f::fragmentStoresAndAtomics | f::geometryShader);
             // Generated commands become indirect draws.
             let helps_lowering = matches!(name, f::multiDrawIndirect | f::drawIndirectFirstInstance);
-            *enabled = u32::from(offered.bool() && (wanted.get(name).bool() || helps_history || helps_lowering));
+            let counts = matches!(name, f::pipelineStatisticsQuery | f::occlusionQueryPrecise);
+            *enabled =
+                u32::from(offered.bool() && (wanted.get(name).bool() || helps_history || helps_lowering || counts));
             // Sparse resources can be replayed as plain ones.
             if wanted.get(name).bool() && !offered.bool() && !name.as_str().starts_with("sparse") {
                 self.missing.push(format!("{name:?}"));
@@ -241,6 +247,54 @@ impl Plan {
         }
     }
 
+    /// Takes up each way to count that the device offers. [`Self::create`] adds the feature structs of the first two.
+    fn choose_instruments(&mut self, instance: &Instance) {
+        // SAFETY: a query on the instance's own physical device.
+        let offered = unsafe { instance.raw.enumerate_device_extension_properties(self.physical) }.unwrap_or_default();
+        let has = |extension: &CStr, link: Struct, kind: vk::StructureType, feature: f| {
+            offered.iter().any(|it| it.extension_name_as_c_str() == Ok(extension))
+                && link.offset_of(feature).is_some_and(|offset| {
+                    query_features(instance, self.physical, link, kind.as_raw() as u32)[offset / 4] != 0
+                })
+        };
+        let (counters, executables, mesh) = (
+            Struct::VkPhysicalDevicePerformanceQueryFeaturesKHR,
+            Struct::VkPhysicalDevicePipelineExecutablePropertiesFeaturesKHR,
+            Struct::VkPhysicalDeviceMeshShaderFeaturesEXT,
+        );
+        let mut info = self.call.edit(0).get(f::pCreateInfo);
+        let instruments = Instruments {
+            // A command buffer may hold only one pool of these, so a program that has its own keeps them.
+            hardware_counters: info.read().next(counters).is_null()
+                && has(
+                    vk::KHR_PERFORMANCE_QUERY_NAME,
+                    counters,
+                    vk::StructureType::PHYSICAL_DEVICE_PERFORMANCE_QUERY_FEATURES_KHR,
+                    f::performanceCounterQueryPools,
+                ),
+            executables: has(
+                vk::KHR_PIPELINE_EXECUTABLE_PROPERTIES_NAME,
+                executables,
+                vk::StructureType::PHYSICAL_DEVICE_PIPELINE_EXECUTABLE_PROPERTIES_FEATURES_KHR,
+                f::pipelineExecutableInfo,
+            ),
+            mesh_queries: !info.read().next(mesh).is_null()
+                && has(
+                    vk::EXT_MESH_SHADER_NAME,
+                    mesh,
+                    vk::StructureType::PHYSICAL_DEVICE_MESH_SHADER_FEATURES_EXT,
+                    f::meshShaderQueries,
+                ),
+        };
+        info.remove_next(executables);
+        info.next(mesh).get(f::meshShaderQueries).set(instruments.mesh_queries.into());
+        self.extensions.extend(instruments.hardware_counters.then(|| vk::KHR_PERFORMANCE_QUERY_NAME.into()));
+        self.extensions.extend(instruments.executables.then(|| vk::KHR_PIPELINE_EXECUTABLE_PROPERTIES_NAME.into()));
+        self.extensions.sort();
+        self.extensions.dedup();
+        self.traits.instruments = instruments;
+    }
+
     fn create(self, instance: Instance) -> Result<(Rc<Gpu>, Vec<String>)> {
         let queue = vk::DeviceQueueCreateInfo::default().queue_family_index(self.traits.queue_family);
         let queues = [queue.queue_priorities(&[1.0])];
@@ -250,6 +304,16 @@ impl Plan {
             .enabled_extension_names(&extensions)
             .enabled_features(&self.traits.features);
         info.p_next = self.call.get(0).map_or(Value::NULL, |call| call.get(f::pCreateInfo).get(f::pNext)).as_ptr();
+        let mut counters =
+            vk::PhysicalDevicePerformanceQueryFeaturesKHR::default().performance_counter_query_pools(true);
+        let mut executables =
+            vk::PhysicalDevicePipelineExecutablePropertiesFeaturesKHR::default().pipeline_executable_info(true);
+        if self.traits.instruments.hardware_counters {
+            info = info.push_next(&mut counters);
+        }
+        if self.traits.instruments.executables {
+            info = info.push_next(&mut executables);
+        }
         // SAFETY: everything that the description points to outlives the call, and the device offers all of it.
         let device = unsafe { instance.raw.create_device(self.physical, &info, None) }.during("creating the device")?;
         Ok((Gpu::new(instance, self.physical, device, self.traits)?, self.missing))

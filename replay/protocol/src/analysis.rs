@@ -193,8 +193,18 @@ pub struct Timeline {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct EventTime {
     pub event: u32,
-    pub time: Timing,
-    pub counters: Vec<(String, u64)>,
+    /// What it costs with nothing else on the GPU. These need not add up to the frame's time.
+    pub time: Cost,
+    /// How much later it finished than the event before. These do add up.
+    pub place: Timing,
+}
+
+/// A time over several replays.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Cost {
+    pub median_us: f64,
+    pub low_us: f64,
+    pub high_us: f64,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -93,7 +93,13 @@ pub enum Request {
         shader: ShaderId,
         form: SourceForm,
     },
-    /// `samples` is the number of timed replays.
+    Counters {
+        frame: Option<u64>,
+    },
+    Hints {
+        frame: Option<u64>,
+    },
+    /// `samples` is the number of timed replays; 0 takes as many as suit the device.
     Timeline {
         frame: Option<u64>,
         samples: u32,
@@ -103,7 +109,7 @@ pub enum Request {
 impl Request {
     /// Whether this gives way to other requests, and starts again after them.
     pub fn is_background(&self) -> bool {
-        matches!(self, Self::Verify | Self::Timeline { .. })
+        matches!(self, Self::Verify | Self::Timeline { .. } | Self::Counters { .. } | Self::Hints { .. })
     }
 }
 
@@ -149,4 +155,6 @@ responses! {
     Shaders(Vec<Shader>),
     Source(Source),
     Timeline(Timeline),
+    Counters(Counters),
+    Hints(Vec<Hint>),
 }

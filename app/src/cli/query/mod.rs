@@ -2,6 +2,7 @@
 
 mod events;
 mod export;
+mod hints;
 mod history;
 mod info;
 mod inspect;
@@ -33,8 +34,10 @@ pub enum Query {
     History(With<history::Arguments>),
     /// List a frame's shaders, or print one's source
     Shaders(With<shaders::Arguments>),
-    /// Measure the GPU time of each draw, dispatch, copy and pass
+    /// Measure the GPU time and the counters of each draw, dispatch and copy
     Timeline(With<timeline::Arguments>),
+    /// Look for wasted fill rate, missing mipmaps, overdraw and redundant binds
+    Hints(With<FrameChoice>),
 }
 
 #[derive(clap::Args)]
@@ -124,6 +127,7 @@ impl Query {
             Self::Verify(_) => verify::run(capture, format),
             Self::History(with) => history::run(&with.own, capture, format),
             Self::Shaders(with) => shaders::run(&with.own, capture, format),
+            Self::Hints(with) => hints::run(&with.own, capture, format),
             Self::Timeline(with) => timeline::run(&with.own, capture, format),
         }
     }
@@ -136,6 +140,7 @@ impl Query {
             | Self::Inspect(With { common, .. })
             | Self::Resources(With { common, .. })
             | Self::Export(With { common, .. })
+            | Self::Hints(With { common, .. })
             | Self::History(With { common, .. })
             | Self::Shaders(With { common, .. })
             | Self::Timeline(With { common, .. }) => common,

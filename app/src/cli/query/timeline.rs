@@ -1,35 +1,68 @@
 use super::{Answer, Format, FrameChoice, label_path};
+use crate::cli::json;
 use crate::cli::open::OpenCapture;
-use crate::cli::table::Table;
-use framelight_protocol::{Events, Request, Timeline, Timing};
+use crate::cli::table::{Table, columns};
+use crate::cost_table::{CostTable, TIMES};
+use anyhow::Context;
+use framelight_protocol::{Counters, Error, Events, Request, Timeline, Timing};
 use serde_json::{Value, json};
+use std::path::PathBuf;
+
+/// The counters that the text has room for.
+const USUAL_COUNTERS: [&str; 5] =
+    ["vertices", "primitives", "fragment_invocations", "compute_invocations", "samples_passed"];
 
 #[derive(clap::Args)]
 pub struct Arguments {
     #[command(flatten)]
     frame: FrameChoice,
-    /// How many timed replays to take the median of
-    #[arg(long, value_name = "K", default_value_t = 3, value_parser = clap::value_parser!(u32).range(1..))]
-    samples: u32,
-    /// Keep only the N dearest events, dearest first
+    /// How many timed replays to take the median of [default: 9, or 3 on a software driver]
+    #[arg(long, value_name = "K", value_parser = clap::value_parser!(u32).range(1..))]
+    samples: Option<u32>,
+    /// Order the events by this time or counter, largest first, such as median_us or samples_passed
+    #[arg(long, value_name = "COLUMN")]
+    sort: Option<String>,
+    /// Keep only the first N events; without --sort, the dearest
     #[arg(long, value_name = "N")]
     top: Option<usize>,
+    /// Also write the events, with every column, to this file
+    #[arg(long, value_name = "FILE")]
+    csv: Option<PathBuf>,
+    /// Show every counter in the table, as JSON and CSV do
+    #[arg(long)]
+    all_counters: bool,
+    /// Only measure time, which saves replays
+    #[arg(long, conflicts_with = "all_counters")]
+    no_counters: bool,
 }
 
 pub fn run(arguments: &Arguments, capture: &mut OpenCapture, format: Format) -> anyhow::Result<Answer> {
     let frame = arguments.frame.number;
     let events: Events = capture.ask(Request::Events { frame })?;
-    let mut timeline: Timeline = capture.ask(Request::Timeline { frame, samples: arguments.samples })?;
-    if let Some(top) = arguments.top {
-        timeline.events.sort_by(|a, b| b.time.median_us.total_cmp(&a.time.median_us));
-        timeline.events.truncate(top);
+    let counters =
+        if arguments.no_counters { Counters::default() } else { capture.ask(Request::Counters { frame })? };
+    let untimed = CostTable { events: &events, timeline: &Timeline::default(), counters: &counters };
+    let sort = arguments.sort.as_deref().or(arguments.top.map(|_| TIMES[0].name));
+    let sort = sort.filter(|name| *name != "event").map(|name| find_column(untimed, name)).transpose()?;
+
+    let timeline: Timeline = capture.ask(Request::Timeline { frame, samples: arguments.samples.unwrap_or(0) })?;
+    let table = CostTable { timeline: &timeline, ..untimed };
+    let mut order = table.order(sort, sort.is_some());
+    order.truncate(arguments.top.unwrap_or(usize::MAX));
+    if let Some(path) = &arguments.csv {
+        std::fs::write(path, table.csv(&order)).with_context(|| format!("cannot write {}", path.display()))?;
     }
-    Ok(format.choose(|| to_json(&timeline, &events), || to_text(&timeline, &events)))
+    let is_shown =
+        |column, name: &str| arguments.all_counters || sort == Some(column) || USUAL_COUNTERS.contains(&name);
+    let shown = table.names().enumerate().skip(TIMES.len()).filter(|&(column, name)| is_shown(column, name));
+    Ok(format.choose(|| to_json(table, &order), || to_text(table, &order, &shown.collect::<Vec<_>>())))
 }
 
-/// The call and the labels of an event.
-fn describe(events: &Events, number: u32) -> (&str, &[String]) {
-    events.events.get(number as usize).map_or(("", &[]), |event| (events.call(event), events.labels(event)))
+fn find_column(table: CostTable, name: &str) -> Result<usize, Error> {
+    table.names().position(|known| known == name).ok_or_else(|| {
+        let names = table.names().collect::<Vec<_>>().join(", ");
+        Error::OutOfRange(format!("there is no column \"{name}\" to sort by; this frame has event, {names}"))
+    })
 }
 
 fn with_time(mut object: Value, time: Timing) -> Value {
@@ -40,11 +73,18 @@ fn with_time(mut object: Value, time: Timing) -> Value {
     object
 }
 
-fn to_json(timeline: &Timeline, events: &Events) -> Value {
-    let timed = timeline.events.iter().map(|timed| {
-        let (call, labels) = describe(events, timed.event);
-        let counters: Value = timed.counters.iter().cloned().collect();
-        with_time(json!({ "event": timed.event, "call": call, "labels": labels, "counters": counters }), timed.time)
+fn to_json(table: CostTable, order: &[usize]) -> Value {
+    let CostTable { timeline, counters, .. } = table;
+    let timed = order.iter().map(|&at| {
+        let row = &timeline.events[at];
+        let (call, labels) = table.describe(row.event);
+        let mut object = json!({ "event": row.event, "call": call, "labels": labels });
+        for (column, time) in TIMES.iter().enumerate() {
+            object[time.name] = table.value(row, column).into();
+        }
+        let values = counters.columns.iter().zip(counters.of_event(row.event));
+        object["counters"] = values.filter_map(|(it, value)| Some((&it.name, json::count((*value)?)))).collect();
+        object
     });
     let passes = timeline.passes.iter().map(|pass| {
         with_time(
@@ -59,29 +99,44 @@ fn to_json(timeline: &Timeline, events: &Events) -> Value {
         "total": with_time(json!({}), timeline.total),
         "passes": passes.collect::<Value>(),
         "events": timed.collect::<Value>(),
-        "notes": timeline.notes,
+        "counter_descriptions": counters.columns.iter().map(|it| (&it.name, it.description.as_str())).collect::<Value>(),
+        "notes": timeline.notes.iter().chain(&counters.notes).collect::<Vec<_>>(),
     })
 }
 
-fn to_text(timeline: &Timeline, events: &Events) -> String {
-    let row = |name: String, first_event: u32, time: Timing| {
-        let (call, labels) = describe(events, first_event);
-        let [median, low, high] = [time.median_us, time.low_us, time.high_us].map(|time| format!("{time:.1}"));
-        [name, call.into(), median, low, high, label_path(labels)]
-    };
-    let table = |first: &str, rows: Vec<[String; 6]>| {
-        format!("{}\n", Table::new([first, "Call", ">Median µs", ">Low", ">High", "Labels"], rows))
-    };
-    let timed = timeline.events.iter().map(|timed| row(timed.event.to_string(), timed.event, timed.time));
-    let mut lines = vec![table(">Event", timed.collect())];
-    if !timeline.passes.is_empty() {
-        let passes = timeline.passes.iter().map(|pass| {
-            row(format!("{}-{}", pass.events.start, pass.events.end.saturating_sub(1)), pass.events.start, pass.time)
+/// `counters` are the columns to show after the times, with their names.
+fn to_text(table: CostTable, order: &[usize], counters: &[(usize, &str)]) -> String {
+    let Timeline { frame, samples, gpu, total, passes, .. } = table.timeline;
+    let numeric = TIMES.iter().map(|time| time.title).chain(counters.iter().map(|it| it.1)).map(|it| format!(">{it}"));
+    let headings = [">Event".into(), "Call".into()].into_iter().chain(numeric).chain(["Labels".into()]);
+    let rows = order.iter().map(|&at| {
+        let row = &table.timeline.events[at];
+        let (call, labels) = table.describe(row.event);
+        let times = (0..TIMES.len()).map(|column| format!("{:.1}", table.value(row, column).unwrap_or(0.0)));
+        let counts =
+            counters.iter().map(|it| table.value(row, it.0).map_or(String::new(), |it| json::count(it).to_string()));
+        [row.event.to_string(), call.into()]
+            .into_iter()
+            .chain(times)
+            .chain(counts)
+            .chain([label_path(labels)])
+            .collect()
+    });
+    let mut lines = vec![columns(&headings.collect::<Vec<String>>(), rows), String::new()];
+    if !passes.is_empty() {
+        let passes = passes.iter().map(|pass| {
+            let ((call, labels), time) = (table.describe(pass.events.start), pass.time);
+            let [start, median, low, high] =
+                [time.start_us, time.median_us, time.low_us, time.high_us].map(|time| format!("{time:.1}"));
+            let events = format!("{}-{}", pass.events.start, pass.events.end.saturating_sub(1));
+            [events, call.into(), start, median, low, high, label_path(labels)]
         });
-        lines.push(table(">Pass", passes.collect()));
+        let headings = [">Pass", "Call", ">Starts at", ">In frame", ">Low", ">High", "Labels"];
+        lines.push(format!("{}\n", Table::new(headings, passes)));
     }
-    let Timeline { frame, samples, gpu, total, .. } = timeline;
     lines.push(format!("Frame {frame}: {:.2} ms, the median of {samples} replays on {gpu}", total.median_us / 1000.0));
-    lines.extend(timeline.notes.iter().map(|note| format!("Note: {note}")));
+    lines.push("Times are in µs, as replayed. Isolated: with nothing else on the GPU.".into());
+    lines.push("In frame: how much later it finished than the event before; only these add up to the frame.".into());
+    lines.extend(table.timeline.notes.iter().chain(&table.counters.notes).map(|note| format!("Note: {note}")));
     lines.join("\n")
 }

@@ -71,6 +71,17 @@ impl App {
         self.files_changed();
     }
 
+    /// After a failure it asks again, for another path.
+    pub(super) fn export(&mut self, path: &Path, text: String) {
+        match std::fs::write(path, &text) {
+            Ok(()) => self.notices.add(Level::Info, format!("Wrote {}", path.display())),
+            Err(cause) => {
+                self.notices.add(Level::Error, format!("Cannot write {}: {cause}", path.display()));
+                self.dialog = Some(Dialog::Export { path: path.display().to_string(), text });
+            }
+        }
+    }
+
     pub(super) fn delete(&mut self, path: &Path) {
         let removed = std::fs::remove_file(path).map_err(|cause| format!("Cannot delete {}: {cause}", path.display()));
         if self.notices.check(removed).is_some() {

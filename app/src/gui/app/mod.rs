@@ -112,6 +112,7 @@ impl App {
             Command::Close => self.close(),
             Command::Replay => self.open.iter_mut().for_each(|(document, _)| document.replay()),
             Command::Rename { path, name } => self.rename(&path, &name),
+            Command::Export { path, text } => self.export(&path, text),
             Command::Delete(path) => self.delete(&path),
             Command::Forget(path) => self.forget(&path),
             Command::Launch { profile, with_layer } => self.launch(profile, with_layer),

@@ -6,9 +6,9 @@ use std::sync::Arc;
 
 pub struct Costs {
     pub timeline: Arc<Timeline>,
-    /// For each timed event, and one past the last, the time of those before it.
+    /// For each timed event, and one past the last, the time in the frame of those before it.
     running_total: Vec<f64>,
-    /// The dearest event.
+    /// The event of the greatest isolated cost.
     pub dearest: Option<EventTime>,
 }
 
@@ -16,18 +16,18 @@ impl Costs {
     pub fn new(timeline: Arc<Timeline>) -> Self {
         let mut running_total = vec![0.0];
         for (index, event) in timeline.events.iter().enumerate() {
-            running_total.push(running_total[index] + event.time.median_us);
+            running_total.push(running_total[index] + event.place.median_us);
         }
         let dearest = timeline.events.iter().max_by(|a, b| a.time.median_us.total_cmp(&b.time.median_us)).cloned();
         Self { timeline, running_total, dearest }
     }
 
-    pub fn of_event(&self, event: u32) -> Option<Timing> {
+    pub fn of_event(&self, event: u32) -> Option<&EventTime> {
         let position = self.timeline.events.binary_search_by_key(&event, |timed| timed.event).ok()?;
-        Some(self.timeline.events[position].time)
+        Some(&self.timeline.events[position])
     }
 
-    /// The group's passes as they were measured whole, and its events outside them.
+    /// A group's time in the frame: its passes as they were measured whole, and its events outside them.
     pub fn of_group(&self, group: &Group) -> Option<f64> {
         let sum = |events: &Range<u32>| {
             let timed = self.timed(events);

@@ -10,11 +10,13 @@ pub use selection::{Navigation, Pick, Selection, extent};
 
 use super::notices::{Level, Notices};
 use framelight_protocol::{
-    At, Client, Event, Events, Fragment, History, HistoryEntry, Image, ImageForm, Info, Inspection, Outcome, Progress,
-    Request, Resource, ResourceDetails, Shader, ShaderId, Source, SourceForm, Ticket, Timeline, Update, Verification,
+    At, Client, Counters, Event, Events, Fragment, Hint, History, HistoryEntry, Image, ImageForm, Info, Inspection,
+    Outcome, Progress, Request, Resource, ResourceDetails, Shader, ShaderId, Source, SourceForm, Ticket, Timeline,
+    Update, Verification,
 };
 use query::AnyQuery;
 use selection::{Awaiting, Trail};
+use std::cell::Cell;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -58,6 +60,10 @@ impl Opening {
             is_decompiled: false,
             progress: None,
             costs: None,
+            wants_counters: Cell::new(false),
+            wants_hints: Cell::new(false),
+            counters: Query::default(),
+            hints: Query::default(),
             events: Query::default(),
             inspection: Query::default(),
             image: Query::default(),
@@ -83,6 +89,11 @@ pub struct Document {
     /// Whether to show decompiled GLSL even where there is source.
     pub is_decompiled: bool,
     pub costs: Option<Costs>,
+    /// These take replays of their own, so they are asked for only once a panel has set its flag.
+    pub wants_counters: Cell<bool>,
+    pub wants_hints: Cell<bool>,
+    pub counters: Query<Counters>,
+    pub hints: Query<Vec<Hint>>,
 
     pub events: Query<Events>,
     pub inspection: Query<Inspection>,
@@ -197,18 +208,22 @@ impl Document {
         self.history.want(client, history);
         let form = if self.is_decompiled { SourceForm::Decompiled } else { SourceForm::Best };
         self.source.want(client, selection.shader.map(|shader| Request::Source { shader, form }));
+        self.counters.want(client, self.wants_counters.get().then_some(Request::Counters { frame: Some(frame) }));
+        self.hints.want(client, self.wants_hints.get().then_some(Request::Hints { frame: Some(frame) }));
         self.verification.want(client, Some(Request::Verify));
         self.timeline.want(client, Some(Request::Timeline { frame: Some(frame), samples: TIMED_REPLAYS }));
         let last_writer = self.last_write().map(|entry| Request::Inspect { at: At::event(frame, entry.event) });
         self.last_writer.want(&mut self.client, last_writer);
     }
 
-    fn queries(&mut self) -> [&mut dyn AnyQuery; 11] {
+    fn queries(&mut self) -> [&mut dyn AnyQuery; 13] {
         [
             &mut self.events,
             &mut self.inspection,
             &mut self.image,
             &mut self.history,
+            &mut self.counters,
+            &mut self.hints,
             &mut self.last_writer,
             &mut self.shaders,
             &mut self.source,

@@ -121,11 +121,12 @@ fn show_title(ui: &mut Ui, inspection: &Inspection, document: &Document, command
         ui.label(widgets::icon(icon).color(tint));
         ui.add(Label::new(widgets::bold(ui, &inspection.call)).truncate().selectable(true));
         ui.weak(format!("event {}", inspection.at.event));
-        if let Some(time) = document.costs.as_ref().and_then(|costs| costs.of_event(inspection.at.event)) {
+        if let Some(timed) = document.costs.as_ref().and_then(|costs| costs.of_event(inspection.at.event)) {
+            let (time, in_frame) = (timed.time, words::duration(timed.place.median_us));
             let spread =
                 format!("{} to {} over the replays", words::duration(time.low_us), words::duration(time.high_us));
             widgets::right_aligned(ui, |ui| widgets::badge(ui, colors(ui).marker, &words::duration(time.median_us)))
-                .on_hover_text(format!("GPU time: {spread}"));
+                .on_hover_text(format!("Isolated GPU cost: {spread}\nIt adds {in_frame} to the frame"));
         }
     });
     if !inspection.labels.is_empty() {

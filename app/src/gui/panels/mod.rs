@@ -3,8 +3,10 @@
 pub mod about;
 mod captures;
 mod conditions;
+pub mod costs;
 pub mod events;
 mod frame_strip;
+pub mod hints;
 pub mod history;
 pub mod home;
 pub mod image;

@@ -55,8 +55,8 @@ impl Lanes {
             if let (true, ..MOST_GROUP_LANES, Some(first), Some(last)) = (has_lane, depth, timed.first(), timed.last())
             {
                 spans.resize_with(spans.len().max(depth + 1), Vec::new);
-                let ends = timed.iter().map(|timed| timed.time.start_us + timed.time.median_us);
-                let mut time = first.time.start_us..ends.fold(0.0, f64::max);
+                let ends = timed.iter().map(|timed| timed.place.start_us + timed.place.median_us);
+                let mut time = first.place.start_us..ends.fold(0.0, f64::max);
                 // A pass also clears, loads and stores.
                 if let Some(pass) = costs.of_pass(group) {
                     time = time.start.min(pass.start_us)..time.end.max(pass.start_us + pass.median_us);
@@ -68,7 +68,7 @@ impl Lanes {
             }
         }
         let timed = costs.timeline.events.iter().map(|timed| Span {
-            time: timed.time.start_us..timed.time.start_us + timed.time.median_us,
+            time: timed.place.start_us..timed.place.start_us + timed.place.median_us,
             group: None,
             event: timed.event,
         });
@@ -134,7 +134,7 @@ impl Panel {
         let response = widgets::named(response, Role::Canvas, "GPU timeline");
         let mut axis = Axis { rect: rect.shrink2(vec2(8.0, 0.0)), view: self.view.clone().unwrap_or(0.0..lanes.end) };
         let newly_selected = document.selection.event.filter(|&event| self.followed.replace(event) != Some(event));
-        steer(ui, &response, &mut axis, lanes.end, newly_selected.and_then(|event| costs.of_event(event)));
+        steer(ui, &response, &mut axis, lanes.end, newly_selected.and_then(|event| Some(costs.of_event(event)?.place)));
         self.view = (axis.length() < lanes.end).then(|| axis.view.clone());
 
         let painter = ui.painter_at(rect);
@@ -168,14 +168,16 @@ impl Panel {
         if let Some(span) = hovered {
             let time = match span.group {
                 Some(group) => costs.of_group(&events.groups[group]),
-                None => costs.of_event(span.event).map(|time| time.median_us),
+                None => costs.of_event(span.event).map(|timed| timed.place.median_us),
             };
             let time = time.unwrap_or(length(span));
+            let isolated = costs.of_event(span.event).filter(|_| span.group.is_none());
             let text = format!(
-                "{}\n{}, {:.1}% of the frame",
+                "{}\nIn the frame: {}, {:.1}% of it{}",
                 title(span, events),
                 words::duration(time),
-                time / lanes.end * 100.0
+                time / lanes.end * 100.0,
+                isolated.map_or(String::new(), |it| format!("\nIsolated: {}", words::duration(it.time.median_us)))
             );
             if response.on_hover_text_at_pointer(text).clicked() {
                 commands.go(Navigation::Event(span.event));
@@ -189,10 +191,10 @@ impl Panel {
             ui.add_space(theme::sizes().margin);
             ui.label(widgets::bold(ui, words::duration(timeline.total.median_us)));
             let method = format!("The median of {} on {}", words::count(timeline.samples, "replay"), timeline.gpu);
-            ui.weak("of GPU time as replayed")
+            ui.weak("of GPU time as replayed, each event at its place in the frame")
                 .on_hover_text([&[method], timeline.notes.as_slice()].concat().join("\n"));
             if let Some(dearest) = &costs.dearest {
-                ui.weak("· dearest:");
+                ui.weak("· dearest in isolation:");
                 let span = Span { time: 0.0..0.0, group: None, event: dearest.event };
                 if ui.link(format!("{}, {}", title(&span, events), words::duration(dearest.time.median_us))).clicked() {
                     commands.go(Navigation::Event(dearest.event));

@@ -63,6 +63,10 @@ impl Instance {
         Ok(Self { raw, api_version, messenger, loader })
     }
 
+    pub fn performance_query(&self) -> ash::khr::performance_query::Instance {
+        ash::khr::performance_query::Instance::new(&self.loader, &self.raw)
+    }
+
     /// Never empty.
     pub fn physical_devices(&self) -> Result<Vec<vk::PhysicalDevice>> {
         // SAFETY: a query on a live instance.

@@ -1,21 +1,25 @@
 //! The replay's device, and the engine's own work on it. Nothing here knows of captures.
 //!
 //! There is one queue and one command buffer, which is always recording. [`Gpu::flush`] runs it and waits, so the GPU
-//! is idle whenever the engine's code runs, and only the recorded commands can still refer to an object.
+//! has none of its work whenever the engine's code runs, and only the recorded commands can still refer to an object.
 
+mod heater;
 mod image;
 mod instance;
 mod memory;
 mod owned;
+mod profiler;
 mod query;
 mod residency;
 mod samples;
 mod screen;
 
+pub use heater::Heater;
 pub use image::{Image, Part, Shape};
 pub use instance::Instance;
 pub use memory::{Buffer, Memory, Placement};
 pub use owned::Owned;
+pub use profiler::Profiler;
 pub use query::Queries;
 pub use residency::Residency;
 pub use screen::{ScreenPass, ScreenState, Shader, SingleSet, only_sample};
@@ -44,6 +48,24 @@ pub struct Traits {
     pub timestamp_bits: u32,
     /// On lavapipe a timestamp completes with the following draw, unless another timestamp comes between.
     pub quirk_late_timestamps: bool,
+    /// Old lavapipes crash when a query begins with compute state bound and no graphics pipeline.
+    pub quirk_no_compute_queries: bool,
+    pub instruments: Instruments,
+}
+
+/// The optional ways to count that are enabled.
+#[derive(Clone, Copy, Default)]
+pub struct Instruments {
+    pub hardware_counters: bool,
+    /// The statistics of compiled pipelines.
+    pub executables: bool,
+    pub mesh_queries: bool,
+}
+
+impl Traits {
+    pub fn is_cpu(&self) -> bool {
+        self.properties.device_type == vk::PhysicalDeviceType::CPU
+    }
 }
 
 pub struct Gpu {
@@ -56,6 +78,8 @@ pub struct Gpu {
     command_buffer: vk::CommandBuffer,
     has_commands: Cell<bool>,
     disturbances: Cell<u64>,
+    /// The pass of hardware counters that submits belong to.
+    counter_pass: Cell<Option<u32>>,
     /// The size of the staging buffers that the next flush frees.
     staged_bytes: Cell<u64>,
     garbage: RefCell<Vec<Garbage>>,
@@ -86,6 +110,7 @@ impl Gpu {
             command_buffer: vk::CommandBuffer::null(),
             has_commands: Cell::new(false),
             disturbances: Cell::new(0),
+            counter_pass: Cell::new(None),
             staged_bytes: Cell::new(0),
             garbage: RefCell::default(),
             kept: RefCell::default(),
@@ -145,7 +170,11 @@ impl Gpu {
 
     fn submit_and_wait(&self) -> Result<(), vk::Result> {
         let command_buffers = [self.command_buffer];
-        let submit = vk::SubmitInfo::default().command_buffers(&command_buffers);
+        let mut pass =
+            self.counter_pass.get().map(|it| vk::PerformanceQuerySubmitInfoKHR::default().counter_pass_index(it));
+        let submit = pass
+            .iter_mut()
+            .fold(vk::SubmitInfo::default().command_buffers(&command_buffers), |all, it| all.push_next(it));
         // SAFETY: the command buffer is recording, and the queue is idle again before its pool is reset.
         unsafe {
             self.device.end_command_buffer(self.command_buffer)?;

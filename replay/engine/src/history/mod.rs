@@ -10,6 +10,7 @@
 
 mod coverage;
 mod draw_state;
+pub mod footprints;
 mod fragments;
 mod generated;
 mod mappings;

@@ -14,7 +14,7 @@ use framelight_model::bound::{Part, Pipeline};
 use framelight_model::heaps::uses_heaps;
 use framelight_model::{Capture, Cursor};
 use framelight_schema::{Command, Handle, Struct, Value, f};
-use framelight_shader::patch::{self, FragmentLog, PatchError};
+use framelight_shader::patch::{self, Footprints, FragmentLog, PatchError};
 use framelight_shader::spirv::{BuiltIn, ExecutionModel};
 use framelight_state::Id;
 use framelight_state::descriptor_heaps::{PIPELINE_FLAG, SHADER_FLAG};
@@ -45,6 +45,8 @@ pub enum Purpose {
     Probe,
     /// With a fragment shader that logs.
     Log,
+    /// With a fragment shader that tallies how small it samples textures.
+    Footprints,
 }
 
 /// Why a pipeline has no variant, in words.
@@ -81,9 +83,15 @@ pub struct Variant {
 impl Variant {
     /// Takes the place of the program's pipeline and scissors.
     pub fn bind(&self, replay: &Replay, site: &Site, viewports: u32) -> Result<()> {
-        let (gpu, offset) = (&replay.gpu, vk::Offset2D { x: site.x as i32, y: site.y as i32 });
+        let offset = vk::Offset2D { x: site.x as i32, y: site.y as i32 };
         let scissors =
             vec![vk::Rect2D { offset, extent: vk::Extent2D { width: 1, height: 1 } }; viewports.max(1) as usize];
+        self.bind_within(replay, site, &scissors)
+    }
+
+    /// As [`Self::bind`], for the site's sample of all the pixels in `scissors`, which is not empty.
+    pub fn bind_within(&self, replay: &Replay, site: &Site, scissors: &[vk::Rect2D]) -> Result<()> {
+        let gpu = &replay.gpu;
         // SAFETY: the pipeline suits the open subpass, and has dynamic scissors of the kind that is set here.
         unsafe {
             match &self.shading {
@@ -96,7 +104,7 @@ impl Variant {
                 let arguments = [scissors.len() as u64, scissors.as_ptr() as u64];
                 return replay.objects.functions.record_with(Command::vkCmdSetScissorWithCount, &arguments);
             }
-            gpu.device.cmd_set_scissor(gpu.commands(), 0, &scissors);
+            gpu.device.cmd_set_scissor(gpu.commands(), 0, scissors);
         }
         Ok(())
     }
@@ -205,7 +213,7 @@ impl<'a> Recipe<'a> {
         let uses_heaps = pieces.iter().copied().chain(objects.clone()).any(uses_heaps);
         let unpatchable = |error: PatchError| format!("a shader could not be patched, as {error}");
         let stages = (pipeline.iter().flat_map(Pipeline::stages).chain(objects))
-            .filter(|stage| purpose == Purpose::Log || !stage.get(f::stage).has(Stages::FRAGMENT.as_raw().into()));
+            .filter(|stage| purpose != Purpose::Probe || !stage.get(f::stage).has(Stages::FRAGMENT.as_raw().into()));
         let stages = stages.map(|stage| read_stage(capture, stage)).collect::<Result<_, _>>().map_err(unpatchable)?;
         let mut recipe = Self {
             pipeline,
@@ -217,7 +225,10 @@ impl<'a> Recipe<'a> {
             mapped_log: None,
             shader: ShaderTraits::default(),
         };
-        if purpose == Purpose::Log {
+        if purpose == Purpose::Footprints && uses_heaps {
+            return Err("they use descriptor heaps".into());
+        }
+        if purpose != Purpose::Probe {
             if traits.features.fragment_stores_and_atomics == vk::FALSE {
                 return Err(format!("{} lacks fragmentStoresAndAtomics", traits.name));
             }
@@ -230,9 +241,21 @@ impl<'a> Recipe<'a> {
                 let fragment = recipe.stages.iter().find(|stage| stage.kind == Stages::FRAGMENT);
                 recipe.mapped_log = Some((fragment.map_or(0, |stage| free_set(stage.original)), slot));
             }
-            recipe.add_logging(&replay.gpu, target, key.location).map_err(unpatchable)?;
+            match purpose {
+                Purpose::Footprints => recipe.add_tally(),
+                _ => recipe.add_logging(&replay.gpu, target, key.location),
+            }
+            .map_err(unpatchable)?;
         }
         Ok(recipe)
+    }
+
+    fn add_tally(&mut self) -> Result<(), PatchError> {
+        let set = self.layout.get(f::pSetLayouts).len() as u32;
+        for stage in self.stages.iter_mut().filter(|stage| stage.kind == Stages::FRAGMENT) {
+            stage.words = Footprints::patch(&stage.words, &stage.name(), set)?;
+        }
+        Ok(())
     }
 
     fn add_logging(&mut self, gpu: &Gpu, target: &Target, location: Option<u32>) -> Result<(), PatchError> {
@@ -284,7 +307,7 @@ impl<'a> Recipe<'a> {
     }
 
     fn create(&self, replay: &Replay, target: &Target, log_set: vk::DescriptorSetLayout) -> Result<Variant> {
-        let log_layout = (self.purpose == Purpose::Log && !self.uses_heaps)
+        let log_layout = (self.purpose != Purpose::Probe && !self.uses_heaps)
             .then(|| self.create_log_layout(replay, log_set))
             .transpose()?;
         let codes = self.stages.iter().map(|stage| {

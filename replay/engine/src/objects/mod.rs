@@ -143,7 +143,7 @@ impl Objects {
                 imageless.for_each(|image| image.get(f::usage).update(images::without_transient));
             }
             ImageView => keep_view_usage(capture, original, &mut info, &mut view_usage),
-            Pipeline => simplify_pipeline(calls.edit(0), self.gpu.pipeline_cache),
+            Pipeline => simplify_pipeline(calls.edit(0), &self.gpu),
             RenderPass => render_pass::store_everything(info),
             // Linked stages are made one by one here.
             ShaderEXT => calls
@@ -205,10 +205,12 @@ pub fn creation_only_flags() -> vk::PipelineCreateFlags {
         | Flags::CAPTURE_INTERNAL_REPRESENTATIONS_KHR
 }
 
-fn simplify_pipeline(mut call: ValueMut, cache: vk::PipelineCache) {
-    let simplify =
-        |flags: u64| flags & !u64::from(creation_only_flags().as_raw()) & !generated::PIPELINE_INDIRECT_BINDABLE;
-    call.by_ref().get(f::pipelineCache).set(cache.as_raw());
+fn simplify_pipeline(mut call: ValueMut, gpu: &Gpu) {
+    let dropped = u64::from(creation_only_flags().as_raw()) | generated::PIPELINE_INDIRECT_BINDABLE;
+    let statistics = vk::PipelineCreateFlags::CAPTURE_STATISTICS_KHR.as_raw();
+    let added = if gpu.traits.instruments.executables { statistics.into() } else { 0 };
+    let simplify = |flags: u64| flags & !dropped | added;
+    call.by_ref().get(f::pipelineCache).set(gpu.pipeline_cache.as_raw());
     let mut info = call.get(f::pCreateInfos).at(0);
     info.by_ref().get(f::flags).update(simplify);
     info.by_ref().next(Struct::VkPipelineCreateFlags2CreateInfo).get(f::flags).update(simplify);

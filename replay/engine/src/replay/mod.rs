@@ -11,6 +11,7 @@ mod heaps;
 mod host_images;
 mod host_writes;
 mod keyframe;
+mod measuring;
 mod pass;
 mod queries;
 mod query_results;

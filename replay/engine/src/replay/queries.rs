@@ -42,6 +42,10 @@ impl ProgramQueries {
         Self { gpu: gpu.clone(), pools: pools.collect(), active: Vec::new() }
     }
 
+    pub fn any_active(&self) -> bool {
+        !self.active.is_empty()
+    }
+
     /// None may be active.
     pub fn reset_all(&mut self) {
         for (&handle, pool) in &mut self.pools {

@@ -3,6 +3,7 @@
 mod address_lookup;
 mod addresses;
 mod editor;
+mod footprints;
 mod fragment_log;
 mod interface;
 mod primitive_key;
@@ -10,6 +11,7 @@ mod stores;
 
 pub use address_lookup::AddressTable;
 pub use addresses::Relocation;
+pub use footprints::{Footprints, MINIFIED, Reads};
 pub use fragment_log::{FragmentLog, LoggedFragment, LoggingShader, empty_fragment_shader};
 pub use interface::first_free_location;
 pub use primitive_key::pass_primitive_key;

@@ -3,6 +3,7 @@
 mod addresses;
 mod bindless;
 mod command_buffers;
+mod costs;
 mod counters;
 mod crowd;
 mod descriptor_buffers;
@@ -16,6 +17,7 @@ mod ignored_pointers;
 mod in_flight;
 mod late_event;
 mod late_signal;
+mod layers;
 mod libraries;
 mod material;
 mod memory;
@@ -123,6 +125,8 @@ pub const HARDWARE: &[(&str, Scene)] = &[
 pub const SPECIAL: &[(&str, Scene)] = &[
     ("ray-pipeline-deferred", rays::pipeline::run_deferred),
     ("clock", unverifiable::clock),
+    ("costs", costs::run),
+    ("layers", layers::run),
     ("devices", processes::devices),
     ("sibling-devices", processes::sibling_devices),
     ("hitch", hitch::run),

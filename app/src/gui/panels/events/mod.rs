@@ -160,7 +160,7 @@ impl Panel {
                     Some(label) => (events.groups[label as usize].name.as_str(), format!("{call} {}", event.text)),
                     None => (call, event.text.clone()),
                 };
-                let time = costs.and_then(|costs| costs.of_event(number)).map(|time| time.median_us);
+                let time = costs.and_then(|costs| costs.of_event(number)).map(|timed| timed.time.median_us);
                 (format!("Event {number} {title}"), title, remark, super::look_of(event.kind, colors), time)
             }
         };
