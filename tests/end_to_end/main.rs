@@ -8,6 +8,7 @@ mod bench;
 mod concurrency;
 mod descriptor_buffers;
 mod descriptor_heaps;
+mod diff;
 mod features;
 mod fidelity;
 mod generated;

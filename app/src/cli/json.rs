@@ -31,6 +31,10 @@ pub fn color(color: Color) -> Json {
     }
 }
 
+pub fn region([x, y, width, height]: [u32; 4]) -> Json {
+    json!({ "x": x, "y": y, "width": width, "height": height })
+}
+
 pub fn link(link: &Link) -> Json {
     json!({ "id": link.id, "kind": link.kind, "name": link.name })
 }
@@ -51,7 +55,7 @@ pub fn fields(fields: &[Field]) -> Json {
     fields.iter().map(|field| (field.name.as_str(), value(&field.value))).collect()
 }
 
-fn value(given: &Value) -> Json {
+pub fn value(given: &Value) -> Json {
     match given {
         Value::Null => Json::Null,
         Value::Bool(truth) => json!(truth),

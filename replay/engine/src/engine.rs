@@ -5,18 +5,24 @@ use crate::history::Variants;
 use crate::replay::{Preparation, Replay};
 use crate::setup::Options;
 use framelight_model::Capture;
+use framelight_model::diff::Pictures;
 use framelight_protocol::{Job, Request, Response};
 use std::cell::RefCell;
+use std::ffi::OsString;
 use std::path::Path;
 use std::rc::Rc;
+use std::time::SystemTime;
 
 pub struct Engine {
     options: Options,
     open: Option<Open>,
+    /// The file that it was last compared with, and when that was written.
+    other: Option<((OsString, Option<SystemTime>), Open)>,
 }
 
-struct Open {
-    capture: Rc<Capture>,
+pub struct Open {
+    pub capture: Rc<Capture>,
+    pub pictures: Pictures,
     options: Options,
     preparation: Option<Preparation>,
     replay: Option<(Replay, Variants)>,
@@ -25,7 +31,7 @@ struct Open {
 
 impl Engine {
     pub fn new(options: Options) -> Self {
-        Self { options, open: None }
+        Self { options, open: None, other: None }
     }
 
     pub fn answer(&mut self, request: &Request, job: &dyn Job) -> Result<Response> {
@@ -33,22 +39,41 @@ impl Engine {
             Request::Summary { path, thumbnail } => Ok(framelight_model::summary(Path::new(path), *thumbnail)?.into()),
             Request::Open { path } => {
                 self.open = None;
-                let capture = Rc::new(Capture::open(Path::new(path))?);
-                self.open = Some(Open {
-                    capture,
-                    options: self.options.clone(),
-                    preparation: None,
-                    replay: None,
-                    counters: Rc::default(),
-                });
+                self.open = Some(Open::new(path, &self.options)?);
                 self.answer(&Request::Info, job)
+            }
+            Request::OfOther { path, request } => self.both(path)?.1.answer(request, job),
+            Request::Diff { frame, against, other: Some(path) } => {
+                let (open, other) = self.both(path)?;
+                Ok(open.diff(*frame, *against, Some(other), job)?.into())
             }
             _ => self.open.as_mut().ok_or(Error::NothingOpen)?.answer(request, job),
         }
     }
+
+    /// The open file, and a second one.
+    fn both(&mut self, path: &OsString) -> Result<(&mut Open, &mut Open)> {
+        let open = self.open.as_mut().ok_or(Error::NothingOpen)?;
+        let key = (path.clone(), std::fs::metadata(path).and_then(|file| file.modified()).ok());
+        let kept = self.other.take().filter(|(known, _)| *known == key);
+        let other = kept.map_or_else(|| Open::new(path, &self.options), |(_, other)| Ok(other))?;
+        Ok((open, &mut self.other.insert((key, other)).1))
+    }
 }
 
 impl Open {
+    fn new(path: &OsString, options: &Options) -> Result<Self> {
+        let capture = Rc::new(Capture::open(Path::new(path))?);
+        Ok(Self {
+            capture,
+            pictures: Pictures::default(),
+            options: options.clone(),
+            preparation: None,
+            replay: None,
+            counters: Rc::default(),
+        })
+    }
+
     fn answer(&mut self, request: &Request, job: &dyn Job) -> Result<Response> {
         let capture = self.capture.clone();
         let mut read_buffer = |buffer, event: usize, offset, size| {
@@ -90,6 +115,9 @@ impl Open {
                     crate::hints::find(replay, variants, frame, counters, job)
                 })
             }
+            Request::Diff { frame, against, other: None } => self.diff(frame, against, None, job).map(Into::into),
+            Request::Oddness { must_be_quick } => self.oddness(must_be_quick, job).map(Into::into),
+            Request::Thumbnails { ref frames } => self.thumbnails(frames, job).map(Into::into),
             Request::Verify => self.ask(job, |replay, _| crate::verify::verify(replay, job)),
             _ => Err(Error::Internal(format!("nothing answers {request:?}"))),
         }
@@ -103,7 +131,7 @@ impl Open {
         self.with_replay(job, question).map(Into::into)
     }
 
-    fn with_replay<T>(
+    pub fn with_replay<T>(
         &mut self,
         job: &dyn Job,
         work: impl FnOnce(&mut Replay, &mut Variants) -> Result<T>,

@@ -9,6 +9,7 @@
 
 mod buffer;
 mod counters;
+mod diff;
 mod engine;
 mod error;
 mod functions;

@@ -86,6 +86,25 @@ pub enum Request {
         x: u32,
         y: u32,
     },
+    /// `frame` defaults to the odd frame of a capture that holds the past. `against` is a frame of `other` if that is
+    /// given, and defaults to the frame before, or there to the same one or the one that triggered.
+    Diff {
+        frame: Option<u64>,
+        against: Option<u64>,
+        other: Option<OsString>,
+    },
+    /// Puts a question to a second file, which stays open beside the first. Answered as that question is.
+    OfOther {
+        path: OsString,
+        request: Box<Request>,
+    },
+    /// Which frame looks least like its neighbours.
+    Oddness {
+        must_be_quick: bool,
+    },
+    Thumbnails {
+        frames: Vec<u64>,
+    },
     Shaders {
         frame: Option<u64>,
     },
@@ -109,7 +128,10 @@ pub enum Request {
 impl Request {
     /// Whether this gives way to other requests, and starts again after them.
     pub fn is_background(&self) -> bool {
-        matches!(self, Self::Verify | Self::Timeline { .. } | Self::Counters { .. } | Self::Hints { .. })
+        matches!(
+            self,
+            Self::Oddness { .. } | Self::Verify | Self::Timeline { .. } | Self::Counters { .. } | Self::Hints { .. }
+        )
     }
 }
 
@@ -152,6 +174,9 @@ responses! {
     Buffer(BufferData),
     Verify(Verification),
     History(History),
+    Diff(Diff),
+    Oddness(Oddness),
+    Thumbnails(Thumbnails),
     Shaders(Vec<Shader>),
     Source(Source),
     Timeline(Timeline),

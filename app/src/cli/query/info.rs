@@ -1,11 +1,14 @@
-use super::{Answer, Format};
+use super::{Answer, Format, frames};
 use crate::cli::console::size_in_words;
+use crate::cli::open::OpenCapture;
 use crate::cli::table::{Table, printable};
 use framelight_protocol::{Info, Summary};
 use serde_json::{Value, json};
 
-pub fn run(info: &Info, format: Format) -> Answer {
-    format.choose(|| to_json(info), || to_text(info))
+pub fn run(capture: &mut OpenCapture, format: Format) -> Answer {
+    let (oddness, info) = (frames::quickly(capture), &capture.info);
+    let verdict = frames::verdict(&oddness).map(|verdict| format!("\n\n{verdict}")).unwrap_or_default();
+    format.choose(|| frames::marked(to_json(info), &oddness), || to_text(info) + &verdict)
 }
 
 fn to_json(Info { summary, contents }: &Info) -> Value {

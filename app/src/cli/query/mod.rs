@@ -1,7 +1,9 @@
 //! The questions that can be asked of a capture. Each has a module with its flags, its JSON and its table.
 
+mod diff;
 mod events;
 mod export;
+mod frames;
 mod hints;
 mod history;
 mod info;
@@ -32,6 +34,10 @@ pub enum Query {
     Verify(Common),
     /// List the clears, copies and draws that touched a pixel
     History(With<history::Arguments>),
+    /// Show what differs between two frames, or two captures, with the likeliest cause first
+    Diff(With<diff::Arguments>),
+    /// Score how unlike its neighbours each frame looks, and name the odd one
+    Frames(Common),
     /// List a frame's shaders, or print one's source
     Shaders(With<shaders::Arguments>),
     /// Measure the GPU time and the counters of each draw, dispatch and copy
@@ -119,13 +125,15 @@ impl Query {
 
     pub fn run(&self, capture: &mut OpenCapture, format: Format) -> anyhow::Result<Answer> {
         match self {
-            Self::Info(_) => Ok(info::run(&capture.info, format)),
+            Self::Info(_) => Ok(info::run(capture, format)),
             Self::Events(with) => events::run(&with.own, capture, format),
             Self::Inspect(with) => inspect::run(&with.own, capture, format),
             Self::Resources(with) => resources::run(&with.own, capture, format),
             Self::Export(with) => export::run(&with.own, capture, format),
             Self::Verify(_) => verify::run(capture, format),
             Self::History(with) => history::run(&with.own, capture, format),
+            Self::Diff(with) => diff::run(&with.own, capture, format),
+            Self::Frames(_) => frames::run(capture, format),
             Self::Shaders(with) => shaders::run(&with.own, capture, format),
             Self::Hints(with) => hints::run(&with.own, capture, format),
             Self::Timeline(with) => timeline::run(&with.own, capture, format),
@@ -135,6 +143,8 @@ impl Query {
     fn common(&self) -> &Common {
         match self {
             Self::Info(common)
+            | Self::Frames(common)
+            | Self::Diff(With { common, .. })
             | Self::Verify(common)
             | Self::Events(With { common, .. })
             | Self::Inspect(With { common, .. })

@@ -17,7 +17,7 @@ impl Capture {
         Info { summary, contents: self.frames.iter().map(|frame| self.frame_contents(frame)).collect() }
     }
 
-    fn frame_contents(&self, frame: &FrameEvents) -> FrameContents {
+    pub(crate) fn frame_contents(&self, frame: &FrameEvents) -> FrameContents {
         let presented = self.presents(frame).into_iter().filter_map(|present| {
             let image = self.image_ref(present.image, None, format!("Window {}", present.window))?;
             Some(Presented { window: present.window, event: self.event_ref(present.event).event, image })

@@ -67,6 +67,7 @@ impl Image {
 fn whole_range(format: vk::Format) -> vk::ImageSubresourceRange {
     let aspects = match format {
         vk::Format::D32_SFLOAT_S8_UINT => vk::ImageAspectFlags::DEPTH | vk::ImageAspectFlags::STENCIL,
+        vk::Format::D32_SFLOAT => vk::ImageAspectFlags::DEPTH,
         _ => vk::ImageAspectFlags::COLOR,
     };
     vk::ImageSubresourceRange::default().aspect_mask(aspects).level_count(1).layer_count(1)

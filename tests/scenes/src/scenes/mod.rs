@@ -34,6 +34,7 @@ mod remapped;
 mod reused_memory;
 mod sampled_then_cleared;
 mod shader_objects;
+mod shadow;
 mod shortcuts;
 mod stack;
 mod stream_out;
@@ -73,6 +74,7 @@ pub const COMMON: &[(&str, Scene)] = &[
     ("queries", queries::run),
     ("reused-memory", reused_memory::run),
     ("sampled-then-cleared", sampled_then_cleared::run),
+    ("shadow", shadow::run),
     ("stack", stack::run),
     ("stream-out", stream_out::run),
     ("subpasses", subpasses::run),
