@@ -16,6 +16,7 @@ mod hints;
 mod history;
 mod launching;
 mod memory;
+mod overlay;
 mod queries;
 mod rays;
 mod replay;

@@ -10,6 +10,8 @@ pub struct Options {
     pub window: bool,
     /// `--headless`: as `--window`, on a headless surface.
     pub headless: bool,
+    /// `--kept-window`: each of the window's images is drawn once, and then kept as it is.
+    pub kept_window: bool,
     /// `--variant NAME`, for the scenes that have some.
     pub variant: String,
     /// `--dynamic-rendering`, in place of render passes.
@@ -20,7 +22,7 @@ pub struct Options {
     pub abort_at: Option<u64>,
     /// `--stall-at N`: sleep for ever at the start of this frame.
     pub stall_at: Option<u64>,
-    /// `--checksum`: print one of the last picture.
+    /// `--checksum`: print one of the last picture, and the colour on the screen at 9,9 of the window.
     pub checksum: bool,
     /// `--leak`: exit without destroying anything.
     pub leak: bool,
@@ -37,6 +39,7 @@ impl Options {
             pause: Duration::ZERO,
             window: false,
             headless: false,
+            kept_window: false,
             variant: String::new(),
             dynamic_rendering: false,
             at: 5,
@@ -54,6 +57,7 @@ impl Options {
                 "--frames" => options.frames = number(),
                 "--endless" => (options.frames, options.pause) = (u64::MAX, Duration::from_millis(15)),
                 "--headless" => (options.window, options.headless) = (true, true),
+                "--kept-window" => options.kept_window = true,
                 "--variant" => options.variant = value(),
                 "--window" => options.window = true,
                 "--dynamic-rendering" => options.dynamic_rendering = true,

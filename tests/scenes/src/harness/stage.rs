@@ -38,7 +38,8 @@ impl<'a> Stage<'a> {
             done: gpu.own(call!(gpu.device.create_fence(&signalled, None)), ash::Device::destroy_fence),
             acquired: gpu.semaphore(),
         };
-        let window = shown.filter(|_| options.window).map(|image| Window::open(gpu, image.size));
+        let mut window = shown.filter(|_| options.window).map(|image| Window::open(gpu, image.size));
+        window.iter_mut().for_each(|window| window.keeps_images = options.kept_window);
         Self { gpu, options, shown, window, slots: (0..frames_in_flight).map(slot).collect(), next: 0 }
     }
 
@@ -54,6 +55,7 @@ impl<'a> Stage<'a> {
         if number == self.options.frames {
             if let Some(shown) = self.shown.filter(|_| self.options.checksum) {
                 self.gpu.print_checksum(shown);
+                self.window.iter().for_each(Window::print_pixel_on_screen);
             }
             return None;
         }

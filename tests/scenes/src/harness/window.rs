@@ -8,7 +8,9 @@ use std::cell::Cell;
 use std::rc::Rc;
 use x11rb::connection::Connection;
 use x11rb::protocol::Event;
-use x11rb::protocol::xproto::{ConfigureWindowAux, ConnectionExt, CreateWindowAux, EventMask, WindowClass};
+use x11rb::protocol::xproto::{
+    ConfigureWindowAux, ConnectionExt, CreateWindowAux, EventMask, ImageFormat, WindowClass,
+};
 use x11rb::xcb_ffi::XCBConnection;
 
 const FORMAT: vk::Format = vk::Format::B8G8R8A8_UNORM;
@@ -17,6 +19,7 @@ pub struct Window {
     shared: Rc<Shared>,
     /// Each with the semaphore that its present waits for.
     images: Vec<(Image, vk::Semaphore)>,
+    pub keeps_images: bool,
 }
 
 /// What is destroyed at the end, unless the window was closed before.
@@ -58,7 +61,7 @@ impl Window {
         assert!(call!(surfaces.get_physical_device_surface_support(gpu.physical, 0, surface)).unwrap());
         let swapchains = khr::swapchain::Device::new(&gpu.instance, &gpu.device);
         let shared = Rc::new(Shared { x11, surfaces, swapchains, surface: surface.into(), swapchain: Cell::default() });
-        let mut window = Self { shared: shared.clone(), images: Vec::new() };
+        let mut window = Self { shared: shared.clone(), images: Vec::new(), keeps_images: false };
         window.make_swapchain(gpu, size);
         shared.x11.iter().for_each(|(_, id)| println!("window {id}"));
         gpu.at_end(move |_| shared.destroy());
@@ -72,6 +75,12 @@ impl Window {
         }
         gpu.wait_idle();
         self.make_swapchain(gpu, size);
+    }
+
+    pub fn print_pixel_on_screen(&self) {
+        let Some((x11, id)) = &self.shared.x11 else { return };
+        let pixel = x11.get_image(ImageFormat::Z_PIXMAP, *id, 9, 9, 1, 1, u32::MAX).unwrap().reply().unwrap().data;
+        println!("on screen {} {} {}", pixel[2], pixel[1], pixel[0]);
     }
 
     pub fn close(self, gpu: &Gpu) {
@@ -113,8 +122,12 @@ impl Window {
         let next = call!(self.shared.swapchains.acquire_next_image(swapchain, u64::MAX, acquired, vk::Fence::null()));
         let index = next.unwrap().0;
         let (image, semaphore) = &self.images[index as usize];
-        image.layout.set(vk::ImageLayout::UNDEFINED);
-        commands.blit(shown, image);
+        if self.keeps_images && image.layout.get() != vk::ImageLayout::UNDEFINED {
+            commands.transition(image, vk::ImageLayout::GENERAL);
+        } else {
+            image.layout.set(vk::ImageLayout::UNDEFINED);
+            commands.blit(shown, image);
+        }
         commands.transition(image, vk::ImageLayout::PRESENT_SRC_KHR);
         let (acquired, drawn) = ([acquired], [*semaphore]);
         let submit = vk::SubmitInfo::default().wait_semaphores(&acquired).signal_semaphores(&drawn);

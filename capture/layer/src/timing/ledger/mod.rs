@@ -15,6 +15,8 @@ use std::sync::{Arc, OnceLock};
 const MOST_OPEN: usize = 16;
 /// Less than this is noise.
 const NOTABLE_NS: u64 = 1_000_000;
+/// The most that missing a vertical blank costs, at 30 Hz.
+const REFRESH_NS: u64 = 34_000_000;
 
 /// A call in which the program waited. All times are in nanoseconds.
 #[derive(Clone)]
@@ -240,15 +242,20 @@ impl Ledger {
         let own = unusual(timing.layer_ns + timing.layer_gpu_ns);
         let earlier = std::mem::replace(&mut self.last_unusual_ns, own);
         let later = self.ended.iter().map(|account| unusual(account.layer_ns)).max().unwrap_or(0);
-        let (duration, display) = (timing.duration_ns(), timing.charged(|cause| cause == WaitCause::Display));
+        // A wait for the display may show at any call, as work waits for its image.
+        let (duration, idle) = (timing.duration_ns(), timing.charged(|cause| cause != WaitCause::Gpu));
 
         // It may have missed a vertical blank, or queued behind copies.
         let queued = uncovered_ns + std::mem::replace(&mut self.last_uncovered_ns, uncovered_ns);
-        let added = if own + earlier > 0 { display + queued.min(timing.charged(|it| it == WaitCause::Gpu)) } else { 0 };
+        let added = if own + earlier > 0 {
+            idle.min(REFRESH_NS) + queued.min(timing.charged(|it| it == WaitCause::Gpu))
+        } else {
+            0
+        };
         // A save takes one processor, so at worst half of the program's share.
         timing.shortest_ns = duration - if timing.overlaps_save { added.max(duration / 2) } else { added };
         // The GPU and the display go on while the layer works, which leaves less to wait for.
-        let hidden = if display >= NOTABLE_NS { u64::MAX } else { (timing.cpu_ns + gpu_ns).saturating_sub(duration) };
+        let hidden = if idle >= NOTABLE_NS { u64::MAX } else { (timing.cpu_ns + gpu_ns).saturating_sub(duration) };
         timing.longest_ns = duration + hidden.min(own.max(earlier).max(later));
     }
 }
