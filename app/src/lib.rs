@@ -6,7 +6,8 @@ pub mod cli;
 mod cost_table;
 pub mod demo;
 pub mod gui;
-pub mod worker;
+pub mod trace;
+mod worker;
 
 /// The library that records a program from inside.
 pub static LAYER: &[u8] = include_bytes!(env!("FRAMELIGHT_LAYER_LIBRARY"));

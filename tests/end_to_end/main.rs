@@ -2,6 +2,7 @@
 //! `tests/scenes/src/scenes` says. Each capture and replay runs under the validation layer, and any error fails.
 
 mod addresses;
+mod as_ran;
 mod backlog;
 mod bad_input;
 mod bench;
@@ -9,6 +10,7 @@ mod concurrency;
 mod descriptor_buffers;
 mod descriptor_heaps;
 mod diff;
+mod explain;
 mod features;
 mod fidelity;
 mod generated;

@@ -3,17 +3,18 @@
 use super::console;
 use anyhow::Context;
 use framelight_protocol::{Client, Error, Info, Request, Response, Update};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 pub struct OpenCapture {
     client: Client,
+    pub path: PathBuf,
     pub info: Info,
 }
 
 impl OpenCapture {
     pub fn new(path: &Path) -> anyhow::Result<Self> {
         let executable = std::env::current_exe().context("cannot find Framelight's own executable")?;
-        let mut capture = Self { client: Client::new(executable), info: Info::default() };
+        let mut capture = Self { client: Client::new(executable), path: path.into(), info: Info::default() };
         capture.info = capture.ask(Request::Open { path: path.into() })?;
         Ok(capture)
     }

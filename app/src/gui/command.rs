@@ -2,10 +2,11 @@
 
 use super::dialog::Dialog;
 use super::dock::Pane;
-use super::document::Navigation;
+use super::document::{Explained, Navigation};
 use super::notices::Level;
 use super::picker::Purpose;
 use framelight_launch::Profile;
+use framelight_protocol::EventRef;
 use std::cell::RefCell;
 use std::path::PathBuf;
 
@@ -33,6 +34,8 @@ pub enum Command {
     Notify(Level, String),
 
     Open(PathBuf),
+    OpenAt(PathBuf, EventRef),
+    Explain(Explained),
     /// Lets the capture that is being opened be replayed.
     Trust,
     CancelOpening,

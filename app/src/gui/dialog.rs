@@ -34,7 +34,7 @@ impl Dialog {
                 let explanation = format!("{} is removed from the disk. This cannot be undone.", path.display());
                 (format!("Delete {}?", words::stem(path)), explanation, "Delete")
             }
-            Self::Export { .. } => ("Export the table".into(), "A file of the same name is replaced.".into(), "Export"),
+            Self::Export { .. } => ("Export to a file".into(), "A file of the same name is replaced.".into(), "Export"),
             Self::OpenPath(_) => ("Open a capture".into(), picker::MISSING.into(), "Open"),
             Self::Trust(path) => (
                 format!("Replay {}?", words::file_name(&path.to_string_lossy())),

@@ -2,7 +2,7 @@
 
 use super::command::Commands;
 use super::document::Document;
-use super::panels::{self, events, history, image, inspector, resources, shaders, timeline};
+use super::panels::{self, as_ran, events, history, image, inspector, resources, shaders, timeline};
 use super::theme::{colors, sizes};
 use super::widgets::{self, Icon};
 use egui::{Rect, Response, Role, Sense, Stroke, Ui, pos2, vec2};
@@ -14,6 +14,7 @@ pub enum Pane {
     Timeline,
     Events,
     Image,
+    Explain,
     Shaders,
     Resources,
     Inspector,
@@ -24,10 +25,11 @@ pub enum Pane {
 }
 
 impl Pane {
-    pub const ALL: [Self; 10] = [
+    pub const ALL: [Self; 11] = [
         Self::Timeline,
         Self::Events,
         Self::Image,
+        Self::Explain,
         Self::Shaders,
         Self::Resources,
         Self::Inspector,
@@ -42,6 +44,7 @@ impl Pane {
             Self::Timeline => (Icon::ChartNoAxesGantt, "Timeline"),
             Self::Events => (Icon::ListTree, "Events"),
             Self::Image => (Icon::Image, "Image"),
+            Self::Explain => (Icon::Activity, "Explain"),
             Self::Shaders => (Icon::Code, "Shaders"),
             Self::Resources => (Icon::Boxes, "Resources"),
             Self::Inspector => (Icon::SlidersHorizontal, "Inspector"),
@@ -56,6 +59,7 @@ impl Pane {
 /// What the panels of one capture remember.
 #[derive(Default)]
 pub struct Panels {
+    as_ran: as_ran::Panel,
     timeline: timeline::Panel,
     events: events::Panel,
     image: image::Panel,
@@ -84,12 +88,12 @@ impl Default for Layout {
         let mut tiles = Tiles::default();
         let timeline = tabs(&mut tiles, &[Pane::Timeline]);
         let events = tabs(&mut tiles, &[Pane::Events]);
-        let viewers = tabs(&mut tiles, &[Pane::Image, Pane::Shaders, Pane::Resources, Pane::Costs]);
+        let viewers = tabs(&mut tiles, &[Pane::Image, Pane::Explain, Pane::Shaders, Pane::Resources, Pane::Costs]);
         let inspector = tabs(&mut tiles, &[Pane::Inspector, Pane::About]);
         let history = tabs(&mut tiles, &[Pane::History, Pane::Hints]);
         let right = split(&mut tiles, LinearDir::Vertical, &[(inspector, 1.0), (history, 1.0)]);
         let left = split(&mut tiles, LinearDir::Horizontal, &[(events, 0.64), (viewers, 1.36)]);
-        let left = split(&mut tiles, LinearDir::Vertical, &[(timeline, 0.38), (left, 1.62)]);
+        let left = split(&mut tiles, LinearDir::Vertical, &[(timeline, 0.62), (left, 1.38)]);
         let root = split(&mut tiles, LinearDir::Horizontal, &[(left, 1.45), (right, 0.55)]);
         Self(Tree::new(egui::Id::unique("dock"), root, tiles))
     }
@@ -158,7 +162,11 @@ impl egui_tiles::Behavior<Pane> for Behavior<'_> {
         ui.shrink_clip_rect(ui.max_rect());
         ui.painter().rect_filled(ui.max_rect(), 0, self.colors.panel);
         match pane {
-            Pane::Timeline => panels.timeline.show(ui, document, commands),
+            Pane::Timeline => {
+                panels.as_ran.show(ui, document, commands);
+                panels.timeline.show(ui, document, commands);
+            }
+            Pane::Explain => panels::explain::show(ui, document, commands),
             Pane::Events => panels.events.show(ui, document, commands),
             Pane::Image => panels.image.show(ui, document, commands),
             Pane::Shaders => panels.shaders.show(ui, document, commands),

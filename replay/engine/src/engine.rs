@@ -37,6 +37,11 @@ impl Engine {
     pub fn answer(&mut self, request: &Request, job: &dyn Job) -> Result<Response> {
         match request {
             Request::Summary { path, thumbnail } => Ok(framelight_model::summary(Path::new(path), *thumbnail)?.into()),
+            Request::Siblings { path } => Ok(framelight_model::siblings(Path::new(path))?.into()),
+            Request::Explain { frame, against, other: Some(path) } => {
+                let (open, other) = self.both(path)?;
+                Ok(open.explain(*frame, *against, Some(other), job)?.into())
+            }
             Request::Open { path } => {
                 self.open = None;
                 self.open = Some(Open::new(path, &self.options)?);
@@ -99,6 +104,7 @@ impl Open {
                 let (pixel, event) = (crate::history::Site::find(&slice, x, y)?, capture.resolve(at)?);
                 self.ask(job, |replay, variants| crate::history::trace(replay, variants, &slice, pixel, event, job))
             }
+            Request::Explain { frame, against, other: None } => self.explain(frame, against, None, job).map(Into::into),
             Request::Timeline { frame, samples } => {
                 let frame = capture.frame(frame)?;
                 self.ask(job, |replay, _| crate::timeline::measure(replay, frame, samples, job))

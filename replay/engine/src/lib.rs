@@ -12,6 +12,7 @@ mod counters;
 mod diff;
 mod engine;
 mod error;
+mod explain;
 mod functions;
 mod gpu;
 mod hints;

@@ -2,6 +2,7 @@
 //! Framelight.
 
 mod access;
+mod activity;
 pub mod addresses;
 mod answer;
 pub mod bound;
@@ -11,11 +12,13 @@ mod cursor;
 pub mod descriptor_buffers;
 pub mod diff;
 mod events;
+pub mod explain;
 mod find;
 pub mod generated;
 pub mod heaps;
 mod objects;
 mod shaders;
+mod siblings;
 mod stored_sets;
 pub mod texel;
 mod validate;
@@ -27,3 +30,4 @@ pub use cursor::{BoundBinding, Cursor};
 pub use events::{Event, FrameEvents, PassEvents, Present, Run, kind_of};
 pub use framelight_protocol::EventKind;
 pub use shaders::{ShaderCode, ShaderStage};
+pub use siblings::siblings;

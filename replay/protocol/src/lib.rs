@@ -4,6 +4,7 @@
 //! The GUI and the command line hold a [`Client`]. The worker process calls [`serve`].
 
 mod analysis;
+mod as_ran;
 mod bytes;
 mod capture;
 mod client;
@@ -11,6 +12,7 @@ mod counters;
 mod diff;
 mod error;
 mod events;
+mod explain;
 mod image;
 mod inspect;
 mod os;
@@ -21,6 +23,7 @@ mod shaders;
 mod wire;
 
 pub use analysis::*;
+pub use as_ran::*;
 pub use bytes::Bytes;
 pub use capture::*;
 pub use client::{Client, Ticket, Update};
@@ -28,6 +31,7 @@ pub use counters::*;
 pub use diff::*;
 pub use error::Error;
 pub use events::*;
+pub use explain::*;
 pub use image::*;
 pub use inspect::*;
 pub use request::*;

@@ -76,6 +76,19 @@ pub enum Request {
         offset: u64,
         size: Option<u64>,
     },
+    /// All frames as they ran, which takes no replay.
+    AsRan,
+    /// The other captures of the same run in any file's folder.
+    Siblings {
+        path: OsString,
+    },
+    /// Why a frame took longer than frame `against`, which is in the file `other` if that is given. By default it is
+    /// the frame before, or the one that triggered `other`.
+    Explain {
+        frame: Option<u64>,
+        against: Option<u64>,
+        other: Option<OsString>,
+    },
     /// Replays every frame and compares it with what the program produced.
     Verify,
     /// The events from the start of the frame up to `at` that touched a pixel.
@@ -130,7 +143,12 @@ impl Request {
     pub fn is_background(&self) -> bool {
         matches!(
             self,
-            Self::Oddness { .. } | Self::Verify | Self::Timeline { .. } | Self::Counters { .. } | Self::Hints { .. }
+            Self::Oddness { .. }
+                | Self::Explain { .. }
+                | Self::Verify
+                | Self::Timeline { .. }
+                | Self::Counters { .. }
+                | Self::Hints { .. }
         )
     }
 }
@@ -172,6 +190,9 @@ responses! {
     Found(Link),
     Image(Image),
     Buffer(BufferData),
+    AsRan(AsRan),
+    Siblings(Vec<Sibling>),
+    Explain(Explanation),
     Verify(Verification),
     History(History),
     Diff(Diff),

@@ -12,6 +12,6 @@ layout(location = 0) out vec4 result;
 // This only takes time to compile: a sine is never above 2.
 void main() {
     float wave = gl_FragCoord.x;
-    FOUR(FOUR(FOUR(wave = sin(wave + gl_FragCoord.y);)))
+    FOUR(FOUR(wave = sin(sin(sin(wave + gl_FragCoord.y)));))
     result = wave > 2 ? vec4(0) : quad.color;
 }

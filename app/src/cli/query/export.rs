@@ -9,7 +9,7 @@ use serde_json::json;
 use std::path::PathBuf;
 
 #[derive(clap::Args)]
-#[command(group = clap::ArgGroup::new("resource").required(true))]
+#[command(group = clap::ArgGroup::new("resource"))]
 pub struct Arguments {
     /// An image's debug name or id, `presented`, or `presented:K` for window K
     #[arg(long, group = "resource")]
@@ -17,7 +17,8 @@ pub struct Arguments {
     /// A buffer's debug name or id
     #[arg(long, group = "resource", conflicts_with = "Part")]
     buffer: Option<String>,
-    /// Its extension picks png, or raw: tightly packed, in the image's own format
+    /// Its extension picks png, or raw: tightly packed, in the image's own format. With no image or buffer it is
+    /// json, a trace for Perfetto
     #[arg(short, long, value_name = "OUT")]
     output: PathBuf,
     #[command(flatten)]
@@ -29,6 +30,12 @@ pub struct Arguments {
 pub fn run(arguments: &Arguments, capture: &mut OpenCapture, format: Format) -> anyhow::Result<Answer> {
     let Arguments { output, moment, .. } = arguments;
     let extension = output.extension().unwrap_or_default().to_string_lossy().to_lowercase();
+    if arguments.image.is_none() && arguments.buffer.is_none() {
+        if extension != "json" {
+            return Err(WrongUsage("give --image or --buffer, or for a trace, a name that ends in .json".into()).into());
+        }
+        return super::as_ran::write_trace(output, moment.frame.number, Some(0), capture, format);
+    }
     let form = match (extension.as_str(), &arguments.image) {
         ("raw" | "bin", _) => ImageForm::Raw,
         ("png", Some(_)) => ImageForm::Decoded,

@@ -1,7 +1,9 @@
 //! The questions that can be asked of a capture. Each has a module with its flags, its JSON and its table.
 
+mod as_ran;
 mod diff;
 mod events;
+mod explain;
 mod export;
 mod frames;
 mod hints;
@@ -28,7 +30,7 @@ pub enum Query {
     Inspect(With<Moment>),
     /// List the objects, or show one
     Resources(With<resources::Arguments>),
-    /// Write an image or a buffer, as it is after an event, to a file
+    /// Write an image or a buffer, as it is after an event, to a file; or with neither, a trace of the timelines
     Export(With<export::Arguments>),
     /// Replay the capture and compare it with what the program produced
     Verify(Common),
@@ -40,6 +42,8 @@ pub enum Query {
     Frames(Common),
     /// List a frame's shaders, or print one's source
     Shaders(With<shaders::Arguments>),
+    /// Say why a frame took longer than another, largest cause first
+    Explain(explain::Arguments),
     /// Measure the GPU time and the counters of each draw, dispatch and copy
     Timeline(With<timeline::Arguments>),
     /// Look for wasted fill rate, missing mipmaps, overdraw and redundant binds
@@ -130,6 +134,7 @@ impl Query {
             Self::Inspect(with) => inspect::run(&with.own, capture, format),
             Self::Resources(with) => resources::run(&with.own, capture, format),
             Self::Export(with) => export::run(&with.own, capture, format),
+            Self::Explain(arguments) => explain::run(arguments, capture, format),
             Self::Verify(_) => verify::run(capture, format),
             Self::History(with) => history::run(&with.own, capture, format),
             Self::Diff(with) => diff::run(&with.own, capture, format),
@@ -145,6 +150,7 @@ impl Query {
             Self::Info(common)
             | Self::Frames(common)
             | Self::Diff(With { common, .. })
+            | Self::Explain(explain::Arguments { common, .. })
             | Self::Verify(common)
             | Self::Events(With { common, .. })
             | Self::Inspect(With { common, .. })

@@ -34,10 +34,27 @@ pub struct Arguments {
     /// Only measure time, which saves replays
     #[arg(long, conflicts_with = "all_counters")]
     no_counters: bool,
+    /// Show what each thread and queue did in the program's own run, with no replay
+    #[arg(long, conflicts_with_all = ["top", "samples", "sort", "csv"])]
+    as_ran: bool,
+    /// Write the run and the replayed frame as Chrome trace JSON, which Perfetto opens
+    #[arg(long, value_name = "OUT.json", conflicts_with_all = ["top", "sort", "csv"])]
+    trace: Option<PathBuf>,
 }
 
 pub fn run(arguments: &Arguments, capture: &mut OpenCapture, format: Format) -> anyhow::Result<Answer> {
     let frame = arguments.frame.number;
+    if let Some(path) = &arguments.trace {
+        return super::as_ran::write_trace(
+            path,
+            frame,
+            (!arguments.as_ran).then_some(arguments.samples.unwrap_or(0)),
+            capture,
+            format,
+        );
+    } else if arguments.as_ran {
+        return super::as_ran::run(frame, capture, format);
+    }
     let events: Events = capture.ask(Request::Events { frame })?;
     let counters =
         if arguments.no_counters { Counters::default() } else { capture.ask(Request::Counters { frame })? };

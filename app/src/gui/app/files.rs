@@ -46,9 +46,10 @@ impl App {
         let Some(document) = self.opening.take().and_then(Opening::finish) else { return };
         document.info.summary.notices.iter().for_each(|notice| self.notices.add(Level::Warning, notice));
         self.settings.value.remember(&document.path);
+        let pane = if document.explained.is_some() { Pane::Explain } else { Pane::Image };
         self.open = Some((document, Panels::default()));
         self.page = Page::Capture;
-        self.layout.value.reveal(Pane::Image);
+        self.layout.value.reveal(pane);
         self.files_changed();
     }
 

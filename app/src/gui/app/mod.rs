@@ -107,6 +107,13 @@ impl App {
                 self.notices.in_view.clear();
                 self.start_opening(path);
             }
+            Command::OpenAt(path, at) => {
+                self.start_opening(path);
+                self.opening.iter_mut().for_each(|opening| opening.at = Some(at));
+            }
+            Command::Explain(explained) => {
+                self.open.iter_mut().for_each(|(document, _)| document.explained = Some(explained.clone()));
+            }
             Command::Trust => self.trust_and_open(),
             Command::CancelOpening => self.opening = None,
             Command::Close => self.close(),

@@ -1,18 +1,20 @@
 //! An open capture: the selection, and the worker's answers about it.
 
 mod costs;
+mod explained;
 mod query;
 mod selection;
 
 pub use costs::Costs;
+pub use explained::Explained;
 pub use query::Query;
 pub use selection::{Navigation, Pick, Selection, extent};
 
 use super::notices::{Level, Notices};
 use framelight_protocol::{
-    At, Client, Counters, Event, Events, Fragment, Hint, History, HistoryEntry, Image, ImageForm, Info, Inspection,
-    Outcome, Progress, Request, Resource, ResourceDetails, Shader, ShaderId, Source, SourceForm, Ticket, Timeline,
-    Update, Verification,
+    AsRan, At, Client, Counters, Event, EventRef, Events, Explanation, Fragment, Hint, History, HistoryEntry, Image,
+    ImageForm, Info, Inspection, Outcome, Progress, Request, Resource, ResourceDetails, Shader, ShaderId, Sibling,
+    Source, SourceForm, Ticket, Timeline, Update, Verification,
 };
 use query::AnyQuery;
 use selection::{Awaiting, Trail};
@@ -26,6 +28,8 @@ const TIMED_REPLAYS: u32 = 5;
 pub struct Opening {
     pub path: PathBuf,
     pub info: Query<Info>,
+    /// The event to open on.
+    pub at: Option<EventRef>,
     client: Client,
 }
 
@@ -35,7 +39,7 @@ impl Opening {
         let mut client = Client::new(executable).with_wake(move || ctx.request_repaint());
         let mut info = Query::default();
         info.want(&mut client, Some(Request::Open { path: path.clone().into() }));
-        Self { path, info, client }
+        Self { path, info, at: None, client }
     }
 
     pub fn poll(&mut self, notices: &mut Notices) {
@@ -50,7 +54,11 @@ impl Opening {
 
     pub fn finish(self) -> Option<Document> {
         let info = self.info.current()?.clone();
-        Some(Document {
+        let mut document = Document {
+            explained: Explained::on_opening(&info).filter(|_| self.at.is_none()),
+            as_ran: Query::default(),
+            siblings: Query::default(),
+            explanation: Query::default(),
             path: self.path,
             selection: Selection::end_of(info.summary.trigger.frame, &info),
             info,
@@ -75,7 +83,11 @@ impl Opening {
             details: Query::default(),
             verification: Query::default(),
             timeline: Query::default(),
-        })
+        };
+        if let Some(EventRef { frame, event }) = self.at {
+            document.navigate(Navigation::EventOf { frame, event });
+        }
+        Some(document)
     }
 }
 
@@ -94,7 +106,12 @@ pub struct Document {
     pub wants_hints: Cell<bool>,
     pub counters: Query<Counters>,
     pub hints: Query<Vec<Hint>>,
+    /// `None` until the explanation is looked at.
+    pub explained: Option<Explained>,
 
+    pub as_ran: Query<AsRan>,
+    pub siblings: Query<Vec<Sibling>>,
+    pub explanation: Query<Explanation>,
     pub events: Query<Events>,
     pub inspection: Query<Inspection>,
     pub image: Query<Image>,
@@ -180,6 +197,10 @@ impl Document {
         let frame = Some(selection.frame);
         self.events.want(client, Some(Request::Events { frame }));
         self.shaders.want(client, Some(Request::Shaders { frame }));
+        self.as_ran.want(client, Some(Request::AsRan));
+        self.siblings
+            .want(client, self.explained.as_ref().map(|_| Request::Siblings { path: self.path.clone().into() }));
+        self.explanation.want(client, self.explained.as_ref().map(Explained::request));
         self.resources.want(client, Some(Request::Resources));
         self.inspection.want(client, selection.event.map(|_| Request::Inspect { at: selection.at() }));
         self.details.want(client, selection.resource.map(|id| Request::Resource { id }));
@@ -216,8 +237,11 @@ impl Document {
         self.last_writer.want(&mut self.client, last_writer);
     }
 
-    fn queries(&mut self) -> [&mut dyn AnyQuery; 13] {
+    fn queries(&mut self) -> [&mut dyn AnyQuery; 16] {
         [
+            &mut self.as_ran,
+            &mut self.siblings,
+            &mut self.explanation,
             &mut self.events,
             &mut self.inspection,
             &mut self.image,

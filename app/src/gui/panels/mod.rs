@@ -1,10 +1,12 @@
 //! One file for each panel. A panel keeps only what is its own, such as a zoom or a filter.
 
 pub mod about;
+pub mod as_ran;
 mod captures;
 mod conditions;
 pub mod costs;
 pub mod events;
+pub mod explain;
 mod frame_strip;
 pub mod hints;
 pub mod history;

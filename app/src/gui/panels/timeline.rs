@@ -10,7 +10,7 @@ use framelight_protocol::{Events, GroupKind, Timeline, Timing};
 use std::ops::Range;
 use std::sync::Arc;
 
-const AXIS_HEIGHT: f32 = 17.0;
+pub(super) const AXIS_HEIGHT: f32 = 17.0;
 const TALLEST_LANE: f32 = 24.0;
 const MOST_GROUP_LANES: usize = 4;
 const SHORTEST_VIEW_US: f64 = 0.05;
@@ -87,9 +87,9 @@ impl Lanes {
 }
 
 /// Maps between time and the screen.
-struct Axis {
-    rect: Rect,
-    view: Range<f64>,
+pub(super) struct Axis {
+    pub rect: Rect,
+    pub view: Range<f64>,
 }
 
 impl Axis {
@@ -97,12 +97,12 @@ impl Axis {
         self.view.end - self.view.start
     }
 
-    fn x(&self, time: f64) -> f32 {
+    pub fn x(&self, time: f64) -> f32 {
         let fraction = ((time - self.view.start) / self.length()).clamp(-0.01, 1.01);
         self.rect.left() + fraction as f32 * self.rect.width()
     }
 
-    fn time(&self, x: f32) -> f64 {
+    pub fn time(&self, x: f32) -> f64 {
         self.view.start + f64::from((x - self.rect.left()) / self.rect.width()) * self.length()
     }
 }
@@ -217,7 +217,7 @@ impl Panel {
 }
 
 /// Zooms and pans, brings `wanted` into view, and keeps the view within the frame.
-fn steer(ui: &Ui, response: &Response, axis: &mut Axis, end: f64, wanted: Option<Timing>) {
+pub(super) fn steer(ui: &Ui, response: &Response, axis: &mut Axis, end: f64, wanted: Option<Timing>) {
     let mut shift = response.drag_delta().x;
     let (mut start, mut length) = (axis.view.start, axis.length());
     if let Some(pointer) = response.hover_pos() {
@@ -259,7 +259,7 @@ fn title(span: &Span, events: &Events) -> String {
     }
 }
 
-fn paint_ruler(ui: &Ui, painter: &Painter, axis: &Axis) {
+pub(super) fn paint_ruler(ui: &Ui, painter: &Painter, axis: &Axis) {
     let least = axis.length() * 90.0 / f64::from(axis.rect.width().max(1.0));
     let power = 10f64.powf(least.log10().floor());
     let step =

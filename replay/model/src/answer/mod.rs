@@ -1,5 +1,6 @@
 //! The answers that need no replay.
 
+mod as_ran;
 mod events;
 mod info;
 mod inspect;
@@ -10,6 +11,7 @@ mod text;
 mod values;
 pub(crate) mod variables;
 
+pub(crate) use summary::describe;
 pub use summary::summary;
 
 use crate::Capture;
@@ -36,6 +38,7 @@ impl Capture {
             Request::Open { .. } | Request::Info => Ok(self.info().into()),
             Request::Events { frame } => self.event_list(*frame).map(Response::from),
             Request::Inspect { at } => self.inspect(*at, buffers).map(Response::from),
+            Request::AsRan => Ok(self.as_ran().into()),
             Request::Resources => Ok(self.resource_list().into()),
             Request::Resource { id } => self.resource_details(*id).map(Response::from),
             Request::FindImage { name, frame } => self.find_image(name, *frame).map(|id| found(Handle::Image, id)),

@@ -23,7 +23,7 @@ pub fn summary(path: &Path, thumbnail: u32) -> Result<Summary, Error> {
     Ok(Summary { thumbnail, ..describe(&file, &saved) })
 }
 
-pub(super) fn describe(file: &Reader, saved: &saved::Summary) -> Summary {
+pub(crate) fn describe(file: &Reader, saved: &saved::Summary) -> Summary {
     let saved::Summary { program, system, trigger, frames, mut notices, .. } = saved.clone();
     if file.is_cut() {
         notices.push("The end of the file is missing; copy it again if an answer fails.".into());

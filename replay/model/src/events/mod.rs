@@ -10,6 +10,7 @@ pub(crate) use flatten::{Flattened, flatten};
 pub use kind::kind_of;
 pub(crate) use labels::{Labels, label_name};
 pub(crate) use nesting::nest;
+pub(crate) use order::Operation;
 
 use framelight_protocol::EventKind;
 use framelight_state::pass::Pass;

@@ -13,8 +13,8 @@ type Point = (Id, u64);
 #[derive(Default)]
 pub(crate) struct Operation {
     queue: Option<Id>,
-    waits: Vec<Point>,
-    signals: Vec<Point>,
+    pub waits: Vec<Point>,
+    pub signals: Vec<Point>,
 }
 
 impl Operation {

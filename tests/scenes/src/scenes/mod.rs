@@ -129,6 +129,7 @@ pub const SPECIAL: &[(&str, Scene)] = &[
     ("clock", unverifiable::clock),
     ("costs", costs::run),
     ("layers", layers::run),
+    ("deadline", unverifiable::deadline),
     ("devices", processes::devices),
     ("sibling-devices", processes::sibling_devices),
     ("hitch", hitch::run),

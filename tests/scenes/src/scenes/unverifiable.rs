@@ -56,3 +56,29 @@ pub fn undefined_alias(options: &Options) {
         stage.end(&frame);
     }
 }
+
+/// In frame `--at`, a dispatch runs until a moment 300 ms ahead, which has long passed in any replay. The shader's
+/// clock is taken to count nanoseconds, so this is for lavapipe.
+pub fn deadline(options: &Options) {
+    let mut features = vk::PhysicalDeviceShaderClockFeaturesKHR::default().shader_subgroup_clock(true);
+    let extensions = &[ash::khr::shader_clock::NAME];
+    let gpu = Gpu::new(options, Needs { extensions, more: vec![&mut features], ..Needs::default() });
+    let origin = gpu.buffer("origin", Usage::STORAGE_BUFFER, &[0u64]);
+    let set = gpu.set(&[Descriptor::Storage(&origin)]);
+    let pipeline = gpu.compute_pipeline("deadline", spirv!("deadline.comp"), &set);
+
+    let (mut stage, start) = (Stage::new(&gpu, options, None, 1), std::time::Instant::now());
+    while let Some(frame) = stage.begin() {
+        // lavapipe cuts a long loop short, so the time is spread over many groups.
+        let (ticks, groups) = match frame.number {
+            0 => (-1.0, 1),
+            number if number == options.at => (start.elapsed().as_nanos() as f32 + 3e8, 2048),
+            _ => (0.0, 2048),
+        };
+        frame.commands.memory_barrier();
+        frame.commands.bind(&pipeline, Some(&set));
+        frame.commands.push(&pipeline, &ticks);
+        call!(gpu.device.cmd_dispatch(frame.commands.raw, groups, 1, 1));
+        stage.end(&frame);
+    }
+}
