@@ -28,6 +28,8 @@ pub struct Gpu {
     pub memory_types: Vec<vk::MemoryPropertyFlags>,
     pub families: Vec<vk::QueueFamilyProperties>,
     clock: GpuClock,
+    /// On lavapipe a timestamp gets its value only when more work follows, so an unused one is written after each.
+    quirk_late_timestamps: bool,
     set_loader_data: SetDeviceLoaderData,
     is_destroyed: AtomicBool,
 }
@@ -48,6 +50,9 @@ impl Gpu {
             let properties = instance.get_physical_device_properties(physical);
             Self {
                 clock: GpuClock::new(api.handle(), read_clock, properties.limits.timestamp_period),
+                quirk_late_timestamps: properties
+                    .device_name_as_c_str()
+                    .is_ok_and(|name| name.to_bytes().starts_with(b"llvmpipe")),
                 api,
                 physical,
                 properties,

@@ -30,7 +30,7 @@ impl Stamps {
     /// # Safety
     /// `objects` outlives it, and all work that writes them.
     pub(super) unsafe fn new(objects: &mut Scratch) -> VkResult<Self> {
-        let info = vk::QueryPoolCreateInfo::default().query_type(vk::QueryType::TIMESTAMP).query_count(MOST_STAMPS);
+        let info = vk::QueryPoolCreateInfo::default().query_type(vk::QueryType::TIMESTAMP).query_count(2 * MOST_STAMPS);
         // SAFETY: passed on to the caller.
         let queries =
             unsafe { objects.own(objects.gpu.api.create_query_pool(&info, None), ash::Device::destroy_query_pool) }?;
@@ -103,9 +103,12 @@ impl Job {
         // SAFETY: the buffer is being recorded, and the pool has this query.
         unsafe {
             if query == 0 {
-                api.cmd_reset_query_pool(buffer, queries, 0, MOST_STAMPS);
+                api.cmd_reset_query_pool(buffer, queries, 0, 2 * MOST_STAMPS);
             }
             api.cmd_write_timestamp(buffer, Stage::BOTTOM_OF_PIPE, queries, query);
+            if self.gpu.quirk_late_timestamps {
+                api.cmd_write_timestamp(buffer, Stage::BOTTOM_OF_PIPE, queries, MOST_STAMPS + query);
+            }
         }
     }
 }

@@ -48,6 +48,7 @@ impl State {
         let planned = (settings.frame == Some(self.frames.number)).then_some(Reason::Frame);
         if let Some(reason) = planned.or_else(|| is_free.then(link::take_request).flatten()) {
             self.capture_from_now(reason, &settings);
+            self.close_whole_captures();
         }
     }
 
@@ -66,6 +67,9 @@ impl State {
             std::thread::sleep(Duration::from_micros(200));
         }
         self.judge_frames(u64::MAX, true);
+        if let Some(settings) = link::settings().filter(|settings| self.backlog.for_request(settings).is_some()) {
+            link::take_request().into_iter().for_each(|reason| self.capture_from_now(reason, &settings));
+        }
         self.close_all_captures();
         self.end_backlog();
         self.trim_journal();
@@ -113,7 +117,7 @@ impl State {
 
     /// Captures from the frame that is beginning, and as much of the past as is kept for that.
     fn capture_from_now(&mut self, reason: Reason, settings: &Settings) {
-        let frame = self.frames.number;
+        let mut frame = self.frames.number;
         save::finish_at_exit(self.device.clone());
         let past = self.backlog.for_request(settings);
         let (keyframe, first) =
@@ -125,6 +129,10 @@ impl State {
                 }
             };
         self.journal.get_or_insert_with(|| Journal::new(frame));
+        // What the user saw has been shown already, and the program may not draw again soon.
+        if reason != Reason::Frame && first < frame && self.has_presented_since(first) {
+            frame -= 1;
+        }
         let trigger = Trigger { frame, reasons: vec![reason], condition: None, duration_ms: None };
         let last = frame + u64::from(settings.frame_count.max(1)) - 1;
         self.begin_capture(keyframe, [first, last], trigger, Turn::after(Duration::ZERO));
