@@ -22,7 +22,7 @@ fn on_stand_in(bench: &Bench, flags: &str) -> Value {
 
 #[test]
 fn the_dearest_draws_cost_most_in_isolation() {
-    let timeline = captured("costs --variant 6").ask("timeline --samples 1 --no-counters --sort median_us");
+    let timeline = captured("costs --variant 3").ask("timeline --samples 1 --no-counters --sort median_us");
     let draws = events_of(&timeline, "vkCmdDraw");
     let position = |rank: u32| draws.iter().position(|draw| draw["labels"] == json!([format!("cost {rank}")])).unwrap();
     // These differ fiftyfold.

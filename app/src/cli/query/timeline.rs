@@ -56,8 +56,14 @@ pub fn run(arguments: &Arguments, capture: &mut OpenCapture, format: Format) -> 
         return super::as_ran::run(frame, capture, format);
     }
     let events: Events = capture.ask(Request::Events { frame })?;
-    let counters =
-        if arguments.no_counters { Counters::default() } else { capture.ask(Request::Counters { frame })? };
+    let counters = match arguments.no_counters {
+        true => Counters::default(),
+        // A driver that fails at counting may still give times.
+        false => capture.ask(Request::Counters { frame }).unwrap_or_else(|error| Counters {
+            notes: vec![format!("there are no counters, as {error}")],
+            ..Counters::default()
+        }),
+    };
     let untimed = CostTable { events: &events, timeline: &Timeline::default(), counters: &counters };
     let sort = arguments.sort.as_deref().or(arguments.top.map(|_| TIMES[0].name));
     let sort = sort.filter(|name| *name != "event").map(|name| find_column(untimed, name)).transpose()?;

@@ -12,8 +12,8 @@ use framelight_protocol::{Counters, EventTime, Timeline};
 use std::sync::Arc;
 
 const NUMBER_WIDTH: f32 = 46.0;
-const NAME_WIDTH: f32 = 210.0;
-const NARROWEST: f32 = 76.0;
+const NAME_WIDTH: f32 = 170.0;
+const NARROWEST: f32 = 66.0;
 const PADDING: f32 = 8.0;
 const HEADER_HEIGHT: f32 = 36.0;
 
@@ -22,6 +22,8 @@ pub struct Panel {
     sort: Option<String>,
     descending: bool,
     sorted: Option<Sorted>,
+    /// How far the columns of numbers have moved to the left.
+    scrolled: f32,
 }
 
 struct Sorted {
@@ -40,7 +42,7 @@ struct Column<'a> {
 
 impl Default for Panel {
     fn default() -> Self {
-        Self { sort: Some(TIMES[0].name.into()), descending: true, sorted: None }
+        Self { sort: Some(TIMES[0].name.into()), descending: true, sorted: None, scrolled: 0.0 }
     }
 }
 
@@ -73,20 +75,21 @@ impl Panel {
         widgets::toolbar(ui, |ui| show_toolbar(ui, table, &sorted.order, document, commands));
 
         let columns = columns(ui, table);
-        let mut clicked = None;
+        let hidden = (columns.iter().map(|it| it.width).sum::<f32>() + PADDING - ui.available_width()).max(0.0);
+        if ui.rect_contains_pointer(ui.available_rect_before_wrap()) {
+            self.scrolled -= ui.input(|input| input.smooth_scroll_delta().x);
+        }
+        self.scrolled = self.scrolled.clamp(0.0, hidden);
         ui.spacing_mut().item_spacing.y = 0.0;
-        egui::ScrollArea::horizontal().id_salt("columns").auto_shrink(false).show(ui, |ui| {
-            ui.set_width((columns.iter().map(|it| it.width).sum::<f32>() + PADDING).max(ui.available_width()));
-            clicked = show_header(ui, &columns, self.sort.as_deref(), self.descending);
-            let event_at = |&at: &usize| Some(table.timeline.events[at].event);
-            let selected = sorted.order.iter().position(|at| event_at(at) == document.selection.event);
-            let dearest = costs.dearest.as_ref().map_or(0.0, |it| it.time.median_us);
-            super::list_showing(ui, "costs", sizes().row, sorted.order.len(), selected, |ui, index| {
-                let row = &table.timeline.events[sorted.order[index]];
-                if show_row(ui, table, &columns, row, dearest, selected == Some(index)).clicked() {
-                    commands.go(Navigation::Event(row.event));
-                }
-            });
+        let clicked = show_header(ui, &columns, self.sort.as_deref(), self.descending, &mut self.scrolled);
+        let event_at = |&at: &usize| Some(table.timeline.events[at].event);
+        let selected = sorted.order.iter().position(|at| event_at(at) == document.selection.event);
+        let dearest = costs.dearest.as_ref().map_or(0.0, |it| it.time.median_us);
+        super::list_showing(ui, "costs", sizes().row, sorted.order.len(), selected, |ui, index| {
+            let row = &table.timeline.events[sorted.order[index]];
+            if show_row(ui, table, &columns, row, dearest, selected == Some(index), self.scrolled).clicked() {
+                commands.go(Navigation::Event(row.event));
+            }
         });
         if let Some(name) = clicked.map(|index| columns[index].name) {
             self.descending = if name == self.sort.as_deref() { !self.descending } else { name.is_some() };
@@ -120,7 +123,7 @@ fn show_toolbar(ui: &mut Ui, table: CostTable, order: &[usize], document: &Docum
 fn columns<'a>(ui: &Ui, table: CostTable<'a>) -> Vec<Column<'a>> {
     let column = |name, title: String, description| {
         let text = ui.painter().layout_no_wrap(title.clone(), theme::small_font(), colors(ui).text);
-        Column { name: Some(name), title, description, width: (text.size().x + 2.0 * PADDING + 12.0).max(NARROWEST) }
+        Column { name: Some(name), title, description, width: (text.size().x + PADDING + 16.0).max(NARROWEST) }
     };
     let description = "In the frame's order";
     let event = Column { name: None, title: "Event".into(), description, width: NUMBER_WIDTH + NAME_WIDTH };
@@ -138,47 +141,66 @@ fn two_lines(name: &str) -> String {
     title
 }
 
-/// Returns the column that was clicked.
-fn show_header(ui: &mut Ui, columns: &[Column], sort: Option<&str>, descending: bool) -> Option<usize> {
-    let (colors, mut clicked) = (colors(ui), None);
-    let (_, header) = ui.allocate_space(vec2(ui.available_width(), HEADER_HEIGHT));
-    ui.painter().hline(header.x_range(), header.bottom() - 0.5, (1.0, colors.border));
-    let mut left = header.left();
-    for (index, column) in columns.iter().enumerate() {
-        let cell = Rect::from_x_y_ranges(left..=left + column.width, header.y_range());
-        left += column.width;
-        let response = ui.interact(cell, ui.scope_id().with(("heading", index)), Sense::click());
-        if response.hovered() || response.has_focus() {
-            ui.painter().rect_filled(cell, 0, colors.hover);
-        }
-        let (is_sorted, inner) = (column.name == sort, cell.shrink2(vec2(PADDING, 4.0)));
-        let ink = if is_sorted { colors.strong } else { colors.weak };
-        let align = if index == 0 { Align2::LEFT_BOTTOM } else { Align2::RIGHT_BOTTOM };
-        let mut job = egui::text::LayoutJob::simple(column.title.clone(), theme::small_font(), ink, f32::INFINITY);
-        job.halign = align.x();
-        let galley = ui.painter().layout_job(job);
-        let text = align.anchor_size(align.pos_in_rect(&inner), galley.size());
-        ui.painter().galley(pos2(align.pos_in_rect(&inner).x, text.top()), galley, ink);
-        if is_sorted {
-            let x = if index == 0 { text.right() + 9.0 } else { text.left() - 9.0 };
-            let arrow = if descending { Icon::ArrowDown } else { Icon::ArrowUp };
-            widgets::paint_icon(ui.painter(), pos2(x, text.bottom() - 7.0), arrow, colors.link);
-        }
-        let name = format!("Sort by {}", column.title.replace('\n', " "));
-        if widgets::named(response, Role::Button, &name).on_hover_text(column.description).clicked() {
-            clicked = Some(index);
-        }
-    }
-    // What the times are of: the first three go together, and so do the next two.
-    let mut left = header.left() + columns[0].width;
-    for (caption, group) in [("Cost alone", &columns[1..4]), ("Place in the frame", &columns[4..=TIMES.len()])] {
-        let right = left + group.iter().map(|it| it.width).sum::<f32>();
-        let at = pos2(right - PADDING, header.top() + 3.0);
-        let text = ui.painter().text(at, Align2::RIGHT_TOP, caption, theme::small_font(), colors.text);
-        ui.painter().hline(left + 2.0 * PADDING..=text.left() - 6.0, text.center().y, (1.0, colors.border));
-        left = right;
-    }
+/// The first column stays, and the others scroll. Returns the one that was clicked.
+fn show_header(
+    ui: &mut Ui,
+    columns: &[Column],
+    sort: Option<&str>,
+    descending: bool,
+    scrolled: &mut f32,
+) -> Option<usize> {
+    let mut clicked = None;
+    let mut heading = |ui: &mut Ui, index: usize| {
+        let response = show_heading(ui, &columns[index], (columns[index].name == sort).then_some(descending));
+        clicked = response.clicked().then_some(index).or(clicked);
+        response.rect
+    };
+    let header = ui.horizontal_top(|ui| {
+        ui.spacing_mut().item_spacing.x = 0.0;
+        ui.spacing_mut().scroll = egui::style::ScrollStyle::solid();
+        heading(ui, 0);
+        let area = egui::ScrollArea::horizontal().id_salt("headings").horizontal_scroll_offset(*scrolled);
+        let shown = area.auto_shrink([false, true]).show(ui, |ui| {
+            let cells: Vec<_> = (1..columns.len()).map(|index| heading(ui, index)).collect();
+            ui.add_space(PADDING);
+            paint_caption(ui, cells[0].union(cells[2]), "Cost alone");
+            paint_caption(ui, cells[3].union(cells[4]), "Place in the frame");
+        });
+        *scrolled = shown.state.clamped_offset().x;
+    });
+    ui.painter().hline(ui.max_rect().x_range(), header.response.rect.bottom(), (1.0, colors(ui).border));
+    ui.add_space(2.0);
     clicked
+}
+
+/// `descending` is set for the column that the table is sorted by.
+fn show_heading(ui: &mut Ui, column: &Column, descending: Option<bool>) -> egui::Response {
+    let colors = colors(ui);
+    let (cell, response) = ui.allocate_exact_size(vec2(column.width, HEADER_HEIGHT), Sense::click());
+    if response.hovered() || response.has_focus() {
+        ui.painter().rect_filled(cell, 0, colors.hover);
+    }
+    let ink = if descending.is_some() { colors.strong } else { colors.weak };
+    let align = if column.name.is_none() { Align2::LEFT_BOTTOM } else { Align2::RIGHT_BOTTOM };
+    let mut job = egui::text::LayoutJob::simple(column.title.clone(), theme::small_font(), ink, f32::INFINITY);
+    job.halign = align.x();
+    let (galley, corner) = (ui.painter().layout_job(job), align.pos_in_rect(&cell.shrink2(vec2(PADDING, 4.0))));
+    let text = align.anchor_size(corner, galley.size());
+    ui.painter().galley(pos2(corner.x, text.top()), galley, ink);
+    if let Some(descending) = descending {
+        let x = if column.name.is_none() { text.right() + 9.0 } else { text.left() - 9.0 };
+        let arrow = if descending { Icon::ArrowDown } else { Icon::ArrowUp };
+        widgets::paint_icon(ui.painter(), pos2(x, text.bottom() - 7.0), arrow, colors.link);
+    }
+    let name = format!("Sort by {}", column.title.replace('\n', " "));
+    widgets::named(response, Role::Button, &name).on_hover_text(column.description)
+}
+
+/// Says what the times under these headings are of.
+fn paint_caption(ui: &Ui, headings: Rect, caption: &str) {
+    let at = headings.right_top() + vec2(-PADDING, 3.0);
+    let text = ui.painter().text(at, Align2::RIGHT_TOP, caption, theme::small_font(), colors(ui).text);
+    ui.painter().hline(headings.left() + 2.0 * PADDING..=text.left() - 6.0, text.center().y, (1.0, colors(ui).border));
 }
 
 fn show_row(
@@ -188,6 +210,7 @@ fn show_row(
     row: &EventTime,
     dearest_us: f64,
     is_selected: bool,
+    scrolled: f32,
 ) -> egui::Response {
     let (colors, (call, labels)) = (colors(ui), table.describe(row.event));
     let title = super::event_title(labels, call);
@@ -204,9 +227,11 @@ fn show_row(
     let mut right = rect.left() + columns[0].width;
     let name = Rect::from_x_y_ranges(rect.left() + NUMBER_WIDTH + 2.0..=right, rect.y_range());
     widgets::paint_text(painter, name, &title, theme::text_font(), colors.text);
+    let painter = painter.with_clip_rect(rect.with_min_x(right));
+    right -= scrolled;
     for (index, column) in columns[1..].iter().enumerate() {
         right += column.width;
-        let is_in_view = right > ui.clip_rect().left() && right - column.width < ui.clip_rect().right();
+        let is_in_view = right > name.right() && right - column.width < rect.right();
         let Some(value) = table.value(row, index).filter(|_| is_in_view) else { continue };
         if index == 0 {
             let width = (value / dearest_us.max(1e-9)).min(1.0) as f32 * (column.width - PADDING);

@@ -125,7 +125,11 @@ pub(super) fn count(replay: &mut Replay, survey: &Survey, sheet: &mut Sheet, job
             let counted = meters.iter().find_map(|meter| meter.statistic(row, flag));
             let of_mesh = || single(vk::QueryType::MESH_PRIMITIVES_GENERATED_EXT, row).filter(|_| name == PRIMITIVES);
             let counted = counted.or(survey.subjects[row].stated_invocations.filter(|_| stage == Stage::Compute));
-            counted.filter(|_| survey.subjects[row].runs(stage)).or_else(of_mesh)
+            // Lavapipe does not always count these, and then says 0 of a draw that plainly has some.
+            let is_wrong = |count| {
+                flag == Flags::CLIPPING_PRIMITIVES && count == 0.0 && single(vk::QueryType::OCCLUSION, row) > Some(0.0)
+            };
+            counted.filter(|&count| !is_wrong(count) && survey.subjects[row].runs(stage)).or_else(of_mesh)
         });
     }
     sheet.add(SAMPLES_PASSED, "Samples that passed every test", |row| single(vk::QueryType::OCCLUSION, row));

@@ -40,7 +40,10 @@ pub fn take(replay: &mut Replay, frame: &FrameEvents, samples: u32, isolates: bo
         asked => asked.min(MOST_SAMPLES),
     };
     let actions: Vec<_> = frame.events.clone().filter(|&event| capture.events[event].kind.is_action()).collect();
-    let mut rounds = Rounds::warm_up(replay, frame, if isolates { 2 * samples } else { samples }, job)?;
+    let mut rounds = Rounds::start(replay, frame, if isolates { 2 * samples } else { samples }, job)?;
+    // The first replay compiles what the driver left for later.
+    rounds.play(replay)?;
+    rounds.raise_clocks(replay)?;
     let placed = rounds.take(replay, samples, |replay, job| in_place::time_once(replay, &frame.events, job))?;
     let alone = match isolates {
         true => rounds.take(replay, samples, |replay, job| isolated::time_once(replay, &actions, job))?,
@@ -69,45 +72,45 @@ pub fn take(replay: &mut Replay, frame: &FrameEvents, samples: u32, isolates: bo
     })
 }
 
-/// The isolated cost of a few of a frame's events, which are ascending.
+/// The isolated cost of a few events, which are ascending, of a frame that has been replayed already.
 pub fn measure_some(replay: &mut Replay, frame: &FrameEvents, events: &[usize], job: &dyn Job) -> Result<Vec<Cost>> {
     const SAMPLES: u32 = 2;
-    let mut rounds = Rounds::warm_up(replay, frame, SAMPLES, job)?;
+    let mut rounds = Rounds::start(replay, frame, SAMPLES, job)?;
+    rounds.raise_clocks(replay)?;
     let alone = rounds.take(replay, SAMPLES, |replay, job| isolated::time_once(replay, events, job))?;
     Ok((0..events.len()).map(|index| spread(alone.iter().map(|sample| sample[index]))).collect())
 }
 
 /// The replays of one measurement.
 struct Rounds<'a> {
-    start: usize,
+    events: Range<usize>,
     progress: Round<'a>,
     heater: Option<Heater>,
 }
 
 impl<'a> Rounds<'a> {
-    fn warm_up(replay: &mut Replay, frame: &FrameEvents, timed: u32, job: &'a dyn Job) -> Result<Self> {
-        let gpu = replay.gpu.clone();
-        if gpu.traits.timestamp_bits == 0 {
-            return Err(Error::Unsupported(format!("{} has no timestamps; replay on another device", gpu.traits.name)));
+    fn start(replay: &Replay, frame: &FrameEvents, timed: u32, job: &'a dyn Job) -> Result<Self> {
+        let traits = &replay.gpu.traits;
+        if traits.timestamp_bits == 0 {
+            return Err(Error::Unsupported(format!("{} has no timestamps; replay on another device", traits.name)));
         }
-        let mut rounds =
-            Self { start: frame.events.start, progress: Round { job, number: 0, count: timed + 1 }, heater: None };
-        let play = |replay: &mut Replay, job: &dyn Job| {
-            replay.seek_to_run(frame.events.start, job)?;
-            replay.run_to(frame.events.end, job, Replay::play)?;
-            replay.pause()?;
-            gpu.flush()
-        };
-        // The first replay compiles what the driver left for later.
-        play(replay, &rounds.progress)?;
-        if !gpu.traits.is_cpu() {
-            let (heater, started) = (rounds.heater.insert(Heater::new(&gpu)?), Instant::now());
-            while started.elapsed() < WARM_UP {
-                heater.run()?;
-                play(replay, &rounds.progress)?;
-            }
+        let heater = (!traits.is_cpu()).then(|| Heater::new(&replay.gpu)).transpose()?;
+        Ok(Self { events: frame.events.clone(), progress: Round { job, number: 0, count: timed + 1 }, heater })
+    }
+
+    fn play(&self, replay: &mut Replay) -> Result<()> {
+        replay.seek_to_run(self.events.start, &self.progress)?;
+        replay.run_to(self.events.end, &self.progress, Replay::play)?;
+        replay.rest(&self.progress)
+    }
+
+    fn raise_clocks(&self, replay: &mut Replay) -> Result<()> {
+        let started = Instant::now();
+        while let Some(heater) = self.heater.as_ref().filter(|_| started.elapsed() < WARM_UP) {
+            heater.run()?;
+            self.play(replay)?;
         }
-        Ok(rounds)
+        Ok(())
     }
 
     /// `sample` starts at the frame's beginning, with the GPU at work while it records.
@@ -120,7 +123,7 @@ impl<'a> Rounds<'a> {
         let take_one = |_| {
             self.progress.number += 1;
             self.heater.iter().try_for_each(Heater::run)?;
-            replay.seek_to_run(self.start, &self.progress)?;
+            replay.seek_to_run(self.events.start, &self.progress)?;
             replay.pause()?;
             replay.gpu.flush()?;
             self.heater.iter().try_for_each(Heater::run)?;

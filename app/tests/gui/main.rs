@@ -1,5 +1,7 @@
 //! Drives the GUI as a user would, with the real layer, worker and driver behind it.
 
+mod costs;
+
 use egui::{Key, Modifiers, Role};
 use egui_kittest::Harness;
 use egui_kittest::kittest::{NodeT as _, Queryable as _};
