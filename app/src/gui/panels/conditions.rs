@@ -26,7 +26,11 @@ impl<T: Numeric + Send + Sync> Switch<'_, T> {
         let mut is_on = value.is_some();
         ui.checkbox(&mut is_on, self.label).on_hover_text(self.help);
         let speed = (number.to_f64() / 100.0).max(0.02);
-        let field = DragValue::new(&mut number).range(self.range).speed(speed).max_decimals(2).suffix(self.unit);
+        let field = DragValue::new(&mut number)
+            .range(self.range)
+            .speed(speed)
+            .max_decimals(if T::INTEGRAL { 0 } else { 2 })
+            .suffix(self.unit);
         ui.add(field.update_while_editing(false)).accessible_name(self.name);
         ui.data_mut(|data| data.insert_temp(memory, number));
         *value = is_on.then_some(number);

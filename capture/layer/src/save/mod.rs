@@ -40,9 +40,9 @@ pub enum Error {
 /// Starts saving the capture that the launcher knows by this frame. Returns whether the save began, in which case it
 /// releases the keyframes.
 pub fn start(device: Arc<Device>, excerpt: Excerpt, frame: u64, turn: Turn) -> bool {
-    let pending = pending::Pending::new(&device, turn.clone());
+    let pending = pending::Pending::new(&device, turn);
     let spawned = os::spawn("framelight-save", move || {
-        let writing = turn.wait();
+        let writing = pending.wait();
         let message = writing.as_ref().map_or(FromProgram::Withdrawn { frame }, |_| write(&device, &excerpt, frame));
         guard(|| {
             let mut state = device.state.lock();

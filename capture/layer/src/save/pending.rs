@@ -1,6 +1,6 @@
 //! The one case in which the program waits for the layer: it is about to take a save's device or process away.
 
-use super::Turn;
+use super::turn::{Turn, Writing};
 use crate::device::Device;
 use crate::intercept::{guard, is_active};
 use crate::os::{self, PerProcess};
@@ -27,6 +27,14 @@ impl Pending {
     pub fn new(device: &Device, turn: Turn) -> Self {
         SAVING.get().lock().push((std::ptr::from_ref(device).addr(), turn.clone()));
         Self(turn)
+    }
+
+    /// Waits for its turn. Once it is due, so are the saves before it.
+    pub fn wait(&self) -> Option<Writing> {
+        self.0.wait(|| {
+            let saving = SAVING.get().lock();
+            saving.iter().take_while(|(_, turn)| !turn.is(&self.0)).inspect(|(_, turn)| turn.hurry()).count() == 0
+        })
     }
 }
 

@@ -1,14 +1,12 @@
-//! When a save may start. They run one at a time, so that the program loses at most one processor.
+//! When a save may start. They run one at a time and in order, so that the program loses at most one processor.
 
 use crate::os::PerProcess;
-use parking_lot::{Mutex, MutexGuard};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
 const POLL: Duration = Duration::from_millis(20);
 
-static WRITER: PerProcess<Mutex<()>> = PerProcess::new();
 /// Goes up by one when a save starts and when it ends.
 static CHANGES: PerProcess<AtomicU64> = PerProcess::new();
 
@@ -22,9 +20,7 @@ struct Shared {
 }
 
 /// Held while a file is written.
-pub struct Writing {
-    _writer: MutexGuard<'static, ()>,
-}
+pub struct Writing(());
 
 impl Turn {
     pub fn after(delay: Duration) -> Self {
@@ -48,15 +44,14 @@ impl Turn {
         !self.0.is_hurried.load(Relaxed) && Instant::now() < self.0.due
     }
 
-    /// `None` if it is withdrawn first.
-    pub(super) fn wait(&self) -> Option<Writing> {
+    /// `None` if it is withdrawn first. `is_next` says whether all earlier saves have ended.
+    pub(super) fn wait(&self, is_next: impl Fn() -> bool) -> Option<Writing> {
         while !self.0.is_withdrawn.load(Relaxed) {
-            if self.is_put_off() {
-                std::thread::sleep(POLL);
-            } else if let Some(writer) = WRITER.get().try_lock_for(POLL) {
+            if !self.is_put_off() && is_next() {
                 CHANGES.get().fetch_add(1, Relaxed);
-                return Some(Writing { _writer: writer });
+                return Some(Writing(()));
             }
+            std::thread::sleep(POLL);
         }
         None
     }
