@@ -1,6 +1,7 @@
 //! Finding the odd frame, and naming what made it so. The answers are those of the scene `shadow`.
 
 use crate::bench::{Bench, FILE, column};
+use framelight_tests::Signal;
 use serde_json::{Value, json};
 
 /// Frames 3 to 16, of which 9 has the variant's fault.
@@ -28,6 +29,26 @@ fn cause(variant: &str) -> (Bench, Value) {
 
 fn fields<const N: usize>(change: &Value, names: [&str; N]) -> Value {
     names.iter().map(|name| change[name].clone()).collect()
+}
+
+#[test]
+fn a_key_that_comes_thirty_frames_late_saves_the_frame_and_diff_names_the_cause() {
+    let bench = Bench::new();
+    let scene = "./scenes shadow --window --endless --at 20 --variant uniform";
+    let mut running = bench.start(&format!("./framelight capture --keep-last 600 --stop -o {FILE} -- {scene}"));
+    running.wait_for("too late");
+    running.signal(Signal::USR1);
+    running.wait_for("saved");
+    running.finish().expect_status(0);
+
+    let info = bench.ask("info");
+    assert!(info["trigger"]["frame"].as_u64().unwrap() >= 50, "{info}");
+    assert_eq!(info["odd_frame"], 20);
+    let diff = differences(&bench, "");
+    assert_eq!(fields(&diff, ["frame", "against", "is_odd_frame"]), json!([20, 19, true]));
+    assert_eq!(fields(&diff["first"], ["name", "novelty"]), json!(["scene.light_slope", "particular"]));
+    let text = bench.query("diff").expect_status(1).stdout;
+    assert!(text.contains("vkCmdDraw in roof caster:\n  scene.light_slope: [0.43"), "{text}");
 }
 
 #[test]
@@ -86,7 +107,8 @@ fn a_corrupt_texel_is_found() {
 
 #[test]
 fn steady_motion_marks_no_frame_and_is_all_routine() {
-    let bench = captured("none");
+    let bench = Bench::new();
+    bench.capture("--frame 1 --frames 60", "shadow --frames 62");
     let frames = bench.ask("frames");
     assert_eq!(fields(&frames, ["odd_frame", "odd_frame_unknown"]), json!([null, null]), "{frames}");
     let diff = differences(&bench, "--frame 9");

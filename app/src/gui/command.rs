@@ -40,6 +40,12 @@ pub enum Command {
     Trust,
     CancelOpening,
     Close,
+    Compare(super::document::Choice),
+    /// Compares with another file, after asking unless it is trusted already or hereby.
+    CompareWith {
+        path: PathBuf,
+        is_trusted: bool,
+    },
     /// Asks again what failed, and times the frame again.
     Replay,
     Rename {

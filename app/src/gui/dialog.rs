@@ -17,6 +17,9 @@ pub enum Dialog {
     /// Stands in for a missing file picker.
     OpenPath(String),
     Trust(PathBuf),
+    /// The same two, for a capture to compare with.
+    OtherPath(String),
+    TrustOther(PathBuf),
     Export {
         path: String,
         text: String,
@@ -36,7 +39,8 @@ impl Dialog {
             }
             Self::Export { .. } => ("Export to a file".into(), "A file of the same name is replaced.".into(), "Export"),
             Self::OpenPath(_) => ("Open a capture".into(), picker::MISSING.into(), "Open"),
-            Self::Trust(path) => (
+            Self::OtherPath(_) => ("Compare with a capture".into(), picker::MISSING.into(), "Compare"),
+            Self::Trust(path) | Self::TrustOther(path) => (
                 format!("Replay {}?", words::file_name(&path.to_string_lossy())),
                 "This file was not saved by Framelight on this account. Replay runs its shaders, which a software \
                  driver turns into native code, so go on only if you trust where it came from."
@@ -51,8 +55,8 @@ impl Dialog {
     fn field(&mut self) -> Option<(&'static str, &mut String)> {
         match self {
             Self::Rename { name, .. } | Self::SaveProfile(name) => Some(("Name", name)),
-            Self::OpenPath(path) | Self::Export { path, .. } => Some(("Path", path)),
-            Self::Delete(_) | Self::Trust(_) | Self::DeleteProfile(_) => None,
+            Self::OpenPath(path) | Self::OtherPath(path) | Self::Export { path, .. } => Some(("Path", path)),
+            Self::Delete(_) | Self::Trust(_) | Self::TrustOther(_) | Self::DeleteProfile(_) => None,
         }
     }
 
@@ -63,6 +67,8 @@ impl Dialog {
             Self::OpenPath(path) => Command::Open(path.trim().into()),
             Self::Export { path, text } => Command::Export { path: path.trim().into(), text },
             Self::Trust(_) => Command::Trust,
+            Self::OtherPath(path) => Command::CompareWith { path: path.trim().into(), is_trusted: false },
+            Self::TrustOther(path) => Command::CompareWith { path, is_trusted: true },
             Self::SaveProfile(name) => Command::SaveProfile(name.trim().into()),
             Self::DeleteProfile(name) => Command::DeleteProfile(name),
         }

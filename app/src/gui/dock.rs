@@ -21,11 +21,12 @@ pub enum Pane {
     History,
     Costs,
     Hints,
+    Diff,
     About,
 }
 
 impl Pane {
-    pub const ALL: [Self; 11] = [
+    pub const ALL: [Self; 12] = [
         Self::Timeline,
         Self::Events,
         Self::Image,
@@ -36,6 +37,7 @@ impl Pane {
         Self::History,
         Self::Costs,
         Self::Hints,
+        Self::Diff,
         Self::About,
     ];
 
@@ -51,6 +53,7 @@ impl Pane {
             Self::History => (Icon::Crosshair, "Pixel history"),
             Self::Costs => (Icon::Table, "Costs"),
             Self::Hints => (Icon::Lightbulb, "Hints"),
+            Self::Diff => (Icon::GitCompare, "Diff"),
             Self::About => (Icon::Info, "Capture info"),
         }
     }
@@ -63,6 +66,8 @@ pub struct Panels {
     timeline: timeline::Panel,
     events: events::Panel,
     image: image::Panel,
+    film: panels::film::Panel,
+    diff: panels::diff::Panel,
     shaders: shaders::Panel,
     resources: resources::Panel,
     inspector: inspector::Panel,
@@ -88,7 +93,8 @@ impl Default for Layout {
         let mut tiles = Tiles::default();
         let timeline = tabs(&mut tiles, &[Pane::Timeline]);
         let events = tabs(&mut tiles, &[Pane::Events]);
-        let viewers = tabs(&mut tiles, &[Pane::Image, Pane::Explain, Pane::Shaders, Pane::Resources, Pane::Costs]);
+        let viewers =
+            tabs(&mut tiles, &[Pane::Image, Pane::Explain, Pane::Diff, Pane::Shaders, Pane::Resources, Pane::Costs]);
         let inspector = tabs(&mut tiles, &[Pane::Inspector, Pane::About]);
         let history = tabs(&mut tiles, &[Pane::History, Pane::Hints]);
         let right = split(&mut tiles, LinearDir::Vertical, &[(inspector, 1.0), (history, 1.0)]);
@@ -116,6 +122,7 @@ impl Layout {
 
     /// Says whether the user changed the layout.
     pub fn show(&mut self, ui: &mut Ui, panels: &mut Panels, document: &Document, commands: &Commands) -> bool {
+        panels.film.show(ui, document, commands);
         let mut behavior = Behavior { panels, document, commands, colors: colors(ui), was_edited: false };
         self.0.ui(&mut behavior, ui);
         self.unnest();
@@ -169,6 +176,7 @@ impl egui_tiles::Behavior<Pane> for Behavior<'_> {
             Pane::Explain => panels::explain::show(ui, document, commands),
             Pane::Events => panels.events.show(ui, document, commands),
             Pane::Image => panels.image.show(ui, document, commands),
+            Pane::Diff => panels.diff.show(ui, document, commands),
             Pane::Shaders => panels.shaders.show(ui, document, commands),
             Pane::Resources => panels.resources.show(ui, document, commands),
             Pane::Inspector => panels.inspector.show(ui, document, commands),

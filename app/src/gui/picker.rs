@@ -12,6 +12,8 @@ pub const MISSING: &str =
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Purpose {
     Capture,
+    /// To compare with.
+    OtherCapture,
     Program,
     Folder,
 }
@@ -38,7 +40,7 @@ impl Picker {
             let opened = Instant::now();
             let dialog = rfd::FileDialog::new();
             let path = match purpose {
-                Purpose::Capture => dialog
+                Purpose::Capture | Purpose::OtherCapture => dialog
                     .set_title("Open a capture")
                     .add_filter("Framelight captures", &[super::EXTENSION])
                     .add_filter("All files", &["*"])

@@ -1,6 +1,7 @@
 //! Drives the GUI as a user would, with the real layer, worker and driver behind it.
 
 mod costs;
+mod diff;
 
 use egui::{Key, Modifiers, Role};
 use egui_kittest::Harness;

@@ -156,3 +156,11 @@ pub struct FrameScore {
 /// By frame. One that has no picture has none.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Thumbnails(pub Vec<(u64, Option<Thumbnail>)>);
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Counterpart {
+    /// `None` is the frame's end.
+    pub event: Option<u32>,
+    /// The image that the frame writes in place of the one that was named, which may be that very one.
+    pub twin: Option<ImageRef>,
+}

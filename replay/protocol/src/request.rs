@@ -115,6 +115,12 @@ pub enum Request {
     Oddness {
         must_be_quick: bool,
     },
+    /// What an event and an image are in another frame.
+    Counterpart {
+        at: At,
+        image: Option<Id>,
+        frame: u64,
+    },
     Thumbnails {
         frames: Vec<u64>,
     },
@@ -196,6 +202,7 @@ responses! {
     Verify(Verification),
     History(History),
     Diff(Diff),
+    Counterpart(Counterpart),
     Oddness(Oddness),
     Thumbnails(Thumbnails),
     Shaders(Vec<Shader>),

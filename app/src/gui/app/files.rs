@@ -53,6 +53,22 @@ impl App {
         self.files_changed();
     }
 
+    pub(super) fn compare_with(&mut self, path: PathBuf, is_trusted: bool) {
+        let path = std::path::absolute(&path).unwrap_or(path);
+        if let Err(cause) = path.metadata() {
+            return self.notices.add(Level::Error, format!("Cannot open {}: {cause}", path.display()));
+        } else if is_trusted {
+            trust::remember(&path);
+        } else if !trust::is_trusted(&path) {
+            self.dialog = Some(Dialog::TrustOther(path));
+            return;
+        }
+        if let Some((document, _)) = &mut self.open {
+            let choice = &mut document.comparison.choice;
+            (choice.other, choice.against) = (Some(path), None);
+        }
+    }
+
     pub(super) fn close(&mut self) {
         self.open = None;
         self.page = Page::Launch;

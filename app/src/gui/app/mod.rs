@@ -117,6 +117,12 @@ impl App {
             Command::Trust => self.trust_and_open(),
             Command::CancelOpening => self.opening = None,
             Command::Close => self.close(),
+            Command::Compare(choice) => {
+                if let Some((document, _)) = &mut self.open {
+                    document.comparison.choice = choice;
+                }
+            }
+            Command::CompareWith { path, is_trusted } => self.compare_with(path, is_trusted),
             Command::Replay => self.open.iter_mut().for_each(|(document, _)| document.replay()),
             Command::Rename { path, name } => self.rename(&path, &name),
             Command::Export { path, text } => self.export(&path, text),
@@ -138,6 +144,8 @@ impl App {
             Some((Purpose::Program, Picked::Path(path))) => self.form.profile.program = path.display().to_string(),
             Some((Purpose::Folder, Picked::Path(path))) => self.form.profile.folder = path.display().to_string(),
             Some((Purpose::Capture, Picked::NoPicker)) => self.dialog = Some(Dialog::OpenPath(String::new())),
+            Some((Purpose::OtherCapture, Picked::Path(path))) => self.compare_with(path, false),
+            Some((Purpose::OtherCapture, Picked::NoPicker)) => self.dialog = Some(Dialog::OtherPath(String::new())),
             Some((_, Picked::NoPicker)) => self.notices.add(Level::Error, picker::MISSING),
             Some((_, Picked::Cancelled)) | None => {}
         }

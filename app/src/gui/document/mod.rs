@@ -1,10 +1,12 @@
 //! An open capture: the selection, and the worker's answers about it.
 
+mod compare;
 mod costs;
 mod explained;
 mod query;
 mod selection;
 
+pub use compare::{Choice, Comparison, Film};
 pub use costs::Costs;
 pub use explained::Explained;
 pub use query::Query;
@@ -68,6 +70,9 @@ impl Opening {
             is_decompiled: false,
             progress: None,
             costs: None,
+            comparison: Comparison::default(),
+            film: Film::default(),
+            counterpart: Query::default(),
             wants_counters: Cell::new(false),
             wants_hints: Cell::new(false),
             counters: Query::default(),
@@ -101,6 +106,8 @@ pub struct Document {
     /// Whether to show decompiled GLSL even where there is source.
     pub is_decompiled: bool,
     pub costs: Option<Costs>,
+    pub comparison: Comparison,
+    pub film: Film,
     /// These take replays of their own, so they are asked for only once a panel has set its flag.
     pub wants_counters: Cell<bool>,
     pub wants_hints: Cell<bool>,
@@ -125,6 +132,7 @@ pub struct Document {
     pub verification: Query<Verification>,
     pub timeline: Query<Timeline>,
 
+    counterpart: Query<framelight_protocol::Counterpart>,
     client: Client,
     progress: Option<(Ticket, Progress)>,
 }
@@ -173,6 +181,8 @@ impl Document {
         }
         self.ask_about_selection();
         self.settle();
+        // Settling may have chosen an event.
+        self.ask_about_selection();
         self.ask_what_follows();
         let timeline = self.timeline.current();
         if timeline.map(Arc::as_ptr) != self.costs.as_ref().map(|costs| Arc::as_ptr(&costs.timeline)) {
@@ -203,6 +213,13 @@ impl Document {
         self.explanation.want(client, self.explained.as_ref().map(Explained::request));
         self.resources.want(client, Some(Request::Resources));
         self.inspection.want(client, selection.event.map(|_| Request::Inspect { at: selection.at() }));
+        let counterpart = match selection.awaiting {
+            Some(Awaiting::Counterpart { at, image }) => {
+                Some(Request::Counterpart { at, image, frame: selection.frame })
+            }
+            _ => None,
+        };
+        self.counterpart.want(client, counterpart);
         self.details.want(client, selection.resource.map(|id| Request::Resource { id }));
     }
 
@@ -231,14 +248,23 @@ impl Document {
         self.source.want(client, selection.shader.map(|shader| Request::Source { shader, form }));
         self.counters.want(client, self.wants_counters.get().then_some(Request::Counters { frame: Some(frame) }));
         self.hints.want(client, self.wants_hints.get().then_some(Request::Hints { frame: Some(frame) }));
+        self.comparison.ask(client);
+        self.film.ask(client, &self.info);
         self.verification.want(client, Some(Request::Verify));
         self.timeline.want(client, Some(Request::Timeline { frame: Some(frame), samples: TIMED_REPLAYS }));
         let last_writer = self.last_write().map(|entry| Request::Inspect { at: At::event(frame, entry.event) });
         self.last_writer.want(&mut self.client, last_writer);
     }
 
-    fn queries(&mut self) -> [&mut dyn AnyQuery; 16] {
+    fn queries(&mut self) -> [&mut dyn AnyQuery; 22] {
+        let ([diff, old_image, new_image], [oddness, thumbnails]) = (self.comparison.queries(), self.film.queries());
         [
+            diff,
+            old_image,
+            new_image,
+            oddness,
+            thumbnails,
+            &mut self.counterpart,
             &mut self.as_ran,
             &mut self.siblings,
             &mut self.explanation,

@@ -38,6 +38,8 @@ pub(super) enum Awaiting {
     Shaders,
     /// The image behind a link.
     LinkedImage,
+    /// What the event and the image of the frame that was left are in this one.
+    Counterpart { at: At, image: Option<Id> },
 }
 
 pub enum Navigation {
@@ -161,7 +163,10 @@ impl Document {
     fn move_selection(&mut self, navigation: Navigation) -> Option<Pane> {
         let selection = &mut self.selection;
         match navigation {
-            Navigation::Frame(frame) => self.change_frame(frame),
+            Navigation::Frame(frame) => {
+                self.comparison.follow(frame);
+                self.change_frame(frame);
+            }
             Navigation::Event(event) | Navigation::StepTo(event) => selection.select(event, Awaiting::Targets),
             Navigation::EventOf { frame, event } => {
                 self.change_frame(frame);
@@ -221,15 +226,28 @@ impl Document {
         None
     }
 
-    /// Goes to a frame's end, holding on to the picked pixel.
+    /// Goes to another frame, holding on to the event, the image and the picked pixel.
     fn change_frame(&mut self, frame: u64) {
         if frame == self.selection.frame {
             return;
         }
         let old = std::mem::replace(&mut self.selection, Selection::end_of(frame, &self.info));
-        if self.is_pinned {
-            self.selection.image = old.image;
-        }
+        let contents = |number| self.info.contents.iter().find(|contents| contents.number == number);
+        let presented = |number| contents(number).into_iter().flat_map(|contents| &contents.presented);
+        let shown = old.image.as_ref().map(|shown| shown.image.id);
+        let window = presented(old.frame).find(|it| Some(it.image.image.id) == shown).map(|it| it.window);
+        let cover = contents(old.frame).and_then(|contents| contents.cover.as_ref());
+        // Each frame shows another of a window's images, and may write another last.
+        let held = match window {
+            Some(window) => presented(frame).find(|it| it.window == window).map(|it| it.image.clone()),
+            None => old.image.clone().filter(|shown| self.is_pinned || Some(shown) != cover),
+        };
+        let image = shown.filter(|_| window.is_none() && held.is_some() && !self.is_pinned);
+        self.selection.awaiting = match old.awaiting {
+            Some(unanswered @ Awaiting::Counterpart { .. }) => Some(unanswered),
+            _ => (old.event.is_some() || image.is_some()).then_some(Awaiting::Counterpart { at: old.at(), image }),
+        };
+        self.selection.image = held.or(self.selection.image.take());
         self.selection.resource = old.resource;
         self.selection.shader = old.shader;
         if let Some(pick) = old.pick {
@@ -237,9 +255,28 @@ impl Document {
         }
     }
 
+    fn settle_counterpart(&mut self) {
+        if self.counterpart.is_pending() {
+            return;
+        }
+        let selection = &mut self.selection;
+        selection.awaiting = None;
+        let Some(found) = self.counterpart.current() else { return };
+        selection.event = found.event;
+        if let (Some(shown), Some(twin)) = (&mut selection.image, &found.twin) {
+            (shown.image, shown.description) = (twin.image.clone(), twin.description.clone());
+        }
+        if let Some(pick) = selection.pick.take() {
+            selection.pick(pick.pixel);
+        }
+    }
+
     /// Completes the selection once the answer that it awaits has come.
     pub(super) fn settle(&mut self) {
         let Some(awaiting) = self.selection.awaiting else { return };
+        if let Awaiting::Counterpart { .. } = awaiting {
+            return self.settle_counterpart();
+        }
         if awaiting == Awaiting::LinkedImage {
             if !self.details.is_pending() {
                 let view = self.details.current().and_then(|details| details.view.clone());

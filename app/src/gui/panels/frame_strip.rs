@@ -76,7 +76,7 @@ pub fn show(ui: &mut Ui, document: &Document, commands: &Commands) {
             milliseconds: frame.duration_ms as f32,
             is_marked: frame.number == summary.trigger.frame,
             is_selected: frame.number == document.selection.frame,
-            is_unusual: frame.unusual.is_some(),
+            is_unusual: frame.unusual.is_some() || document.film.odd_frame() == Some(frame.number),
         });
         if let Some(index) = paint(ui, rect, width, &bars.collect::<Vec<_>>(), response.hover_pos()) {
             let frame = &frames[index];

@@ -13,10 +13,11 @@ use crate::gui::words;
 use egui::{Button, Role, ThemePreference, Ui};
 use framelight_launch::State;
 
-const KEYS: [(&str, &str); 8] = [
+const KEYS: [(&str, &str); 9] = [
     ("Up, Down", "Previous or next event"),
     ("Left, Right", "Fold or unfold a group"),
     ("Arrows, after a click on the image", "Move the picked pixel"),
+    ("Comma, Full stop", "Previous or next frame"),
     ("Alt+Left, Alt+Right", "Back, forward"),
     ("Ctrl+F", "Filter the events"),
     ("Wheel, drag", "Zoom and pan the image or the timeline"),

@@ -39,6 +39,7 @@ impl Capture {
             Request::Events { frame } => self.event_list(*frame).map(Response::from),
             Request::Inspect { at } => self.inspect(*at, buffers).map(Response::from),
             Request::AsRan => Ok(self.as_ran().into()),
+            Request::Counterpart { at, image, frame } => self.counterpart(*at, *image, *frame).map(Response::from),
             Request::Resources => Ok(self.resource_list().into()),
             Request::Resource { id } => self.resource_details(*id).map(Response::from),
             Request::FindImage { name, frame } => self.find_image(name, *frame).map(|id| found(Handle::Image, id)),

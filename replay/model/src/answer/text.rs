@@ -39,7 +39,7 @@ impl Capture {
     }
 
     /// An object's debug name, else what it is and its id.
-    pub(super) fn name(&self, kind: Handle, id: Id) -> String {
+    pub(crate) fn name(&self, kind: Handle, id: Id) -> String {
         let link = self.link(kind, id);
         let is_swapchains = self.object(id).is_some_and(|it| matches!(it.detail, Detail::SwapchainImage { .. }));
         match link.name {

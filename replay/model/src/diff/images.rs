@@ -376,11 +376,9 @@ impl Comparison<'_> {
             Some((place.part(finding.part), At::event(at.frame, at.event)))
         };
         let (new, old) = (side(NEW)?, side(OLD)?);
-        let mut name = match &new.0.image.name {
-            _ if probe.name.starts_with("Window") && probe.purpose == Purpose::Picture => probe.name.clone(),
-            Some(name) => name.clone(),
-            None => new.0.image.to_string(),
-        };
+        let is_window = probe.purpose == Purpose::Picture && probe.name.starts_with("Window");
+        let mut name =
+            if is_window { probe.name.clone() } else { self.frames[NEW].capture.name(Handle::Image, new.0.image.id) };
         let Subresource { mip, layer, slice, .. } = new.0.subresource;
         for (noun, number) in [("mip", mip), ("layer", layer), ("slice", slice)].into_iter().filter(|it| it.1 > 0) {
             name += &format!(", {noun} {number}");

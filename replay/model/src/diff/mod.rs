@@ -6,6 +6,7 @@
 mod align;
 mod calls;
 mod comparison;
+mod counterpart;
 mod facts;
 mod images;
 mod inputs;

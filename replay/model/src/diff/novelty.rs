@@ -27,6 +27,8 @@ struct Suspect {
 /// The other frames that have the thing.
 struct Around<'v, T> {
     own: &'v T,
+    /// In the frame that it is compared with.
+    rival: Option<&'v T>,
     others: Vec<(&'v T, i64)>,
 }
 
@@ -56,7 +58,8 @@ impl Judge {
 
     fn around<'v, T>(suspect: &Suspect, values: &'v [Option<T>]) -> Option<Around<'v, T>> {
         let others = suspect.others.iter().filter_map(|(frame, distance)| Some((values[*frame].as_ref()?, *distance)));
-        Some(Around { own: values[suspect.frame].as_ref()?, others: others.collect() })
+        let rival = values[NEW + OLD - suspect.frame].as_ref();
+        Some(Around { own: values[suspect.frame].as_ref()?, rival, others: others.collect() })
     }
 
     /// Of things that are either equal or not.
@@ -154,7 +157,10 @@ fn jump(around: &Around<'_, Vec<f64>>) -> Option<Novelty> {
             if !is_between || (first[index] - second[index]).abs() <= RETURN_STEPS * step + noise {
                 return Some(Novelty::Particular);
             }
-            verdict = Some(Novelty::Rare);
+            // A leap on the other side of this frame is no difference between the two.
+            if around.rival.and_then(|rival| rival.get(index)).is_some_and(|it| (it - own[index]).abs() > 1.5 * step) {
+                verdict = Some(Novelty::Rare);
+            }
         }
     }
     verdict
@@ -193,5 +199,6 @@ mod tests {
         assert_eq!(judged(&[0., 1., 2., 3., 40.], 4), Particular);
         // A counter that wraps, or a clock after a slow frame, goes on from where it got to.
         assert_eq!(judged(&[4., 5., 6., 7., 0., 1., 2., 3., 4.], 4), Rare);
+        assert_eq!(judged(&[3., 4., 5., 6., 7., 0., 1., 2., 3.], 4), Routine);
     }
 }

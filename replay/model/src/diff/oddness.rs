@@ -15,6 +15,8 @@ const TILE: usize = 4;
 const TOLERANCE: u8 = 3;
 /// The least that counts as usual for a tile, in levels, so that a still scene does not make a fault of every speck.
 const FLOOR: f32 = 16.0;
+/// A fault counts in full if it is two cells wide, or one cell of this many pixels.
+const LEAST_FAULT: f32 = 8.0;
 /// How many frames tell what is usual at either end, where a frame has neighbours on one side only.
 const END_FRAMES: usize = 12;
 /// The further neighbours, which show a fault that lasts for up to this many frames.
@@ -40,8 +42,8 @@ impl<'s> Bounds<'s> {
         Self { low: (&sketch.cells).into(), high: (&sketch.cells).into(), shift: 0 }
     }
 
-    /// Reaches two or three cells in each direction.
-    fn nearby(sketch: &Sketch) -> Self {
+    /// Reaches two cells in each direction for each round, or one more.
+    fn nearby(sketch: &Sketch, rounds: usize) -> Self {
         let (width, height) = (sketch.width.div_ceil(2), sketch.height.div_ceil(2));
         let merge = |bounds: &mut ([u8; 3], [u8; 3]), low: [u8; 3], high: [u8; 3]| {
             let (least, most) = (bounds.0, bounds.1);
@@ -52,7 +54,7 @@ impl<'s> Bounds<'s> {
         for (index, &cell) in sketch.cells.iter().enumerate() {
             merge(&mut blocks[index / sketch.width / 2 * width + index % sketch.width / 2], cell, cell);
         }
-        for step in [1, width] {
+        for step in [1, width].repeat(rounds) {
             let before = blocks.clone();
             for index in (step..before.len()).filter(|index| step > 1 || index % width > 0) {
                 merge(&mut blocks[index], before[index - step].0, before[index - step].1);
@@ -77,13 +79,16 @@ fn greater(a: u8, b: u8) -> u8 {
 
 /// For each tile, how far its cells lie outside the bounds of two other pictures.
 fn outside(sketch: &Sketch, first: &Bounds<'_>, second: &Bounds<'_>) -> Vec<u32> {
-    let (columns, shift) = (sketch.width.div_ceil(TILE), first.shift);
+    let (width, columns, shift) = (sketch.width, sketch.width.div_ceil(TILE), first.shift);
     let mut tiles = vec![0; columns * sketch.height.div_ceil(TILE)];
     let (low_a, low_b, high_a, high_b) = (&*first.low, &*second.low, &*first.high, &*second.high);
-    for (y, row) in sketch.cells.chunks(sketch.width).enumerate() {
-        let (start, tiles) = ((y >> shift) * sketch.width.div_ceil(1 << shift), &mut tiles[y / TILE * columns..]);
-        let mut x = 0;
-        while x < row.len() {
+    let thin_weight = if shift == 0 { 0.0 } else { (sketch.cell as f32 / LEAST_FAULT).min(1.0) };
+    let (mut above, mut errors) = (vec![0; width], vec![0; width]);
+    for (y, row) in sketch.cells.chunks(width).enumerate() {
+        let (start, tiles) = ((y >> shift) * width.div_ceil(1 << shift), &mut tiles[y / TILE * columns..]);
+        std::mem::swap(&mut above, &mut errors);
+        let (above, errors, mut x) = (&above[..], &mut errors[..], 0);
+        while x < width {
             let (at, mut worst, mut channel) = (start + (x >> shift), 0, 0);
             while channel < 3 {
                 let value = row[x][channel];
@@ -91,6 +96,13 @@ fn outside(sketch: &Sketch, first: &Bounds<'_>, second: &Bounds<'_>) -> Vec<u32>
                 let high = greater(high_a[at][channel], high_b[at][channel]);
                 worst = greater(worst, greater(low, value) - lesser(high, value));
                 channel += 1;
+            }
+            errors[x] = worst;
+            // An edge that jitters by a pixel shows as a line, so what is thin counts for less.
+            if worst > 0 {
+                let thick =
+                    if x == 0 { 0 } else { lesser(lesser(worst, errors[x - 1]), lesser(above[x], above[x - 1])) };
+                worst = greater(thick, (f32::from(worst) * thin_weight) as u8);
             }
             tiles[x / TILE] += (greater(worst, TOLERANCE) - TOLERANCE) as u32;
             x += 1;
@@ -150,17 +162,25 @@ fn scores_of_run(sketches: &[&Sketch]) -> Vec<Score> {
     let count = sketches.len();
     let mut scores = vec![Score { score: 0.0, region: [0; 4], size: 0 }; count];
     let exact: Vec<_> = sketches.iter().map(|sketch| Bounds::exact(sketch)).collect();
-    let nearby: Vec<_> = sketches.iter().map(|sketch| Bounds::nearby(sketch)).collect();
+    let [nearby, wide] = [1, 3].map(|rounds| sketches.iter().map(|it| Bounds::nearby(it, rounds)).collect::<Vec<_>>());
     let between = |gap: usize| (gap..count.saturating_sub(gap)).map(|it| [it, it - gap, it + gap]).collect::<Vec<_>>();
     let at_end = END_FRAMES.min(count - 2);
-    let from_start = (0..at_end).map(|it| [it, it + 1, it + 2]).collect();
-    let from_end = (count - at_end..count).rev().map(|it| [it, it - 1, it - 2]).collect();
-    // Each list of a frame and its two neighbours, with how many of its frames it scores.
-    let ways: [(Vec<_>, usize); 3] = [(between(1), count), (from_start, 1), (from_end, 1)];
-    let near =
-        ways.iter().flat_map(|(triples, scored)| [(triples, *scored, &exact, 1.0), (triples, *scored, &nearby, 1.0)]);
-    let far = Some(between(FAR)).filter(|triples| triples.len() >= 8).unwrap_or_default();
-    for (triples, scored, bounds, weight) in near.chain([(&far, count, &nearby, 0.75)]) {
+    let from_start: Vec<_> = (0..at_end).map(|it| [it, it + 1, it + 2]).collect();
+    let from_end: Vec<_> = (count - at_end..count).rev().map(|it| [it, it - 1, it - 2]).collect();
+    let (near, far) = (between(1), Some(between(FAR)).filter(|triples| triples.len() >= 8).unwrap_or_default());
+    // Each list of a frame and its two neighbours, with how many of its frames it scores, by what, and its weight.
+    // Seen from one side, all that moves is outside the exact bounds.
+    let ways = [
+        (&near, count, &exact, 1.0),
+        (&near, count, &nearby, 1.0),
+        (&near, count, &wide, 1.0),
+        (&from_start, 1, &nearby, 1.0),
+        (&from_start, 1, &wide, 1.0),
+        (&from_end, 1, &nearby, 1.0),
+        (&from_end, 1, &wide, 1.0),
+        (&far, count, &wide, 0.75),
+    ];
+    for (triples, scored, bounds, weight) in ways {
         let measure = |&[frame, a, b]: &[usize; 3]| (frame, outside(sketches[frame], &bounds[a], &bounds[b]));
         let measured: Vec<_> = triples.iter().map(measure).collect();
         for ((frame, found), (_, tiles)) in standings(&measured, sketches[0]).into_iter().zip(&measured).take(scored) {
@@ -175,7 +195,8 @@ fn scores_of_run(sketches: &[&Sketch]) -> Vec<Score> {
     // Of two neighbours that stand out, the one that is much less wrong does so only by being held against the other.
     let echoes = |frame: usize, other: &Score| other.score >= Oddness::THRESHOLD && other.size > 2 * scores[frame].size;
     let settled = |frame: usize| {
-        let is_echo = scores[frame.saturating_sub(1)..count.min(frame + 2)].iter().any(|other| echoes(frame, other));
+        let is_echo =
+            scores[frame.saturating_sub(FAR)..count.min(frame + FAR + 1)].iter().any(|other| echoes(frame, other));
         Score { score: scores[frame].score.min(if is_echo { 1.0 } else { f32::INFINITY }), ..scores[frame] }
     };
     (0..count).map(settled).collect()

@@ -1,7 +1,7 @@
 //! An attachment or a texture, as it is just after the selected event.
 
-mod canvas;
-mod picture;
+pub(super) mod canvas;
+pub(super) mod picture;
 mod sources;
 
 pub use picture::display_color;
@@ -23,6 +23,8 @@ pub struct Panel {
     developer: Developer,
     /// Each image keeps its own channels and range.
     mappings: HashMap<(Id, Option<Aspect>), Mapping>,
+    /// The frame and the image that were last in view.
+    last: Option<(u64, Arc<Image>)>,
     /// Images of one size share a zoom, so that a place stays in view from one target to the next.
     cameras: HashMap<[u32; 2], Option<Camera>>,
     /// As the canvas last had them.
@@ -48,6 +50,7 @@ impl Panel {
             let remedy = "This frame presents nothing. Select an event that draws, or choose from All images.";
             return widgets::empty_state(ui, Icon::Image, "No image is selected", remedy);
         };
+        self.hold_mapping(document);
         let image = document.image.latest();
         widgets::toolbar(ui, |ui| {
             ui.set_min_height(sizes().control);
@@ -88,10 +91,28 @@ impl Panel {
             document.selection.event.map_or("at the end of the frame".into(), |event| format!("after event {event}"));
         let is_stale = document.is_image_behind() || !Arc::ptr_eq(&picture.image, image);
         let caption = if is_stale { "Replaying…".into() } else { format!("{} {moment}", title(selected)) };
+        let name =
+            if is_stale { caption.clone() } else { format!("Shown: {caption}, in frame {}", document.selection.frame) };
         let galley = ui.painter().layout_no_wrap(caption, theme::small_font(), colors(ui).text);
         let plate = egui::Rect::from_min_size(area.min + vec2(6.0, 6.0), galley.size() + vec2(12.0, 6.0));
+        widgets::named(
+            ui.interact(plate, ui.scope_id().with("caption"), egui::Sense::hover()),
+            egui::Role::Label,
+            &name,
+        );
         ui.painter().rect_filled(plate, sizes().radius, colors(ui).window.gamma_multiply(0.85));
         ui.painter().galley(plate.min + vec2(6.0, 3.0), galley, colors(ui).text);
+    }
+
+    /// In another frame, the image's twin is shown with the same channels and range.
+    fn hold_mapping(&mut self, document: &Document) {
+        let Some(image) = document.image.current().filter(|_| !document.is_image_behind()) else { return };
+        if let Some((frame, last)) = self.last.replace((document.selection.frame, image.clone()))
+            && frame != document.selection.frame
+            && (&last.description, last.subresource) == (&image.description, image.subresource)
+        {
+            *self.mapping(image) = *self.mapping(&last);
+        }
     }
 
     fn mapping(&mut self, image: &Image) -> &mut Mapping {

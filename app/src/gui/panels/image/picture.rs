@@ -14,7 +14,7 @@ pub struct Mapping {
     /// Whether the values are linear light, to be encoded as sRGB.
     pub is_linear: bool,
     /// Whether fitting leaves out 0 and 1, to which depth is cleared.
-    is_depth: bool,
+    pub is_depth: bool,
 }
 
 impl Mapping {
