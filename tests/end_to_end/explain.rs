@@ -84,6 +84,7 @@ fn a_wait_names_the_signal_that_came_late() {
     for (variant, call, signal) in [
         ("wait", "vkWaitForFences", "vkSignalSemaphore"),
         ("wait-in-flight", "vkWaitForFences", "vkSignalSemaphore"),
+        ("wait-in-flight --window", "vkQueuePresentKHR", "vkSignalSemaphore"),
         ("wait-host", "vkWaitSemaphores", "vkSignalSemaphore"),
         ("wait-event --no-validation", "vkWaitForFences", "vkSetEvent"),
     ] {
@@ -136,7 +137,10 @@ fn a_lone_frame_has_nothing_to_be_compared_with() {
 #[test]
 fn a_slow_frame_is_compared_with_a_quick_one_in_another_file() {
     let bench = Bench::new();
-    bench.capture("--slower-than 330 --faster-than 45 --after 4", "hitch --variant quick:90 --at 5 --frames 22");
+    bench.capture(
+        "--slower-than 260 --faster-than 45 --after 4",
+        "hitch --variant quick:90 --at 5 --frames 22 --window",
+    );
     assert_eq!(bench.ask("info")["trigger"]["frame"], 5);
     let middle = bench.draw_labelled("middle");
     for query in ["explain shot-f15.flcap", "explain --against 15"] {

@@ -76,7 +76,7 @@ fn to_json(explanation: &Explanation, found: &[Hint], other: Option<&str>) -> Va
 fn to_text(explanation: &Explanation, found: &[Hint], other: Option<&str>) -> String {
     let rows = explanation.causes.iter().flat_map(|cause| {
         let (frame, event) = cause.at.map(|at| (at.frame.to_string(), at.event.to_string())).unwrap_or_default();
-        let mut figures = [format!("{:+.2}", cause.ms), cause.kind.name().into(), frame, event];
+        let mut figures = [format!("{:+.3}", cause.ms), cause.kind.name().into(), frame, event];
         wrap(&cause.text).into_iter().map(move |line| {
             let [ms, kind, frame, event] = std::mem::take(&mut figures);
             [ms, kind, frame, event, line]

@@ -192,7 +192,7 @@ fn paint_frames(ui: &Ui, painter: &Painter, axis: &Axis, lane: Rect, as_ran: &As
         let (left, right) = (axis.x(time.start), axis.x(time.end));
         let rect = Rect::from_x_y_ranges(left..=(right - 1.0).max(left + 1.0), lane.y_range());
         let (fill, ink) =
-            if *number == selected { (colors.accent, colors.on_accent) } else { (colors.control, colors.text) };
+            if *number == selected { (colors.selection, colors.strong) } else { (colors.control, colors.text) };
         painter.rect_filled(rect, 2, fill);
         if rect.width() > 3.0 {
             painter.vline(right - 0.5, lane.bottom()..=axis.rect.bottom(), (1.0, colors.hover));

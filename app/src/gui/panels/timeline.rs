@@ -189,9 +189,10 @@ impl Panel {
         let timeline = &costs.timeline;
         let bar = |ui: &mut Ui| {
             ui.add_space(theme::sizes().margin);
-            ui.label(widgets::bold(ui, words::duration(timeline.total.median_us)));
+            ui.label(widgets::bold(ui, "As replayed"));
+            ui.label(words::duration(timeline.total.median_us));
             let method = format!("The median of {} on {}", words::count(timeline.samples, "replay"), timeline.gpu);
-            ui.weak("of GPU time as replayed, each event at its place in the frame")
+            ui.weak("of GPU time, each event at its place in the frame")
                 .on_hover_text([&[method], timeline.notes.as_slice()].concat().join("\n"));
             if let Some(dearest) = &costs.dearest {
                 ui.weak("· dearest in isolation:");

@@ -4,22 +4,33 @@ use super::side::{HostCall, Side, ms_in, overlap};
 use super::submits::gpu_span;
 use super::{Account, Finding};
 use framelight_protocol::{CauseKind, milliseconds};
+use framelight_schema::Command;
 use framelight_state::saved::{Wait, WaitCause};
 
 impl Account<'_> {
     pub(super) fn share_idle_waits(&mut self) {
         self.add(CauseKind::Wait, self.change(|side| side.waited(WaitCause::Display)), |side, other| {
-            side.wait(other, WaitCause::Display, "for the display (vsync, or the compositor)", "")
+            // A present may block until the frame's work has run, which cannot start before its signals come.
+            match side.held_up_by(WaitCause::Display) {
+                Some(reason) => side.wait(other, WaitCause::Display, "for its work to start", &reason),
+                None => side.wait(other, WaitCause::Display, "for the display (vsync, or the compositor)", ""),
+            }
         });
-        if self.has_gpu_times() {
-            let mut ms = self.change(|side| side.waited(WaitCause::Other));
-            // A queue for transfers may have no timestamps, and a driver may page memory in before a submit starts.
-            let (spender, _) = self.spender(ms);
-            if spender.late_signal().is_none() && spender.submits.iter().any(|submit| spender.carries_upload(submit)) {
+        if !self.has_gpu_times() {
+            return;
+        }
+        let mut ms = self.change(|side| side.waited(WaitCause::Other));
+        let (spender, _) = self.spender(ms);
+        // A driver may compile, or page memory in, before a submit's first timestamp; and a queue for transfers may
+        // have none.
+        if spender.held_up_by(WaitCause::Other).is_none() {
+            if spender.first_use().is_some_and(|first| first.is_new) {
+                self.compiling.first_use += std::mem::take(&mut ms);
+            } else if spender.submits.iter().any(|submit| spender.carries_upload(submit)) {
                 ms -= self.uploading.take_copying(ms);
             }
-            self.add(CauseKind::Wait, ms, Side::idle_wait);
         }
+        self.add(CauseKind::Wait, ms, Side::idle_wait);
     }
 }
 
@@ -66,8 +77,11 @@ impl Side<'_> {
             _ if name.contains("Idle") => "for the GPU to be idle",
             _ => "while none of its work ran",
         };
-        let reason = self.late_signal().or_else(|| self.what_ended(call?));
-        self.wait(other, WaitCause::Other, object, &reason.unwrap_or_default())
+        self.wait(other, WaitCause::Other, object, &self.held_up_by(WaitCause::Other).unwrap_or_default())
+    }
+
+    fn held_up_by(&self, cause: WaitCause) -> Option<String> {
+        self.late_signal().or_else(|| self.what_ended(self.longest_wait(cause)?.1?))
     }
 
     /// Names the signal that held one of the frame's submits up for longest, if any did for much of its waits.
@@ -88,9 +102,9 @@ impl Side<'_> {
         })
     }
 
-    /// Another frame's work that filled most of a wait, else a signal by the host that came during it.
+    /// An earlier frame's work that filled most of a wait, else a signal by the host that came during it.
     fn what_ended(&self, wait: &HostCall) -> Option<String> {
-        let others = self.calls.iter().filter(|call| !self.events.events.contains(&call.event));
+        let others = self.calls.iter().filter(|call| call.event < self.events.events.start);
         let running =
             others.filter_map(|call| Some((ms_in(&overlap(&gpu_span(self.capture, call.event)?, &wait.span)), call)));
         if let Some((ms, call)) = running.max_by(|a, b| a.0.total_cmp(&b.0)).filter(|it| it.0 > ms_in(&wait.span) / 2.0)
@@ -98,7 +112,8 @@ impl Side<'_> {
             return Some(format!("For {} of it the GPU was running {}.", milliseconds(ms), self.title(call.event)));
         }
         let signals = |call: &&HostCall| {
-            matches!(self.capture.call_name(call.event).get(..10), Some("vkSignalSe" | "vkSetEvent"))
+            let command = self.capture.event_call(call.event).map(|call| call.command());
+            matches!(command, Some(Command::vkSignalSemaphore | Command::vkSetEvent))
         };
         let signal = self.calls.iter().filter(signals).rfind(|call| wait.span.contains(&call.span.start))?;
         Some(format!("It ended after {}{}.", self.title(signal.event), self.on_thread(signal.thread)))
