@@ -2,6 +2,7 @@
 
 mod costs;
 mod diff;
+mod explain;
 
 use egui::{Key, Modifiers, Role};
 use egui_kittest::Harness;
