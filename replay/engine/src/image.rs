@@ -94,7 +94,9 @@ pub fn is_unsaved_before(capture: &Capture, image: Id, end: usize) -> bool {
 
 pub fn read(replay: &mut Replay, slice: &Slice, event: usize, form: ImageForm, job: &dyn Job) -> Result<Image> {
     replay.seek(event + 1, job)?;
-    if is_unsaved_before(&replay.capture, slice.image.id, event + 1) {
+    // A mapped image is saved with its memory.
+    let is_mapped = replay.objects.memory.is_mapped_image(slice.image.id);
+    if !is_mapped && is_unsaved_before(&replay.capture, slice.image.id, event + 1) {
         job.notice(&format!(
             "{} shows as zeros here: what it held before was not saved, as nothing reads it",
             slice.image
