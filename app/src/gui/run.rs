@@ -54,6 +54,10 @@ impl Run {
         matches!(self.state, State::Ended(_))
     }
 
+    pub fn takes_options(&self) -> bool {
+        !self.has_ended() && self.state != State::Bare
+    }
+
     pub fn can_capture(&self) -> bool {
         matches!(self.state, State::Connected { .. } | State::Stalled { .. })
     }

@@ -1,5 +1,6 @@
 //! Drives the GUI as a user would, with the real layer, worker and driver behind it.
 
+mod conditions;
 mod costs;
 mod diff;
 mod explain;

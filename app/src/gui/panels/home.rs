@@ -28,7 +28,8 @@ pub fn show(
             ui.reset_style();
             let height = ui.available_height() * 0.55;
             egui::ScrollArea::vertical().id_salt("form").max_height(height).auto_shrink([false, true]).show(ui, |ui| {
-                form.show(ui, commands);
+                let is_running = runs.iter().any(|(which, run)| *which == Which::Launched && run.takes_options());
+                form.show(ui, is_running, commands);
             });
         });
         for (index, &(which, run)) in runs.iter().enumerate() {

@@ -59,7 +59,8 @@ impl Form {
         Ok(profile)
     }
 
-    pub fn show(&mut self, ui: &mut Ui, commands: &Commands) {
+    /// While a program runs, the conditions are beside it, where they take effect at once.
+    pub fn show(&mut self, ui: &mut Ui, is_running: bool, commands: &Commands) {
         ui.horizontal(|ui| {
             ui.label(egui::RichText::new("Launch a program").heading().color(colors(ui).strong));
             widgets::right_aligned(ui, |ui| self.show_profiles(ui, commands));
@@ -85,7 +86,9 @@ impl Form {
             });
         }
         labelled(ui, "Capture", |ui| self.show_capture_options(ui));
-        super::conditions::show(ui, &mut self.profile.capture);
+        if !is_running {
+            super::conditions::show(ui, &mut self.profile.capture);
+        }
         labelled(ui, "A frame ends", |ui| show_frame_end(ui, &mut self.profile.capture.frame_end));
         ui.add_space(4.0);
         labelled(ui, "", |ui| {

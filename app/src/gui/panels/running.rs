@@ -38,7 +38,7 @@ pub fn show(ui: &mut Ui, which: Which, run: &Run, commands: &Commands) {
     if !run.frames.is_empty() {
         show_frames(ui, run);
     }
-    if !run.has_ended() && run.state != State::Bare {
+    if run.takes_options() {
         let mut options = run.options.clone();
         super::conditions::show(ui, &mut options);
         if options != run.options {

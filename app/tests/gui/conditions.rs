@@ -1,0 +1,27 @@
+//! Conditions that are set while a program runs.
+
+use crate::Gui;
+use egui::Role;
+
+#[test]
+fn a_condition_is_armed_while_the_program_runs_and_can_be_armed_again() {
+    let home = tempfile::tempdir().unwrap();
+    let mut gui = Gui::start(home.path());
+    gui.launch(framelight_tests::scenes_binary().to_str().unwrap(), "stack --endless");
+    gui.sees(&["Median"]);
+    gui.set_number("Longest frame time", "900000");
+    gui.press(Role::CheckBox, "Slower than");
+    gui.sees(&["Armed."]);
+
+    // Each frame sleeps 15 ms.
+    gui.set_number("Longest frame time", "1");
+    gui.sees(&["as it ran", "8 draws"]);
+    gui.sees(&["Verified: the replay equals"]);
+    gui.click(&["Launch page"]);
+    gui.sees(&["The Capture button takes its next frame"]);
+    gui.press(Role::CheckBox, "Slower than");
+    gui.sees(&["as it ran", "8 draws"]);
+    gui.click(&["Launch page"]);
+    gui.press(Role::Button, "Stop");
+    gui.sees(&["It saved 2 captures"]);
+}
