@@ -28,7 +28,7 @@ fn expect_kept(bench: &Bench, frame: u64, reason: &str) {
 #[test]
 fn with_three_frames_in_flight_the_frame_that_caused_the_wait_is_kept() {
     let bench = Bench::new();
-    for variant in ["draw:900", "cpu:600", "wait-in-flight:600"] {
+    for variant in ["draw:900", "cpu:600", "wait-in-flight:600", "wait-poll:600"] {
         for window in ["", "--window"] {
             eprintln!("{variant} {window}");
             bench.capture(LIMIT, &format!("hitch --variant {variant} {HITCH} {window}"));
@@ -45,6 +45,30 @@ fn a_hitch_in_the_last_frame_is_kept_however_the_program_ends() {
         bench.capture(LIMIT, &format!("hitch --variant cpu:600 --at 11 --frames 12 {flags}"));
         expect_kept(&bench, 11, "slower");
     }
+}
+
+#[test]
+fn with_no_window_a_hitch_shortly_before_the_end_still_verifies() {
+    let bench = Bench::new();
+    for (variant, frame) in [("cpu:600", 10), ("draw:900", 8)] {
+        bench.capture(LIMIT, &format!("hitch --variant {variant} --at {frame} --frames 12"));
+        expect_kept(&bench, frame, "slower");
+    }
+}
+
+#[test]
+fn a_program_that_stops_drawing_still_gives_up_its_hitch_and_its_past() {
+    let bench = Bench::new();
+    for window in ["", "--window"] {
+        bench.capture(&format!("{LIMIT} --stop"), &format!("hitch --variant cpu:600 --stall-at 21 {HITCH} {window}"));
+        expect_kept(&bench, 20, "slower");
+    }
+    let mut running =
+        bench.start(&format!("./framelight capture --keep-last 600 --stop -o {FILE} -- ./scenes hitch --stall-at 9"));
+    running.wait_for("No frame for 5 s");
+    running.signal(Signal::USR1);
+    running.finish().expect_status(0);
+    expect_kept(&bench, 8, "signal");
 }
 
 #[test]

@@ -149,6 +149,9 @@ impl Record {
             format!("{ended} and never used Vulkan. Its own output may say why.")
         };
         let crashed = matches!(exit, Exit::Signal(_) | Exit::Status(1..));
+        if matches!(exit, Exit::Signal(_)) && self.extremes.is_some() && self.conditions.armed().next().is_some() {
+            text += " Its last few frames had not been judged yet.";
+        }
         if crashed && self.used_vulkan && self.refused.is_empty() {
             text += " Run it without Framelight to see whether it fails there too.";
         }

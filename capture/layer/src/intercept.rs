@@ -76,6 +76,12 @@ impl<'a> Intercepted<'a> {
         self.result() == vk::Result::SUCCESS
     }
 
+    /// For a call that failed and left nothing behind.
+    pub fn forward_again(&self) {
+        self.result.set(None);
+        self.forward();
+    }
+
     /// Answers the program without calling on.
     pub fn answer(&self, result: vk::Result) {
         self.result.set(Some(u64::from(result.as_raw() as u32)));
@@ -154,7 +160,7 @@ unsafe fn intercept_host_call(entry: Entry, arguments: &[u64]) -> u64 {
         let device = device.as_deref().unwrap_or_else(|device| device);
         own_time::enter(intercepted.start);
         let result = intercepted.handle(|intercepted| calls::handle(device, intercepted));
-        device.own_time.collect();
+        device.own_time.collect(command.scope() == Scope::Queue);
         result
     }
 }

@@ -195,7 +195,7 @@ impl CommandBuffer {
 
     fn end(&self, open: &mut Recording, ended: &mut Option<Arc<Recording>>, cost: Samples) {
         (open.thread, open.span_ns.end) = (crate::os::thread_id(), timing::now());
-        self.device.own_time.add_recording(open.thread, cost.estimate(open.calls.len()));
+        self.device.own_time.add(open.thread, cost.estimate(open.calls.len()));
         open.stamp = next_id();
         self.stamp.store(open.stamp, Relaxed);
         *ended = Some(Arc::new(std::mem::take(open)));

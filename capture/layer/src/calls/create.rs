@@ -23,6 +23,13 @@ const BUFFER_USAGE_DEVICE_ADDRESS: u64 = 0x2_0000;
 pub fn create(device: &Device, intercepted: &Intercepted) {
     let is_readable = usage::forward_with_more_usage(device, intercepted);
     let call = intercepted.call;
+    let is_out_of_memory =
+        matches!(intercepted.result(), vk::Result::ERROR_OUT_OF_DEVICE_MEMORY | vk::Result::ERROR_OUT_OF_HOST_MEMORY);
+    if is_out_of_memory && call.command() == Command::vkAllocateMemory && device.state.lock().backlog.is_keeping() {
+        // The backlog may be holding on to memory that the program has freed.
+        device.state.lock().forget_the_past();
+        intercepted.forward_again();
+    }
     // Of a batch of pipelines or shaders, some may have been made although the call failed.
     if intercepted.result().as_raw() < 0 && call.get(f::pCreateInfos).is_null() {
         return;

@@ -9,6 +9,7 @@ mod execution_sets;
 mod host_copy;
 mod identifiers;
 mod mapping;
+mod polling;
 mod present;
 mod sparse;
 mod submit;
@@ -25,12 +26,14 @@ use crate::track::{State, Submission};
 use framelight_schema::{Command, Handle, Scope, Value, f};
 use framelight_state::Objects;
 use parking_lot::MutexGuard;
+use std::ops::Range;
 use std::sync::Arc;
+use std::time::Instant;
 
 pub fn handle(device: &Device, intercepted: &Intercepted) {
     use Command::*;
     let call = intercepted.call;
-    let name = call.command().as_str();
+    let (name, polling) = (call.command().as_str(), polling::Polling::take());
     match call.command() {
         _ if device.is_inherited() => {}
         // These undo what the layer has done, so they go on after it stands down.
@@ -52,7 +55,7 @@ pub fn handle(device: &Device, intercepted: &Intercepted) {
         | vkAcquireNextImageKHR
         | vkAcquireNextImage2KHR
         | vkWaitForPresentKHR
-        | vkWaitForPresent2KHR => waits::wait(device, intercepted),
+        | vkWaitForPresent2KHR => waits::wait_or_poll(device, intercepted, polling),
         vkGetEventStatus | vkGetQueryPoolResults => waits::glimpse(device, intercepted),
         vkSignalSemaphore | vkSetEvent | vkResetEvent => waits::signal(device, intercepted),
         vkUpdateDescriptorSets | vkUpdateDescriptorSetWithTemplate => descriptors::update(device, intercepted),
@@ -106,10 +109,14 @@ pub fn handle(device: &Device, intercepted: &Intercepted) {
 
 /// Adds a call to the journal, if one is open.
 fn journal(state: &mut State, intercepted: &Intercepted) {
+    journal_as(state, intercepted, intercepted.start..intercepted.start + intercepted.driver_time());
+}
+
+fn journal_as(state: &mut State, intercepted: &Intercepted, span: Range<Instant>) {
     if let Some(journal) = &mut state.journal {
         let call = Arc::new(state.objects.identify(intercepted.call));
         let action = Action::Call { call, result: intercepted.result().as_raw() };
-        journal.add(intercepted.start, intercepted.driver_time(), action);
+        journal.add(span.start, span.end - span.start, action);
     }
 }
 
@@ -148,6 +155,9 @@ fn destroy(device: &Device, intercepted: &Intercepted) {
     }
     let mut state = device.state.lock();
     let first = state.objects.id_of(victims);
+    if state.resources.contains_key(&first) || state.memories.contains_key(&first) {
+        state.judge_before_destruction();
+    }
     if state.must_go_now(first) {
         let readers = state.readers_of(first);
         MutexGuard::unlocked(&mut state, || device.wait_for(&readers, BRIEFLY));

@@ -178,11 +178,17 @@ impl Plan {
         let last = batches.iter().rposition(has_work)?;
         self.job(state, queue);
         let job = self.job.as_mut()?.as_mut().ok()?;
-        for (additions, _) in self.additions.iter_mut().zip(batches.iter()).filter(|(_, batch)| has_work(*batch)) {
+        let waits = |batch: Value| !batch.get(f::pWaitSemaphores).or(batch.get(f::pWaitSemaphoreInfos)).is_empty();
+        for (index, additions) in
+            self.additions.iter_mut().enumerate().filter(|(index, _)| has_work(batches.at(*index)))
+        {
             if !additions.before.is_empty() {
                 additions.before.splice(0..0, job.mark(Owner::Layer));
             }
             additions.before.extend(job.mark(Owner::Program));
+            if batches.iter().take(last + 1).skip(index + 1).any(waits) {
+                additions.after.splice(0..0, job.mark(Owner::Nobody));
+            }
         }
         self.additions[last].after.insert(0, job.last_mark()?);
         state.frames.ledger.add_run(job.outcome.clone());

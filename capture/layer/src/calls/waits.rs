@@ -1,10 +1,11 @@
 //! Calls through which the program learns that work has finished, or lets work begin.
 
-use super::journal;
+use super::polling::Polling;
+use super::{journal, journal_as};
 use crate::device::Device;
 use crate::intercept::{Intercepted, is_active};
 use crate::os;
-use crate::timing::{self, Wait};
+use crate::timing::{self, Wait, own_time};
 use crate::track::Flight;
 use ash::vk::{self, Handle as _};
 use framelight_schema::{Call, Command, Value, f};
@@ -12,7 +13,36 @@ use framelight_state::Objects;
 use std::ops::Range;
 use std::time::Instant;
 
+/// `polling` is the loop of failed polls that came just before.
+pub fn wait_or_poll(device: &Device, intercepted: &Intercepted, polling: Option<Polling>) {
+    let (call, now) = (intercepted.call, intercepted.start);
+    let is_poll = match call.command() {
+        Command::vkGetFenceStatus | Command::vkGetSemaphoreCounterValue => true,
+        Command::vkWaitForFences | Command::vkWaitSemaphores => call.get(f::timeout).u64() == 0,
+        _ => false,
+    };
+    if !is_poll {
+        return wait(device, intercepted);
+    }
+    let has_succeeded = intercepted.forward();
+    if has_succeeded {
+        note_wait(device, intercepted, polling.and_then(|polling| polling.start_of_wait(now)));
+    } else {
+        Polling::note_failure(polling, now);
+    }
+    // The program would have spent this time polling on.
+    if !has_succeeded || call.command() == Command::vkGetSemaphoreCounterValue {
+        own_time::enter(Instant::now());
+    }
+}
+
 pub fn wait(device: &Device, intercepted: &Intercepted) {
+    intercepted.forward();
+    note_wait(device, intercepted, Some(intercepted.in_driver().start));
+}
+
+/// `since` is when the program began to wait, if it did.
+fn note_wait(device: &Device, intercepted: &Intercepted, since: Option<Instant>) {
     let has_succeeded = intercepted.forward();
     if !is_active() {
         return;
@@ -28,9 +58,11 @@ pub fn wait(device: &Device, intercepted: &Intercepted) {
             || fences.contains(&flight.fence)
             || flight.signals_up_to(&semaphores)
     };
-    if !call.name().starts_with("vkGet") {
+    if let Some(span) = since.map(|since| since..intercepted.in_driver().end) {
         let awaited = state.flights.last_frame(is_awaited);
-        state.frames.ledger.add_wait(Wait { awaited, ..wait_in(call, intercepted.in_driver()) });
+        state.frames.ledger.add_wait(Wait { awaited, ..wait_in(call, span.clone()) });
+        journal_as(&mut state, intercepted, span);
+    } else if !call.name().starts_with("vkGet") {
         journal(&mut state, intercepted);
     }
     if let Some(index) = call
@@ -44,7 +76,7 @@ pub fn wait(device: &Device, intercepted: &Intercepted) {
     } else if has_succeeded {
         let writes = state.flights.land(|_, flight| is_awaited(flight));
         state.settle(writes);
-        if state.backlog.is_keeping() && (is_for_all || idle_queue.is_some()) {
+        if (state.backlog.is_keeping() || !state.captures.is_empty()) && (is_for_all || idle_queue.is_some()) {
             state.judge_while_idle();
         }
     }

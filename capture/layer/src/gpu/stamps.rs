@@ -13,6 +13,8 @@ const MOST_STAMPS: u32 = 16;
 pub enum Owner {
     Layer,
     Program,
+    /// The queue may be waiting for a semaphore.
+    Nobody,
 }
 
 pub struct Stamps {
@@ -54,9 +56,9 @@ impl Stamps {
             stamps.map(|stamp| gpu.clock.between(tick(stamp), tick(stamp + 1), bits).max(0) as u64).sum()
         };
         let (layer_ns, program_ns) = (spent_by(Owner::Layer), spent_by(Owner::Program));
-        let latest = timing::now().saturating_sub(layer_ns + program_ns);
-        let start = gpu.clock.place(tick(0), bits, earliest, latest) + layer_ns;
-        Some(GpuTimes { span_ns: start..start + program_ns, layer_ns })
+        let whole = layer_ns + program_ns + spent_by(Owner::Nobody);
+        let end = gpu.clock.place(tick(0), bits, earliest, timing::now().saturating_sub(whole)) + whole;
+        Some(GpuTimes { span_ns: end - program_ns..end, layer_ns })
     }
 }
 
@@ -66,7 +68,7 @@ impl Job {
         let family = &self.gpu.families[self.family as usize];
         let can_reset = family.queue_flags.intersects(vk::QueueFlags::GRAPHICS | vk::QueueFlags::COMPUTE);
         // The last two are kept for the program's work and its end.
-        let has_room = self.stamps.owners.len() as u32 + if owner == Owner::Layer { 3 } else { 2 } <= MOST_STAMPS;
+        let has_room = self.stamps.owners.len() as u32 + if owner == Owner::Program { 2 } else { 3 } <= MOST_STAMPS;
         if family.timestamp_valid_bits == 0 || !can_reset || !has_room || self.stamps.owners.last() == Some(&owner) {
             return None;
         }

@@ -1,6 +1,7 @@
 //! The past that is kept while a condition is armed: the journal from a keyframe on. A new keyframe starts every so
 //! often, and the oldest goes once the next reaches back far enough, or the budget is spent.
 
+use super::pauses::PauseWatch;
 use super::{Journal, KeyframeId};
 use crate::held::Held;
 use crate::track::State;
@@ -19,6 +20,8 @@ const COPIED_BYTES_A_SECOND: f64 = 200e6;
 /// program stays large.
 const FIRST_PAUSE: Duration = Duration::from_millis(250);
 const LONGEST_PAUSE: Duration = Duration::from_secs(30);
+/// Once it has fitted for this long again, the next time is like the first.
+const RECOVERY: Duration = Duration::from_secs(10);
 
 /// A keyframe, at the start of a frame.
 struct Mark {
@@ -35,10 +38,13 @@ pub struct Backlog {
     marks: VecDeque<Mark>,
     /// The frame in which it was armed.
     since: Option<u64>,
+    _watch: Option<PauseWatch>,
     /// Until when it rests, and for how long it did.
     pause: Option<(Instant, Duration)>,
     /// The budget that the user has been told is too small.
     refused_budget: Option<u64>,
+    /// Whether the user has been told of a frame that was lost to that.
+    pub has_lost_a_frame: bool,
 }
 
 fn budget(settings: &Settings) -> u64 {
@@ -50,6 +56,10 @@ fn time_to_keep(settings: &Settings) -> Duration {
 }
 
 impl Backlog {
+    pub fn is_armed(&self) -> bool {
+        self.since.is_some()
+    }
+
     pub fn is_keeping(&self) -> bool {
         !self.marks.is_empty()
     }
@@ -84,12 +94,16 @@ impl State {
         }
         if self.backlog.since.is_none() {
             self.backlog.since = Some(frame);
+            self.backlog._watch = Some(PauseWatch::start(self.device.clone()));
             save::finish_at_exit(self.device.clone());
         }
         while self.backlog.marks.len() > 1 && !self.needs_oldest_mark(settings) {
             self.drop_oldest_mark();
         }
         self.thin_out(settings);
+        if self.backlog.is_keeping() && self.backlog.pause.take_if(|(until, _)| until.elapsed() > RECOVERY).is_some() {
+            (self.backlog.refused_budget, self.backlog.has_lost_a_frame) = Default::default();
+        }
         let is_resting = self.backlog.pause.is_some_and(|(until, _)| Instant::now() < until);
         let is_resting = is_resting && self.backlog.refused_budget.is_none_or(|refused| refused == budget(settings));
         if !is_resting && self.is_keyframe_due(settings) {
@@ -99,10 +113,16 @@ impl State {
     }
 
     pub(super) fn end_backlog(&mut self) {
-        while !self.backlog.marks.is_empty() {
+        self.forget_the_past();
+        self.backlog = Backlog::default();
+    }
+
+    /// The backlog starts afresh with the next frame.
+    pub fn forget_the_past(&mut self) {
+        self.jobs.collect();
+        while self.backlog.is_keeping() {
             self.drop_oldest_mark();
         }
-        self.backlog = Backlog::default();
     }
 
     /// A frame that has not been judged may yet be captured, with the one before it.
@@ -214,6 +234,7 @@ impl State {
 
     fn tell_of_budget(&mut self, settings: &Settings, needed: u64, shortfall: &str) {
         if self.backlog.refused_budget.replace(budget(settings)) != Some(budget(settings)) {
+            self.backlog.has_lost_a_frame = false;
             let (budget, suggested) =
                 (settings.budget_mib, needed.div_ceil(1 << 20).saturating_mul(2).next_multiple_of(64));
             link::notice(format!(

@@ -72,6 +72,13 @@ impl Capture {
         self.trigger.duration_ms.is_none()
     }
 
+    /// Has it end with the frame before this one, if it was only going on for the sake of a witness.
+    pub(super) fn end_before(&mut self, frame: u64) {
+        if self.trigger.frame < frame && !self.is_by_hand() {
+            self.last = self.last.min(frame - 1);
+        }
+    }
+
     pub fn ends_with(&self, frame: u64) -> bool {
         self.last == frame
     }

@@ -46,7 +46,9 @@ impl Conditions {
         let [shortest, longest] = [timing.shortest_ns, timing.longest_ns].map(milliseconds);
         let usual = timing.usual_ns.map(milliseconds);
         let met = self.met([shortest, longest], usual, settings);
-        let seems_to = self.met([duration; 2], usual, settings).iter().any(|(reason, _)| *reason != Reason::Worst);
+        let is_longest = self.worst.first().is_none_or(|(longest, _)| duration > *longest);
+        let seems_to =
+            self.met([duration; 2], usual, settings).iter().any(|(reason, _)| *reason != Reason::Worst || is_longest);
         if met.is_empty() && seems_to && !std::mem::replace(&mut self.has_excused_a_frame, true) {
             link::notice(format!(
                 "Frame {} took {duration:.1} ms, but was not kept, as Framelight's own work may account for that.",

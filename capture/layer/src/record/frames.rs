@@ -24,30 +24,16 @@ pub struct Frames {
     pub ledger: Ledger,
     /// The frames whose durations have become known since the launcher was last told.
     pub unreported: Vec<(u64, f32)>,
-    /// The budget, in MiB, that the user has been told a frame was lost to.
-    pub budget_blamed: Option<u64>,
     pub windows: Windows,
     neighbours: Neighbours,
 }
 
 impl Frames {
     pub fn new(own_time: Arc<own_time::Account>) -> Self {
-        let (settings, draws, dispatches, saves, unreported, budget_blamed, windows, neighbours) = Default::default();
+        let (settings, draws, dispatches, saves, unreported, windows, neighbours) = Default::default();
         let number = FURTHEST_FRAME.get().load(Relaxed);
         let ledger = Ledger::new(number, timing::now());
-        Self {
-            settings,
-            number,
-            draws,
-            dispatches,
-            own_time,
-            saves,
-            ledger,
-            unreported,
-            budget_blamed,
-            windows,
-            neighbours,
-        }
+        Self { settings, number, draws, dispatches, own_time, saves, ledger, unreported, windows, neighbours }
     }
 
     fn rule(&self) -> &FrameEnd {

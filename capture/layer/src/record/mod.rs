@@ -8,6 +8,7 @@ mod journal;
 mod keyframe;
 mod late_signals;
 mod oddity;
+mod pauses;
 mod query_results;
 mod read_back;
 mod trigger;

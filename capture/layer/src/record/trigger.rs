@@ -2,15 +2,19 @@
 
 use super::Journal;
 use super::capture::Trigger;
+use crate::instance::has_made_a_surface;
 use crate::link;
 use crate::save::{self, Turn};
 use crate::timing::{self, Timing, milliseconds};
 use crate::track::State;
 use framelight_link::{FromProgram, Reason, Settings};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 /// How long a program's end waits for its last frames to run, so that they can be judged.
 const LAST_FRAMES_PATIENCE: Duration = Duration::from_secs(2);
+/// A frame that has gone on for this long is a pause, and its waits for earlier work have been made.
+const PAUSE_NS: u64 = 250_000_000;
 
 impl State {
     pub fn end_frame(&mut self, ended_by: String) {
@@ -31,7 +35,7 @@ impl State {
         if let Some(journal) = &mut self.journal {
             journal.end_frame(frame, timing);
         }
-        self.judge_frames(horizon, false);
+        self.judge_frames(horizon);
         report.settled = std::mem::take(&mut self.frames.unreported);
         link::send(FromProgram::Frame(report));
         self.close_whole_captures();
@@ -47,46 +51,90 @@ impl State {
         let is_free = !self.captures.iter().any(|capture| capture.is_by_hand());
         let planned = (settings.frame == Some(self.frames.number)).then_some(Reason::Frame);
         if let Some(reason) = planned.or_else(|| is_free.then(link::take_request).flatten()) {
-            self.capture_from_now(reason, &settings);
+            self.capture_from_now(reason, &settings, false);
             self.close_whole_captures();
         }
     }
 
     /// A queue has gone idle. The program may be about to pause or to destroy all it has, so its frames are judged now.
     pub fn judge_while_idle(&mut self) {
-        self.judge_frames(timing::now(), true);
+        self.judge_within_a_frame(timing::now());
+    }
+
+    /// With no window, a capture needs what its frames wrote, and the program is about to destroy some of that.
+    pub fn judge_before_destruction(&mut self) {
+        let has_open_frames = self.backlog.is_keeping() && self.frames.ledger.first_open() < self.frames.number;
+        if (has_open_frames || !self.captures.is_empty())
+            && !has_made_a_surface()
+            && self.flights.first_frame().is_none()
+        {
+            self.wait_for_open_frames();
+            self.judge_while_idle();
+        }
+    }
+
+    pub(super) fn attend_to_pause(&mut self) {
+        let horizon = timing::now().saturating_sub(PAUSE_NS);
+        if self.frames.ledger.start_of_frame() < horizon {
+            self.judge_within_a_frame(horizon);
+            self.capture_the_past_if_asked();
+        }
+    }
+
+    fn judge_within_a_frame(&mut self, horizon: u64) {
+        self.judge_frames(horizon);
+        if !self.captures.is_empty() && self.is_between_frames() {
+            self.captures.iter_mut().for_each(|capture| capture.end_before(self.frames.number));
+        }
         self.close_whole_captures();
+    }
+
+    /// For a program that may end no more frames.
+    fn capture_the_past_if_asked(&mut self) {
+        let has_past = |settings: &Arc<Settings>| {
+            self.backlog.for_request(settings).is_some_and(|(_, first)| first < self.frames.number)
+        };
+        if let Some(settings) = link::settings().filter(has_past)
+            && let Some(reason) = link::take_request()
+        {
+            self.capture_from_now(reason, &settings, true);
+            self.close_whole_captures();
+        }
+    }
+
+    fn wait_for_open_frames(&mut self) {
+        let (unfinished, deadline) = (self.frames.ledger.unfinished(), Instant::now() + LAST_FRAMES_PATIENCE);
+        self.jobs.collect();
+        while unfinished.iter().any(|run| run.get().is_none()) && Instant::now() < deadline {
+            std::thread::sleep(Duration::from_micros(100));
+            self.jobs.collect();
+        }
     }
 
     /// The device or the program is ending.
     pub fn close_at_exit(&mut self) {
-        let (unfinished, deadline) = (self.frames.ledger.unfinished(), Instant::now() + LAST_FRAMES_PATIENCE);
-        let is_armed = self.frames.settings.as_ref().is_some_and(|it| self.conditions.are_armed_for(u64::MAX, it));
-        while is_armed && unfinished.iter().any(|run| run.get().is_none()) && Instant::now() < deadline {
-            self.jobs.collect();
-            std::thread::sleep(Duration::from_micros(200));
+        if self.backlog.is_armed() {
+            self.wait_for_open_frames();
         }
-        self.judge_frames(u64::MAX, true);
-        if let Some(settings) = link::settings().filter(|settings| self.backlog.for_request(settings).is_some()) {
-            link::take_request().into_iter().for_each(|reason| self.capture_from_now(reason, &settings));
-        }
+        self.judge_frames(u64::MAX);
+        self.capture_the_past_if_asked();
         self.close_all_captures();
         self.end_backlog();
         self.trim_journal();
     }
 
     /// Takes in the frames whose work had run by `horizon`.
-    fn judge_frames(&mut self, horizon: u64, is_idle: bool) {
+    fn judge_frames(&mut self, horizon: u64) {
         self.jobs.collect();
         while let Some(timing) = self.frames.ledger.close_next(horizon, self.flights.first_frame()) {
             let duration_ms = milliseconds(timing.duration_ns()) as f32;
             self.frames.unreported.push((timing.frame, duration_ms));
             self.overlay.note_duration(duration_ms);
-            self.judge(&timing, is_idle);
+            self.judge(&timing);
         }
     }
 
-    fn judge(&mut self, timing: &Timing, is_idle: bool) {
+    fn judge(&mut self, timing: &Timing) {
         let frame = timing.frame;
         let Some(settings) = self.frames.settings.clone().filter(|_| self.backlog.was_armed_before(frame)) else {
             return;
@@ -98,14 +146,13 @@ impl State {
         };
         let Some(keyframe) = self.duplicate_keyframe(keyframe) else { return };
         // With no window, the last frame must be known beforehand, so that what it wrote can be told from what follows.
-        let can_end = self.has_presented_since(first) || is_idle && self.is_between_frames();
-        let last = self.frames.number - u64::from(can_end);
+        let last = self.frames.number - u64::from(self.has_presented_since(first));
         let turn = self.conditions.keep(&trigger, &settings);
         self.begin_capture(keyframe, [first, last], trigger, turn);
     }
 
     fn report_lost(&mut self, trigger: &Trigger, settings: &Settings) {
-        if self.frames.budget_blamed.replace(settings.budget_mib) != Some(settings.budget_mib) {
+        if !std::mem::replace(&mut self.backlog.has_lost_a_frame, true) {
             let message = format!(
                 "{}, but the memory budget of {} MiB could not hold it; raise that with --budget",
                 trigger.condition.as_deref().unwrap_or_default(),
@@ -116,7 +163,7 @@ impl State {
     }
 
     /// Captures from the frame that is beginning, and as much of the past as is kept for that.
-    fn capture_from_now(&mut self, reason: Reason, settings: &Settings) {
+    fn capture_from_now(&mut self, reason: Reason, settings: &Settings, is_paused: bool) {
         let mut frame = self.frames.number;
         save::finish_at_exit(self.device.clone());
         let past = self.backlog.for_request(settings);
@@ -130,7 +177,7 @@ impl State {
             };
         self.journal.get_or_insert_with(|| Journal::new(frame));
         // What the user saw has been shown already, and the program may not draw again soon.
-        if reason != Reason::Frame && first < frame && self.has_presented_since(first) {
+        if reason != Reason::Frame && first < frame && (is_paused || self.has_presented_since(first)) {
             frame -= 1;
         }
         let trigger = Trigger { frame, reasons: vec![reason], condition: None, duration_ms: None };

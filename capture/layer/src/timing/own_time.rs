@@ -1,8 +1,9 @@
 //! The time that the program's threads spend in the layer's own code.
 
+use crate::os;
 use std::cell::Cell;
 use std::ops::Range;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
 thread_local! {
@@ -33,30 +34,36 @@ pub fn add(time: Duration) {
     SPENT.set(SPENT.get() + time);
 }
 
-/// What a device's frame under way has cost so far, in nanoseconds.
+/// What a device's frame under way has cost so far.
 #[derive(Default)]
 pub struct Account {
-    calls: AtomicU64,
-    /// By thread, as they record side by side.
-    recording: [AtomicU64; 16],
+    /// In nanoseconds, by thread. Threads run side by side, so the frame has lost as much as the one that lost most.
+    spent: [AtomicU64; 31],
+    /// The one that ended the last frame.
+    driving_thread: AtomicU32,
 }
 
 impl Account {
-    /// Takes in what this thread has spent.
-    pub fn collect(&self) {
-        let now = Instant::now();
-        let running = SINCE.get().map_or(Duration::ZERO, |since| now - since);
+    /// Takes in what this thread has spent. Another thread than the driving one holds frames up only in its calls on
+    /// a queue; in others it may be loading.
+    pub fn collect(&self, is_on_a_queue: bool) {
+        let (now, thread) = (Instant::now(), os::thread_id());
+        let spent = SPENT.take() + SINCE.get().map_or(Duration::ZERO, |since| now - since);
         SINCE.set(SINCE.get().map(|_| now));
-        self.calls.fetch_add((SPENT.take() + running).as_nanos() as u64, Relaxed);
+        if is_on_a_queue || [0, thread].contains(&self.driving_thread.load(Relaxed)) {
+            self.add(thread, spent.as_nanos() as u64);
+        }
     }
 
-    pub fn add_recording(&self, thread: u32, nanoseconds: u64) {
-        self.recording[thread as usize % self.recording.len()].fetch_add(nanoseconds, Relaxed);
+    pub fn add(&self, thread: u32, nanoseconds: u64) {
+        self.spent[thread as usize % self.spent.len()].fetch_add(nanoseconds, Relaxed);
     }
 
+    /// This thread is ending the frame.
     pub fn take(&self) -> u64 {
-        self.collect();
-        self.calls.swap(0, Relaxed) + self.recording.iter().map(|it| it.swap(0, Relaxed)).max().unwrap_or(0)
+        self.driving_thread.store(os::thread_id(), Relaxed);
+        self.collect(true);
+        self.spent.iter().map(|spent| spent.swap(0, Relaxed)).max().unwrap_or(0)
     }
 }
 

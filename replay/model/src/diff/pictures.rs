@@ -6,6 +6,7 @@ use crate::{Capture, EventKind, FrameEvents, texel};
 use framelight_protocol::{Aspect, Error, FrameScore, ImageRef, Job, Oddness, Texels, Thumbnails};
 use framelight_state::saved::{Id, Witness};
 use rustc_hash::FxHashMap;
+use std::collections::hash_map::Entry;
 
 /// The most pixels that are read for an answer that must be quick.
 const QUICK_PIXELS: u64 = 128 << 20;
@@ -49,7 +50,7 @@ impl Pictures {
         frame: &FrameEvents,
         replay: &mut dyn Replayed,
     ) -> Result<Option<&Sketch>, Error> {
-        if !self.sketches.contains_key(&frame.number) {
+        if let Entry::Vacant(place) = self.sketches.entry(frame.number) {
             let mut sketch = None;
             if let Some((image, event)) = capture.pictures_of(frame).into_iter().next() {
                 let saved = capture.saved_picture(image.image.id, event);
@@ -59,7 +60,7 @@ impl Pictures {
                     Err(error) => return Err(error),
                 };
             }
-            self.sketches.insert(frame.number, sketch);
+            place.insert(sketch);
         }
         Ok(self.sketches[&frame.number].as_ref().map(|(_, sketch)| sketch))
     }

@@ -66,8 +66,11 @@ pub(super) struct Walker<'a, 'r> {
     /// By view and sampler.
     pub sampling: FxHashMap<(Id, Id), Rc<[Fact]>>,
     /// By the address and width of indices, which are held so that the address stays theirs.
-    pub used_vertices: FxHashMap<(usize, u64), (Rc<[u8]>, Range<u64>)>,
+    pub used_vertices: FxHashMap<(usize, u64), UsedVertices>,
 }
+
+/// Indices, and the vertices that they span.
+type UsedVertices = (Rc<[u8]>, Range<u64>);
 
 impl<'a, 'r> Walker<'a, 'r> {
     pub fn new(capture: &'a Capture, replay: Option<&'r mut dyn BufferSource>) -> Self {

@@ -45,9 +45,12 @@ pub(crate) struct Memory {
     hosts: RefCell<FxHashMap<Id, Option<Rc<[u8]>>>>,
     /// From a replay, for the cursor's event; `None` for those that are wanted.
     replayed: RefCell<FxHashMap<Id, Option<Rc<[u8]>>>>,
-    /// Arrays in what the host wrote, by heap, type and [offset, stride, count]. Bindless ones are long.
-    arrays: RefCell<FxHashMap<(BoundHeap, u32, [u64; 3]), Elements>>,
+    /// Arrays in what the host wrote. Bindless ones are long.
+    arrays: RefCell<FxHashMap<ArrayPlace, Elements>>,
 }
+
+/// A heap, a type, and [offset, stride, count].
+type ArrayPlace = (BoundHeap, u32, [u64; 3]);
 
 impl Memory {
     pub fn forget_replayed(&mut self) {

@@ -17,6 +17,7 @@
 //! | `wait` | waits for the fence of a submit whose semaphore another thread signals late |
 //! | `wait-in-flight` | makes such a submit and goes on, so that a later frame does the waiting |
 //! | `wait-event` | waits for the fence of a submit whose event is set late; lavapipe only, with no validation |
+//! | `wait-poll` | asks for that fence in a loop |
 //! | `wait-host` | waits for that semaphore itself |
 //! | `wait-submit` | waits for the fence of a submit of many fills, the label `fills` |
 //! | `quick` | has a `middle` of 6 MS. Here MS (default 1) is each frame's sleep, which frame `--at` + 10 skips |
@@ -64,7 +65,9 @@ pub fn run(options: &Options) {
                 "" | "draw" | "added" | "quick" | "pipeline" | "first-use" => {}
                 "cpu" => sleep(delay),
                 "upload" | "upload-ring" | "upload-image" | "wait-submit" => uploads.transfer(commands, hitch, ms),
-                "wait" | "wait-in-flight" | "wait-host" | "wait-event" => stall(&gpu, threads, hitch, delay),
+                "wait" | "wait-poll" | "wait-in-flight" | "wait-host" | "wait-event" => {
+                    stall(&gpu, threads, hitch, delay)
+                }
                 _ => panic!("there is no variant {hitch}"),
             }
             let draw = |label, pipeline, edges, color_of_quad, ms: u32| {
@@ -169,6 +172,7 @@ fn stall<'a>(gpu: &'a Gpu, threads: &'a std::thread::Scope<'a, '_>, hitch: &str,
         let submit = vk::SubmitInfo::default().wait_semaphores(&ready).push_next(&mut values);
         own.submit(submit.wait_dst_stage_mask(&[Stages::ALL_COMMANDS]), done);
     }
+    while hitch == "wait-poll" && !call!(device.get_fence_status(done)).unwrap() {}
     if hitch != "wait-in-flight" {
         gpu.wait_and_reset(done);
     }

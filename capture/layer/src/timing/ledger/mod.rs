@@ -15,8 +15,6 @@ use std::sync::{Arc, OnceLock};
 const MOST_OPEN: usize = 16;
 /// Less than this is noise.
 const NOTABLE_NS: u64 = 1_000_000;
-/// The most that missing a vertical blank costs, at 30 Hz.
-const REFRESH_NS: u64 = 34_000_000;
 
 /// A call in which the program waited. All times are in nanoseconds.
 #[derive(Clone)]
@@ -70,6 +68,9 @@ struct Account {
     layer_ns: u64,
     /// Known once it has ended.
     cpu_ns: u64,
+    /// By how much it ran over the usual, less what earlier frames have taken for that. `None` if that is not known.
+    overrun_ns: Option<u64>,
+    has_presented: bool,
     overlaps_save: bool,
     /// Its timed submits, and the layer's own.
     runs: Vec<Outcome>,
@@ -86,12 +87,25 @@ pub struct Ledger {
     /// The thread that ended the last frame. Only its waits are sure to hold frames up.
     driving_thread: u32,
     durations: Usual,
+    spans: Usual,
+    /// The same, less the layer's time.
+    own_spans: Usual,
     cpu_times: Usual,
     gpu_times: Usual,
     layer_times: Usual,
     /// Of the last frame that was closed: the layer's GPU time that no wait covered, and all its time above the usual.
     last_uncovered_ns: u64,
     last_unusual_ns: u64,
+}
+
+/// The first so many nanoseconds.
+fn first_of(spans: &Ranges, mut ns: u64) -> Ranges {
+    let part = |span: Range<u64>| {
+        let length = ns.min(span.end - span.start);
+        ns -= length;
+        span.start..span.start + length
+    };
+    spans.iter().map(part).collect()
 }
 
 impl Ledger {
@@ -120,6 +134,7 @@ impl Ledger {
     ) -> (Range<u64>, Arc<OnceLock<Timing>>) {
         let next = Account { frame: self.under_way.frame + 1, span: now..u64::MAX, ..Account::default() };
         let mut account = std::mem::replace(&mut self.under_way, next);
+        account.has_presented = account.waits.iter().any(|(wait, _)| wait.is_for_display);
         account.waits.retain(|(wait, _)| wait.thread == thread);
         let span = account.span.start..now;
         let waited: u64 = account
@@ -130,6 +145,9 @@ impl Ledger {
             .sum();
         let busy = (span.end - span.start).saturating_sub(waited);
         let layer_ns = layer_ns.min(busy);
+        let own_span = span.end - span.start - layer_ns;
+        account.overrun_ns = self.own_spans.median().map(|usual| own_span.saturating_sub(usual));
+        self.own_spans.add(own_span);
         self.driving_thread = thread;
         let result = account.result.clone();
         self.ended.push_back(Account {
@@ -140,6 +158,11 @@ impl Ledger {
             ..account
         });
         (span, result)
+    }
+
+    /// When the frame under way began.
+    pub fn start_of_frame(&self) -> u64 {
+        self.under_way.span.start
     }
 
     /// The oldest frame whose time is not known yet.
@@ -185,18 +208,20 @@ impl Ledger {
         }
         charges.retain(|charge| charge.ns > 0);
 
-        let Account { frame, cpu_ns, layer_ns, overlaps_save, result, .. } = self.ended.pop_front()?;
+        let account = self.ended.pop_front()?;
+        let Account { frame, cpu_ns, layer_ns, overlaps_save, .. } = account;
         let usual_ns = self.durations.median();
         let mut timing =
             Timing { frame, cpu_ns, charges, layer_ns, layer_gpu_ns, overlaps_save, usual_ns, ..Timing::default() };
-        self.allow_for_layer(&mut timing, gpu_ns, uncovered_ns);
+        self.allow_for_layer(&mut timing, &account, gpu_ns, uncovered_ns);
+        self.spans.add(account.span.end - account.span.start);
         self.durations.add(timing.duration_ns());
         self.cpu_times.add(cpu_ns);
         self.layer_times.add(layer_ns + layer_gpu_ns);
         if !times.is_empty() {
             self.gpu_times.add(gpu_ns);
         }
-        let _ = result.set(timing.clone());
+        let _ = account.result.set(timing.clone());
         Some(timing)
     }
 
@@ -210,9 +235,14 @@ impl Ledger {
                 let mut charge = |cause, ns| {
                     charges.extend((ns > 0).then(|| Charge { cause, ns, frame: made_in, wait: Some(wait.clone()) }))
                 };
-                charge(WaitCause::Gpu, left.and(running).size());
-                *left = left.without(running);
-                if made_in == frame || wait.awaited == Some(frame) {
+                let is_its_own = made_in == frame || wait.awaited == Some(frame);
+                // Work may also run beside a wait that it does not lengthen, such as one for a vertical blank.
+                let taken =
+                    first_of(&left.and(running), account.overrun_ns.filter(|_| !is_its_own).unwrap_or(u64::MAX));
+                account.overrun_ns = account.overrun_ns.map(|overrun| overrun.saturating_sub(taken.size()));
+                charge(WaitCause::Gpu, taken.size());
+                *left = left.without(&taken);
+                if is_its_own {
                     let cause = if wait.is_for_display { WaitCause::Display } else { WaitCause::Other };
                     charge(cause, std::mem::take(left).size());
                 }
@@ -237,7 +267,7 @@ impl Ledger {
     }
 
     /// Works out how far the layer's unusual work, such as a keyframe's copies, may have moved a frame's duration.
-    fn allow_for_layer(&mut self, timing: &mut Timing, gpu_ns: u64, uncovered_ns: u64) {
+    fn allow_for_layer(&mut self, timing: &mut Timing, account: &Account, gpu_ns: u64, uncovered_ns: u64) {
         let unusual = |ns| Some(self.layer_times.excess(ns)).filter(|excess| *excess >= NOTABLE_NS).unwrap_or(0);
         let own = unusual(timing.layer_ns + timing.layer_gpu_ns);
         let earlier = std::mem::replace(&mut self.last_unusual_ns, own);
@@ -246,17 +276,19 @@ impl Ledger {
         let (duration, idle) = (timing.duration_ns(), timing.charged(|cause| cause != WaitCause::Gpu));
 
         // It may have missed a vertical blank, or queued behind copies.
+        let usual = timing.usual_ns.unwrap_or(duration);
+        let missed = if account.has_presented { idle.min(usual) } else { 0 };
         let queued = uncovered_ns + std::mem::replace(&mut self.last_uncovered_ns, uncovered_ns);
-        let added = if own + earlier > 0 {
-            idle.min(REFRESH_NS) + queued.min(timing.charged(|it| it == WaitCause::Gpu))
-        } else {
-            0
-        };
+        let added = if own + earlier > 0 { missed + queued.min(timing.charged(|it| it == WaitCause::Gpu)) } else { 0 };
         // A save takes one processor, so at worst half of the program's share.
         timing.shortest_ns = duration - if timing.overlaps_save { added.max(duration / 2) } else { added };
         // The GPU and the display go on while the layer works, which leaves less to wait for.
         let hidden = if idle >= NOTABLE_NS { u64::MAX } else { (timing.cpu_ns + gpu_ns).saturating_sub(duration) };
-        timing.longest_ns = duration + hidden.min(own.max(earlier).max(later));
+        // So does a program that paces itself, whose frame then ends no sooner than the others.
+        let is_on_time =
+            self.spans.median().is_some_and(|usual| account.span.end - account.span.start >= usual - usual / 10);
+        let paced = if is_on_time { usual.saturating_sub(duration).min(timing.layer_ns) } else { 0 };
+        timing.longest_ns = duration + hidden.min(own.max(earlier).max(later)).max(paced);
     }
 }
 

@@ -86,3 +86,19 @@ fn the_layers_work_makes_no_frame_slow_or_quick() {
         }
     }
 }
+
+#[test]
+fn work_that_runs_beside_a_wait_for_the_display_is_not_charged_for_it() {
+    let mut ledger = Ledger::new(0, 0);
+    for frame in 0..30 {
+        let [start, blank, end] = [0, 14, 16].map(|ms| (16 * frame + ms) * MS);
+        ledger.add_wait(Wait { call: "", thread: THREAD, span: start..blank, is_for_display: true, awaited: None });
+        let times = GpuTimes { span_ns: end..end + if frame == HITCH { 12 } else { 2 } * MS, layer_ns: 0 };
+        ledger.add_run(Arc::new(Ok(Some(times)).into()));
+        ledger.end_frame(end, THREAD, 0, false);
+        for timing in std::iter::from_fn(|| ledger.close_next(end, None)).filter(|timing| timing.frame > 10) {
+            assert_eq!(timing.duration_ns(), 16 * MS);
+        }
+    }
+    assert_eq!(ledger.first_open(), 29);
+}

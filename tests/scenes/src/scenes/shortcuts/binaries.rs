@@ -83,8 +83,8 @@ fn create(gpu: &Gpu, keys_and_data: u64, pipeline: vk::Pipeline) -> Vec<u64> {
 }
 
 fn extract(gpu: &Gpu, recipe: Recipe) -> Vec<u64> {
-    let mut flags = vk::PipelineCreateFlags2CreateInfoKHR::default();
-    flags.flags = vk::PipelineCreateFlags2KHR::from_raw(CAPTURE_DATA);
+    let mut flags =
+        vk::PipelineCreateFlags2CreateInfoKHR::default().flags(vk::PipelineCreateFlags2KHR::from_raw(CAPTURE_DATA));
     let pipeline = recipe.build_unowned(gpu, |info| {
         flags.p_next = info.p_next;
         info.p_next = (&raw const flags).cast();
