@@ -169,3 +169,10 @@ fn validation_errors_come_through_the_layer() {
     let output = Running::start(&mut command).finish().stdout;
     assert!(output.contains("Validation Error") && output.contains("VkFenceCreateInfo-sType"), "{output}");
 }
+
+#[test]
+fn passes_that_only_a_wait_on_the_host_keeps_apart() {
+    let bench = Bench::new();
+    bench.capture("--frame 3 --frames 3", "subpasses");
+    bench.expect_verified();
+}

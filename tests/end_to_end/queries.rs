@@ -18,7 +18,7 @@ fn info_describes_each_frame() {
     let bench = Bench::new();
     bench.capture("--frame 3 --frames 2", "stack --window");
     let info = bench.ask("info");
-    assert_eq!(info["trigger"], json!({ "frame": 3, "reason": "frame" }));
+    assert_eq!(info["trigger"], json!({ "frame": 3, "reason": "frame", "condition": null }));
     assert!(info["format_version"].is_u64() && info["crash"].is_null() && info["system"]["gpu"] != "", "{info}");
     assert_eq!(info["program"]["arguments"], json!(["stack", "--window"]));
     assert_eq!(info["program"]["application"], "scenes");

@@ -146,6 +146,11 @@ impl Replay {
             }
             self.step(event, &mut hook).inspect_err(|_| self.give_up_exactness())?;
             self.position = event + 1;
+            // One submit for hundreds of frames would take much memory, and could outlast the driver's watchdog.
+            if self.position < end && self.capture.frame_of(event).events.end == self.position {
+                self.pause()?;
+                self.gpu.flush()?;
+            }
         }
         Ok(())
     }
