@@ -85,6 +85,7 @@ fn a_wait_names_the_signal_that_came_late() {
         ("wait", "vkWaitForFences", "vkSignalSemaphore"),
         ("wait-in-flight", "vkWaitForFences", "vkSignalSemaphore"),
         ("wait-in-flight --window", "vkQueuePresentKHR", "vkSignalSemaphore"),
+        ("wait-poll", "vkGetFenceStatus", "vkSignalSemaphore"),
         ("wait-host", "vkWaitSemaphores", "vkSignalSemaphore"),
         ("wait-event --no-validation", "vkWaitForFences", "vkSetEvent"),
     ] {

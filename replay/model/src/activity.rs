@@ -13,6 +13,7 @@ fn activity_of(command: Command) -> Activity {
         ("vkQueueSubmit", Submit),
         ("vkQueuePresent", Present),
         ("vkWait", Wait),
+        ("vkGetFenceStatus", Wait),
         ("vkAcquireNextImage", Wait),
         ("vkQueueWaitIdle", Wait),
         ("vkDeviceWaitIdle", Wait),

@@ -32,7 +32,7 @@ pub fn wait_or_poll(device: &Device, intercepted: &Intercepted, polling: Option<
     }
     // The program would have spent this time polling on.
     if !has_succeeded || call.command() == Command::vkGetSemaphoreCounterValue {
-        own_time::enter(Instant::now());
+        own_time::forget();
     }
 }
 

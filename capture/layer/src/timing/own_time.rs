@@ -29,6 +29,12 @@ pub fn outside<T>(work: impl FnOnce() -> T) -> (T, Range<Instant>) {
     (result, start..end)
 }
 
+/// Counts nothing of the call under way.
+pub fn forget() {
+    SINCE.set(None);
+    SPENT.set(Duration::ZERO);
+}
+
 /// For time that the layer cost the program elsewhere.
 pub fn add(time: Duration) {
     SPENT.set(SPENT.get() + time);

@@ -16,6 +16,7 @@ mod generated;
 mod mappings;
 mod pixel;
 mod plan;
+mod recipe;
 mod redraw;
 mod shader_objects;
 mod variants;

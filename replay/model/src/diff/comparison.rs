@@ -1,9 +1,9 @@
 //! The two frames and their neighbours, walked and aligned.
 
 use super::align::{pair, with_unpaired};
-use super::images::Probes;
 use super::memory::MAX_RANGE;
 use super::novelty::Judge;
+use super::probes::Probes;
 use super::report::Report;
 use super::steps::{Step, Walker};
 use super::{Replayed, values};

@@ -15,6 +15,7 @@ mod novelty;
 mod oddness;
 mod pictures;
 mod pixels;
+mod probes;
 mod report;
 mod settings;
 mod sketch;

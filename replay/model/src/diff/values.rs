@@ -2,8 +2,8 @@
 
 use super::comparison::{Comparison, NEW, OLD};
 use super::facts::digest;
-use super::images::Probes;
 use super::inputs::{Input, Read, size_of_type};
+use super::probes::Probes;
 use super::report::{Report, Weight};
 use super::steps::Step;
 use crate::answer::variables::scalar_value;
