@@ -74,7 +74,7 @@ fn another_file_is_compared_once_it_is_trusted() {
     capture(home.path(), "good.flcap", "--frame 4", "shadow --variant still");
     let mut gui =
         open(home.path(), &capture(home.path(), "bad.flcap", "--frame 3 --frames 5", "shadow --variant moved"));
-    gui.sees(&["No frame stands out"]);
+    gui.sees(&["No picture stands out"]);
     gui.sees(&["Thumbnail of frame 7"]);
     gui.press(Role::Tab, "Diff");
     gui.sees(&["The frames are the same"]);

@@ -176,7 +176,7 @@ fn show_verdict(ui: &mut Ui, document: &Document, commands: &Commands) {
     } else if let Some(why) = oddness.error().or(oddness.current().and_then(|it| it.unscored.as_deref())) {
         ui.weak("The frames have no scores").on_hover_text(words::sentence(why));
     } else if oddness.current().is_some() {
-        ui.label("No frame stands out");
+        ui.label("No picture stands out");
     } else {
         ui.horizontal(|ui| {
             widgets::spinner(ui);
