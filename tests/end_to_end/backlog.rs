@@ -146,6 +146,13 @@ fn a_budget_that_is_too_small_is_named_and_the_program_runs_on() {
     assert!(run.stdout.ends_with("status 0\n"), "{}", run.stdout);
 }
 
+#[test]
+fn what_lived_and_died_between_two_keyframes_is_not_copied_for_the_second() {
+    let bench = Bench::new();
+    bench.capture("--keep-last 0 --slower-than 0 --after 30", "churn --endless --frames 34");
+    expect_kept(&bench, 30, "slower");
+}
+
 /// Keyframes follow each other here, and the capture starts at one that the backlog shares.
 fn check_every_scene(list: &str) {
     let bench = Bench::new();

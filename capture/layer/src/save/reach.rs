@@ -39,11 +39,17 @@ impl Tables {
             image.into_iter().for_each(|image| image.layouts = layouts.clone());
         }
         sets.extend(keyframe.sets.clone());
+        let mut objects = state.objects.clone();
+        for id in state.dead_before(keyframe.epoch) {
+            objects.forget(id);
+            resources.remove(&id);
+            sets.remove(&id);
+        }
         let queues = state.queues.iter().map(|queue| (queue.id, queue.family)).collect();
         let rays = crate::rays::Known { built: keyframe.structures.clone(), ..state.rays.known.clone() };
         Some(Self {
             epoch: keyframe.epoch,
-            objects: state.objects.clone(),
+            objects,
             rays,
             dictionary: Dictionary {
                 described: state.described.ids().collect(),

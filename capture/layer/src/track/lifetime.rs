@@ -127,6 +127,11 @@ impl State {
         }
     }
 
+    /// What was destroyed before this epoch, and is still known only for the sake of an earlier keyframe.
+    pub fn dead_before(&self, epoch: u64) -> impl Iterator<Item = Id> {
+        self.graveyard.graves.iter().filter(move |grave| grave.epoch < epoch).map(|grave| grave.object.id)
+    }
+
     /// Lets go of what died before the oldest keyframe that is still live, and that no copy is reading.
     pub fn clear_graves(&mut self) {
         let oldest = self.keyframes.iter().map(|keyframe| keyframe.epoch).min().unwrap_or(u64::MAX);

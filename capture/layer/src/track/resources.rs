@@ -22,6 +22,8 @@ pub struct Resource {
     pub sparse: Option<super::scattered::Sparse>,
     /// The epoch in which it got its memory. Later keyframes hold its contents.
     pub bound_in: Option<u64>,
+    /// The epoch in which the program destroyed it. It may be gone from the driver, and later keyframes do not hold it.
+    pub destroyed_in: Option<u64>,
     /// The resources, destroyed or not, that share some of its memory.
     pub overlaps: Vec<Id>,
     /// The queue that owns it or wrote it last.
@@ -107,6 +109,7 @@ impl Resource {
 
     pub fn predates(&self, keyframe_epoch: u64) -> bool {
         self.bound_in.is_some_and(|epoch| epoch < keyframe_epoch)
+            && self.destroyed_in.is_none_or(|epoch| epoch >= keyframe_epoch)
     }
 }
 
@@ -128,7 +131,8 @@ impl State {
 
     /// Returns whether a keyframe may still have to read it.
     pub(super) fn retire_resource(&mut self, id: Id) -> bool {
-        let Some(resource) = self.resources.get(&id) else { return false };
+        let Some(resource) = self.resources.get_mut(&id) else { return false };
+        resource.destroyed_in = Some(self.epoch);
         let Some(memory) = resource.binding.and_then(|binding| self.memories.get_mut(&binding.memory)) else {
             return resource.sparse.is_some() && resource.predates(self.epoch);
         };

@@ -59,6 +59,7 @@ pub const COMMON: &[(&str, Scene)] = &[
     ("late-signal", late_signal::run),
     ("material", material::run),
     ("aliased-images", memory::aliased::run),
+    ("churn", memory::churn::run),
     ("kept-samples", memory::kept_samples::run),
     ("mapped-memory", memory::mapped::run),
     ("mapped-target", memory::mapped_target::run),

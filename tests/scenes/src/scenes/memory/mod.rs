@@ -2,6 +2,7 @@
 
 pub mod aliased;
 pub mod blocks;
+pub mod churn;
 pub mod host_copy;
 pub mod kept_samples;
 pub mod mapped;
