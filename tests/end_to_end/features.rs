@@ -43,7 +43,8 @@ fn check_patches(bench: &Bench, scene: &str, count: u32, color: impl Fn(u32) -> 
     assert_eq!(column(&inspections[..events.len()], "call"), column(&events, "call"));
     assert_eq!(answers[answers.len() - 1]["matches"], true);
     let timeline = &answers[answers.len() - 2];
-    assert!(timeline["counter_descriptions"]["samples_passed"].is_string(), "{timeline}");
+    let draws = !bench.ask_list("events --draws").is_empty();
+    assert_eq!(timeline["counter_descriptions"]["samples_passed"].is_string(), draws, "{timeline}");
 
     // The event that gave each patch its colour, by its history, must be the one that does so in an export.
     let histories: Vec<Vec<Value>> = histories.iter().map(|history| history.as_array().unwrap().clone()).collect();
