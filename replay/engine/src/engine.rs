@@ -1,9 +1,9 @@
 //! Answers requests. The GPU starts with the first one that needs it.
 
 use crate::error::{Error, Result};
-use crate::history::Variants;
 use crate::replay::{Preparation, Replay};
 use crate::setup::Options;
+use crate::variant::Variants;
 use framelight_model::Capture;
 use framelight_model::diff::Pictures;
 use framelight_protocol::{Job, Request, Response};

@@ -1,8 +1,8 @@
 //! Replay on a GPU, with one module for each question. Internal to Framelight.
 //!
 //! From the bottom up: `gpu` is the device and the engine's own work on it, `objects` makes the capture's objects
-//! anew, `replay` runs events, and `image`, `buffer`, `verify`, `timeline`, `counters`, `hints` and `history` ask it things. An [`Engine`]
-//! answers the protocol's requests with those, or with the model alone.
+//! anew, `replay` runs events, `variant` runs one in a changed form, and each other module asks them one question. An
+//! [`Engine`] answers the protocol's requests with those, or with the model alone.
 //!
 //! A replay makes the calls that a file describes, so it is only as sound as the program's own use of Vulkan. That is
 //! why it runs in a process of its own.
@@ -25,6 +25,7 @@ mod rays;
 mod replay;
 mod setup;
 mod timeline;
+mod variant;
 mod verify;
 
 pub use engine::Engine;

@@ -21,6 +21,7 @@ mirrors! {
     VkExtent3D => vk::Extent3D,
     VkImageSubresourceLayers => vk::ImageSubresourceLayers,
     VkOffset3D => vk::Offset3D,
+    VkPipelineDepthStencilStateCreateInfo => vk::PipelineDepthStencilStateCreateInfo<'_>,
     VkPipelineMultisampleStateCreateInfo => vk::PipelineMultisampleStateCreateInfo<'_>,
     VkPipelineRasterizationStateCreateInfo => vk::PipelineRasterizationStateCreateInfo<'_>,
     VkPipelineShaderStageCreateInfo => vk::PipelineShaderStageCreateInfo<'_>,

@@ -143,6 +143,7 @@ impl Plan {
                 == (properties.vendor_id, properties.device_id, properties.driver_version)
                 && system.gpu == name,
             draw_parameters: false,
+            adds_depth_clamp: false,
             buffer_addresses: false,
             null_descriptors: false,
             queue_family: family as u32,
@@ -204,12 +205,19 @@ impl Plan {
         let offered_fields = unsafe { Value::from_struct(Struct::VkPhysicalDeviceFeatures, &offered) };
         let mut enabled = [0; size_of::<vk::PhysicalDeviceFeatures>() / 4];
         for ((name, offered), enabled) in offered_fields.fields().zip(&mut enabled) {
-            let helps_history = matches!(name, f::fragmentStoresAndAtomics | f::geometryShader);
+            let helps_variants = matches!(
+                name,
+                f::fragmentStoresAndAtomics
+                    | f::vertexPipelineStoresAndAtomics
+                    | f::geometryShader
+                    | f::depthClamp
+                    | f::fillModeNonSolid
+            );
             // Generated commands become indirect draws.
             let helps_lowering = matches!(name, f::multiDrawIndirect | f::drawIndirectFirstInstance);
             let counts = matches!(name, f::pipelineStatisticsQuery | f::occlusionQueryPrecise);
             *enabled =
-                u32::from(offered.bool() && (wanted.get(name).bool() || helps_history || helps_lowering || counts));
+                u32::from(offered.bool() && (wanted.get(name).bool() || helps_variants || helps_lowering || counts));
             // Sparse resources can be replayed as plain ones.
             if wanted.get(name).bool() && !offered.bool() && !name.as_str().starts_with("sparse") {
                 self.missing.push(format!("{name:?}"));
@@ -217,6 +225,7 @@ impl Plan {
         }
         // SAFETY: the struct is nothing but this many `VkBool32`.
         self.traits.features = unsafe { std::mem::transmute::<[u32; _], vk::PhysicalDeviceFeatures>(enabled) };
+        self.traits.adds_depth_clamp = offered.depth_clamp == vk::TRUE && !wanted.get(f::depthClamp).bool();
     }
 
     fn choose_chained_features(&mut self, instance: &Instance) {

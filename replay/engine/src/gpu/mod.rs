@@ -42,6 +42,8 @@ pub struct Traits {
     /// The very device and driver that the capture was made on.
     pub is_programs_own: bool,
     pub draw_parameters: bool,
+    /// The replay enabled `depthClamp` for its own use, so it must set the state that shader objects then need.
+    pub adds_depth_clamp: bool,
     pub buffer_addresses: bool,
     pub null_descriptors: bool,
     pub queue_family: u32,

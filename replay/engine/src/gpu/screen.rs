@@ -128,7 +128,7 @@ impl ScreenPass {
         unsafe {
             device.cmd_begin_render_pass(commands, &begin, vk::SubpassContents::INLINE);
             device.cmd_bind_pipeline(commands, graphics, self.pipeline);
-            self.texture.iter().for_each(|texture| texture.bind(layout, 0));
+            self.texture.iter().for_each(|texture| texture.bind(graphics, layout, 0));
             device.cmd_push_constants(
                 commands,
                 layout,
@@ -212,7 +212,7 @@ fn create_pipeline(
     unsafe { gpu.graphics_pipeline(info) }
 }
 
-/// A descriptor set with one binding, for a fragment shader.
+/// A descriptor set with one binding, for any stage.
 pub struct SingleSet {
     gpu: Rc<Gpu>,
     set: vk::DescriptorSet,
@@ -224,7 +224,7 @@ pub struct SingleSet {
 impl SingleSet {
     pub fn new(gpu: &Rc<Gpu>, kind: vk::DescriptorType) -> Result<Self> {
         let binding = vk::DescriptorSetLayoutBinding::default().descriptor_type(kind).descriptor_count(1);
-        let bindings = [binding.stage_flags(vk::ShaderStageFlags::FRAGMENT)];
+        let bindings = [binding.stage_flags(vk::ShaderStageFlags::ALL)];
         let layout = vk::DescriptorSetLayoutCreateInfo::default().bindings(&bindings);
         let sizes = [vk::DescriptorPoolSize { ty: kind, descriptor_count: 1 }];
         let pool = vk::DescriptorPoolCreateInfo::default().max_sets(1).pool_sizes(&sizes);
@@ -259,10 +259,10 @@ impl SingleSet {
     }
 
     /// `layout` has this set's layout at `number`.
-    pub fn bind(&self, layout: vk::PipelineLayout, number: u32) {
-        let (commands, graphics) = (self.gpu.commands(), vk::PipelineBindPoint::GRAPHICS);
+    pub fn bind(&self, point: vk::PipelineBindPoint, layout: vk::PipelineLayout, number: u32) {
+        let commands = self.gpu.commands();
         // SAFETY: the set is alive and has been written.
-        unsafe { self.gpu.device.cmd_bind_descriptor_sets(commands, graphics, layout, number, &[self.set], &[]) }
+        unsafe { self.gpu.device.cmd_bind_descriptor_sets(commands, point, layout, number, &[self.set], &[]) }
     }
 }
 
@@ -277,6 +277,14 @@ impl Gpu {
             vk::PipelineLayoutCreateInfo::default().flags(flags).set_layouts(sets).push_constant_ranges(constants);
         // SAFETY: everything that the description points to outlives the call.
         self.own(unsafe { self.device.create_pipeline_layout(&info, None) })
+    }
+
+    /// # Safety
+    /// `info` is valid Vulkan.
+    pub unsafe fn compute_pipeline(self: &Rc<Self>, info: vk::ComputePipelineCreateInfo) -> Result<Owned> {
+        // SAFETY: passed on to the caller.
+        let created = unsafe { self.device.create_compute_pipelines(self.pipeline_cache, &[info], None) };
+        self.own(created.map(|pipelines| pipelines[0]).map_err(|(_, code)| code))
     }
 
     /// # Safety

@@ -1,9 +1,10 @@
 //! Large textures that are sampled small, with no smaller level to read instead.
 
+use super::footprints;
 use super::{Draw, Finding, Subject, count};
 use crate::error::Result;
-use crate::history::{Variants, footprints};
 use crate::replay::Replay;
+use crate::variant::Variants;
 use framelight_model::{BoundBinding, Capture, Cursor, FrameEvents};
 use framelight_protocol::{HintKind, Job};
 use framelight_schema::format::ASPECT_COLOR;

@@ -2,12 +2,13 @@
 
 mod binds;
 mod fill;
+mod footprints;
 mod mipmaps;
 
 use crate::counters::{FRAGMENT_INVOCATIONS, PRIMITIVES, SAMPLES_PASSED};
 use crate::error::Result;
-use crate::history::Variants;
 use crate::replay::Replay;
+use crate::variant::Variants;
 use framelight_model::{Capture, EventKind, FrameEvents};
 use framelight_protocol::{Counters, Hint, HintKind, Job, Link};
 use framelight_state::Id;

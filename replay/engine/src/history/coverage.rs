@@ -4,12 +4,12 @@
 //! That writes nothing, so it is done just before the subpass is played, when its vertices are as they will be.
 
 use super::plan::Target;
-use super::variants::{Purpose, Variant, Variants};
+use super::variants;
 use crate::error::Result;
 use crate::gpu::Queries;
 use crate::replay::Replay;
+use crate::variant::{Scissors, Variant, Variants};
 use ash::vk;
-use framelight_model::bound::Setting;
 use framelight_model::{Cursor, EventKind};
 use framelight_protocol::Job;
 use framelight_schema::Command;
@@ -22,8 +22,8 @@ const GROUP_SIZE: usize = 32;
 #[derive(Clone)]
 struct Draw {
     event: usize,
-    variant: Rc<Variant>,
-    viewports: u32,
+    variant: Rc<Variant<()>>,
+    scissors: Scissors,
 }
 
 /// The result includes draws that cannot be probed.
@@ -43,15 +43,15 @@ pub fn scan(
             unknown.insert(event);
         } else if capture.events[event].kind == EventKind::Draw {
             job.check_cancelled()?;
-            let (variant, viewports) = match &mut settings {
+            let (variant, scissors) = match &mut settings {
                 Some(settings) => settings,
                 none => {
-                    let variant = variants.get(replay, cursor.seek(event), target, Purpose::Probe)?;
-                    none.insert((variant, cursor.fixed().list(Setting::Viewports).len() as u32))
+                    let variant = variants::probe(variants, replay, cursor.seek(event), target)?;
+                    none.insert((variant, variants::scissors(cursor, target)))
                 }
             };
             match variant {
-                Ok(variant) => draws.push(Draw { event, variant: variant.clone(), viewports: *viewports }),
+                Ok(variant) => draws.push(Draw { event, variant: variant.clone(), scissors: scissors.clone() }),
                 Err(_) => drop(unknown.insert(event)),
             }
         } else if !leaves_pipeline_state(replay, event) {
@@ -98,7 +98,7 @@ fn probe(replay: &mut Replay, target: &Target, draws: &[Draw], group_size: usize
         }
         replay.ready_to_draw()?;
         if !std::mem::replace(&mut is_probe_bound, true) {
-            draw.variant.bind(replay, target.site(), draw.viewports)?;
+            draw.variant.program.bind(replay, &draw.scissors)?;
         }
         if next.is_multiple_of(group_size) {
             queries.begin(views);

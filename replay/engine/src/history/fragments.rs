@@ -2,14 +2,11 @@
 
 use super::draw_state::DrawState;
 use super::plan::Target;
-use super::variants::{Purpose, ShaderTraits, Unavailable, Variants};
+use super::variants::{self, ShaderTraits};
 use crate::error::Result;
-use crate::gpu::Placement;
 use crate::replay::Replay;
-use ash::vk;
+use crate::variant::{Unavailable, Variants};
 use framelight_model::Cursor;
-use framelight_model::bound::Setting;
-use framelight_schema::Command;
 use framelight_shader::patch::LoggedFragment;
 
 const FIRST_CAPACITY: usize = 256;
@@ -28,46 +25,22 @@ pub fn log(
     target: &Target,
     state: &DrawState,
 ) -> Result<Result<Log, Unavailable>> {
-    let variant = match variants.get(replay, cursor, target, Purpose::Log)? {
+    let variant = match variants::logging(variants, replay, cursor, target)? {
         Ok(variant) => variant,
         Err(reason) => return Ok(Err(reason)),
     };
-    let (gpu, site, set) = (replay.gpu.clone(), target.site(), variants.log_set(&replay.gpu)?);
+    let (site, scissors) = (target.site(), variants::scissors(cursor, target));
     let mut capacity = FIRST_CAPACITY;
     let mut fragments = loop {
-        replay.pause()?;
-        gpu.flush()?;
         let size = LoggedFragment::buffer_size(capacity) as u64;
-        let heaps = replay.objects.heaps.as_ref().filter(|_| variant.uses_heaps);
-        let addressed = heaps.map_or(Default::default(), |_| vk::BufferUsageFlags::SHADER_DEVICE_ADDRESS);
-        let log = gpu.buffer(size, vk::BufferUsageFlags::STORAGE_BUFFER | addressed, Placement::Device)?;
-        let copy = gpu.readback(size)?;
-        let spare_heap = heaps.map_or(Ok(None), |heaps| heaps.lend(&log, &replay.capture, cursor.event()))?;
-        gpu.zero_buffer(log.handle(), 0..size)?;
-        gpu.barrier();
-        set.write(
-            vk::WriteDescriptorSet::default()
-                .buffer_info(&[vk::DescriptorBufferInfo::default().buffer(log.handle()).range(size)]),
-        );
-        replay.ready_to_draw()?;
-        variant.bind(replay, site, cursor.fixed().list(Setting::Viewports).len() as u32)?;
-        variant.bind_log(set);
-        if let Some(info) = spare_heap {
-            // SAFETY: that is the `VkBindHeapInfoEXT` of a live heap.
-            unsafe {
-                replay.objects.functions.record_with(Command::vkCmdBindResourceHeapEXT, &[info.as_ptr() as u64])
-            }?;
-        }
-        replay.draw_as_bound(cursor.event())?;
-        replay.pause()?;
-        gpu.copy_buffer(log.handle(), copy.handle(), &[vk::BufferCopy::default().size(size)]);
+        let copy = variants.run(replay, cursor, &variant.program, &scissors, size, &[])?;
         match LoggedFragment::read_log(copy.read()?) {
             Ok(fragments) => break fragments,
             Err(needed) => capacity = needed,
         }
     };
 
-    let (shader, is_multisampled) = (variant.shader, site.shape.samples > 1);
+    let (shader, is_multisampled) = (variant.notes, site.shape.samples > 1);
     fragments.retain(|fragment| {
         let has_sample = !is_multisampled || fragment.coverage >> (site.sample % 32) & 1 == 1;
         // With several samples, the scissor of lavapipe 22 lets some of the neighbouring pixels' through.

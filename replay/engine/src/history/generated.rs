@@ -2,12 +2,12 @@
 
 use super::Tracer;
 use super::plan::Target;
-use super::variants::{Purpose, Variant};
+use super::variants;
 use crate::error::Result;
 use crate::gpu::Queries;
 use crate::replay::Replay;
+use crate::variant::Variant;
 use ash::vk;
-use framelight_model::bound::Setting;
 use framelight_model::generated::Lowered;
 use std::rc::Rc;
 
@@ -15,7 +15,7 @@ use std::rc::Rc;
 const GROUP_SIZE: usize = 32;
 
 /// A position among the lowered sequences, and what probes it.
-type Probe = (usize, Rc<Variant>);
+type Probe = (usize, Rc<Variant<()>>);
 
 impl Tracer<'_> {
     pub(super) fn visit_generated(
@@ -54,7 +54,7 @@ impl Tracer<'_> {
         for (position, sequence) in lowered.sequences.iter().enumerate() {
             self.job.check_cancelled()?;
             self.cursor.seek(event).choose_shaders(&sequence.shaders);
-            match self.variants.get(replay, &self.cursor, target, Purpose::Probe)? {
+            match variants::probe(self.variants, replay, &self.cursor, target)? {
                 Ok(variant) => probes.push((position, variant)),
                 Err(_) => covering.push(position),
             }
@@ -80,13 +80,13 @@ impl Tracer<'_> {
     ) -> Result<Vec<Probe>> {
         replay.pause()?;
         let (views, groups) = (replay.views(), probes.chunks(group_size));
-        let viewports = self.cursor.fixed().list(Setting::Viewports).len() as u32;
+        let scissors = variants::scissors(&self.cursor, target);
         let mut queries = Queries::new(&replay.gpu, vk::QueryType::OCCLUSION, groups.len() as u32 * views)?;
         replay.ready_to_draw()?;
         for group in groups.clone() {
             queries.begin(views);
             for (position, variant) in group {
-                variant.bind(replay, target.site(), viewports)?;
+                variant.program.bind(replay, &scissors)?;
                 replay.select_sequences(Some(*position..position + 1));
                 replay.draw_as_bound(event)?;
             }

@@ -10,23 +10,19 @@
 
 mod coverage;
 mod draw_state;
-pub mod footprints;
 mod fragments;
 mod generated;
-mod mappings;
 mod pixel;
 mod plan;
-mod recipe;
 mod redraw;
-mod shader_objects;
 mod variants;
 
 pub use pixel::Site;
-pub use variants::Variants;
 
 use crate::error::Result;
 use crate::image::Slice;
 use crate::replay::Replay;
+use crate::variant::Variants;
 use draw_state::DrawState;
 use framelight_model::{Capture, Cursor, EventKind};
 use framelight_protocol::{Fragment, History, HistoryEntry, Job, Outcome, ShaderId};

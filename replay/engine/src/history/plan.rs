@@ -29,9 +29,6 @@ pub struct Target {
     pub sites: Sites,
     /// Which of the subpass's colour attachments has the pixel, and the format of its view.
     pub color: Option<(u32, vk::Format)>,
-    pub color_count: usize,
-    pub render_pass: Id,
-    pub subpass: u32,
     /// If it draws to several layers: the built-in that tells them apart, and the pixel's.
     pub layer: Option<(BuiltIn, u32)>,
     /// Nothing that the subpass draws elsewhere can reach the pixel afterwards.
@@ -155,7 +152,7 @@ impl Plan {
                 );
                 self.notes.extend((!self.notes.contains(&note)).then_some(note));
             }
-            let Some((target, attachment, layer)) = attachments.target(site, start + 1..end, number as u32) else {
+            let Some((target, attachment, layer)) = attachments.target(site, start + 1..end) else {
                 continue;
             };
             if !std::mem::replace(&mut is_loaded, true) {
@@ -218,7 +215,7 @@ impl Attachments<'_> {
     }
 
     /// Also gives the position of the attachment that has the pixel, and the subpass's layer that does.
-    fn target(&self, site: Site, events: Range<usize>, number: u32) -> Option<(Target, usize, u32)> {
+    fn target(&self, site: Site, events: Range<usize>) -> Option<(Target, usize, u32)> {
         let (pass, subpass) = (self.pass, self.subpass);
         let outputs = (0..).map(Some).zip(&subpass.colors).chain([(None, &subpass.depth_stencil)]);
         let (location, attachment, layer) = outputs
@@ -234,9 +231,6 @@ impl Attachments<'_> {
                 depth_stencil: self.site_in(subpass.depth_stencil, &site, layer),
             },
             color: location.map(|location| (location, vk::Format::from_raw(format as i32))),
-            color_count: subpass.colors.len(),
-            render_pass: pass.render_pass,
-            subpass: number,
             layer: built_in.map(|built_in| (built_in, layer)),
             is_last_influence: false,
         };

@@ -1,33 +1,14 @@
-//! The program's pipelines and shader objects, remade to rasterise one sample of one pixel, pass every test and write nothing.
+//! The variants of a draw that rasterise one sample of one pixel.
 
-use super::pixel::Site;
 use super::plan::Target;
-use super::recipe::Recipe;
-use super::shader_objects::ShaderObjects;
 use crate::error::Result;
-use crate::gpu::{Gpu, Owned, SingleSet};
 use crate::replay::Replay;
-use ash::vk::{self};
+use crate::variant::{Changes, Samples, Scissors, Shaders, Unavailable, Variant, Variants};
+use ash::vk::{self, ShaderStageFlags as Stages};
 use framelight_model::Cursor;
-use framelight_schema::Command;
-use framelight_shader::spirv::BuiltIn;
-use framelight_state::Id;
-use framelight_state::effects::Work;
-use rustc_hash::FxHashMap;
+use framelight_shader::patch::{self, FragmentLog};
+use framelight_shader::spirv::{BuiltIn, ExecutionModel};
 use std::rc::Rc;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Purpose {
-    /// With no fragment shader, for an occlusion query.
-    Probe,
-    /// With a fragment shader that logs.
-    Log,
-    /// With a fragment shader that tallies how small it samples textures.
-    Footprints,
-}
-
-/// Why a pipeline has no variant, in words.
-pub type Unavailable = String;
 
 /// What a log holds, and what the shader did that bears on it.
 #[derive(Clone, Copy, Debug, Default)]
@@ -42,109 +23,68 @@ pub struct ShaderTraits {
     pub runs_per_sample: bool,
 }
 
-pub(super) enum Shading {
-    Pipeline(Owned),
-    Objects(ShaderObjects),
+type Made<T> = Result<Result<Rc<Variant<T>>, Unavailable>>;
+
+fn changes(target: &Target) -> Changes {
+    Changes { samples: Samples::Only(target.site().sample), ..Changes::default() }
 }
 
-pub struct Variant {
-    pub(super) shading: Shading,
-    pub(super) color_count: usize,
-    /// The program's layout with the log's set after its own, and that set's number.
-    pub(super) log_layout: Option<(Owned, u32)>,
-    pub(super) counts_scissors: bool,
-    pub uses_heaps: bool,
-    pub shader: ShaderTraits,
+pub fn scissors(cursor: &Cursor, target: &Target) -> Scissors {
+    Scissors::own(cursor).replaced([target.site().x, target.site().y], [1, 1])
 }
 
-impl Variant {
-    /// Takes the place of the program's pipeline and scissors.
-    pub fn bind(&self, replay: &Replay, site: &Site, viewports: u32) -> Result<()> {
-        let offset = vk::Offset2D { x: site.x as i32, y: site.y as i32 };
-        let scissors =
-            vec![vk::Rect2D { offset, extent: vk::Extent2D { width: 1, height: 1 } }; viewports.max(1) as usize];
-        self.bind_within(replay, site, &scissors)
-    }
-
-    /// As [`Self::bind`], for the site's sample of all the pixels in `scissors`, which is not empty.
-    pub fn bind_within(&self, replay: &Replay, site: &Site, scissors: &[vk::Rect2D]) -> Result<()> {
-        let gpu = &replay.gpu;
-        // SAFETY: the pipeline suits the open subpass, and has dynamic scissors of the kind that is set here.
-        unsafe {
-            match &self.shading {
-                Shading::Pipeline(pipeline) => {
-                    gpu.device.cmd_bind_pipeline(gpu.commands(), vk::PipelineBindPoint::GRAPHICS, pipeline.handle())
-                }
-                Shading::Objects(objects) => objects.bind(replay, site.shape.samples, site.sample, self.color_count)?,
-            }
-            if self.counts_scissors {
-                let arguments = [scissors.len() as u64, scissors.as_ptr() as u64];
-                return replay.objects.functions.record_with(Command::vkCmdSetScissorWithCount, &arguments);
-            }
-            gpu.device.cmd_set_scissor(gpu.commands(), 0, scissors);
-        }
+/// With no fragment shader, for an occlusion query.
+pub fn probe(variants: &mut Variants, replay: &Replay, cursor: &Cursor, target: &Target) -> Made<()> {
+    variants.get(replay, cursor, "probe", changes(target), |shaders| {
+        shaders.remove_fragment();
         Ok(())
-    }
-
-    pub fn bind_log(&self, set: &SingleSet) {
-        self.log_layout.iter().for_each(|(layout, number)| set.bind(layout.handle(), *number));
-    }
+    })
 }
 
-#[derive(PartialEq, Eq, Hash)]
-pub(super) struct Key {
-    pub(super) pipeline: Id,
-    pub(super) shader_objects: Vec<Id>,
-    pub(super) color_count: usize,
-    pub(super) purpose: Purpose,
-    pub(super) location: Option<u32>,
-    pub(super) layer: Option<BuiltIn>,
-    pub(super) sample: u32,
+pub fn logging(variants: &mut Variants, replay: &Replay, cursor: &Cursor, target: &Target) -> Made<ShaderTraits> {
+    let location = target.color.and_then(|(attachment, _)| cursor.output_location(attachment));
+    let purpose = format!("log {location:?} {:?}", target.layer.map(|it| it.0));
+    variants.get(replay, cursor, &purpose, changes(target), |shaders| add_logging(shaders, target, location))
 }
 
-/// Kept from one history to the next, as compiling is most of the cost.
-#[derive(Default)]
-pub struct Variants {
-    made: FxHashMap<Key, Result<Rc<Variant>, Unavailable>>,
-    log_set: Option<SingleSet>,
-}
-
-impl Variants {
-    pub fn log_set(&mut self, gpu: &Rc<Gpu>) -> Result<&SingleSet> {
-        Ok(match &mut self.log_set {
-            Some(set) => set,
-            none => none.insert(SingleSet::new(gpu, vk::DescriptorType::STORAGE_BUFFER)?),
-        })
-    }
-
-    pub fn get(
-        &mut self,
-        replay: &Replay,
-        cursor: &Cursor,
-        target: &Target,
-        purpose: Purpose,
-    ) -> Result<Result<Rc<Variant>, Unavailable>> {
-        let point = cursor.bound().point(Work::Draw);
-        let logged = target.color.filter(|_| purpose == Purpose::Log);
-        let location = logged.and_then(|(attachment, _)| cursor.output_location(attachment));
-        let key = Key {
-            pipeline: point.pipeline,
-            shader_objects: point.shader_objects.values().copied().filter(|id| *id != 0).collect(),
-            color_count: target.color_count,
-            purpose,
-            location,
-            layer: target.layer.map(|(built_in, _)| built_in),
-            sample: target.site().sample,
-        };
-        if let Some(made) = self.made.get(&key) {
-            return Ok(made.clone());
+fn add_logging(shaders: &mut Shaders, target: &Target, location: Option<u32>) -> Result<ShaderTraits, Unavailable> {
+    /// Left for the built-in outputs, which count towards the device's limit.
+    const RESERVED_LOCATIONS: u32 = 4;
+    let (set, traits) = (shaders.add_buffer(Stages::FRAGMENT)?, &shaders.replay.gpu.traits);
+    shaders.fragment();
+    let mut key_location = None;
+    if let [vertex, fragment] = &mut shaders.stages[..]
+        && vertex.kind == Stages::VERTEX
+    {
+        let limits = &traits.properties.limits;
+        let locations = limits.max_vertex_output_components.min(limits.max_fragment_input_components) / 4;
+        let free = patch::first_free_location(&vertex.words, ExecutionModel::Vertex, &vertex.entry_point)?
+            .max(patch::first_free_location(&fragment.words, ExecutionModel::Fragment, &fragment.entry_point)?);
+        if free.saturating_add(RESERVED_LOCATIONS) < locations {
+            vertex.words = patch::pass_primitive_key(&vertex.words, &vertex.entry_point, free, traits.draw_parameters)?;
+            key_location = Some(free);
         }
-        let log_set = self.log_set(&replay.gpu)?.layout();
-        let made = match Recipe::new(replay, &key, target) {
-            Ok(recipe) => Ok(Rc::new(recipe.create(replay, target, log_set)?)),
-            Err(reason) => Err(reason),
-        };
-        self.made.insert(key, made.clone());
-        Ok(made)
     }
+    let has_geometry_built_ins = traits.features.geometry_shader == vk::TRUE;
+    let log = FragmentLog {
+        set,
+        location,
+        key_location,
+        primitive_id: has_geometry_built_ins && !shaders.has(Stages::GEOMETRY | Stages::MESH_EXT),
+        multisampled: target.site().shape.samples > 1,
+        layer: target.layer.map(|it| it.0).filter(|&it| has_geometry_built_ins || it == BuiltIn::ViewIndex),
+    };
+    let fragment = shaders.fragment();
+    let patched = log.apply(&fragment.words, &fragment.entry_point)?;
+    fragment.words = patched.words;
+    Ok(ShaderTraits {
+        has_primitive: log.primitive_id,
+        has_instance: key_location.is_some(),
+        has_layer: log.layer.is_some(),
+        writes_color: patched.writes_color,
+        writes_depth: patched.writes_depth,
+        writes_coverage: patched.writes_coverage,
+        tests_early: patched.tests_early,
+        runs_per_sample: patched.runs_per_sample,
+    })
 }

@@ -30,7 +30,7 @@ use crate::gpu::{Buffer, Gpu, Part};
 use crate::objects::{Objects, TrackedImage};
 use framelight_model::Capture;
 use framelight_protocol::Job;
-use framelight_schema::Command;
+use framelight_schema::{Call, Command, Value, f};
 use framelight_state::Id;
 use pass::OpenPass;
 use queries::ProgramQueries;
@@ -282,7 +282,13 @@ impl Replay {
     }
 
     fn record(&self, call: Prepared) -> Result<()> {
-        self.objects.functions.record(self.script.call(call))
+        let call = self.script.call(call);
+        self.objects.functions.record(call)?;
+        if self.gpu.traits.adds_depth_clamp && binds_drawing_shaders(call) {
+            // SAFETY: shader objects bring this command, whose argument is a truth value.
+            return unsafe { self.objects.functions.record_with(Command::vkCmdSetDepthClampEnableEXT, &[0]) };
+        }
+        Ok(())
     }
 
     fn is_bound(&self) -> bool {
@@ -322,6 +328,11 @@ impl Replay {
     fn forget_pass_state(&mut self) {
         self.bound.latest.retain(|_, (_, call)| !is_pass_state(self.script.call(*call).command()));
     }
+}
+
+fn binds_drawing_shaders(call: Call) -> bool {
+    let draws = |stage: Value| stage.u32() != ash::vk::ShaderStageFlags::COMPUTE.as_raw();
+    call.command() == Command::vkCmdBindShadersEXT && call.get(f::pStages).iter().any(draws)
 }
 
 /// Some state lasts as long as the pass that it was set in.

@@ -1,13 +1,14 @@
 //! A variant of the program's shader objects. Commands give it the state that a pipeline's variant is made with.
 
+use super::{Changes, Subpass};
 use crate::error::{During, Result};
-use crate::gpu::{Owned, only_sample};
+use crate::gpu::Owned;
 use crate::replay::Replay;
 use ash::vk::{self, Handle, ShaderStageFlags as Stages};
 use framelight_schema::Command;
 
 pub struct ShaderObjects {
-    /// The fragment stage is always there, if only to be unbound.
+    /// For a draw, the fragment stage is always there, if only to be unbound.
     stages: Vec<(Stages, Option<Owned>)>,
 }
 
@@ -32,36 +33,47 @@ impl ShaderObjects {
             vk::Result::from_raw(result as i32).result().during("creating a shader object")?;
             stages.push((info.stage, Some(gpu.own_raw(vk::ObjectType::SHADER_EXT, handle))));
         }
-        if infos.iter().all(|info| info.stage != Stages::FRAGMENT) {
+        if infos.iter().all(|info| !(Stages::FRAGMENT | Stages::COMPUTE).contains(info.stage)) {
             stages.push((Stages::FRAGMENT, None));
         }
         Ok(Self { stages })
     }
 
-    /// Binds them to pass every test, for one sample, and to write to none of this many colour attachments.
-    pub fn bind(&self, replay: &Replay, samples: u32, sample: u32, color_count: usize) -> Result<()> {
+    /// For a draw, it also makes the changes, and writes to no attachment.
+    pub(super) fn bind(&self, replay: &Replay, changes: Changes, subpass: Option<Subpass>, samples: u32) -> Result<()> {
         use Command::*;
         let (stages, shaders): (Vec<_>, Vec<u64>) =
             self.stages.iter().map(|(stage, shader)| (*stage, shader.as_ref().map_or(0, Owned::raw))).unzip();
-        let (mask, zeros) = (only_sample(sample), vec![0u32; color_count]);
         // SAFETY: shader objects bring all of these commands, and each array has as many elements as is stated.
         let record = |command, arguments: &[u64]| unsafe { replay.objects.functions.record_with(command, arguments) };
         record(vkCmdBindShadersEXT, &[stages.len() as u64, stages.as_ptr() as u64, shaders.as_ptr() as u64])?;
-        record(vkCmdSetSampleMaskEXT, &[samples.into(), mask.as_ptr() as u64])?;
-        for command in [
-            vkCmdSetCullMode,
-            vkCmdSetDepthTestEnable,
-            vkCmdSetDepthWriteEnable,
-            vkCmdSetDepthBoundsTestEnable,
-            vkCmdSetStencilTestEnable,
-            vkCmdSetAlphaToCoverageEnableEXT,
-            vkCmdSetLogicOpEnableEXT,
-        ] {
-            record(command, &[0])?;
+        let Some(subpass) = subpass else { return Ok(()) };
+        if let Some(mask) = changes.samples.mask() {
+            record(vkCmdSetSampleMaskEXT, &[samples.into(), mask.as_ptr() as u64])?;
         }
-        if color_count > 0 {
+        let settings = [
+            (!changes.keeps_culling, vkCmdSetCullMode, 0),
+            (!changes.keeps_depth_test, vkCmdSetDepthTestEnable, 0),
+            (!changes.keeps_depth_bounds_test, vkCmdSetDepthBoundsTestEnable, 0),
+            (!changes.keeps_stencil_test, vkCmdSetStencilTestEnable, 0),
+            (!changes.keeps_alpha_to_coverage, vkCmdSetAlphaToCoverageEnableEXT, 0),
+            (changes.clamps_depth, vkCmdSetDepthClampEnableEXT, 1),
+            (changes.clamps_depth && subpass.has_depth_clip_state, vkCmdSetDepthClipEnableEXT, 0),
+            (changes.wireframe, vkCmdSetPolygonModeEXT, vk::PolygonMode::LINE.as_raw() as u64),
+            (changes.discards_primitives, vkCmdSetRasterizerDiscardEnable, 1),
+            (true, vkCmdSetDepthWriteEnable, 0),
+            (true, vkCmdSetLogicOpEnableEXT, 0),
+        ];
+        settings.into_iter().filter(|it| it.0).try_for_each(|(_, command, value)| record(command, &[value]))?;
+        record(vkCmdSetStencilWriteMask, &[vk::StencilFaceFlags::FRONT_AND_BACK.as_raw().into(), 0])?;
+        if changes.wireframe {
+            // SAFETY: a command buffer is being recorded.
+            unsafe { replay.gpu.device.cmd_set_line_width(replay.gpu.commands(), 1.0) };
+        }
+        let zeros = vec![0u32; subpass.colors];
+        if !zeros.is_empty() {
             for command in [vkCmdSetColorBlendEnableEXT, vkCmdSetColorWriteMaskEXT] {
-                record(command, &[0, color_count as u64, zeros.as_ptr() as u64])?;
+                record(command, &[0, zeros.len() as u64, zeros.as_ptr() as u64])?;
             }
         }
         Ok(())

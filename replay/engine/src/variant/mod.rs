@@ -1,0 +1,173 @@
+//! Runs a draw or a dispatch again in a changed form: with edited shaders, some tests off and no attachment written.
+//!
+//! A variant runs in the event's own subpass with the program's own bindings. What it finds out comes back through a
+//! storage buffer or a query.
+
+mod chain;
+mod changes;
+mod mappings;
+mod program;
+mod recipe;
+mod shader_objects;
+mod shaders;
+
+pub use changes::{Changes, Samples};
+pub use program::{Program, Scissors};
+pub use shaders::Shaders;
+
+use crate::error::Result;
+use crate::gpu::{Buffer, Gpu, Placement, SingleSet};
+use crate::replay::Replay;
+use ash::vk;
+use framelight_model::Cursor;
+use framelight_model::bound::Setting;
+use framelight_state::Id;
+use framelight_state::effects::Work;
+use program::Shading;
+use rustc_hash::FxHashMap;
+use std::any::{Any, TypeId};
+use std::fmt;
+use std::rc::Rc;
+
+/// Why an event has no variant, in words.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Unavailable(String);
+
+impl From<String> for Unavailable {
+    fn from(reason: String) -> Self {
+        Self(reason)
+    }
+}
+
+impl From<&str> for Unavailable {
+    fn from(reason: &str) -> Self {
+        Self(reason.into())
+    }
+}
+
+impl fmt::Display for Unavailable {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+pub struct Variant<T> {
+    pub program: Program,
+    /// What the edit of its shaders returned.
+    pub notes: T,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Subpass {
+    render_pass: Id,
+    number: u32,
+    colors: usize,
+    /// The program sets this by a command, which shader objects then have to undo.
+    has_depth_clip_state: bool,
+}
+
+#[derive(PartialEq, Eq, Hash)]
+struct Key {
+    pipeline: Id,
+    shader_objects: Vec<Id>,
+    subpass: Option<Subpass>,
+    changes: Changes,
+    purpose: (String, TypeId),
+}
+
+/// Kept from one question to the next, as compiling is most of the cost.
+#[derive(Default)]
+pub struct Variants {
+    made: FxHashMap<Key, Result<Rc<dyn Any>, Unavailable>>,
+    buffer_set: Option<SingleSet>,
+}
+
+impl Variants {
+    /// The variant of what the event at the cursor runs. `purpose` must tell apart all that `edit` may do differently
+    /// to the same shaders.
+    pub fn get<T: 'static>(
+        &mut self,
+        replay: &Replay,
+        cursor: &Cursor,
+        purpose: &str,
+        changes: Changes,
+        edit: impl FnOnce(&mut Shaders) -> Result<T, Unavailable>,
+    ) -> Result<Result<Rc<Variant<T>>, Unavailable>> {
+        let (capture, event) = (&replay.capture, cursor.event());
+        let Some(point) = cursor.bind_point() else { return Ok(Err("the event runs no shaders".into())) };
+        let subpass = capture.subpass_at(event).filter(|_| cursor.work() == Some(Work::Draw));
+        let subpass = subpass.map(|(pass, subpass)| Subpass {
+            render_pass: pass.render_pass,
+            number: capture.events[event].subpass,
+            colors: subpass.colors.len(),
+            has_depth_clip_state: !cursor.fixed().get(Setting::DepthClipEnable).is_null(),
+        });
+        let key = Key {
+            pipeline: point.pipeline,
+            shader_objects: point.shader_objects.values().copied().collect(),
+            subpass,
+            changes,
+            purpose: (purpose.into(), TypeId::of::<T>()),
+        };
+        let made = match self.made.get(&key) {
+            Some(made) => made.clone(),
+            None => {
+                let set = self.buffer_set(&replay.gpu)?.layout();
+                let edited = Shaders::new(replay, point, changes).and_then(|mut it| Ok((edit(&mut it)?, it)));
+                let made = match edited {
+                    Ok((notes, shaders)) => {
+                        Ok(Rc::new(Variant { program: shaders.create(changes, subpass, set)?, notes }) as Rc<dyn Any>)
+                    }
+                    Err(reason) => Err(reason),
+                };
+                self.made.entry(key).or_insert(made).clone()
+            }
+        };
+        Ok(made.map(|made| made.downcast().expect("the key holds the type")))
+    }
+
+    /// Runs the event at the cursor, which the replay is just before, with a buffer of `size` bytes that starts as
+    /// `start` and then zeros. Returns a copy of that buffer.
+    pub fn run(
+        &mut self,
+        replay: &mut Replay,
+        cursor: &Cursor,
+        program: &Program,
+        scissors: &Scissors,
+        size: u64,
+        start: &[u32],
+    ) -> Result<Buffer> {
+        let gpu = replay.gpu.clone();
+        replay.pause()?;
+        gpu.flush()?;
+        let heaps = replay.objects.heaps.as_ref().filter(|_| program.uses_heaps);
+        let addressed = heaps.map_or(Default::default(), |_| vk::BufferUsageFlags::SHADER_DEVICE_ADDRESS);
+        let buffer = gpu.buffer(size, vk::BufferUsageFlags::STORAGE_BUFFER | addressed, Placement::Device)?;
+        let spare_heap = heaps.map_or(Ok(None), |heaps| heaps.lend(&buffer, &replay.capture, cursor.event()))?;
+        let start: &[u8] = bytemuck::cast_slice(start);
+        gpu.zero_buffer(buffer.handle(), 0..size)?;
+        if !start.is_empty() {
+            let region = vk::BufferCopy::default().size(start.len() as u64);
+            gpu.copy_buffer(gpu.stage(start)?.handle(), buffer.handle(), &[region]);
+        }
+        gpu.barrier();
+        let (set, whole) = (self.buffer_set(&gpu)?, vk::DescriptorBufferInfo::default().buffer(buffer.handle()));
+        set.write(vk::WriteDescriptorSet::default().buffer_info(&[whole.range(size)]));
+        replay.ready_to_draw()?;
+        program.bind(replay, scissors)?;
+        program.bind_buffer(replay, set, spare_heap)?;
+        replay.draw_as_bound(cursor.event())?;
+        replay.pause()?;
+        gpu.disturb_bound_state();
+        let copy = gpu.readback(size)?;
+        gpu.copy_buffer(buffer.handle(), copy.handle(), &[vk::BufferCopy::default().size(size)]);
+        Ok(copy)
+    }
+
+    fn buffer_set(&mut self, gpu: &Rc<Gpu>) -> Result<&SingleSet> {
+        Ok(match &mut self.buffer_set {
+            Some(set) => set,
+            none => none.insert(SingleSet::new(gpu, vk::DescriptorType::STORAGE_BUFFER)?),
+        })
+    }
+}
