@@ -6,6 +6,7 @@ mod as_ran;
 mod backlog;
 mod bad_input;
 mod bench;
+mod compare;
 mod concurrency;
 mod descriptor_buffers;
 mod descriptor_heaps;

@@ -18,6 +18,7 @@ pub enum Pane {
     Shaders,
     Resources,
     Inspector,
+    Compare,
     History,
     Costs,
     Hints,
@@ -26,7 +27,7 @@ pub enum Pane {
 }
 
 impl Pane {
-    pub const ALL: [Self; 12] = [
+    pub const ALL: &[Self] = &[
         Self::Timeline,
         Self::Events,
         Self::Image,
@@ -34,6 +35,7 @@ impl Pane {
         Self::Shaders,
         Self::Resources,
         Self::Inspector,
+        Self::Compare,
         Self::History,
         Self::Costs,
         Self::Hints,
@@ -50,6 +52,7 @@ impl Pane {
             Self::Shaders => (Icon::Code, "Shaders"),
             Self::Resources => (Icon::Boxes, "Resources"),
             Self::Inspector => (Icon::SlidersHorizontal, "Inspector"),
+            Self::Compare => (Icon::Bookmark, "Compare"),
             Self::History => (Icon::Crosshair, "Pixel history"),
             Self::Costs => (Icon::Table, "Costs"),
             Self::Hints => (Icon::Lightbulb, "Hints"),
@@ -71,6 +74,7 @@ pub struct Panels {
     shaders: shaders::Panel,
     resources: resources::Panel,
     inspector: inspector::Panel,
+    compare: panels::compare::Panel,
     history: history::Panel,
     costs: panels::costs::Panel,
 }
@@ -95,7 +99,7 @@ impl Default for Layout {
         let events = tabs(&mut tiles, &[Pane::Events]);
         let viewers =
             tabs(&mut tiles, &[Pane::Image, Pane::Explain, Pane::Diff, Pane::Shaders, Pane::Resources, Pane::Costs]);
-        let inspector = tabs(&mut tiles, &[Pane::Inspector, Pane::About]);
+        let inspector = tabs(&mut tiles, &[Pane::Inspector, Pane::Compare, Pane::About]);
         let history = tabs(&mut tiles, &[Pane::History, Pane::Hints]);
         let right = split(&mut tiles, LinearDir::Vertical, &[(inspector, 1.0), (history, 1.0)]);
         let left = split(&mut tiles, LinearDir::Horizontal, &[(events, 0.64), (viewers, 1.36)]);
@@ -180,6 +184,7 @@ impl egui_tiles::Behavior<Pane> for Behavior<'_> {
             Pane::Shaders => panels.shaders.show(ui, document, commands),
             Pane::Resources => panels.resources.show(ui, document, commands),
             Pane::Inspector => panels.inspector.show(ui, document, commands),
+            Pane::Compare => panels.compare.show(ui, document, commands),
             Pane::History => panels.history.show(ui, document, commands),
             Pane::Costs => panels.costs.show(ui, document, commands),
             Pane::Hints => panels::hints::show(ui, document, commands),

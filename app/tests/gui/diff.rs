@@ -6,7 +6,7 @@ use framelight_tests::{Display, Running, driver_variables, scenes_binary};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-fn capture(home: &Path, name: &str, options: &str, scene: &str) -> PathBuf {
+pub fn capture(home: &Path, name: &str, options: &str, scene: &str) -> PathBuf {
     let (path, display) = (home.join(name), Display::start());
     let mut command = Command::new(FRAMELIGHT);
     command.arg("capture").args(options.split(' ')).arg("-o").arg(&path).arg("--");
@@ -16,7 +16,7 @@ fn capture(home: &Path, name: &str, options: &str, scene: &str) -> PathBuf {
     path
 }
 
-fn open(home: &Path, file: &Path) -> Gui {
+pub fn open(home: &Path, file: &Path) -> Gui {
     let mut gui = Gui::start(home);
     gui.drop_file(file);
     gui.sees(&["Replay", ".flcap?"]);

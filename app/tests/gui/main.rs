@@ -3,6 +3,7 @@
 mod conditions;
 mod costs;
 mod diff;
+mod draws;
 mod explain;
 
 use egui::{Key, Modifiers, Role};

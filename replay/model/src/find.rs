@@ -1,9 +1,9 @@
 //! From what a user names to events and objects, and back.
 
 use crate::{Capture, EventKind, FrameEvents, Present};
-use framelight_protocol::{At, Error, EventRef};
+use framelight_protocol::{At, Error, EventRef, Link};
 use framelight_schema::{Handle, f};
-use framelight_state::saved::{Detail, Id};
+use framelight_state::saved::{Detail, Id, Object};
 
 /// How many names a "not found" message offers.
 const MAX_SUGGESTIONS: usize = 12;
@@ -90,6 +90,25 @@ impl Capture {
         self.find(Handle::Buffer, name)
     }
 
+    /// An object of any kind by debug name or id, or what a window showed.
+    pub fn find_object(&self, name: &str, frame: Option<u64>) -> Result<Link, Error> {
+        self.frame(frame)?;
+        let link = |object: &Object| self.link(object.kind, object.id);
+        if let Some(object) = name.parse().ok().and_then(|id| self.object(id)) {
+            return Ok(link(object));
+        }
+        let named = self.manifest.objects.iter().filter(|object| object.name.as_deref() == Some(name));
+        let (mut candidates, kind): (Vec<_>, _) = (named.map(link).collect(), "object".to_owned());
+        match candidates.len() {
+            1 => Ok(candidates.remove(0)),
+            0 if name.split(':').next() == Some("presented") => {
+                Ok(self.link(Handle::Image, self.find_image(name, frame)?))
+            }
+            0 => Err(Error::NotFound { kind, name: name.into(), hint: suggest(self.manifest.objects.iter(), name) }),
+            _ => Err(Error::Ambiguous { kind, name: name.into(), candidates }),
+        }
+    }
+
     fn find(&self, kind: Handle, name: &str) -> Result<Id, Error> {
         // An id goes first, or an object named with a number could hide another for good.
         let numbered = name.parse().ok().and_then(|id| self.object(id));
@@ -111,15 +130,19 @@ impl Capture {
     }
 
     fn suggestions(&self, kind: Handle, wanted: &str) -> String {
-        let mut names: Vec<_> = self.objects_of(kind).filter_map(|object| object.name.as_deref()).collect();
-        names.sort_by_cached_key(|name| (!name.to_lowercase().contains(&wanted.to_lowercase()), *name));
-        names.dedup();
-        let more = if names.len() > MAX_SUGGESTIONS { " and more" } else { "" };
-        names.truncate(MAX_SUGGESTIONS);
-        if names.is_empty() {
-            "the program named none, so give an id from `resources`".into()
-        } else {
-            format!("the names are {}{more}; `resources` lists every id", names.join(", "))
-        }
+        suggest(self.objects_of(kind), wanted)
+    }
+}
+
+fn suggest<'a>(objects: impl Iterator<Item = &'a Object>, wanted: &str) -> String {
+    let mut names: Vec<_> = objects.filter_map(|object| object.name.as_deref()).collect();
+    names.sort_by_cached_key(|name| (!name.to_lowercase().contains(&wanted.to_lowercase()), *name));
+    names.dedup();
+    let more = if names.len() > MAX_SUGGESTIONS { " and more" } else { "" };
+    names.truncate(MAX_SUGGESTIONS);
+    if names.is_empty() {
+        "the program named none, so give an id from `resources`".into()
+    } else {
+        format!("the names are {}{more}; `resources` lists every id", names.join(", "))
     }
 }

@@ -54,6 +54,16 @@ pub enum Request {
     Resource {
         id: Id,
     },
+    /// Finds an object of any kind by debug name or id, or a window's image. Answered by [`Response::Found`].
+    FindObject {
+        name: String,
+        frame: Option<u64>,
+    },
+    /// Both are draws, or both dispatches.
+    CompareDraws {
+        at: At,
+        against: At,
+    },
     /// Finds an image by debug name, id, `presented` or `presented:K`. Answered by [`Response::Found`].
     FindImage {
         name: String,
@@ -193,6 +203,7 @@ responses! {
     Inspect(Inspection),
     Resources(Vec<Resource>),
     Resource(ResourceDetails),
+    CompareDraws(DrawComparison),
     Found(Link),
     Image(Image),
     Buffer(BufferData),

@@ -3,6 +3,7 @@
 use crate::{Bytes, EventRef, Field, Id, ImageDescription};
 use serde::{Deserialize, Serialize};
 use std::fmt;
+use std::ops::Range;
 
 /// A handle. `Display` gives `Image 12 "albedo"`.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -52,6 +53,8 @@ pub struct ResourceDetails {
     pub properties: Vec<Field>,
     /// What to show for an image or an image view.
     pub view: Option<crate::ImageRef>,
+    /// The one that it is, or is bound to.
+    pub allocation: Option<Allocation>,
     /// In order, over all frames.
     pub usage: Vec<Usage>,
 }
@@ -62,6 +65,40 @@ pub struct Usage {
     /// Such as `colour attachment`, `sampled` or `copy source`.
     pub role: String,
     pub writes: bool,
+    pub kind: UseKind,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum UseKind {
+    Create,
+    /// Also a draw's or a dispatch's use of an object that has no contents.
+    Read,
+    Write,
+    Barrier,
+    /// Any other call that names it, such as a bind or a descriptor update.
+    Mention,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Allocation {
+    pub memory: Link,
+    pub size: u64,
+    /// The capture's buffers and images that are bound to it, by offset.
+    pub residents: Vec<Resident>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Resident {
+    pub link: Link,
+    pub bytes: Range<u64>,
+}
+
+impl Resident {
+    /// It does not overlap itself.
+    pub fn overlaps(&self, other: &Self) -> bool {
+        self.link.id != other.link.id && self.bytes.start < other.bytes.end && other.bytes.start < self.bytes.end
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -1,6 +1,7 @@
 //! The questions that can be asked of a capture. Each has a module with its flags, its JSON and its table.
 
 mod as_ran;
+mod compare;
 mod diff;
 mod events;
 mod explain;
@@ -30,6 +31,10 @@ pub enum Query {
     Inspect(With<Moment>),
     /// List the objects, or show one
     Resources(With<resources::Arguments>),
+    /// Show how an object was created, its memory, and the events that use it
+    Resource(resources::One),
+    /// Show what differs between two draws, or two dispatches
+    Compare(With<compare::Arguments>),
     /// Write an image or a buffer, as it is after an event, to a file; or with neither, a trace of the timelines
     Export(With<export::Arguments>),
     /// Replay the capture and compare it with what the program produced
@@ -133,6 +138,8 @@ impl Query {
             Self::Events(with) => events::run(&with.own, capture, format),
             Self::Inspect(with) => inspect::run(&with.own, capture, format),
             Self::Resources(with) => resources::run(&with.own, capture, format),
+            Self::Resource(one) => resources::run_one(one, capture, format),
+            Self::Compare(with) => compare::run(&with.own, capture, format),
             Self::Export(with) => export::run(&with.own, capture, format),
             Self::Explain(arguments) => explain::run(arguments, capture, format),
             Self::Verify(_) => verify::run(capture, format),
@@ -155,6 +162,8 @@ impl Query {
             | Self::Events(With { common, .. })
             | Self::Inspect(With { common, .. })
             | Self::Resources(With { common, .. })
+            | Self::Resource(resources::One { common, .. })
+            | Self::Compare(With { common, .. })
             | Self::Export(With { common, .. })
             | Self::Hints(With { common, .. })
             | Self::History(With { common, .. })

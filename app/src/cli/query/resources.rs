@@ -1,10 +1,10 @@
 use super::inspect::push_section;
-use super::{Answer, Format};
+use super::{Answer, Common, Format};
 use crate::cli::console::size_in_words;
 use crate::cli::json;
 use crate::cli::open::OpenCapture;
 use crate::cli::table::{Table, printable};
-use framelight_protocol::{Id, Request, Resource, ResourceDetails};
+use framelight_protocol::{Id, Link, Request, Resource, ResourceDetails, UseKind};
 use serde_json::{Value, json};
 
 #[derive(clap::Args)]
@@ -12,6 +12,25 @@ pub struct Arguments {
     /// Show how this object was created, and the events that use it
     #[arg(long)]
     id: Option<Id>,
+}
+
+#[derive(clap::Args)]
+pub struct One {
+    #[command(flatten)]
+    pub(super) common: Common,
+    /// An object's debug name or id, `presented`, or `presented:K` for window K
+    #[arg(value_name = "NAME_OR_ID")]
+    object: String,
+    /// List only the uses in this frame [default: those in all frames]
+    #[arg(long, value_name = "N")]
+    frame: Option<u64>,
+}
+
+pub fn run_one(one: &One, capture: &mut OpenCapture, format: Format) -> anyhow::Result<Answer> {
+    let link: Link = capture.ask(Request::FindObject { name: one.object.clone(), frame: one.frame })?;
+    let mut details: ResourceDetails = capture.ask(Request::Resource { id: link.id })?;
+    details.usage.retain(|usage| one.frame.is_none_or(|frame| frame == usage.at.frame));
+    Ok(format.choose(|| details_to_json(&details), || details_to_text(&details)))
 }
 
 pub fn run(arguments: &Arguments, capture: &mut OpenCapture, format: Format) -> anyhow::Result<Answer> {
@@ -40,13 +59,21 @@ fn to_json(resource: &Resource) -> Value {
 }
 
 fn details_to_json(details: &ResourceDetails) -> Value {
-    let usage = details.usage.iter().map(
-        |usage| json!({ "frame": usage.at.frame, "event": usage.at.event, "role": usage.role, "writes": usage.writes }),
-    );
+    let usage = details.usage.iter().map(|usage| {
+        let (frame, event) = (usage.at.frame, usage.at.event);
+        json!({ "frame": frame, "event": event, "access": usage.kind, "role": usage.role, "writes": usage.writes })
+    });
     let mut object = to_json(&details.resource);
     object["call"] = details.call.as_str().into();
     object["arguments"] = json::fields(&details.arguments);
     object["properties"] = json::fields(&details.properties);
+    let residents = details.allocation.iter().flat_map(|allocation| &allocation.residents);
+    if details.resource.link.kind == "DeviceMemory" {
+        let placed = residents.map(|it| {
+            json!({ "resource": json::link(&it.link), "offset": it.bytes.start, "size": it.bytes.end - it.bytes.start })
+        });
+        object["bound"] = placed.collect();
+    }
     object["usage"] = usage.collect();
     object
 }
@@ -55,9 +82,22 @@ fn details_to_text(details: &ResourceDetails) -> String {
     let mut lines = vec![printable(format!("{}  {}", details.resource.link, details.resource.text).trim_end())];
     push_section(&mut lines, &format!("Created by {}", details.call), &details.arguments);
     push_section(&mut lines, "Properties", &details.properties);
-    if !details.usage.is_empty() {
+    if let Some(allocation) = details.allocation.as_ref().filter(|it| it.memory == details.resource.link) {
+        let rows = (allocation.residents.iter())
+            .map(|it| [it.bytes.start.to_string(), (it.bytes.end - it.bytes.start).to_string(), it.link.to_string()]);
+        lines.push(format!("\n{}", Table::new([">Offset", ">Size", "Bound"], rows)));
+    }
+    if details.usage.is_empty() {
+        lines.push("\nNo event uses it.".into());
+    } else {
         let rows = details.usage.iter().map(|usage| {
-            let access = if usage.writes { "writes" } else { "reads" };
+            let access = match usage.kind {
+                UseKind::Create => "creates",
+                UseKind::Read => "reads",
+                UseKind::Write => "writes",
+                UseKind::Barrier => "barrier",
+                UseKind::Mention => "names",
+            };
             [usage.at.frame.to_string(), usage.at.event.to_string(), access.into(), usage.role.clone()]
         });
         lines.push(format!("\n{}", Table::new([">Frame", ">Event", "Access", "As"], rows)));

@@ -2,12 +2,14 @@
 
 mod compare;
 mod costs;
+mod draws;
 mod explained;
 mod query;
 mod selection;
 
 pub use compare::{Choice, Comparison, Film};
 pub use costs::Costs;
+pub use draws::{Draws, Mark};
 pub use explained::Explained;
 pub use query::Query;
 pub use selection::{Navigation, Pick, Selection, extent};
@@ -72,6 +74,7 @@ impl Opening {
             costs: None,
             comparison: Comparison::default(),
             film: Film::default(),
+            draws: Draws::default(),
             counterpart: Query::default(),
             wants_counters: Cell::new(false),
             wants_hints: Cell::new(false),
@@ -108,6 +111,7 @@ pub struct Document {
     pub costs: Option<Costs>,
     pub comparison: Comparison,
     pub film: Film,
+    pub draws: Draws,
     /// These take replays of their own, so they are asked for only once a panel has set its flag.
     pub wants_counters: Cell<bool>,
     pub wants_hints: Cell<bool>,
@@ -254,11 +258,13 @@ impl Document {
         self.timeline.want(client, Some(Request::Timeline { frame: Some(frame), samples: TIMED_REPLAYS }));
         let last_writer = self.last_write().map(|entry| Request::Inspect { at: At::event(frame, entry.event) });
         self.last_writer.want(&mut self.client, last_writer);
+        let kind = self.selected_kind();
+        self.draws.ask(&mut self.client, &self.selection, kind);
     }
 
-    fn queries(&mut self) -> [&mut dyn AnyQuery; 22] {
+    fn queries(&mut self) -> Vec<&mut dyn AnyQuery> {
         let ([diff, old_image, new_image], [oddness, thumbnails]) = (self.comparison.queries(), self.film.queries());
-        [
+        let mut queries: Vec<&mut dyn AnyQuery> = vec![
             diff,
             old_image,
             new_image,
@@ -281,7 +287,9 @@ impl Document {
             &mut self.details,
             &mut self.verification,
             &mut self.timeline,
-        ]
+        ];
+        queries.extend(self.draws.queries());
+        queries
     }
 }
 

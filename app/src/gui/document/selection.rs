@@ -76,6 +76,8 @@ pub enum Navigation {
     /// An image or a view leads to the viewer, and any other handle to its details.
     Link(Link),
     Resource(Id),
+    /// Sets or removes the draw that others are compared with.
+    Mark(Option<super::Mark>),
     Back,
     Forward,
 }
@@ -148,7 +150,7 @@ impl Document {
             }
             navigation => self.move_selection(navigation),
         };
-        self.selection.pane = pane.filter(|pane| *pane != Pane::History).unwrap_or(before.pane);
+        self.selection.pane = pane.filter(|pane| !matches!(pane, Pane::History | Pane::Compare)).unwrap_or(before.pane);
         if self.selection != before {
             if !(is_step && self.trail.is_stepping) {
                 self.trail.back.drain(..self.trail.back.len().saturating_sub(LONGEST_TRAIL));
@@ -220,6 +222,10 @@ impl Document {
             Navigation::Link(Link { id, .. }) | Navigation::Resource(id) => {
                 selection.resource = Some(id);
                 return Some(Pane::Resources);
+            }
+            Navigation::Mark(mark) => {
+                self.draws.mark = mark;
+                return self.draws.mark.as_ref().map(|_| Pane::Compare);
             }
             Navigation::Back | Navigation::Forward => {}
         }

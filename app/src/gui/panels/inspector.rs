@@ -143,4 +143,5 @@ fn show_title(ui: &mut Ui, inspection: &Inspection, document: &Document, command
     if inspection.shaders.len() > MOST_SHADERS {
         ui.weak(format!("and {} more, under Pipeline", inspection.shaders.len() - MOST_SHADERS));
     }
+    super::draw_actions::buttons(ui, inspection.at.event, document, commands);
 }

@@ -1,11 +1,14 @@
 //! One file for each panel. A panel keeps only what is its own, such as a zoom or a filter.
 
 pub mod about;
+mod allocation;
 pub mod as_ran;
 mod captures;
+pub mod compare;
 mod conditions;
 pub mod costs;
 pub mod diff;
+mod draw_actions;
 pub mod events;
 pub mod explain;
 pub mod film;
@@ -22,6 +25,7 @@ pub mod shaders;
 pub mod status;
 pub mod timeline;
 pub mod top_bar;
+mod uses;
 mod values;
 
 use super::command::{Command, Commands};

@@ -7,7 +7,7 @@ use crate::gui::theme::{self, colors, sizes};
 use crate::gui::widgets::{self, Icon};
 use crate::gui::words;
 use egui::{Frame, Ui, vec2};
-use framelight_protocol::{Resource, ResourceDetails};
+use framelight_protocol::{Resource, ResourceDetails, Value};
 
 #[derive(Default)]
 pub struct Panel {
@@ -91,28 +91,23 @@ impl Panel {
                 }
             }
         });
-        let frame = document.selection.frame;
-        let usage = &details.usage[details.usage.partition_point(|usage| usage.at.frame < frame)..];
-        let usage = &usage[..usage.partition_point(|usage| usage.at.frame == frame)];
-        if !usage.is_empty() {
-            let height = (usage.len() as f32 * sizes().row + 44.0).min(ui.available_height() * 0.4);
-            egui::Panel::bottom("usage").frame(Frame::NONE).exact_size(height).resizable(false).show(ui, |ui| {
-                widgets::toolbar(ui, |ui| {
-                    ui.label(widgets::bold(ui, format!("{} in this frame", words::count(usage.len(), "use"))))
-                });
-                super::list(ui, "usage", sizes().row, usage.len(), |ui, index| {
-                    let usage = &usage[index];
-                    let remark = format!("{}{}", usage.role, if usage.writes { ", written" } else { "" });
-                    if super::event_row(ui, document, usage.at.event, &remark).clicked() {
-                        commands.go(Navigation::Event(usage.at.event));
-                    }
-                });
-            });
-        }
+        let uses = super::uses::in_frame(details, document.selection.frame).len();
+        let height = (uses as f32 * sizes().row + 40.0).min(ui.available_height() * 0.4);
+        egui::Panel::bottom("usage").frame(Frame::NONE).exact_size(height).resizable(false).show(ui, |ui| {
+            super::uses::list(ui, details, document, commands);
+        });
         egui::ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
             ui.spacing_mut().item_spacing.y = 0.0;
+            if let Some(allocation) = &details.allocation {
+                widgets::padded(ui, |ui| super::allocation::show(ui, allocation, link.id, commands));
+            }
             let mut tree = Tree { toggled: &mut self.toggled, document, commands };
-            tree.fields(ui, "Properties", &details.properties);
+            let (mut memory, others): (Vec<_>, Vec<_>) =
+                details.properties.iter().cloned().partition(|field| field.name.starts_with("memory"));
+            memory.retain(|field| field.value != Value::Array(Vec::new()));
+            memory.iter_mut().for_each(|field| field.name = field.name.replace("memory_", ""));
+            tree.fields(ui, "Memory", &memory);
+            tree.fields(ui, "Properties", &others);
             tree.fields(ui, &format!("Made by {}", details.call), &details.arguments);
         });
     }

@@ -1,5 +1,6 @@
 //! GPU time as replayed: passes, labels and events along one zoomable axis.
 
+use super::uses;
 use crate::gui::command::{Command, Commands};
 use crate::gui::document::{Costs, Document, Navigation};
 use crate::gui::theme::{self, colors};
@@ -128,7 +129,7 @@ impl Panel {
         if self.lanes.take_if(|lanes| !Arc::ptr_eq(&lanes.timeline, &costs.timeline)).is_some() {
             self.view = None;
         }
-        self.show_toolbar(ui, costs, events, commands);
+        self.show_toolbar(ui, costs, events, document, commands);
         let lanes = self.lanes.get_or_insert_with(|| Lanes::new(costs, events));
         let (rect, response) = ui.allocate_exact_size(ui.available_size(), Sense::CLICK | Sense::DRAG);
         let response = widgets::named(response, Role::Canvas, "GPU timeline");
@@ -139,7 +140,10 @@ impl Panel {
 
         let painter = ui.painter_at(rect);
         paint_ruler(ui, &painter, &axis);
-        let height = ((rect.height() - AXIS_HEIGHT - 4.0) / lanes.spans.len() as f32).clamp(4.0, TALLEST_LANE);
+        let usage = document.details.current().map(|details| uses::in_frame(details, document.selection.frame));
+        let marks_height = usage.map_or(0.0, |_| uses::MARK_HEIGHT);
+        let height =
+            ((rect.height() - AXIS_HEIGHT - marks_height - 4.0) / lanes.spans.len() as f32).clamp(4.0, TALLEST_LANE);
         let mut hovered = None;
         for (index, spans) in lanes.spans.iter().enumerate() {
             let lane = Rect::from_min_size(
@@ -165,7 +169,13 @@ impl Panel {
             );
             painter.rect_stroke(span, 2, (2.0, colors(ui).marker), egui::StrokeKind::Middle);
         }
-        if let Some(span) = hovered {
+        let top = rect.top() + AXIS_HEIGHT + lanes.spans.len() as f32 * height + 1.0;
+        let marks = Rect::from_x_y_ranges(rect.x_range(), top..=top + marks_height);
+        if let Some(usage) = uses::paint_marks(ui, &painter, (&axis, marks), costs, usage.unwrap_or_default()) {
+            if response.on_hover_text_at_pointer(format!("Event {}: {}", usage.at.event, usage.role)).clicked() {
+                commands.go(Navigation::Event(usage.at.event));
+            }
+        } else if let Some(span) = hovered {
             let time = match span.group {
                 Some(group) => costs.of_group(&events.groups[group]),
                 None => costs.of_event(span.event).map(|timed| timed.place.median_us),
@@ -185,7 +195,7 @@ impl Panel {
         }
     }
 
-    fn show_toolbar(&mut self, ui: &mut Ui, costs: &Costs, events: &Events, commands: &Commands) {
+    fn show_toolbar(&mut self, ui: &mut Ui, costs: &Costs, events: &Events, document: &Document, commands: &Commands) {
         let timeline = &costs.timeline;
         let bar = |ui: &mut Ui| {
             ui.add_space(theme::sizes().margin);
@@ -209,6 +219,7 @@ impl Panel {
                 if self.view.is_some() && widgets::icon_button(ui, Icon::Maximize, "Show the whole frame").clicked() {
                     self.view = None;
                 }
+                uses::legend(ui, document, commands);
             });
         };
         ui.spacing_mut().item_spacing.y = 0.0;

@@ -129,7 +129,7 @@ fn file_menu(ui: &mut Ui, is_open: bool, settings: &Settings, commands: &Command
 }
 
 fn view_menu(ui: &mut Ui, is_open: bool, settings: &Settings, commands: &Commands) {
-    for pane in Pane::ALL {
+    for &pane in Pane::ALL {
         let (icon, title) = pane.title();
         if ui.add_enabled(is_open, Button::new((widgets::icon(icon), title))).clicked() {
             commands.send(Command::Reveal(pane));

@@ -164,7 +164,13 @@ impl Tree<'_> {
     }
 
     fn leaf(&self, ui: &mut Ui, place: Place, name: &str, value: &Value) {
-        let Some((response, rest)) = row(ui, place, name) else { return };
+        if let Some((response, rest)) = row(ui, place, name) {
+            self.value(ui, response, rest, name, value);
+        }
+    }
+
+    /// Paints a value in `rest`, and gives its row a link, a tooltip and a menu.
+    pub fn value(&self, ui: &Ui, response: Response, rest: Rect, name: &str, value: &Value) {
         let colors = colors(ui);
         let (text, font, color) = match value {
             Value::Handle(link) => (words::link(link), theme::text_font(), colors.link),

@@ -4,10 +4,12 @@ mod as_ran;
 mod events;
 mod info;
 mod inspect;
+mod placement;
 mod resources;
 mod shaders;
 mod summary;
 mod text;
+mod usage;
 mod values;
 pub(crate) mod variables;
 
@@ -42,6 +44,8 @@ impl Capture {
             Request::Counterpart { at, image, frame } => self.counterpart(*at, *image, *frame).map(Response::from),
             Request::Resources => Ok(self.resource_list().into()),
             Request::Resource { id } => self.resource_details(*id).map(Response::from),
+            Request::FindObject { name, frame } => self.find_object(name, *frame).map(Response::from),
+            Request::CompareDraws { at, against } => self.compare_draws([*at, *against], buffers).map(Response::from),
             Request::FindImage { name, frame } => self.find_image(name, *frame).map(|id| found(Handle::Image, id)),
             Request::FindBuffer { name } => self.find_buffer(name).map(|id| found(Handle::Buffer, id)),
             Request::Shaders { frame } => self.shader_list(*frame).map(Response::from),

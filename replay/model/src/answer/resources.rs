@@ -1,10 +1,9 @@
 //! The list of objects, and one object's details.
 
 use super::text::counted;
-use super::values::named;
 use crate::Capture;
 use crate::texel::format_name;
-use framelight_protocol::{Error, Field, ImageDescription, Resource, ResourceDetails, Usage, Value};
+use framelight_protocol::{Allocation, Error, Field, ImageDescription, Resource, ResourceDetails, Value};
 use framelight_schema::{Handle, f};
 use framelight_state::saved::{Detail, Id, ImageContents, Object};
 
@@ -67,29 +66,20 @@ impl Capture {
             Some(view) => self.image_ref(view.image, Some(&view.subresources), "View".into()),
             None => self.image_ref(id, None, "Image".into()),
         };
+        let allocation = self.allocation(object);
         Ok(ResourceDetails {
             resource: self.resource(object),
             call: call.name().into(),
             arguments: self.fields(call.arguments()),
-            properties: self.properties(object),
+            properties: self.properties(object, allocation.as_ref()),
             view,
-            usage: self.usage_in_words(object),
+            allocation,
+            usage: self.uses(object),
         })
     }
 
-    fn properties(&self, object: &Object) -> Vec<Field> {
-        let mut fields = Vec::new();
-        // A sparse resource stands for its own memory.
-        let binding = self.binding(object.id).filter(|binding| binding.memory != object.id);
-        if let Some(binding) = binding {
-            fields.push(Field::new("memory", self.handle(Handle::DeviceMemory, binding.memory)));
-            fields.extend([Field::new("memory_offset", binding.offset), Field::new("memory_size", binding.size)]);
-        }
-        let memory = self.create_info_of(Handle::DeviceMemory, binding.map_or(object.id, |binding| binding.memory));
-        let memory_type = memory.get(f::memoryTypeIndex).present().map(|index| index.u32() as usize);
-        if let Some(flags) = memory_type.and_then(|index| self.summary.system.memory_types.get(index)) {
-            fields.push(Field::new("memory_properties", named("VkMemoryPropertyFlagBits", *flags)));
-        }
+    fn properties(&self, object: &Object, allocation: Option<&Allocation>) -> Vec<Field> {
+        let mut fields = self.memory_properties(object, allocation);
         if let Detail::Buffer { address: Some(address), .. } = object.detail {
             fields.push(Field::new("device_address", format!("{address:#x}")));
         }
@@ -104,41 +94,35 @@ impl Capture {
         let mut shaders: Vec<_> = stages.map(|stage| stage.shader).collect();
         shaders.sort_unstable();
         shaders.dedup();
-        let users = self.manifest.objects.iter().filter(|other| self.is_built_on(other, object.id));
+        let users = self.manifest.objects.iter().filter(|other| self.parents(other).contains(&object.id));
         let users = users.take(MAX_LINKS).map(|other| self.handle(other.kind, other.id)).collect();
-        for (name, links) in
-            [("shaders", shaders.into_iter().map(Value::Shader).collect::<Vec<_>>()), ("used_by", users)]
-        {
+        let parents = self.parents(object).into_iter().filter_map(|id| Some(self.handle(self.object(id)?.kind, id)));
+        let shaders: Vec<_> = shaders.into_iter().map(Value::Shader).collect();
+        for (name, links) in [("shaders", shaders), ("made_from", parents.collect()), ("used_by", users)] {
             fields.extend((!links.is_empty()).then(|| Field::new(name, links)));
         }
         fields
     }
 
-    fn is_built_on(&self, object: &Object, parent: Id) -> bool {
-        let mut found = self.binding(object.id).is_some_and(|binding| binding.memory == parent)
-            || matches!(object.detail, Detail::SwapchainImage { swapchain } if swapchain == parent);
-        self.create_info(object).visit_handles(&mut |_, id| found |= id == parent);
-        found
-    }
-
-    fn usage_in_words(&self, object: &Object) -> Vec<Usage> {
-        let used = |event, role: &str, writes| Usage { at: self.event_ref(event), role: role.into(), writes };
-        let mut usage = Vec::new();
-        if matches!(object.kind, Handle::Image | Handle::Buffer | Handle::ImageView | Handle::BufferView) {
-            for (event, access) in self.usage(object.id) {
-                let doubt = if access.is_one_of_several { ", if the shader picks it from its array" } else { "" };
-                usage.push(used(event, &format!("{}{doubt}", access.role.in_words()), access.writes));
+    /// What it was made from, less the device that all are.
+    fn parents(&self, object: &Object) -> Vec<Id> {
+        let mut ids = Vec::from_iter(self.binding(object.id).map(|binding| binding.memory));
+        let info = self.create_info(object);
+        match object.detail {
+            Detail::SwapchainImage { swapchain } => ids.push(swapchain),
+            // One call allocates several, each with its own layout.
+            _ if object.kind == Handle::DescriptorSet => {
+                let layout = info.get(f::pSetLayouts).at(object.index as usize);
+                ids.extend([info.get(f::descriptorPool).handle(), layout.handle()]);
             }
-        } else {
-            for event in 0..self.events.len() {
-                let Some(call) = self.event_call(event) else { continue };
-                let mut is_named = call.created().any(|id| id == object.id);
-                call.arguments().visit_handles(&mut |_, id| is_named |= id == object.id);
-                usage.extend(is_named.then(|| used(event, call.name(), false)));
-            }
+            // A dedicated allocation names its resource, which is built on it.
+            _ if object.kind == Handle::DeviceMemory => {}
+            _ => info.visit_handles(&mut |_, id| ids.push(id)),
         }
-        usage.dedup();
-        usage
+        ids.sort_unstable();
+        ids.dedup();
+        ids.retain(|id| *id != object.id);
+        ids
     }
 }
 

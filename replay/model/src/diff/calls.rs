@@ -136,7 +136,7 @@ impl Comparison<'_> {
 }
 
 /// A NaN is the same as another.
-fn is_same(a: &Value, b: &Value) -> bool {
+pub(super) fn is_same(a: &Value, b: &Value) -> bool {
     a == b || numbers(a).is_some_and(|all| all.iter().any(|it| it.is_nan())) && a.to_string() == b.to_string()
 }
 

@@ -7,6 +7,7 @@ mod align;
 mod calls;
 mod comparison;
 mod counterpart;
+mod draws;
 mod facts;
 mod images;
 mod inputs;

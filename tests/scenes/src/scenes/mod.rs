@@ -40,6 +40,7 @@ mod stack;
 mod stream_out;
 mod subpasses;
 mod threads;
+mod twins;
 mod unverifiable;
 mod vulkan_1_0;
 mod windows;
@@ -80,6 +81,7 @@ pub const COMMON: &[(&str, Scene)] = &[
     ("stream-out", stream_out::run),
     ("subpasses", subpasses::run),
     ("threads", threads::run),
+    ("twins", twins::run),
     ("vulkan-1-0", vulkan_1_0::run),
 ];
 

@@ -168,7 +168,13 @@ impl Panel {
         let (painter, rect) = (ui.painter(), response.rect);
         let numbers = 10.0 + 7.5 * (events.events.len().max(1).ilog10() + 1) as f32;
         let icon_centre = pos2(rect.left() + numbers + 11.0 + f32::from(row.depth) * INDENT, rect.center().y);
-        widgets::paint_icon(painter, icon_centre, icon, tint);
+        let is_marked = document
+            .draws
+            .mark
+            .as_ref()
+            .is_some_and(|mark| mark.at.frame == events.frame && row.node == Node::Event(mark.at.event));
+        let look = if is_marked { (Icon::Bookmark, colors.marker) } else { (icon, tint) };
+        widgets::paint_icon(painter, icon_centre, look.0, look.1);
 
         let mut text = Rect::from_x_y_ranges(icon_centre.x + 11.0..=rect.right() - TIME_WIDTH - 10.0, rect.y_range());
         let (font, color) = match row.node {
@@ -204,6 +210,9 @@ impl Panel {
             );
         }
 
+        if let Node::Event(number) = row.node {
+            super::draw_actions::context_menu(&response, number, document, commands);
+        }
         let is_on_arrow = response.interact_pointer_pos().is_some_and(|pointer| pointer.x < icon_centre.x + 10.0);
         match row.node {
             Node::Group(group) if response.double_clicked() || (response.clicked() && is_on_arrow) => {

@@ -1,0 +1,52 @@
+//! What can be asked of a draw or a dispatch, in the events' context menu and in the inspector.
+
+use crate::gui::command::{Command, Commands};
+use crate::gui::dock::Pane;
+use crate::gui::document::{Document, Mark, Navigation};
+use crate::gui::widgets::{self, Icon};
+use egui::{Response, Ui};
+use framelight_protocol::{EventKind, EventRef};
+
+/// The event as a mark, if it can be one.
+pub fn mark_of(document: &Document, number: u32) -> Option<Mark> {
+    let (events, event) = document.event(number)?;
+    matches!(event.kind, EventKind::Draw | EventKind::Dispatch).then(|| Mark {
+        at: EventRef { frame: events.frame, event: number },
+        kind: event.kind,
+        title: super::event_title(events.labels(event), events.call(event)),
+    })
+}
+
+pub fn context_menu(row: &Response, number: u32, document: &Document, commands: &Commands) {
+    if let Some(own) = mark_of(document, number) {
+        row.context_menu(|ui| show(ui, own, document, commands));
+    }
+}
+
+pub fn buttons(ui: &mut Ui, number: u32, document: &Document, commands: &Commands) {
+    if let Some(own) = mark_of(document, number) {
+        ui.horizontal_wrapped(|ui| show(ui, own, document, commands));
+    }
+}
+
+fn show(ui: &mut Ui, own: Mark, document: &Document, commands: &Commands) {
+    let open = |pane| {
+        if document.selection.event != Some(own.at.event) {
+            commands.go(Navigation::Event(own.at.event));
+        }
+        commands.send(Command::Reveal(pane));
+    };
+    let mark = document.draws.mark.as_ref();
+    if let Some(mark) = mark.filter(|mark| mark.kind == own.kind && mark.at != own.at)
+        && widgets::button(ui, Icon::GitCompare, "Compare with the mark").on_hover_text(&mark.title).clicked()
+    {
+        open(Pane::Compare);
+    }
+    if mark.is_some_and(|mark| mark.at == own.at) {
+        if widgets::button(ui, Icon::BookmarkX, "Remove the mark").clicked() {
+            commands.go(Navigation::Mark(None));
+        }
+    } else if widgets::button(ui, Icon::Bookmark, "Mark to compare").clicked() {
+        commands.go(Navigation::Mark(Some(own)));
+    }
+}

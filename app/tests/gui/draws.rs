@@ -1,0 +1,30 @@
+//! Two draws side by side, and a resource's uses.
+
+use crate::diff::{capture, open};
+use egui::Role;
+use egui_kittest::kittest::Queryable as _;
+
+#[test]
+fn a_marked_draw_is_compared_with_another_and_leads_to_a_resource() {
+    let home = tempfile::tempdir().unwrap();
+    let mut gui = open(home.path(), &capture(home.path(), "twins.flcap", "--frame 2", "twins"));
+    let works = gui.sees(&["Event", "works"]);
+    gui.0.run_steps(2);
+    gui.0.get_by_label(&works).click_secondary();
+    gui.press(Role::Button, "Mark to compare");
+    gui.sees(&["Select another draw"]);
+    gui.click(&["Event", "broken"]);
+    gui.sees(&["Marked rasterization.cull_mode", "NONE"]);
+    gui.sees(&["Selected rasterization.cull_mode", "BACK"]);
+    gui.fill("Filter the differences", "albedo.image");
+    gui.click(&["Selected albedo.image: stand-in"]);
+    gui.sees(&["Shown: stand-in"]);
+
+    gui.click(&["Uses of stand-in"]);
+    gui.sees(&["Allocation map"]);
+    gui.sees(&["1 use in this frame"]);
+    gui.click(&["Event", "works"]);
+    gui.sees(&["Select another draw"]);
+    gui.click(&["Next use"]);
+    gui.sees(&["Selected albedo.image: stand-in"]);
+}
