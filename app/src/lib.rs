@@ -6,6 +6,7 @@ pub mod cli;
 mod cost_table;
 pub mod demo;
 pub mod gui;
+mod imaging;
 pub mod trace;
 mod worker;
 

@@ -6,7 +6,7 @@ use framelight_tests::{Running, driver_variables, scenes_binary};
 use std::path::Path;
 use std::process::Command;
 
-fn opened(home: &Path, scene: &str) -> Gui {
+pub fn opened(home: &Path, scene: &str) -> Gui {
     let (file, mut capture) = (home.join("shot.flcap"), Command::new(FRAMELIGHT));
     capture.args(["capture", "--frame", "1", "-o"]).arg(&file).arg("--").arg(scenes_binary());
     Running::start(capture.args([scene, "--frames", "2"]).envs(driver_variables())).finish().expect_status(0);

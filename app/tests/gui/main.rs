@@ -5,6 +5,7 @@ mod costs;
 mod diff;
 mod draws;
 mod explain;
+mod image;
 
 use egui::{Key, Modifiers, Role};
 use egui_kittest::Harness;

@@ -94,6 +94,19 @@ impl Open {
                 let (slice, event) = (crate::image::Slice::find(&capture, image, subresource)?, capture.resolve(at)?);
                 self.ask(job, |replay, _| crate::image::read(replay, &slice, event, form, job))
             }
+            Request::Previews { ref images, at } => {
+                let slices = images.iter().filter_map(|&(id, part)| crate::image::Slice::find(&capture, id, part).ok());
+                let (slices, event) = (slices.collect::<Vec<_>>(), capture.resolve(at)?);
+                self.ask(job, |replay, _| crate::previews::read(replay, &slices, event, job))
+            }
+            Request::Overlay { image, at, subresource, kind } => {
+                let slice = crate::image::Slice::find(&capture, image, subresource)?;
+                let wanted = crate::overlay::Wanted::find(&capture, kind, slice, capture.resolve(at)?)?;
+                match wanted.answer_from(&capture) {
+                    Some(overlay) => Ok(overlay.into()),
+                    None => self.ask(job, |replay, variants| wanted.answer(replay, variants, job)),
+                }
+            }
             Request::Buffer { buffer, at, offset, size } => {
                 let (wanted, event) =
                     (crate::buffer::Wanted::find(&capture, buffer, offset, size)?, capture.resolve(at)?);

@@ -20,7 +20,7 @@ pub struct Slice {
     pub description: ImageDescription,
     /// With its aspect filled in.
     pub subresource: Subresource,
-    aspect: Aspect,
+    pub aspect: Aspect,
     /// One, or one for each plane.
     pub parts: Vec<Part>,
 }
@@ -66,6 +66,11 @@ impl Slice {
             parts,
         })
     }
+
+    pub fn holding(&self, texels: Texels) -> Image {
+        let (image, description) = (self.image.clone(), self.description.clone());
+        Image { image, description, subresource: self.subresource, texels }
+    }
 }
 
 pub fn aspect_of(bit: u32) -> Aspect {
@@ -102,33 +107,46 @@ pub fn read(replay: &mut Replay, slice: &Slice, event: usize, form: ImageForm, j
             slice.image
         ));
     }
-    let (format, [width, height, _]) = (slice.shape.format, slice.parts[0].extent);
     let texels = match form {
-        ImageForm::Raw => {
-            let mut bytes = Vec::new();
-            for &part in &slice.parts {
-                bytes.extend_from_slice(replay.read_image(slice.image.id, part, slice.subresource.sample)?.read()?);
+        ImageForm::Decoded => decode(replay, slice)?,
+        ImageForm::Raw => stored(replay, slice, &slice.parts)?,
+        ImageForm::Whole => {
+            let mut parts = Vec::new();
+            for (layer, mip) in (0..slice.shape.layers).flat_map(|it| (0..slice.shape.mips).map(move |mip| (it, mip))) {
+                parts.extend(slice.parts.iter().map(|it| Part { layer, layers: 1, ..slice.shape.mip(it.aspect, mip) }));
             }
-            let channels = if slice.aspect == Aspect::Color { format.components.len() as u8 } else { 1 };
-            Texels { width, height, encoding: Encoding::Raw, channels, bytes: bytes.into() }
-        }
-        ImageForm::Decoded if format.compression.is_some() => decompress(replay, slice)?,
-        ImageForm::Decoded if !format.planes.is_empty() => {
-            let planes =
-                slice.parts.iter().map(|&part| Ok(replay.read_image(slice.image.id, part, 0)?.read()?.to_vec()));
-            crate::planes::combine(format, width, height, &planes.collect::<Result<Vec<_>>>()?)?
-        }
-        ImageForm::Decoded => {
-            let bytes = replay.read_image(slice.image.id, slice.parts[0], slice.subresource.sample)?.read()?.to_vec();
-            texel::decode_image(format.value, slice.aspect, width, height, bytes)?
+            stored(replay, slice, &parts)?
         }
     };
-    Ok(Image {
-        image: slice.image.clone(),
-        description: slice.description.clone(),
-        subresource: slice.subresource,
-        texels,
-    })
+    Ok(slice.holding(texels))
+}
+
+/// The bytes of these parts, one after the other.
+fn stored(replay: &mut Replay, slice: &Slice, parts: &[Part]) -> Result<Texels> {
+    let mut bytes = Vec::new();
+    for &part in parts {
+        bytes.extend_from_slice(replay.read_image(slice.image.id, part, slice.subresource.sample)?.read()?);
+    }
+    let [width, height, _] = parts[0].extent;
+    let channels = if slice.aspect == Aspect::Color { slice.shape.format.components.len() as u8 } else { 1 };
+    Ok(Texels { width, height, encoding: Encoding::Raw, channels, bytes: bytes.into() })
+}
+
+/// The values of a subresource of any format, as it is where the replay stands.
+pub fn decode(replay: &mut Replay, slice: &Slice) -> Result<Texels> {
+    let (format, [width, height, _]) = (slice.shape.format, slice.parts[0].extent);
+    if format.compression.is_some() {
+        return decompress(replay, slice);
+    }
+    let planes = slice.parts.iter().map(|&part| Ok(stored(replay, slice, &[part])?.bytes.0));
+    let mut planes = planes.collect::<Result<Vec<_>>>()?;
+    if !format.planes.is_empty() {
+        crate::planes::combine(format, width, height, &planes)
+    } else if format.block_extent == [2, 1, 1] {
+        crate::planes::spread_pairs(format, width, height, &planes[0])
+    } else {
+        texel::decode_image(format.value, slice.aspect, width, height, planes.swap_remove(0))
+    }
 }
 
 /// The GPU decodes, so that the values are those that its shaders sampled.
@@ -147,9 +165,11 @@ fn decompress(replay: &mut Replay, slice: &Slice) -> Result<Texels> {
 
 /// A format that holds a compressed one's values, and that a blit reaches with no change of colour space.
 fn uncompressed(format: &Format) -> vk::Format {
-    match format.components.first().map(|component| component.numeric) {
-        Some(Numeric::Srgb) => vk::Format::R8G8B8A8_SRGB,
-        Some(Numeric::Unorm) if format.components.len() >= 3 => vk::Format::R8G8B8A8_UNORM,
+    match (format.components.first().map(|component| component.numeric), format.components.len()) {
+        (Some(Numeric::Srgb), _) => vk::Format::R8G8B8A8_SRGB,
+        (Some(Numeric::Unorm), 3..) => vk::Format::R8G8B8A8_UNORM,
+        (_, 1) => vk::Format::R32_SFLOAT,
+        (_, 2) => vk::Format::R32G32_SFLOAT,
         _ => vk::Format::R32G32B32A32_SFLOAT,
     }
 }

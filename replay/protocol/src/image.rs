@@ -55,9 +55,15 @@ pub struct ImageRef {
 pub enum ImageForm {
     /// [`Encoding::Raw`].
     Raw,
-    /// Any other encoding.
+    /// Any encoding but that.
     Decoded,
+    /// As `Raw`, for every layer in turn, each with all its mips, each with all its slices.
+    Whole,
 }
+
+/// Images thinned out to the size of thumbnails.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Previews(pub Vec<Image>);
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Image {

@@ -79,6 +79,16 @@ pub enum Request {
         subresource: Subresource,
         form: ImageForm,
     },
+    Previews {
+        images: Vec<(Id, Subresource)>,
+        at: At,
+    },
+    Overlay {
+        image: Id,
+        at: At,
+        subresource: Subresource,
+        kind: OverlayKind,
+    },
     /// A `size` of `None`, or one that reaches past the end, reads to the end.
     Buffer {
         buffer: Id,
@@ -206,6 +216,8 @@ responses! {
     CompareDraws(DrawComparison),
     Found(Link),
     Image(Image),
+    Previews(Previews),
+    Overlay(Overlay),
     Buffer(BufferData),
     AsRan(AsRan),
     Siblings(Vec<Sibling>),

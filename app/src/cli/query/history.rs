@@ -19,7 +19,7 @@ pub struct Arguments {
     part: Part,
 }
 
-fn parse_pixel(text: &str) -> Result<(u32, u32), &'static str> {
+pub fn parse_pixel(text: &str) -> Result<(u32, u32), &'static str> {
     let pixel = text.split_once(',').and_then(|(x, y)| Some((x.trim().parse().ok()?, y.trim().parse().ok()?)));
     pixel.ok_or("write two whole numbers, such as 640,360")
 }

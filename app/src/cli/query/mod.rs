@@ -9,6 +9,7 @@ mod export;
 mod frames;
 mod hints;
 mod history;
+mod image;
 mod info;
 mod inspect;
 mod resources;
@@ -37,6 +38,8 @@ pub enum Query {
     Compare(With<compare::Arguments>),
     /// Write an image or a buffer, as it is after an event, to a file; or with neither, a trace of the timelines
     Export(With<export::Arguments>),
+    /// Give an image's least and greatest values, histogram, NaNs and infinities, one pixel, or an overlay's counts
+    Image(With<image::Arguments>),
     /// Replay the capture and compare it with what the program produced
     Verify(Common),
     /// List the clears, copies and draws that touched a pixel
@@ -95,9 +98,15 @@ pub struct Part {
     /// The mip level
     #[arg(long, value_name = "N", default_value_t = 0)]
     mip: u32,
-    /// The array layer, or cube face
+    /// The array layer
     #[arg(long, value_name = "N", default_value_t = 0)]
     layer: u32,
+    /// The face of a cube: +x, -x, +y, -y, +z or -z
+    #[arg(long, allow_hyphen_values = true, conflicts_with = "layer", value_parser = image::parse_face)]
+    face: Option<u32>,
+    /// Which cube of an array has the face
+    #[arg(long, value_name = "N", default_value_t = 0, requires = "face")]
+    cube: u32,
     /// The slice of a 3D image
     #[arg(long, value_name = "N", default_value_t = 0)]
     slice: u32,
@@ -141,6 +150,7 @@ impl Query {
             Self::Resource(one) => resources::run_one(one, capture, format),
             Self::Compare(with) => compare::run(&with.own, capture, format),
             Self::Export(with) => export::run(&with.own, capture, format),
+            Self::Image(with) => image::run(&with.own, capture, format),
             Self::Explain(arguments) => explain::run(arguments, capture, format),
             Self::Verify(_) => verify::run(capture, format),
             Self::History(with) => history::run(&with.own, capture, format),
@@ -165,6 +175,7 @@ impl Query {
             | Self::Resource(resources::One { common, .. })
             | Self::Compare(With { common, .. })
             | Self::Export(With { common, .. })
+            | Self::Image(With { common, .. })
             | Self::Hints(With { common, .. })
             | Self::History(With { common, .. })
             | Self::Shaders(With { common, .. })
@@ -211,7 +222,8 @@ impl Moment {
 
 impl Part {
     fn subresource(&self) -> Subresource {
-        let Self { mip, layer, slice, sample, stencil } = *self;
+        let Self { mip, layer, face, cube, slice, sample, stencil } = *self;
+        let layer = face.map_or(layer, |face| cube.saturating_mul(6).saturating_add(face));
         Subresource { mip, layer, slice, sample, aspect: stencil.then_some(Aspect::Stencil) }
     }
 }

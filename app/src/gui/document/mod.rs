@@ -6,6 +6,7 @@ mod draws;
 mod explained;
 mod query;
 mod selection;
+mod viewer;
 
 pub use compare::{Choice, Comparison, Film};
 pub use costs::Costs;
@@ -13,6 +14,7 @@ pub use draws::{Draws, Mark};
 pub use explained::Explained;
 pub use query::Query;
 pub use selection::{Navigation, Pick, Selection, extent};
+pub use viewer::{ImageExport, Viewer};
 
 use super::notices::{Level, Notices};
 use framelight_protocol::{
@@ -83,6 +85,7 @@ impl Opening {
             events: Query::default(),
             inspection: Query::default(),
             image: Query::default(),
+            viewer: Viewer::default(),
             history: Query::default(),
             last_writer: Query::default(),
             shaders: Query::default(),
@@ -126,6 +129,7 @@ pub struct Document {
     pub events: Query<Events>,
     pub inspection: Query<Inspection>,
     pub image: Query<Image>,
+    pub viewer: Viewer,
     pub history: Query<History>,
     /// The inspection of [`Self::last_write`].
     pub last_writer: Query<Inspection>,
@@ -188,6 +192,7 @@ impl Document {
         // Settling may have chosen an event.
         self.ask_about_selection();
         self.ask_what_follows();
+        self.viewer.go_on_exporting(&mut self.client, notices);
         let timeline = self.timeline.current();
         if timeline.map(Arc::as_ptr) != self.costs.as_ref().map(|costs| Arc::as_ptr(&costs.timeline)) {
             self.costs = timeline.cloned().map(Costs::new);
@@ -238,7 +243,9 @@ impl Document {
                 subresource: shown.subresource,
                 form: ImageForm::Decoded,
             });
+            self.viewer.ask_overlay(client, selection);
             self.image.want(client, request);
+            self.viewer.ask_previews(client);
         }
         let history = selection.pick.as_ref().map(|Pick { image, pixel: [x, y], .. }| Request::History {
             image: image.image.id,
@@ -277,6 +284,9 @@ impl Document {
             &mut self.events,
             &mut self.inspection,
             &mut self.image,
+            &mut self.viewer.overlay,
+            &mut self.viewer.previews,
+            &mut self.viewer.exported,
             &mut self.history,
             &mut self.counters,
             &mut self.hints,

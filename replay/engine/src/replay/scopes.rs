@@ -88,7 +88,7 @@ impl Replay {
         self.record_with_counters(Command::vkCmdBeginTransformFeedbackEXT)
     }
 
-    pub(super) fn suspend_scopes(&mut self) -> Result<()> {
+    pub fn suspend_scopes(&mut self) -> Result<()> {
         if self.scopes.stream_out == Activity::On {
             self.scopes.stream_out = Activity::Suspended;
             self.record_with_counters(Command::vkCmdEndTransformFeedbackEXT)?;

@@ -10,10 +10,12 @@ mod program;
 mod recipe;
 mod shader_objects;
 mod shaders;
+mod shared;
 
 pub use changes::{Changes, Samples};
 pub use program::{Program, Scissors};
 pub use shaders::Shaders;
+pub use shared::Shared;
 
 use crate::error::Result;
 use crate::gpu::{Buffer, Gpu, Placement, SingleSet};

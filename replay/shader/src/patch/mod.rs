@@ -8,6 +8,7 @@ mod fragment_log;
 mod interface;
 mod primitive_key;
 mod stores;
+mod tally;
 
 pub use address_lookup::AddressTable;
 pub use addresses::Relocation;
@@ -16,6 +17,7 @@ pub use fragment_log::{FragmentLog, LoggedFragment, LoggingShader, empty_fragmen
 pub use interface::first_free_location;
 pub use primitive_key::pass_primitive_key;
 pub use stores::remove_stores;
+pub use tally::{Tallied, Tally, replaces_depth};
 
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
 pub enum PatchError {

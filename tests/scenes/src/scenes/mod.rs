@@ -11,9 +11,11 @@ mod descriptor_heaps;
 mod descriptor_updates;
 mod draw_kinds;
 mod dynamic_state;
+mod formats;
 mod generated;
 mod hitch;
 mod ignored_pointers;
+mod image_shapes;
 mod in_flight;
 mod late_event;
 mod late_signal;
@@ -56,6 +58,7 @@ pub const COMMON: &[(&str, Scene)] = &[
     ("descriptor-updates", descriptor_updates::run),
     ("draw-kinds", draw_kinds::run),
     ("dynamic-state", dynamic_state::run),
+    ("image-shapes", image_shapes::run),
     ("in-flight", in_flight::run),
     ("late-signal", late_signal::run),
     ("material", material::run),
@@ -135,6 +138,8 @@ pub const SPECIAL: &[(&str, Scene)] = &[
     ("deadline", unverifiable::deadline),
     ("devices", processes::devices),
     ("sibling-devices", processes::sibling_devices),
+    ("formats", formats::run),
+    ("video-formats", formats::run_video),
     ("hitch", hitch::run),
     ("late-event", late_event::run),
     ("execs", processes::execs),

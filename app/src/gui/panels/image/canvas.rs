@@ -3,6 +3,7 @@
 use super::picture::Picture;
 use crate::gui::theme::colors;
 use crate::gui::widgets;
+use egui::emath::RectTransform;
 use egui::{Color32, Key, Modifiers, Painter, Pos2, Rect, Role, Sense, StrokeKind, Ui, Vec2, pos2, vec2};
 
 const MARGIN: f32 = 10.0;
@@ -20,6 +21,8 @@ pub struct Outcome {
     pub camera: Camera,
     pub hovered: Option<[u32; 2]>,
     pub picked: Option<[u32; 2]>,
+    /// From texels to points.
+    pub placement: RectTransform,
 }
 
 /// `steered` is `None` while the image is fitted to the canvas.
@@ -28,6 +31,9 @@ pub fn show(ui: &mut Ui, picture: &Picture, steered: &mut Option<Camera>, pick: 
     let response = widgets::named(response, Role::Canvas, "Image canvas");
     let texels = &picture.image.texels;
     let size = vec2(texels.width as f32, texels.height as f32).max(Vec2::splat(1.0));
+    // Between where a texel is stored and where it is shown, either way. The camera goes by the latter.
+    let is_flipped = picture.mapping.is_flipped;
+    let turned = |[x, y]: [u32; 2]| [x, if is_flipped { texels.height.saturating_sub(y + 1) } else { y }];
     let fitted = ((rect.size() - Vec2::splat(2.0 * MARGIN)) / size).min_elem().max(1e-3);
     let mut camera = steered.unwrap_or(Camera { zoom: fitted, centre: size / 2.0 });
 
@@ -42,8 +48,9 @@ pub fn show(ui: &mut Ui, picture: &Picture, steered: &mut Option<Camera>, pick: 
     }
     let mut picked = None;
     if widgets::keep_arrow_keys(ui, &response) {
-        picked = step(ui, pick.unwrap_or([texels.width / 2, texels.height / 2]), [texels.width, texels.height]);
-        if let Some(centre) = picked.map(|[x, y]| vec2(x as f32 + 0.5, y as f32 + 0.5))
+        let from = pick.map_or([texels.width / 2, texels.height / 2], turned);
+        picked = step(ui, from, [texels.width, texels.height]).map(turned);
+        if let Some(centre) = picked.map(turned).map(|[x, y]| vec2(x as f32 + 0.5, y as f32 + 0.5))
             && !rect.contains(rect.center() + (centre - camera.centre) * camera.zoom)
         {
             (camera.centre, has_moved) = (centre, true);
@@ -57,7 +64,8 @@ pub fn show(ui: &mut Ui, picture: &Picture, steered: &mut Option<Camera>, pick: 
     let shown = Rect::from_min_size(rect.center() - camera.centre * camera.zoom, size * camera.zoom);
     let texel_at = |point: Pos2| {
         let texel = (point - shown.min) / camera.zoom;
-        (texel.min_elem() >= 0.0 && texel.x < size.x && texel.y < size.y).then_some([texel.x as u32, texel.y as u32])
+        let is_inside = texel.min_elem() >= 0.0 && texel.x < size.x && texel.y < size.y;
+        is_inside.then(|| turned([texel.x as u32, texel.y as u32]))
     };
     let hovered = response.hover_pos().and_then(texel_at);
     if response.clicked() {
@@ -75,13 +83,20 @@ pub fn show(ui: &mut Ui, picture: &Picture, steered: &mut Option<Camera>, pick: 
     if picture.is_transparent() {
         paint_checker(ui, shown.intersect(rect));
     }
-    painter.image(picture.texture.id(), shown, Rect::from_min_max(Pos2::ZERO, pos2(1.0, 1.0)), Color32::WHITE);
+    let top = f32::from(is_flipped);
+    painter.image(
+        picture.texture.id(),
+        shown,
+        Rect::from_min_max(pos2(0.0, top), pos2(1.0, 1.0 - top)),
+        Color32::WHITE,
+    );
     painter.rect_stroke(shown, 0, (1.0, colors(ui).border), StrokeKind::Outside);
-    if let Some([x, y]) = picked.or(pick) {
+    if let Some([x, y]) = picked.or(pick).map(turned) {
         let texel = Rect::from_min_size(shown.min + vec2(x as f32, y as f32) * camera.zoom, Vec2::splat(camera.zoom));
         paint_marker(&painter, texel, colors(ui).marker);
     }
-    Outcome { camera, hovered, picked }
+    let stored = Rect::from_min_max(pos2(0.0, top * size.y), pos2(size.x, (1.0 - top) * size.y));
+    Outcome { camera, hovered, picked, placement: RectTransform::from_to(stored, shown) }
 }
 
 /// The pixel that the arrow keys move to. Shift makes it ten.

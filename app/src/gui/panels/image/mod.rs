@@ -1,8 +1,13 @@
 //! An attachment or a texture, as it is just after the selected event.
 
 pub(super) mod canvas;
+mod export;
+mod histogram;
+mod overlays;
+mod parts;
 pub(super) mod picture;
 mod sources;
+mod thumbnails;
 
 pub use picture::display_color;
 
@@ -14,7 +19,8 @@ use crate::gui::words;
 use canvas::Camera;
 use egui::{Button, DragValue, RichText, Ui, vec2};
 use framelight_protocol::{Aspect, Id, Image, ImageRef, PixelValue};
-use picture::{Developer, Mapping};
+use picture::{Developer, Extras, Mapping};
+use sources::Sources;
 use std::collections::HashMap;
 use std::sync::Arc;
 
@@ -32,6 +38,13 @@ pub struct Panel {
     hovered: Option<[u32; 2]>,
     typed_pixel: String,
     filter: String,
+    /// A program that draws upside down does so in all its images.
+    is_flipped: bool,
+    has_histogram: bool,
+    hides_thumbnails: bool,
+    thumbnails: thumbnails::Strip,
+    histogram: histogram::Histogram,
+    export: export::Form,
 }
 
 /// An image by its name, or else by what it is for.
@@ -45,7 +58,12 @@ pub fn title(image: &ImageRef) -> String {
 
 impl Panel {
     pub fn show(&mut self, ui: &mut Ui, document: &Document, commands: &Commands) {
-        widgets::toolbar(ui, |ui| ui.horizontal(|ui| sources::show(ui, &mut self.filter, document, commands)));
+        document.viewer.is_in_view.set(true);
+        let sources = Sources::of(document);
+        widgets::toolbar(ui, |ui| self.show_choices(ui, &sources, document, commands));
+        if !self.hides_thumbnails {
+            self.thumbnails.show(ui, &sources, &self.mappings, self.is_flipped, document, commands);
+        }
         let Some(selected) = &document.selection.image else {
             let remedy = "This frame presents nothing. Select an event that draws, or choose from All images.";
             return widgets::empty_state(ui, Icon::Image, "No image is selected", remedy);
@@ -59,11 +77,18 @@ impl Panel {
                 ui.separator();
                 self.show_zoom(ui, image);
             }
-            sources::show_parts(ui, selected, commands);
+            parts::show(ui, selected, commands);
         });
         let Some(image) = super::answer(ui, &document.image, "the image", commands) else { return };
-        let mapping = *self.mapping(image);
-        self.developer.update(ui.ctx(), image, mapping);
+        let is_flipped = self.is_flipped;
+        let mapping = Mapping { is_flipped, ..*self.mapping(image) };
+        let extras = Extras { overlay: overlays::fitting(document, image), has_statistics: self.has_histogram };
+        self.developer.update_with(ui.ctx(), image, mapping, extras);
+        if self.has_histogram
+            && let Some(range) = self.histogram.show(ui, self.developer.picture.as_ref())
+        {
+            self.mapping(image).range = range;
+        }
 
         let pick = document
             .selection
@@ -73,12 +98,14 @@ impl Panel {
             .map(|pick| pick.pixel);
         let footer = egui::Frame::new().inner_margin(vec2(sizes().margin, 4.0));
         egui::Panel::bottom("readout").frame(footer).resizable(false).show(ui, |ui| {
+            overlays::show_legend(ui, document, self.developer.picture.as_ref());
             ui.horizontal(|ui| self.show_readout(ui, image, pick, commands));
         });
         let Some(picture) = &self.developer.picture else { return super::waiting(ui, "Working out the image…") };
         let area = ui.available_rect_before_wrap();
         let size = [picture.image.texels.width, picture.image.texels.height];
         let outcome = canvas::show(ui, picture, self.cameras.entry(size).or_default(), pick);
+        overlays::paint_outlines(&ui.painter_at(area), picture, outcome.placement);
         if self.hovered != outcome.hovered || self.camera.is_none_or(|camera| camera.zoom != outcome.camera.zoom) {
             ui.request_repaint();
         }
@@ -89,7 +116,8 @@ impl Panel {
 
         let moment =
             document.selection.event.map_or("at the end of the frame".into(), |event| format!("after event {event}"));
-        let is_stale = document.is_image_behind() || !Arc::ptr_eq(&picture.image, image);
+        let is_stale =
+            document.is_image_behind() || document.viewer.overlay.is_pending() || self.developer.is_behind(image);
         let caption = if is_stale { "Replaying…".into() } else { format!("{} {moment}", title(selected)) };
         let name =
             if is_stale { caption.clone() } else { format!("Shown: {caption}, in frame {}", document.selection.frame) };
@@ -102,6 +130,14 @@ impl Panel {
         );
         ui.painter().rect_filled(plate, sizes().radius, colors(ui).window.gamma_multiply(0.85));
         ui.painter().galley(plate.min + vec2(6.0, 3.0), galley, colors(ui).text);
+    }
+
+    fn show_choices(&mut self, ui: &mut Ui, sources: &Sources, document: &Document, commands: &Commands) {
+        sources::show(ui, &mut self.filter, sources, document, commands);
+        overlays::show_choice(ui, document);
+        self.export.show(ui, self.developer.picture.as_ref(), document);
+        let name = "Thumbnails of the event's images";
+        self.hides_thumbnails ^= widgets::icon_toggle(ui, Icon::PanelRight, name, !self.hides_thumbnails).clicked();
     }
 
     /// In another frame, the image's twin is shown with the same channels and range.
@@ -155,6 +191,11 @@ impl Panel {
         }
         ui.toggle_value(&mut mapping.is_linear, "Gamma")
             .on_hover_text("Treat the values as linear light, and encode them as sRGB");
+        if crate::imaging::is_video(&image.description) {
+            ui.toggle_value(&mut mapping.is_ycbcr, "YCbCr").on_hover_text("Convert by BT.709, with the narrow range");
+        }
+        self.has_histogram ^= widgets::icon_toggle(ui, Icon::ChartColumn, "Histogram", self.has_histogram).clicked();
+        self.is_flipped ^= widgets::icon_toggle(ui, Icon::FlipVertical2, "Flip upside down", self.is_flipped).clicked();
     }
 
     fn show_zoom(&mut self, ui: &mut Ui, image: &Image) {
@@ -196,6 +237,7 @@ impl Panel {
             };
             ui.label(RichText::new(text).monospace());
             ui.weak(format!("at {x}, {y}"));
+            overlays::show_value(ui, self.developer.picture.as_ref(), [x, y]);
         }
         widgets::right_aligned(ui, |ui| {
             let format = RichText::new(words::image(&image.description)).small().color(colors(ui).link);

@@ -1,0 +1,72 @@
+//! One storage buffer for the variants of many draws, which then run with no wait between them.
+
+use super::{Program, Scissors, Variants};
+use crate::error::Result;
+use crate::gpu::{Buffer, Placement};
+use crate::replay::Replay;
+use ash::vk;
+use framelight_model::Cursor;
+
+/// It serves until the next [`Variants::share`] or [`Variants::run`].
+pub struct Shared {
+    buffer: Buffer,
+    size: u64,
+}
+
+impl Variants {
+    /// A buffer of `size` bytes that starts as `start`, which is not empty, and then zeros.
+    pub fn share(&mut self, replay: &mut Replay, size: u64, start: &[u32]) -> Result<Shared> {
+        let gpu = replay.gpu.clone();
+        replay.pause()?;
+        gpu.flush()?;
+        let heaps = replay.objects.heaps.as_ref();
+        let addressed = heaps.map_or(Default::default(), |_| vk::BufferUsageFlags::SHADER_DEVICE_ADDRESS);
+        let buffer = gpu.buffer(size, vk::BufferUsageFlags::STORAGE_BUFFER | addressed, Placement::Device)?;
+        let start: &[u8] = bytemuck::cast_slice(start);
+        gpu.zero_buffer(buffer.handle(), start.len() as u64..size)?;
+        let region = vk::BufferCopy::default().size(start.len() as u64);
+        gpu.copy_buffer(gpu.stage(start)?.handle(), buffer.handle(), &[region]);
+        gpu.barrier();
+        let whole = vk::DescriptorBufferInfo::default().buffer(buffer.handle()).range(size);
+        self.buffer_set(&gpu)?.write(vk::WriteDescriptorSet::default().buffer_info(&[whole]));
+        Ok(Shared { buffer, size })
+    }
+
+    /// Records the draw at the cursor, which the replay is just before. Its shaders may only use atomics on the buffer.
+    pub fn run_with(
+        &mut self,
+        replay: &mut Replay,
+        cursor: &Cursor,
+        program: &Program,
+        scissors: &Scissors,
+        shared: &Shared,
+    ) -> Result<()> {
+        let gpu = replay.gpu.clone();
+        if program.uses_heaps || replay.depends_on_active_queries() {
+            replay.pause()?;
+            gpu.barrier();
+        }
+        let heaps = replay.objects.heaps.as_ref().filter(|_| program.uses_heaps);
+        let spare_heap = heaps.map_or(Ok(None), |heaps| heaps.lend(&shared.buffer, &replay.capture, cursor.event()))?;
+        if program.uses_heaps {
+            gpu.barrier();
+        }
+        replay.suspend_scopes()?;
+        replay.ready_to_draw()?;
+        program.bind(replay, scissors)?;
+        program.bind_buffer(replay, self.buffer_set(&gpu)?, spare_heap)?;
+        replay.draw_as_bound(cursor.event())?;
+        gpu.disturb_bound_state();
+        Ok(())
+    }
+}
+
+impl Shared {
+    pub fn copy(&self, replay: &mut Replay) -> Result<Buffer> {
+        replay.pause()?;
+        replay.gpu.barrier();
+        let copy = replay.gpu.readback(self.size)?;
+        replay.gpu.copy_buffer(self.buffer.handle(), copy.handle(), &[vk::BufferCopy::default().size(self.size)]);
+        Ok(copy)
+    }
+}

@@ -1,0 +1,138 @@
+//! Makes a fragment shader keep one word for each pixel in a storage buffer.
+//!
+//! The buffer starts with [`Tally::header`]. The pixels follow in rows from the top, and start as zeros.
+
+use super::PatchError;
+use super::editor::{Editor, Entry, Instruction};
+use spirv::{BuiltIn, Capability, Decoration, ExecutionMode, ExecutionModel, Op, Scope, StorageClass};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Tallied {
+    /// The fragments that pass the pipeline's tests, and that the shader does not discard.
+    Fragments,
+    /// Of the depths that it writes; see [`Tallied::depth`].
+    LeastDepth,
+    GreatestDepth,
+}
+
+impl Tallied {
+    /// The depth that a pixel's word stands for, if any fragment came there.
+    pub fn depth(self, word: u32) -> Option<f32> {
+        (word != 0).then(|| f32::from_bits(if self == Self::LeastDepth { !word } else { word - 1 }))
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Tally {
+    /// The buffer is binding 0 of this set.
+    pub set: u32,
+    /// The built-in that tells which layer of the attachments a fragment is for: `Layer` or `ViewIndex`.
+    pub layer: Option<BuiltIn>,
+    pub tallied: Tallied,
+}
+
+impl Tally {
+    /// Fragments of other layers, or beyond this size, are left out.
+    pub fn header([width, height]: [u32; 2], layer: u32) -> [u32; 3] {
+        [width, height, layer]
+    }
+
+    /// The result needs the `fragmentStoresAndAtomics` feature.
+    pub fn apply(&self, words: &[u32], entry_point: &str) -> Result<Vec<u32>, PatchError> {
+        let mut editor = Editor::parse(words)?;
+        let entry = editor.entry(ExecutionModel::Fragment, entry_point)?;
+        // A shader that stores runs before the tests, unless it asks for them first.
+        if self.tallied == Tallied::Fragments && !tests_early(&editor, &entry) {
+            let mode = [entry.function, ExecutionMode::EarlyFragmentTests as u32];
+            editor.modes.push(Instruction::new(Op::ExecutionMode, &mode));
+        }
+        let depth = editor.built_in(&entry, StorageClass::Output, BuiltIn::FragDepth);
+        editor.wrap(entry, |editor, entry| {
+            editor.emit_call(entry.function);
+            let (uint, bool) = (editor.uint(), editor.shared_type(Op::TypeBool, &[]));
+            let [zero, one] = [0, 1].map(|value| editor.constant(value));
+            let (op, value) = match depth.filter(|_| self.tallied != Tallied::Fragments) {
+                None => (Op::AtomicIAdd, one),
+                Some(depth) => {
+                    // Floats that are not negative are in the order of their bits. The others count as 0.
+                    let (written, infinity) = (editor.load(depth), editor.constant(f32::INFINITY.to_bits()));
+                    let bits = editor.bits(written);
+                    let is_positive = editor.emit(Op::ULessThanEqual, bool, &[bits, infinity]);
+                    let bits = editor.emit(Op::Select, uint, &[is_positive, bits, zero]);
+                    let word = match self.tallied {
+                        Tallied::LeastDepth => editor.emit(Op::Not, uint, &[bits]),
+                        _ => editor.emit(Op::IAdd, uint, &[bits, one]),
+                    };
+                    (Op::AtomicUMax, word)
+                }
+            };
+            let (pointer, is_wanted) = self.word_of_pixel(editor, entry);
+            let value = editor.emit(Op::Select, uint, &[is_wanted, value, zero]);
+            // Under the Vulkan memory model, device scope is an optional feature.
+            let has_model = editor.has_capability(Capability::VulkanMemoryModel);
+            let scope = editor.constant(if has_model { Scope::QueueFamily } else { Scope::Device } as u32);
+            editor.emit(op, uint, &[pointer, scope, zero, value]);
+        });
+        Ok(editor.into_words())
+    }
+
+    /// Declares the buffer. Returns a pointer into it, and whether that is to this fragment's own word.
+    fn word_of_pixel(&self, editor: &mut Editor, entry: &mut Entry) -> (u32, u32) {
+        let (class, block_kind) = match editor.is_at_least(3) {
+            true => (StorageClass::StorageBuffer, Decoration::Block),
+            false => (StorageClass::Uniform, Decoration::BufferBlock),
+        };
+        let (uint, float, bool) = (editor.uint(), editor.float(), editor.shared_type(Op::TypeBool, &[]));
+        let pixels = editor.new_type(Op::TypeRuntimeArray, &[uint]);
+        editor.decorate(pixels, Decoration::ArrayStride, &[4]);
+        let block = editor.new_type(Op::TypeStruct, &[uint, uint, uint, pixels]);
+        editor.decorate(block, block_kind, &[]);
+        (0..4).for_each(|member| editor.decorate_member(block, member, Decoration::Offset, member * 4));
+        let buffer = editor.variable(entry, class, block);
+        editor.decorate(buffer, Decoration::DescriptorSet, &[self.set]);
+        editor.decorate(buffer, Decoration::Binding, &[0]);
+        let word_pointer = editor.pointer(class, uint);
+        let members = [0, 1, 2, 3].map(|member| editor.constant(member));
+        let [width, height, wanted_layer] = [0, 1, 2].map(|member| {
+            let pointer = editor.emit(Op::AccessChain, word_pointer, &[buffer, members[member]]);
+            editor.emit(Op::Load, uint, &[pointer])
+        });
+
+        let (zero, vec4) = (members[0], editor.shared_type(Op::TypeVector, &[float, 4]));
+        let position = editor.load_built_in(entry, BuiltIn::FragCoord, vec4);
+        let [x, y] = [0, 1].map(|axis| {
+            let coordinate = editor.element(position, axis);
+            editor.emit(Op::ConvertFToU, uint, &[coordinate.id])
+        });
+        let layer = self.layer.map_or(zero, |built_in| {
+            if built_in == BuiltIn::ViewIndex {
+                editor.require(Capability::MultiView);
+                editor.require_extension("SPV_KHR_multiview");
+            } else {
+                editor.require(Capability::Geometry);
+            }
+            let layer = editor.load_built_in(entry, built_in, uint);
+            editor.bits(layer)
+        });
+        let mut is_wanted = editor.emit(Op::IEqual, bool, &[layer, wanted_layer]);
+        for bounded in [[x, width], [y, height]] {
+            let fits = editor.emit(Op::ULessThan, bool, &bounded);
+            is_wanted = editor.emit(Op::LogicalAnd, bool, &[is_wanted, fits]);
+        }
+        let row = editor.emit(Op::IMul, uint, &[y, width]);
+        let index = editor.emit(Op::IAdd, uint, &[row, x]);
+        let index = editor.emit(Op::Select, uint, &[is_wanted, index, zero]);
+        (editor.emit(Op::AccessChain, word_pointer, &[buffer, members[3], index]), is_wanted)
+    }
+}
+
+fn tests_early(editor: &Editor, entry: &Entry) -> bool {
+    editor.modes.iter().any(|mode| mode.operands == [entry.function, ExecutionMode::EarlyFragmentTests as u32])
+}
+
+/// Whether the depth test goes by a depth that this fragment shader writes.
+pub fn replaces_depth(words: &[u32], entry_point: &str) -> Result<bool, PatchError> {
+    let editor = Editor::parse(words)?;
+    let entry = editor.entry(ExecutionModel::Fragment, entry_point)?;
+    Ok(editor.built_in(&entry, StorageClass::Output, BuiltIn::FragDepth).is_some() && !tests_early(&editor, &entry))
+}

@@ -1,0 +1,8 @@
+#version 450
+
+layout(binding = 0) uniform usampler2D source;
+layout(location = 0) out uvec4 bits;
+
+void main() {
+    bits = uvec4(textureLod(source, fract(gl_FragCoord.xy / 8), 0));
+}
