@@ -7,6 +7,7 @@ mod cost_table;
 pub mod demo;
 pub mod gui;
 mod imaging;
+mod mesh_file;
 pub mod trace;
 mod worker;
 

@@ -22,6 +22,7 @@ mod image_overlays;
 mod images;
 mod launching;
 mod memory;
+mod meshes;
 mod overlay;
 mod queries;
 mod rays;

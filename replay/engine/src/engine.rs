@@ -117,6 +117,11 @@ impl Open {
                 let (pixel, event) = (crate::history::Site::find(&slice, x, y)?, capture.resolve(at)?);
                 self.ask(job, |replay, variants| crate::history::trace(replay, variants, &slice, pixel, event, job))
             }
+            Request::Mesh { at, choice } => {
+                let event = capture.resolve(at)?;
+                crate::mesh::check(&capture, event)?;
+                self.ask(job, |replay, variants| crate::mesh::read(replay, variants, event, choice, job))
+            }
             Request::Explain { frame, against, other: None } => self.explain(frame, against, None, job).map(Into::into),
             Request::Timeline { frame, samples } => {
                 let frame = capture.frame(frame)?;

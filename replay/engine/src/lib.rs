@@ -18,6 +18,7 @@ mod gpu;
 mod hints;
 mod history;
 mod image;
+mod mesh;
 mod mirror;
 mod objects;
 mod overlay;

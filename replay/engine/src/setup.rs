@@ -144,6 +144,7 @@ impl Plan {
                 && system.gpu == name,
             draw_parameters: false,
             adds_depth_clamp: false,
+            transform_feedback: false,
             buffer_addresses: false,
             null_descriptors: false,
             queue_family: family as u32,
@@ -192,6 +193,13 @@ impl Plan {
             self.traits.draw_parameters = true;
             let info = self.call.edit(0).get(f::pCreateInfo);
             info.next(Struct::VkPhysicalDeviceVulkan11Features).get(f::shaderDrawParameters).set(1);
+        }
+        // Meshes are read through it. A device with the extension must have the feature.
+        if let Some(name) = offered("VK_EXT_transform_feedback") {
+            self.extensions.push(name);
+            self.traits.transform_feedback = true;
+            let info = self.call.edit(0).get(f::pCreateInfo);
+            info.next(Struct::VkPhysicalDeviceTransformFeedbackFeaturesEXT).get(f::transformFeedback).set(1);
         }
         self.extensions.sort();
         self.extensions.dedup();
@@ -317,6 +325,11 @@ impl Plan {
             vk::PhysicalDevicePerformanceQueryFeaturesKHR::default().performance_counter_query_pools(true);
         let mut executables =
             vk::PhysicalDevicePipelineExecutablePropertiesFeaturesKHR::default().pipeline_executable_info(true);
+        let mut feedback = vk::PhysicalDeviceTransformFeedbackFeaturesEXT::default().transform_feedback(true);
+        let own = self.call.get(0).map_or(Value::NULL, |call| call.get(f::pCreateInfo));
+        if self.traits.transform_feedback && own.next(Struct::VkPhysicalDeviceTransformFeedbackFeaturesEXT).is_null() {
+            info = info.push_next(&mut feedback);
+        }
         if self.traits.instruments.hardware_counters {
             info = info.push_next(&mut counters);
         }

@@ -16,6 +16,7 @@ pub mod explain;
 mod find;
 pub mod generated;
 pub mod heaps;
+pub mod mesh;
 mod objects;
 mod shaders;
 mod siblings;

@@ -42,6 +42,13 @@ pub struct ShaderStage {
     reflection: OnceLock<Reflection>,
 }
 
+impl ShaderStage {
+    /// Constant ids, each with the bits of its value.
+    pub fn specialization(&self) -> &[(u32, u64)] {
+        &self.specialization
+    }
+}
+
 #[derive(Default)]
 pub(crate) struct Shaders {
     list: Vec<ShaderCode>,

@@ -96,6 +96,11 @@ pub enum Request {
         offset: u64,
         size: Option<u64>,
     },
+    /// The vertices of the draw at `at`.
+    Mesh {
+        at: At,
+        choice: MeshChoice,
+    },
     /// All frames as they ran, which takes no replay.
     AsRan,
     /// The other captures of the same run in any file's folder.
@@ -220,6 +225,7 @@ responses! {
     Overlay(Overlay),
     Buffer(BufferData),
     AsRan(AsRan),
+    Mesh(Mesh),
     Siblings(Vec<Sibling>),
     Explain(Explanation),
     Verify(Verification),

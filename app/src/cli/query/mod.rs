@@ -12,6 +12,7 @@ mod history;
 mod image;
 mod info;
 mod inspect;
+mod mesh;
 mod resources;
 mod shaders;
 mod timeline;
@@ -44,6 +45,8 @@ pub enum Query {
     Verify(Common),
     /// List the clears, copies and draws that touched a pixel
     History(With<history::Arguments>),
+    /// List a draw's vertices before or after a shader, or write them as OBJ or CSV
+    Mesh(With<mesh::Arguments>),
     /// Show what differs between two frames, or two captures, with the likeliest cause first
     Diff(With<diff::Arguments>),
     /// Score how unlike its neighbours each frame looks, and name the odd one
@@ -154,6 +157,7 @@ impl Query {
             Self::Explain(arguments) => explain::run(arguments, capture, format),
             Self::Verify(_) => verify::run(capture, format),
             Self::History(with) => history::run(&with.own, capture, format),
+            Self::Mesh(with) => mesh::run(&with.own, capture, format),
             Self::Diff(with) => diff::run(&with.own, capture, format),
             Self::Frames(_) => frames::run(capture, format),
             Self::Shaders(with) => shaders::run(&with.own, capture, format),
@@ -178,6 +182,7 @@ impl Query {
             | Self::Image(With { common, .. })
             | Self::Hints(With { common, .. })
             | Self::History(With { common, .. })
+            | Self::Mesh(With { common, .. })
             | Self::Shaders(With { common, .. })
             | Self::Timeline(With { common, .. }) => common,
         }

@@ -142,6 +142,14 @@ impl Gpu {
         self.buffer(size, vk::BufferUsageFlags::empty(), Placement::Host)
     }
 
+    /// Runs what is recorded, and gives the first bytes of a buffer.
+    pub fn read_start(self: &Rc<Self>, buffer: &Buffer, size: u64) -> Result<Vec<u8>> {
+        let (copy, region) = (self.readback(size)?, vk::BufferCopy::default().size(size));
+        self.barrier();
+        self.copy_buffer(buffer.handle(), copy.handle(), (size > 0).then_some(region).as_slice());
+        Ok(copy.read()?.to_vec())
+    }
+
     /// A host buffer with these contents, to copy from. It may flush first, to bound the memory that staging takes.
     pub fn stage(self: &Rc<Self>, bytes: &[u8]) -> Result<Buffer> {
         if self.staged_bytes.get() > STAGING_BUDGET {

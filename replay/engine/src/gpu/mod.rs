@@ -44,6 +44,7 @@ pub struct Traits {
     pub draw_parameters: bool,
     /// The replay enabled `depthClamp` for its own use, so it must set the state that shader objects then need.
     pub adds_depth_clamp: bool,
+    pub transform_feedback: bool,
     pub buffer_addresses: bool,
     pub null_descriptors: bool,
     pub queue_family: u32,

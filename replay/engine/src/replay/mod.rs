@@ -4,6 +4,7 @@
 //! checkpoint first. It can [pause](Replay::pause) inside a pass, which ends the pass so that other work can be done,
 //! and the next command begins it again with its attachments loaded and its state bound.
 
+mod aside;
 mod barrier;
 mod descriptor_buffers;
 mod generated;

@@ -96,6 +96,14 @@ impl Replay {
         self.suspend_condition()
     }
 
+    /// How far stream-out has got in one of its buffers, from where that is bound.
+    pub fn streamed_bytes(&mut self, buffer: u32) -> Result<u64> {
+        self.pause()?;
+        let Some(counters) = &self.scopes.counters else { return Ok(0) };
+        let counters = self.gpu.read_start(counters, counters.size)?;
+        Ok(counters.as_chunks().0.get(buffer as usize).map_or(0, |bytes| u32::from_le_bytes(*bytes).into()))
+    }
+
     fn record_with_counters(&mut self, command: Command) -> Result<()> {
         let usage = vk::BufferUsageFlags::TRANSFORM_FEEDBACK_COUNTER_BUFFER_EXT;
         let counters = match &mut self.scopes.counters {

@@ -20,6 +20,10 @@ pub struct Changes {
     pub wireframe: bool,
     /// Stops before the rasteriser, and drops the fragment shader.
     pub discards_primitives: bool,
+    /// For one that discards them: it runs in [`super::Program::alone`], and its edit may drop stages.
+    pub runs_alone: bool,
+    /// A list of points, with no restart.
+    pub as_points: bool,
 }
 
 /// The sample mask.
@@ -54,6 +58,9 @@ impl Changes {
             Dynamic::DEPTH_CLAMP_ENABLE_EXT | Dynamic::DEPTH_CLIP_ENABLE_EXT => self.clamps_depth,
             Dynamic::POLYGON_MODE_EXT => self.wireframe,
             Dynamic::RASTERIZER_DISCARD_ENABLE => self.discards_primitives,
+            Dynamic::PRIMITIVE_TOPOLOGY | Dynamic::PRIMITIVE_RESTART_ENABLE | Dynamic::PATCH_CONTROL_POINTS_EXT => {
+                self.as_points
+            }
             Dynamic::DEPTH_WRITE_ENABLE
             | Dynamic::STENCIL_WRITE_MASK
             | Dynamic::LOGIC_OP_ENABLE_EXT

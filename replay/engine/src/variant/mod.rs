@@ -5,6 +5,7 @@
 
 mod chain;
 mod changes;
+mod empty_pass;
 mod mappings;
 mod program;
 mod recipe;
@@ -14,8 +15,8 @@ mod shared;
 
 pub use changes::{Changes, Samples};
 pub use program::{Program, Scissors};
-pub use shaders::Shaders;
 pub use shared::Shared;
+pub use shaders::{Shaders, Stage};
 
 use crate::error::Result;
 use crate::gpu::{Buffer, Gpu, Placement, SingleSet};
@@ -139,6 +140,40 @@ impl Variants {
         size: u64,
         start: &[u32],
     ) -> Result<Buffer> {
+        self.with_buffer(replay, cursor, program, size, start, |replay, bind_buffer| {
+            replay.ready_to_draw()?;
+            program.bind(replay, scissors)?;
+            bind_buffer(replay)?;
+            replay.draw_as_bound(cursor.event())
+        })
+    }
+
+    /// As [`Self::run`], for a variant that runs alone. `record` takes the place of the event's own call.
+    pub fn run_alone(
+        &mut self,
+        replay: &mut Replay,
+        cursor: &Cursor,
+        program: &Program,
+        scissors: &Scissors,
+        size: u64,
+        record: impl FnOnce(&Replay) -> Result<()>,
+    ) -> Result<Buffer> {
+        self.with_buffer(replay, cursor, program, size, &[], |replay, bind_buffer| {
+            replay.draw_aside(cursor.event(), |replay| {
+                program.alone(replay, scissors, || bind_buffer(replay).and_then(|()| record(replay)))
+            })
+        })
+    }
+
+    fn with_buffer(
+        &mut self,
+        replay: &mut Replay,
+        cursor: &Cursor,
+        program: &Program,
+        size: u64,
+        start: &[u32],
+        run: impl FnOnce(&mut Replay, &dyn Fn(&Replay) -> Result<()>) -> Result<()>,
+    ) -> Result<Buffer> {
         let gpu = replay.gpu.clone();
         replay.pause()?;
         gpu.flush()?;
@@ -155,10 +190,7 @@ impl Variants {
         gpu.barrier();
         let (set, whole) = (self.buffer_set(&gpu)?, vk::DescriptorBufferInfo::default().buffer(buffer.handle()));
         set.write(vk::WriteDescriptorSet::default().buffer_info(&[whole.range(size)]));
-        replay.ready_to_draw()?;
-        program.bind(replay, scissors)?;
-        program.bind_buffer(replay, set, spare_heap)?;
-        replay.draw_as_bound(cursor.event())?;
+        run(replay, &|replay| program.bind_buffer(replay, set, spare_heap))?;
         replay.pause()?;
         gpu.disturb_bound_state();
         let copy = gpu.readback(size)?;

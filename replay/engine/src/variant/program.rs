@@ -76,6 +76,12 @@ impl Program {
         Ok(())
     }
 
+    /// Within [`Replay::draw_aside`], binds it in a pass that has no attachments and one view, for `record` to draw in.
+    pub fn alone(&self, replay: &Replay, scissors: &Scissors, record: impl FnOnce() -> Result<()>) -> Result<()> {
+        let is_dynamic = matches!(self.shading, Shading::Objects(_));
+        super::empty_pass::within(replay, is_dynamic, || self.bind(replay, scissors).and_then(|()| record()))
+    }
+
     /// `heap` is the `VkBindHeapInfoEXT` of one that holds the buffer, for an event that has none of its own.
     pub(super) fn bind_buffer(&self, replay: &Replay, set: &SingleSet, heap: Option<[u64; 6]>) -> Result<()> {
         self.buffer_layout.iter().for_each(|(layout, number)| set.bind(self.bind_point(), layout.handle(), *number));

@@ -85,7 +85,7 @@ impl Shaders<'_> {
             }
         });
         let stages: Vec<_> = stages.collect();
-        let chain = Chain::of(&self.pieces, &ABOUT_CREATION);
+        let chain = Chain::of(if changes.runs_alone { &[] } else { &self.pieces }, &ABOUT_CREATION);
         let flags = vk::PipelineCreateFlags2KHR::from_raw(u64::from(self.flags().as_raw()) | PIPELINE_FLAG);
         let heap_flags = vk::PipelineCreateFlags2CreateInfoKHR { p_next: chain.first(), flags, ..Default::default() };
         let p_next = if self.uses_heaps { (&raw const heap_flags).cast() } else { chain.first() };
@@ -143,7 +143,7 @@ impl Shaders<'_> {
         let unwritten = vec![vk::PipelineColorBlendAttachmentState::default(); subpass.colors];
         let blend = vk::PipelineColorBlendStateCreateInfo::default().attachments(&unwritten);
 
-        let info = vk::GraphicsPipelineCreateInfo {
+        let mut info = vk::GraphicsPipelineCreateInfo {
             p_vertex_input_state: pipeline.vertex_input().as_ptr(),
             p_input_assembly_state: pipeline.part(Part::InputAssembly).as_ptr(),
             p_tessellation_state: pipeline.part(Part::Tessellation).as_ptr(),
@@ -157,6 +157,14 @@ impl Shaders<'_> {
             subpass: subpass.number,
             ..info
         };
+        let points = vk::PipelineInputAssemblyStateCreateInfo::default().topology(vk::PrimitiveTopology::POINT_LIST);
+        if changes.as_points {
+            (info.p_input_assembly_state, info.p_tessellation_state) = (&points, std::ptr::null());
+        }
+        let empty_pass = changes.runs_alone.then(|| super::empty_pass::create(&self.replay.gpu)).transpose()?;
+        if let Some(pass) = &empty_pass {
+            (info.render_pass, info.subpass, info.p_color_blend_state) = (pass.handle(), 0, std::ptr::null());
+        }
         // SAFETY: each part is the program's own or a valid stand-in, and all of them outlive the call.
         unsafe { self.replay.gpu.graphics_pipeline(info) }
     }

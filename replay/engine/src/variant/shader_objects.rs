@@ -42,8 +42,10 @@ impl ShaderObjects {
     /// For a draw, it also makes the changes, and writes to no attachment.
     pub(super) fn bind(&self, replay: &Replay, changes: Changes, subpass: Option<Subpass>, samples: u32) -> Result<()> {
         use Command::*;
-        let (stages, shaders): (Vec<_>, Vec<u64>) =
-            self.stages.iter().map(|(stage, shader)| (*stage, shader.as_ref().map_or(0, Owned::raw))).unzip();
+        let dropped = [Stages::TESSELLATION_CONTROL, Stages::TESSELLATION_EVALUATION, Stages::GEOMETRY].into_iter();
+        let dropped = dropped.filter(|stage| changes.runs_alone && self.stages.iter().all(|it| it.0 != *stage));
+        let own = self.stages.iter().map(|(stage, shader)| (*stage, shader.as_ref().map_or(0, Owned::raw)));
+        let (stages, shaders): (Vec<_>, Vec<u64>) = own.chain(dropped.map(|stage| (stage, 0))).unzip();
         // SAFETY: shader objects bring all of these commands, and each array has as many elements as is stated.
         let record = |command, arguments: &[u64]| unsafe { replay.objects.functions.record_with(command, arguments) };
         record(vkCmdBindShadersEXT, &[stages.len() as u64, stages.as_ptr() as u64, shaders.as_ptr() as u64])?;
@@ -61,6 +63,8 @@ impl ShaderObjects {
             (changes.clamps_depth && subpass.has_depth_clip_state, vkCmdSetDepthClipEnableEXT, 0),
             (changes.wireframe, vkCmdSetPolygonModeEXT, vk::PolygonMode::LINE.as_raw() as u64),
             (changes.discards_primitives, vkCmdSetRasterizerDiscardEnable, 1),
+            (changes.as_points, vkCmdSetPrimitiveTopology, vk::PrimitiveTopology::POINT_LIST.as_raw() as u64),
+            (changes.as_points, vkCmdSetPrimitiveRestartEnable, 0),
             (true, vkCmdSetDepthWriteEnable, 0),
             (true, vkCmdSetLogicOpEnableEXT, 0),
         ];

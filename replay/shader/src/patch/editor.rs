@@ -31,7 +31,7 @@ impl Instruction {
 
 /// The entry point that is being patched.
 pub(super) struct Entry {
-    model: ExecutionModel,
+    pub model: ExecutionModel,
     name: String,
     pub function: u32,
     pub interface: Vec<u32>,
@@ -47,7 +47,7 @@ pub(super) struct Editor {
     entry_points: Vec<Instruction>,
     pub modes: Vec<Instruction>,
     debug: Vec<Instruction>,
-    annotations: Vec<Instruction>,
+    pub annotations: Vec<Instruction>,
     pub globals: Vec<Instruction>,
     pub functions: Vec<Instruction>,
 }

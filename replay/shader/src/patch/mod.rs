@@ -6,18 +6,24 @@ mod editor;
 mod footprints;
 mod fragment_log;
 mod interface;
+mod meshlet_log;
+mod outputs;
 mod primitive_key;
 mod stores;
 mod tally;
+mod vertex_stream;
 
 pub use address_lookup::AddressTable;
 pub use addresses::Relocation;
 pub use footprints::{Footprints, MINIFIED, Reads};
 pub use fragment_log::{FragmentLog, LoggedFragment, LoggingShader, empty_fragment_shader};
 pub use interface::first_free_location;
+pub use meshlet_log::{Meshlet, MeshletLog};
+pub use outputs::{Output, Outputs, Specialised};
 pub use primitive_key::pass_primitive_key;
 pub use stores::remove_stores;
 pub use tally::{Tallied, Tally, replaces_depth};
+pub use vertex_stream::{VertexStream, fix_view_index, forward_primitive_key};
 
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
 pub enum PatchError {

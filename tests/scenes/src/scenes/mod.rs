@@ -23,6 +23,7 @@ mod layers;
 mod libraries;
 mod material;
 mod memory;
+mod meshes;
 mod multisampled;
 mod multiview;
 mod odd_textures;
@@ -69,6 +70,7 @@ pub const COMMON: &[(&str, Scene)] = &[
     ("mapped-target", memory::mapped_target::run),
     ("recycled-memory", memory::recycled::run),
     ("shared-binding", memory::shared_binding::run),
+    ("meshes", meshes::run),
     ("multisampled", multisampled::run),
     ("multiview", multiview::run),
     ("multiview-in-pass", multiview::run_in_pass),
@@ -117,6 +119,7 @@ pub const RECENT: &[(&str, Scene)] = &[
     ("generated-shaders", generated::shaders::run),
     ("indirect-copies", generated::copies::run),
     ("ignored-pointers", ignored_pointers::run),
+    ("mesh-shaders", meshes::run_mesh_shaders),
     ("libraries", libraries::run),
     ("shader-objects", shader_objects::run),
 ];

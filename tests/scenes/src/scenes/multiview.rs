@@ -34,7 +34,8 @@ fn run_with(options: &Options, has_pass: bool) {
     let pool = gpu.own(call!(device.create_query_pool(&info, None)), ash::Device::destroy_query_pool);
     let layout = gpu.layout(&[]);
     let stages = &[QUAD, (vk::ShaderStageFlags::FRAGMENT, spirv!("views.frag"))];
-    let (pass, framebuffer) = if has_pass { create_pass(gpu, &views, view) } else { Default::default() };
+    let (pass, framebuffer) =
+        if has_pass { create_pass(gpu, &views, view, Layout::COLOR_ATTACHMENT_OPTIMAL) } else { Default::default() };
     let recipe = Recipe::new(&Target::new(gpu, &views, None, None), layout);
     let pipeline = Recipe { stages, view_mask: 3, pass, ..recipe }.build(gpu);
 
@@ -80,10 +81,11 @@ fn run_with(options: &Options, has_pass: bool) {
     }
 }
 
-fn create_pass(gpu: &Gpu, image: &Image, view: vk::ImageView) -> (vk::RenderPass, vk::Framebuffer) {
+/// It clears both views, which are in the layout `first`.
+pub fn create_pass(gpu: &Gpu, image: &Image, view: vk::ImageView, first: Layout) -> (vk::RenderPass, vk::Framebuffer) {
     let layout = Layout::COLOR_ATTACHMENT_OPTIMAL;
     let attachment = vk::AttachmentDescription::default().format(image.format).samples(vk::SampleCountFlags::TYPE_1);
-    let attachments = [attachment.load_op(vk::AttachmentLoadOp::CLEAR).initial_layout(layout).final_layout(layout)];
+    let attachments = [attachment.load_op(vk::AttachmentLoadOp::CLEAR).initial_layout(first).final_layout(layout)];
     let colors = [vk::AttachmentReference { attachment: 0, layout }];
     let subpasses = [vk::SubpassDescription::default().color_attachments(&colors)];
     let mut masks = vk::RenderPassMultiviewCreateInfo::default().view_masks(&[3]);

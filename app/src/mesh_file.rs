@@ -1,0 +1,179 @@
+//! A mesh as a table, and as CSV and OBJ files, for the GUI and the command line alike.
+
+use framelight_protocol::{Mesh, MeshStage, PrimitiveShape};
+use std::collections::HashMap;
+use std::fs::File;
+use std::io::{self, BufWriter, Write};
+use std::path::Path;
+
+/// A column that says which vertex a row is.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Key {
+    Draw,
+    Instance,
+    View,
+    Index,
+    Vertex,
+    Primitive,
+}
+
+impl Key {
+    pub const ALL: [Self; 6] = [Self::Draw, Self::Instance, Self::View, Self::Primitive, Self::Index, Self::Vertex];
+
+    pub fn name(self) -> &'static str {
+        ["draw", "instance", "view", "index", "vertex", "primitive"][self as usize]
+    }
+
+    /// Those that tell this mesh's rows apart.
+    pub fn of(mesh: &Mesh) -> Vec<Self> {
+        let first = mesh.batches.first().cloned().unwrap_or_default();
+        let tells = |key: &Self| match key {
+            Self::Draw => mesh.options.draws > 1 && !matches!(mesh.stage, MeshStage::StreamOut(_)),
+            Self::Instance => first.instance.is_some() && mesh.options.instances != (0..1),
+            Self::View => first.view.is_some(),
+            Self::Index => mesh.is_indexed,
+            Self::Vertex => !mesh.origins.is_empty(),
+            Self::Primitive => !matches!(mesh.stage, MeshStage::Input | MeshStage::Vertex),
+        };
+        Self::ALL.into_iter().filter(tells).collect()
+    }
+
+    pub fn value(self, mesh: &Mesh, row: usize) -> Option<u32> {
+        let batch = mesh.batch_of(row);
+        match self {
+            Self::Draw => Some(batch.draw).filter(|_| !matches!(mesh.stage, MeshStage::StreamOut(_))),
+            Self::Instance => batch.instance,
+            Self::View => batch.view,
+            Self::Index => mesh.index(row),
+            Self::Vertex => mesh.origin(row).filter(|origin| !origin.is_restart).map(|origin| origin.vertex),
+            Self::Primitive => Some(((row - batch.rows.start) / mesh.shape.corners()) as u32)
+                .filter(|_| !matches!(mesh.stage, MeshStage::Input | MeshStage::Vertex)),
+        }
+    }
+
+    pub fn text(self, mesh: &Mesh, row: usize) -> String {
+        let absent = if self == Self::Index { "restart" } else { "" };
+        self.value(mesh, row).map_or(absent.into(), |value| value.to_string())
+    }
+}
+
+/// One for each component of each column.
+pub fn headings(mesh: &Mesh) -> Vec<String> {
+    let mut headings: Vec<_> =
+        ["row"].into_iter().chain(Key::of(mesh).into_iter().map(Key::name)).map(String::from).collect();
+    for column in &mesh.columns {
+        let axes = "xyzw".chars().take(column.components);
+        headings.extend(axes.map(|axis| match column.components {
+            1 => column.name.clone(),
+            _ => format!("{}.{axis}", column.name),
+        }));
+    }
+    headings
+}
+
+/// What stands under [`headings`]. A value that there is none of is empty.
+pub fn cells(mesh: &Mesh, keys: &[Key], row: usize) -> Vec<String> {
+    let mut cells = vec![row.to_string()];
+    cells.extend(keys.iter().map(|key| key.text(mesh, row)));
+    for column in 0..mesh.columns.len() {
+        let has_value = mesh.has_value(row, column);
+        cells
+            .extend(mesh.numbers(row, column).map(|number| if has_value { number.to_string() } else { String::new() }));
+    }
+    cells
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Form {
+    Csv,
+    /// With the column that holds positions.
+    Obj(usize),
+}
+
+impl Form {
+    /// By a path's extension.
+    pub fn of(path: &Path, position: Option<usize>) -> Result<Self, &'static str> {
+        match path.extension().unwrap_or_default().to_string_lossy().to_lowercase().as_str() {
+            "csv" => Ok(Self::Csv),
+            "obj" => position.map(Self::Obj).ok_or("this stage has no positions; choose another, or write a .csv"),
+            _ => Err("the name of a mesh's file must end in .obj or .csv"),
+        }
+    }
+
+    pub fn write(self, mesh: &Mesh, path: &Path) -> io::Result<()> {
+        let mut file = BufWriter::new(File::create(path)?);
+        match self {
+            Self::Csv => write_csv(mesh, &mut file)?,
+            Self::Obj(position) => write_obj(mesh, position, &mut file)?,
+        }
+        file.flush()
+    }
+}
+
+fn write_csv(mesh: &Mesh, file: &mut impl Write) -> io::Result<()> {
+    let quoted = |name: String| {
+        if name.contains([',', '"', '\n', '\r']) { format!("\"{}\"", name.replace('"', "\"\"")) } else { name }
+    };
+    writeln!(file, "{}", headings(mesh).into_iter().map(quoted).collect::<Vec<_>>().join(","))?;
+    let keys = Key::of(mesh);
+    (0..mesh.row_count()).try_for_each(|row| writeln!(file, "{}", cells(mesh, &keys, row).join(",")))
+}
+
+/// A vertex is written once for each object that has it. Primitives with a corner that has no place are left out.
+fn write_obj(mesh: &Mesh, position: usize, file: &mut impl Write) -> io::Result<()> {
+    let named = |parts: &[&str], components: &[usize]| {
+        mesh.columns.iter().position(|column| {
+            components.contains(&column.components) && parts.iter().any(|it| column.name.to_lowercase().contains(it))
+        })
+    };
+    let (normal, uv) = (named(&["norm"], &[3, 4]), named(&["uv", "texc", "tex_c"], &[2, 3]));
+    let place = |row| {
+        let [x, y, z, w] = mesh.floats(row, position);
+        let w = if mesh.is_clip_space(position) { w } else { 1.0 };
+        Some([x / w, y / w, z / w])
+            .filter(|it| w > 0.0 && it.iter().all(|it| it.is_finite()) && mesh.has_value(row, position))
+    };
+    let letter = match mesh.shape {
+        PrimitiveShape::Points => 'p',
+        PrimitiveShape::Lines => 'l',
+        PrimitiveShape::Triangles => 'f',
+    };
+    writeln!(file, "# Frame {}, event {}, {}", mesh.event.frame, mesh.event.event, mesh.stage)?;
+    let (mut numbers, mut written, mut left_out, mut object) = (HashMap::new(), 0, 0, None);
+    for primitive in 0..mesh.primitive_count() {
+        let Some(corners) = mesh.primitive(primitive).map(|row| Some((row, place(row)?))).collect::<Option<Vec<_>>>()
+        else {
+            left_out += 1;
+            continue;
+        };
+        let batch = mesh.batch_of(corners[0].0);
+        if object.replace(batch.rows.start) != Some(batch.rows.start) {
+            numbers.clear();
+            let part = |name, value: Option<u32>| value.map(|value| format!("_{name}{value}")).unwrap_or_default();
+            writeln!(file, "o draw{}{}{}", batch.draw, part("instance", batch.instance), part("view", batch.view))?;
+        }
+        let mut line = letter.to_string();
+        for (row, [x, y, z]) in corners {
+            let others = [normal, uv].map(|column| column.map(|column| mesh.floats(row, column)));
+            let bits = ([x, y, z].map(f32::to_bits), others.map(|it| it.map(|it| it.map(f32::to_bits))));
+            let number = *numbers.entry(bits).or_insert(written + 1);
+            if number > written {
+                written += 1;
+                writeln!(file, "v {x} {y} {z}")?;
+                others[0].iter().try_for_each(|[x, y, z, _]| writeln!(file, "vn {x} {y} {z}"))?;
+                others[1].iter().try_for_each(|[u, v, ..]| writeln!(file, "vt {u} {v}"))?;
+            }
+            line += &match (uv.filter(|_| letter != 'p'), normal.filter(|_| letter == 'f')) {
+                (None, None) => format!(" {number}"),
+                (Some(_), None) => format!(" {number}/{number}"),
+                (None, Some(_)) => format!(" {number}//{number}"),
+                (Some(_), Some(_)) => format!(" {number}/{number}/{number}"),
+            };
+        }
+        writeln!(file, "{line}")?;
+    }
+    if left_out > 0 {
+        writeln!(file, "# Left out for a corner that is missing, not finite or behind the eye: {left_out}")?;
+    }
+    Ok(())
+}

@@ -1,0 +1,61 @@
+//! Primitives from a run of vertices, as the specification's "Primitive Topologies" makes them.
+
+use ash::vk::PrimitiveTopology as Topology;
+use framelight_protocol::PrimitiveShape as Shape;
+use std::ops::Range;
+
+/// Patches of three control points are taken for triangles, and others for points.
+pub(super) fn shape_of(topology: Topology, patch_size: u32) -> Shape {
+    match topology {
+        Topology::POINT_LIST => Shape::Points,
+        Topology::PATCH_LIST if patch_size != 3 => Shape::Points,
+        Topology::LINE_LIST
+        | Topology::LINE_STRIP
+        | Topology::LINE_LIST_WITH_ADJACENCY
+        | Topology::LINE_STRIP_WITH_ADJACENCY => Shape::Lines,
+        _ => Shape::Triangles,
+    }
+}
+
+/// Adds the corners of each primitive of `rows`, which hold no restart. Adjacent vertices are not corners.
+pub fn assemble(topology: Topology, patch_size: u32, rows: Range<u32>, corners: &mut Vec<u32>) {
+    let (step, span, even, odd): (u32, u32, &[u32], &[u32]) = match (topology, shape_of(topology, patch_size)) {
+        (Topology::LINE_STRIP, _) => (1, 2, &[0, 1], &[0, 1]),
+        (Topology::LINE_LIST_WITH_ADJACENCY, _) => (4, 4, &[1, 2], &[1, 2]),
+        (Topology::LINE_STRIP_WITH_ADJACENCY, _) => (1, 4, &[1, 2], &[1, 2]),
+        (Topology::TRIANGLE_STRIP, _) => (1, 3, &[0, 1, 2], &[0, 2, 1]),
+        (Topology::TRIANGLE_LIST_WITH_ADJACENCY, _) => (6, 6, &[0, 2, 4], &[0, 2, 4]),
+        (Topology::TRIANGLE_STRIP_WITH_ADJACENCY, _) => (2, 6, &[0, 2, 4], &[0, 4, 2]),
+        (Topology::TRIANGLE_FAN, _) => {
+            return (rows.start + 2..rows.end).for_each(|last| corners.extend([last - 1, last, rows.start]));
+        }
+        (_, shape) => return corners.extend(list_corners(shape, rows)),
+    };
+    for (number, first) in (rows.start..(rows.end + 1).saturating_sub(span)).step_by(step as usize).enumerate() {
+        corners.extend(if number % 2 == 0 { even } else { odd }.iter().map(|corner| first + corner));
+    }
+}
+
+/// The corners of a list, which are its rows but for an incomplete last primitive.
+pub fn list_corners(shape: Shape, rows: Range<u32>) -> Range<u32> {
+    rows.start..rows.end - (rows.len() % shape.corners()) as u32
+}
+
+#[test]
+fn each_topology_gives_the_primitives_of_the_specification() {
+    let corners = |topology, count: u32| {
+        let mut corners = Vec::new();
+        assemble(topology, 3, 10..10 + count, &mut corners);
+        corners.iter().map(|row| row - 10).collect::<Vec<_>>()
+    };
+    assert_eq!(corners(Topology::LINE_LIST, 5), [0, 1, 2, 3]);
+    assert_eq!(corners(Topology::LINE_STRIP, 3), [0, 1, 1, 2]);
+    assert_eq!(corners(Topology::PATCH_LIST, 7), [0, 1, 2, 3, 4, 5]);
+    assert_eq!(corners(Topology::TRIANGLE_STRIP, 5), [0, 1, 2, 1, 3, 2, 2, 3, 4]);
+    assert_eq!(corners(Topology::TRIANGLE_STRIP, 2), [0; 0]);
+    assert_eq!(corners(Topology::TRIANGLE_FAN, 4), [1, 2, 0, 2, 3, 0]);
+    assert_eq!(corners(Topology::LINE_LIST_WITH_ADJACENCY, 9), [1, 2, 5, 6]);
+    assert_eq!(corners(Topology::LINE_STRIP_WITH_ADJACENCY, 5), [1, 2, 2, 3]);
+    assert_eq!(corners(Topology::TRIANGLE_LIST_WITH_ADJACENCY, 11), [0, 2, 4]);
+    assert_eq!(corners(Topology::TRIANGLE_STRIP_WITH_ADJACENCY, 9), [0, 2, 4, 2, 6, 4]);
+}

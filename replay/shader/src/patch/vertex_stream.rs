@@ -1,0 +1,194 @@
+//! Makes a vertex, tessellation or geometry shader send all that it puts out to transform feedback, in primitive order.
+
+use super::PatchError;
+use super::editor::{Editor, Entry, Instruction};
+use super::interface::Typed;
+use super::outputs::{Output, Specialised};
+use spirv::{BuiltIn, Capability, Decoration, ExecutionMode, ExecutionModel, Op, StorageClass};
+use std::ops::Range;
+
+/// `gl_MaxPatchVertices`, which is the length that compilers give to the inputs of tessellation shaders.
+const MAX_PATCH_VERTICES: u32 = 32;
+
+/// A vertex's record is the words of its outputs. After tessellation or geometry, the number of the patch or
+/// primitive that it came from follows, and then with `key_location` its instance and its draw.
+pub struct VertexStream<'a> {
+    pub outputs: &'a [Output],
+    /// Where the stage before passes on what `pass_primitive_key` gives.
+    pub key_location: Option<u32>,
+    /// The words of the record that go to buffer 0, padded to a multiple of four.
+    pub window: Range<usize>,
+    /// The geometry stream that is kept.
+    pub stream: u32,
+}
+
+impl VertexStream<'_> {
+    pub fn apply(&self, shader: Specialised) -> Result<Vec<u32>, PatchError> {
+        let mut editor = Editor::parse(shader.words)?;
+        let mut entry = editor.entry(shader.model, shader.entry_point)?;
+        let variables = editor.interface(&entry, StorageClass::Output);
+        editor.detach_outputs(&mut entry, StorageClass::Private);
+        editor.require(Capability::TransformFeedback);
+        editor.modes.push(Instruction::new(Op::ExecutionMode, &[entry.function, ExecutionMode::Xfb as u32]));
+        let send = editor.define(|editor| self.send(editor, &mut entry, shader.model));
+        self.send_at_each_emit(&mut editor, send);
+        editor.wrap(entry, |editor, entry| {
+            // What the shader leaves unwritten then reads the same in every run.
+            for Typed { id, ty } in variables {
+                if editor.globals.iter().any(|it| it.op() == Op::Variable && it.at(1) == id && it.at(3) == 0) {
+                    let zero = editor.new_id();
+                    editor.globals.push(Instruction::new(Op::ConstantNull, &[ty, zero]));
+                    editor.emit_void(Op::Store, &[id, zero]);
+                }
+            }
+            editor.emit_call(entry.function);
+            if shader.model != ExecutionModel::Geometry {
+                editor.emit_call(send);
+            }
+        });
+        Ok(editor.into_words())
+    }
+
+    fn send(&self, editor: &mut Editor, entry: &mut Entry, model: ExecutionModel) {
+        let (uint, float, zero, mut words) = (editor.uint(), editor.float(), editor.constant(0), Vec::new());
+        for output in self.outputs {
+            let value = editor.load_output(output, StorageClass::Private, None);
+            words.extend(editor.output_words(output, value));
+        }
+        if model != ExecutionModel::Vertex {
+            let primitive = editor.load_built_in(entry, BuiltIn::PrimitiveId, uint);
+            words.push(editor.bits(primitive));
+        }
+        if let Some(location) = self.key_location {
+            let key = load_key(editor, entry, location);
+            words.extend([0, 1].map(|part| editor.element(key, part).id));
+        }
+        let (quad, quads) = (editor.shared_type(Op::TypeVector, &[uint, 4]), self.window.len().div_ceil(4) as u32);
+        for location in 0..quads {
+            let variable = editor.variable(entry, StorageClass::Output, quad);
+            editor.decorate(variable, Decoration::Location, &[location]);
+            editor.decorate(variable, Decoration::XfbBuffer, &[0]);
+            editor.decorate(variable, Decoration::XfbStride, &[quads * 16]);
+            editor.decorate(variable, Decoration::Offset, &[location * 16]);
+            let first = self.window.start + location as usize * 4;
+            let parts = [0, 1, 2, 3].map(|part| words.get(first + part).copied().unwrap_or(zero));
+            let value = editor.emit(Op::CompositeConstruct, quad, &parts);
+            editor.emit_void(Op::Store, &[variable, value]);
+        }
+        // Nothing is rasterised, but drivers expect a position, and points must have a size where they can.
+        let one = editor.constant(1f32.to_bits());
+        let (one, vector) = (editor.emit(Op::Bitcast, float, &[one]), editor.shared_type(Op::TypeVector, &[float, 4]));
+        let position = Typed { id: editor.emit(Op::CompositeConstruct, vector, &[one; 4]), ty: vector };
+        let is_sized = match model {
+            ExecutionModel::Geometry => editor.has_capability(Capability::GeometryPointSize),
+            ExecutionModel::TessellationEvaluation => editor.has_capability(Capability::TessellationPointSize),
+            _ => true,
+        };
+        let size = is_sized.then_some((BuiltIn::PointSize, Typed { id: one, ty: float }));
+        for (built_in, value) in [(BuiltIn::Position, position)].into_iter().chain(size) {
+            let variable = editor.variable(entry, StorageClass::Output, value.ty);
+            editor.decorate(variable, Decoration::BuiltIn, &[built_in as u32]);
+            editor.emit_void(Op::Store, &[variable, value.id]);
+        }
+    }
+
+    fn send_at_each_emit(&self, editor: &mut Editor, send: u32) {
+        for instruction in std::mem::take(&mut editor.functions) {
+            let (op, stream) = match instruction.op() {
+                op @ (Op::EmitVertex | Op::EndPrimitive) => (op, 0),
+                Op::EmitStreamVertex => (Op::EmitVertex, editor.constant_value(instruction.at(0)).unwrap_or(0)),
+                Op::EndStreamPrimitive => (Op::EndPrimitive, editor.constant_value(instruction.at(0)).unwrap_or(0)),
+                _ => {
+                    editor.functions.push(instruction);
+                    continue;
+                }
+            };
+            if stream == self.stream && op == Op::EmitVertex {
+                editor.emit_call(send);
+            }
+            if stream == self.stream {
+                editor.emit_void(op, &[]);
+            }
+        }
+    }
+}
+
+/// Declares the key as an input, and loads that of the primitive's first vertex.
+fn load_key(editor: &mut Editor, entry: &mut Entry, location: u32) -> Typed {
+    use ExecutionMode::*;
+    let inputs = [(InputPoints, 1), (InputLines, 2), (InputLinesAdjacency, 4), (InputTrianglesAdjacency, 6)];
+    let length = match inputs.into_iter().find(|(mode, _)| editor.mode(entry, *mode).is_some()) {
+        Some((_, length)) => length,
+        None if entry.model == ExecutionModel::Geometry => 3,
+        None => MAX_PATCH_VERTICES,
+    };
+    let first = editor.constant(0);
+    let key = key_element(editor, entry, StorageClass::Input, location, (length, first));
+    editor.load(key)
+}
+
+/// Declares an array of keys of some length, and points to the element with an index.
+fn key_element(
+    editor: &mut Editor,
+    entry: &mut Entry,
+    class: StorageClass,
+    location: u32,
+    (length, index): (u32, u32),
+) -> Typed {
+    let (uint, length) = (editor.uint(), editor.constant(length));
+    let pair = editor.shared_type(Op::TypeVector, &[uint, 2]);
+    let array = editor.new_type(Op::TypeArray, &[pair, length]);
+    let (variable, pointer) = (editor.variable(entry, class, array), editor.pointer(class, pair));
+    editor.decorate(variable, Decoration::Location, &[location]);
+    Typed { id: editor.emit(Op::AccessChain, pointer, &[variable, index]), ty: pair }
+}
+
+/// Makes a tessellation shader hand the key at `location` to the next stage.
+pub fn forward_primitive_key(shader: Specialised, location: u32) -> Result<Vec<u32>, PatchError> {
+    let mut editor = Editor::parse(shader.words)?;
+    let entry = editor.entry(shader.model, shader.entry_point)?;
+    editor.wrap(entry, |editor, entry| {
+        let key = load_key(editor, entry, location);
+        let target = if shader.model == ExecutionModel::TessellationControl {
+            let length = editor.mode(entry, ExecutionMode::OutputVertices).unwrap_or(MAX_PATCH_VERTICES);
+            let uint = editor.uint();
+            let invocation = editor.load_built_in(entry, BuiltIn::InvocationId, uint);
+            key_element(editor, entry, StorageClass::Output, location, (length, invocation.id)).id
+        } else {
+            let variable = editor.variable(entry, StorageClass::Output, key.ty);
+            editor.decorate(variable, Decoration::Location, &[location]);
+            variable
+        };
+        editor.emit_void(Op::Store, &[target, key.id]);
+        editor.emit_call(entry.function);
+    });
+    Ok(editor.into_words())
+}
+
+/// Makes `gl_ViewIndex` a constant, so that one view of a multiview draw can run in a pass that has none.
+pub fn fix_view_index(words: &[u32], view: u32) -> Result<Vec<u32>, PatchError> {
+    let mut editor = Editor::parse(words)?;
+    let variables = editor.globals.iter().filter(|it| it.op() == Op::Variable).map(|it| it.at(1));
+    let is_view = |id: &u32| editor.decoration(*id, Decoration::BuiltIn) == Some(BuiltIn::ViewIndex as u32);
+    let variables: Vec<_> = variables.filter(is_view).collect();
+    let (uint, view) = (editor.uint(), editor.constant(view));
+    for load in editor.functions.iter_mut().filter(|it| it.op() == Op::Load && variables.contains(&it.at(2))) {
+        let op = if load.at(0) == uint { Op::CopyObject } else { Op::Bitcast };
+        *load = Instruction::new(op, &[load.at(0), load.at(1), view]);
+    }
+    Ok(editor.into_words())
+}
+
+impl Specialised<'_> {
+    /// The most vertices that a geometry shader emits at a time.
+    pub fn most_emitted(&self) -> Result<u32, PatchError> {
+        let editor = Editor::parse(self.words)?;
+        Ok(editor.mode(&editor.entry(self.model, self.entry_point)?, ExecutionMode::OutputVertices).unwrap_or(1))
+    }
+
+    /// Whether the module can tell where its draw's instances start.
+    pub fn reads_base_instance(&self) -> bool {
+        let built_in = [Decoration::BuiltIn as u32, BuiltIn::BaseInstance as u32];
+        crate::instructions(self.words).any(|it| it.op == Some(Op::Decorate) && it.rest(1) == built_in)
+    }
+}
