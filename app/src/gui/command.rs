@@ -56,6 +56,11 @@ pub enum Command {
         path: PathBuf,
         text: String,
     },
+    ExportMesh {
+        path: String,
+        mesh: std::sync::Arc<framelight_protocol::Mesh>,
+        position: Option<usize>,
+    },
     Delete(PathBuf),
     Forget(PathBuf),
 

@@ -24,6 +24,11 @@ pub enum Dialog {
         path: String,
         text: String,
     },
+    ExportMesh {
+        path: String,
+        mesh: std::sync::Arc<framelight_protocol::Mesh>,
+        position: Option<usize>,
+    },
     SaveProfile(String),
     DeleteProfile(String),
 }
@@ -37,7 +42,9 @@ impl Dialog {
                 let explanation = format!("{} is removed from the disk. This cannot be undone.", path.display());
                 (format!("Delete {}?", words::stem(path)), explanation, "Delete")
             }
-            Self::Export { .. } => ("Export to a file".into(), "A file of the same name is replaced.".into(), "Export"),
+            Self::ExportMesh { .. } | Self::Export { .. } => {
+                ("Export to a file".into(), "A file of the same name is replaced.".into(), "Export")
+            }
             Self::OpenPath(_) => ("Open a capture".into(), picker::MISSING.into(), "Open"),
             Self::OtherPath(_) => ("Compare with a capture".into(), picker::MISSING.into(), "Compare"),
             Self::Trust(path) | Self::TrustOther(path) => (
@@ -56,6 +63,7 @@ impl Dialog {
         match self {
             Self::Rename { name, .. } | Self::SaveProfile(name) => Some(("Name", name)),
             Self::OpenPath(path) | Self::OtherPath(path) | Self::Export { path, .. } => Some(("Path", path)),
+            Self::ExportMesh { path, .. } => Some(("Path", path)),
             Self::Delete(_) | Self::Trust(_) | Self::TrustOther(_) | Self::DeleteProfile(_) => None,
         }
     }
@@ -67,6 +75,7 @@ impl Dialog {
             Self::OpenPath(path) => Command::Open(path.trim().into()),
             Self::Export { path, text } => Command::Export { path: path.trim().into(), text },
             Self::Trust(_) => Command::Trust,
+            Self::ExportMesh { path, mesh, position } => Command::ExportMesh { path, mesh, position },
             Self::OtherPath(path) => Command::CompareWith { path: path.trim().into(), is_trusted: false },
             Self::TrustOther(path) => Command::CompareWith { path, is_trusted: true },
             Self::SaveProfile(name) => Command::SaveProfile(name.trim().into()),

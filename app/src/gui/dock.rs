@@ -14,6 +14,7 @@ pub enum Pane {
     Timeline,
     Events,
     Image,
+    Mesh,
     Explain,
     Shaders,
     Resources,
@@ -31,6 +32,7 @@ impl Pane {
         Self::Timeline,
         Self::Events,
         Self::Image,
+        Self::Mesh,
         Self::Explain,
         Self::Shaders,
         Self::Resources,
@@ -48,6 +50,7 @@ impl Pane {
             Self::Timeline => (Icon::ChartNoAxesGantt, "Timeline"),
             Self::Events => (Icon::ListTree, "Events"),
             Self::Image => (Icon::Image, "Image"),
+            Self::Mesh => (Icon::Shapes, "Mesh"),
             Self::Explain => (Icon::Activity, "Explain"),
             Self::Shaders => (Icon::Code, "Shaders"),
             Self::Resources => (Icon::Boxes, "Resources"),
@@ -69,6 +72,7 @@ pub struct Panels {
     timeline: timeline::Panel,
     events: events::Panel,
     image: image::Panel,
+    mesh: panels::mesh::Panel,
     film: panels::film::Panel,
     diff: panels::diff::Panel,
     shaders: shaders::Panel,
@@ -97,8 +101,10 @@ impl Default for Layout {
         let mut tiles = Tiles::default();
         let timeline = tabs(&mut tiles, &[Pane::Timeline]);
         let events = tabs(&mut tiles, &[Pane::Events]);
-        let viewers =
-            tabs(&mut tiles, &[Pane::Image, Pane::Explain, Pane::Diff, Pane::Shaders, Pane::Resources, Pane::Costs]);
+        let viewers = tabs(
+            &mut tiles,
+            &[Pane::Image, Pane::Mesh, Pane::Explain, Pane::Diff, Pane::Shaders, Pane::Resources, Pane::Costs],
+        );
         let inspector = tabs(&mut tiles, &[Pane::Inspector, Pane::Compare, Pane::About]);
         let history = tabs(&mut tiles, &[Pane::History, Pane::Hints]);
         let right = split(&mut tiles, LinearDir::Vertical, &[(inspector, 1.0), (history, 1.0)]);
@@ -180,6 +186,7 @@ impl egui_tiles::Behavior<Pane> for Behavior<'_> {
             Pane::Explain => panels::explain::show(ui, document, commands),
             Pane::Events => panels.events.show(ui, document, commands),
             Pane::Image => panels.image.show(ui, document, commands),
+            Pane::Mesh => panels.mesh.show(ui, document, commands),
             Pane::Diff => panels.diff.show(ui, document, commands),
             Pane::Shaders => panels.shaders.show(ui, document, commands),
             Pane::Resources => panels.resources.show(ui, document, commands),

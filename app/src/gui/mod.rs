@@ -55,6 +55,7 @@ pub fn run(file: Option<PathBuf>) -> anyhow::Result<()> {
     let mut native = eframe::NativeOptions { viewport, dithering: false, ..Default::default() };
     native.wgpu_options.wgpu_setup = graphics.into();
     let create = move |creation: &eframe::CreationContext<'_>| {
+        creation.wgpu_render_state.iter().for_each(panels::mesh::install);
         let app = App::new(&creation.egui_ctx, options);
         file.into_iter().for_each(|file| app.open(file));
         Ok(Box::new(app) as Box<dyn eframe::App>)

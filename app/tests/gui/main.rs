@@ -6,6 +6,7 @@ mod diff;
 mod draws;
 mod explain;
 mod image;
+mod mesh;
 
 use egui::{Key, Modifiers, Role};
 use egui_kittest::Harness;

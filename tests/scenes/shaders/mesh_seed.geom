@@ -1,7 +1,7 @@
 #version 450
 
 layout(triangles) in;
-layout(triangle_strip, max_vertices = 40) out;
+layout(triangle_strip, max_vertices = 36) out;
 
 layout(location = 0) in vec2 seed[];
 layout(location = 0) out vec4 color;

@@ -1,6 +1,7 @@
 //! Holds the GUI's state, lays out the window, and carries out commands.
 
 mod files;
+mod mesh_export;
 mod programs;
 
 use super::command::{Command, Commands, Page, Which};
@@ -30,6 +31,7 @@ pub struct App {
     notices: Notices,
     dialog: Option<Dialog>,
     picker: Picker,
+    mesh_exports: Vec<mesh_export::MeshExport>,
     form: launch::Form,
     library: Library,
     launched: Option<Run>,
@@ -54,6 +56,7 @@ impl App {
             is_layout_unsaved: false,
             dialog: None,
             picker: Picker::default(),
+            mesh_exports: Vec::new(),
             form: launch::Form::new(settings.value.last_launch.clone()),
             library: Library::new(options.clone()),
             launched: None,
@@ -127,6 +130,7 @@ impl App {
             Command::Rename { path, name } => self.rename(&path, &name),
             Command::Export { path, text } => self.export(&path, text),
             Command::Delete(path) => self.delete(&path),
+            Command::ExportMesh { path, mesh, position } => self.export_mesh(path, mesh, position),
             Command::Forget(path) => self.forget(&path),
             Command::Launch { profile, with_layer } => self.launch(profile, with_layer),
             Command::TryDemo => self.launch(self.demo_profile(), true),
@@ -212,6 +216,7 @@ impl eframe::App for App {
             self.carry_out(command);
         }
         self.poll_picker();
+        self.poll_mesh_exports();
         self.poll_runs();
         self.poll_opening();
         self.library.poll(ctx);

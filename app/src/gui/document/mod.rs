@@ -6,6 +6,7 @@ mod draws;
 mod explained;
 mod query;
 mod selection;
+mod shown;
 mod viewer;
 
 pub use compare::{Choice, Comparison, Film};
@@ -82,6 +83,7 @@ impl Opening {
             wants_hints: Cell::new(false),
             counters: Query::default(),
             hints: Query::default(),
+            mesh: Default::default(),
             events: Query::default(),
             inspection: Query::default(),
             image: Query::default(),
@@ -120,6 +122,7 @@ pub struct Document {
     pub wants_hints: Cell<bool>,
     pub counters: Query<Counters>,
     pub hints: Query<Vec<Hint>>,
+    pub mesh: shown::Shown<framelight_protocol::Mesh>,
     /// `None` until the explanation is looked at.
     pub explained: Option<Explained>,
 
@@ -259,6 +262,7 @@ impl Document {
         self.source.want(client, selection.shader.map(|shader| Request::Source { shader, form }));
         self.counters.want(client, self.wants_counters.get().then_some(Request::Counters { frame: Some(frame) }));
         self.hints.want(client, self.wants_hints.get().then_some(Request::Hints { frame: Some(frame) }));
+        self.mesh.ask(client);
         self.comparison.ask(client);
         self.film.ask(client, &self.info);
         self.verification.want(client, Some(Request::Verify));
@@ -290,6 +294,7 @@ impl Document {
             &mut self.history,
             &mut self.counters,
             &mut self.hints,
+            &mut self.mesh.query,
             &mut self.last_writer,
             &mut self.shaders,
             &mut self.source,

@@ -19,6 +19,7 @@ pub mod home;
 pub mod image;
 pub mod inspector;
 pub mod launch;
+pub mod mesh;
 pub mod resources;
 mod running;
 pub mod shaders;

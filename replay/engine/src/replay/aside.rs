@@ -12,7 +12,8 @@ impl Replay {
     /// Pauses, and binds the state of the event that comes next, under no condition. `record` begins a pass of its own.
     pub fn draw_aside(&mut self, event: usize, record: impl FnOnce(&Self) -> Result<()>) -> Result<()> {
         self.pause()?;
-        self.gpu.barrier();
+        // Lavapipe applies the count buffer of one indirect draw to later ones in the same submit.
+        self.gpu.flush()?;
         let mut calls: Vec<_> = self.bound.latest.values().copied().collect();
         calls.retain(|(_, call)| !is_pass_state(self.script.call(*call).command()));
         calls.sort_unstable();

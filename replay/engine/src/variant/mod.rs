@@ -15,8 +15,8 @@ mod shared;
 
 pub use changes::{Changes, Samples};
 pub use program::{Program, Scissors};
-pub use shared::Shared;
 pub use shaders::{Shaders, Stage};
+pub use shared::Shared;
 
 use crate::error::Result;
 use crate::gpu::{Buffer, Gpu, Placement, SingleSet};
