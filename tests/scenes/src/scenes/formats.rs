@@ -29,6 +29,10 @@ fn noise(index: u32) -> u8 {
     ((index + 1).wrapping_pow(2).wrapping_mul(2_654_435_761) >> 24) as u8
 }
 
+fn needs_conversion(format: vk::Format) -> bool {
+    ["PLANE", "_422_", "4PACK16"].iter().any(|part| format!("{format:?}").contains(part))
+}
+
 struct Texture {
     raw: vk::Image,
     format: vk::Format,
@@ -45,8 +49,10 @@ fn walk(options: &Options, gpu: &Gpu, formats: &[RangeInclusive<i32>]) {
     let plain = sampler(gpu, None);
     let (mut pipelines, mut tiles, mut unsampled) = (HashMap::new(), Vec::new(), Vec::new());
     for format in formats.iter().cloned().flatten().map(vk::Format::from_raw) {
-        let can = call!(gpu.instance.get_physical_device_format_properties(gpu.physical, format));
-        if !can.optimal_tiling_features.contains(Can::SAMPLED_IMAGE | Can::TRANSFER_DST) {
+        let properties = call!(gpu.instance.get_physical_device_format_properties(gpu.physical, format));
+        let can = properties.optimal_tiling_features;
+        let converts = can.intersects(Can::MIDPOINT_CHROMA_SAMPLES | Can::COSITED_CHROMA_SAMPLES);
+        if !can.contains(Can::SAMPLED_IMAGE | Can::TRANSFER_DST) || (needs_conversion(format) && !converts) {
             continue;
         }
         let texture = Texture::new(gpu, format);
@@ -56,7 +62,7 @@ fn walk(options: &Options, gpu: &Gpu, formats: &[RangeInclusive<i32>]) {
             unsampled.push(texture);
             continue;
         }
-        let conversion = texture.conversion(gpu, can.optimal_tiling_features);
+        let conversion = texture.conversion(gpu, can);
         for (aspect, noun) in texture.aspects() {
             let own = conversion.map_or(plain, |_| sampler(gpu, conversion));
             let set = gpu.image_set(texture.view(gpu, aspect, conversion), Some(own));
@@ -146,12 +152,11 @@ impl Texture {
 
     /// With chroma between its pixels where the driver can, so that each pixel has the chroma of its own block.
     fn conversion(&self, gpu: &Gpu, can: Can) -> Option<vk::SamplerYcbcrConversion> {
-        let needs_one = ["PLANE", "_422_", "4PACK16"].iter().any(|part| self.name.contains(part));
         let is_between = can.contains(Can::MIDPOINT_CHROMA_SAMPLES);
         let place = if is_between { vk::ChromaLocation::MIDPOINT } else { vk::ChromaLocation::COSITED_EVEN };
         let info = vk::SamplerYcbcrConversionCreateInfo::default().format(self.format);
         let info = info.x_chroma_offset(place).y_chroma_offset(place);
-        needs_one.then(|| {
+        needs_conversion(self.format).then(|| {
             let conversion = call!(gpu.device.create_sampler_ycbcr_conversion(&info, None));
             gpu.own(conversion, ash::Device::destroy_sampler_ycbcr_conversion)
         })
