@@ -1,6 +1,6 @@
 //! What the overlays mark and count.
 
-use crate::bench::{Bench, stack_picture};
+use crate::bench::Bench;
 use crate::features::ask_all;
 use serde_json::{Value, json};
 
@@ -61,7 +61,8 @@ fn each_fate_of_a_draw_has_its_mark() {
     let is_edge = |x, y| picture.get_pixel(x, y).0 == [220, 255, 0, 255];
     // A line along the border between two pixels may take either.
     assert!((is_edge(7, 16) || is_edge(8, 16)) && (is_edge(16, 31) || is_edge(16, 32)) && is_edge(19, 20));
-    assert_eq!(picture.get_pixel(12, 12).0, stack_picture(1)(12, 12));
+    // Elsewhere the image shows at half its brightness.
+    assert_eq!(picture.get_pixel(12, 12).0, [127, 51, 0, 255]);
 }
 
 #[test]

@@ -68,6 +68,7 @@ fn figures_count_each_kind_of_value() {
     assert_eq!(answer["histogram_range"], json!([-2.0, 4.0]));
     assert_eq!(answer["pixel"], json!({ "x": 1, "y": 0, "value": ["NaN", 0.25, 0.0, 1.0], "overlay": "nan" }));
     assert_eq!(answer["overlay"]["pixels"], json!({ "nan": 1, "infinite": 1, "negative": 1 }));
+    assert_eq!(answer["overlay"]["first"], json!({ "nan": [1, 0], "infinite": [0, 1], "negative": [1, 1] }));
     let text = bench.query("image --image floats --pixel 1,1").expect_status(0).stdout;
     assert!(text.contains("2×2 R32G32_SFLOAT") && text.contains("Pixel 1,1 is [-2.0,0.25,0.0,1.0]"), "{text}");
 

@@ -21,6 +21,8 @@ pub struct Entry {
     pub name: &'static str,
     pub color: [u8; 3],
     pub pixels: u64,
+    /// The first of them, in rows from the top.
+    pub first: Option<[u32; 2]>,
 }
 
 pub struct Legend {
@@ -65,7 +67,7 @@ fn entries(kind: OverlayKind) -> Vec<Entry> {
         [] => HEAT.iter().map(|&(_, name, color)| (name, color)).collect(),
         marks => marks.iter().map(|&mark| look(mark)).collect(),
     };
-    looks.into_iter().map(|(name, color)| Entry { name, color, pixels: 0 }).collect()
+    looks.into_iter().map(|(name, color)| Entry { name, color, pixels: 0, first: None }).collect()
 }
 
 /// The position of a pixel's value among [`entries`].
@@ -79,8 +81,9 @@ fn entry_of(kind: OverlayKind, value: u32) -> Option<usize> {
 
 pub fn legend(overlay: &Overlay) -> Legend {
     let (mut entries, mut total, mut most) = (entries(overlay.kind), 0, 0);
-    for value in overlay.values() {
+    for (index, value) in (0u32..).zip(overlay.values()) {
         if let Some(entry) = entry_of(overlay.kind, value) {
+            entries[entry].first.get_or_insert([index % overlay.width, index / overlay.width]);
             entries[entry].pixels += 1;
             (total, most) = (total + u64::from(value), most.max(value));
         }
@@ -105,6 +108,10 @@ pub fn paint(overlay: &Overlay, pixels: &mut [[u8; 4]]) {
         } else if is_greyed {
             let grey = ((u32::from(red) + 2 * u32::from(green) + u32::from(blue)) / 4 * DIMMED / 255) as u8;
             *pixel = [grey, grey, grey, 255];
+        } else if overlay.kind == OverlayKind::Wireframe {
+            // Thin bright lines would be lost on a bright image.
+            let [red, green, blue] = [red, green, blue].map(|level| level / 2);
+            *pixel = [red, green, blue, 255];
         }
     }
 }

@@ -15,7 +15,7 @@ fn an_overlay_has_a_legend_and_a_value_and_goes_into_an_export() {
     gui.click(&["History entry", "behind"]);
     gui.sees(&["Failed: 576 pixels"]);
 
-    gui.click(&["Flip upside down"]);
+    gui.click(&["Flip"]);
     gui.click(&["Export image"]);
     let path = home.path().join("failed.png");
     gui.fill("Path of the image", &path.to_string_lossy());
@@ -43,6 +43,11 @@ fn faces_and_mips_can_be_chosen_and_the_histogram_counts_nans() {
     gui.click(&["floats"]);
     gui.sees(&["R -2 to 4"]);
     gui.sees(&["1 NaN"]);
+    gui.click(&["Choose an overlay"]);
+    gui.click(&["NaN, infinite"]);
+    gui.click(&["Infinite: 1 pixel"]);
+    gui.sees(&["History entry", "CopyBufferToImage"]);
+    gui.sees(&["0, 1"]);
 
     gui.click(&["All images"]);
     gui.click(&["cubes"]);

@@ -189,6 +189,7 @@ fn overlay_to_json(overlay: &Overlay) -> Value {
     json!({
         "kind": marks::name(overlay.kind),
         "pixels": legend.entries.iter().map(|entry| (entry.name, entry.pixels)).collect::<Value>(),
+        "first": legend.entries.iter().map(|entry| (entry.name, json!(entry.first))).collect::<Value>(),
         "fragments": legend.fragments.map(|(total, _)| total),
         "most": legend.fragments.map(|(_, most)| most),
         "viewports": rectangles(&overlay.viewports),
@@ -199,9 +200,12 @@ fn overlay_to_json(overlay: &Overlay) -> Value {
 
 fn overlay_to_text(overlay: &Overlay) -> String {
     let legend = marks::legend(overlay);
-    let rows = legend.entries.iter().map(|entry| [entry.name.replace('_', " "), entry.pixels.to_string()]);
+    let rows = legend.entries.iter().map(|entry| {
+        let first = entry.first.map(|[x, y]| format!("{x},{y}")).unwrap_or_default();
+        [entry.name.replace('_', " "), entry.pixels.to_string(), first]
+    });
     let heading = if legend.fragments.is_some() { "Fragments" } else { "Mark" };
-    let mut lines = vec![Table::new([heading, ">Pixels"], rows).to_string()];
+    let mut lines = vec![Table::new([heading, ">Pixels", "First"], rows).to_string()];
     lines.extend(legend.fragments.map(|(total, most)| format!("{total} fragments, and at most {most} in one pixel")));
     for (name, list) in [("Viewport", &overlay.viewports), ("Scissor", &overlay.scissors)] {
         lines.extend(list.iter().map(|[x, y, width, height]| format!("{name}: {width}×{height} at {x},{y}")));

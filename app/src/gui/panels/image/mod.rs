@@ -6,6 +6,7 @@ mod histogram;
 mod overlays;
 mod parts;
 pub(super) mod picture;
+mod readout;
 mod sources;
 mod thumbnails;
 
@@ -17,8 +18,8 @@ use crate::gui::theme::{self, colors, sizes};
 use crate::gui::widgets::{self, Icon};
 use crate::gui::words;
 use canvas::Camera;
-use egui::{Button, DragValue, RichText, Ui, vec2};
-use framelight_protocol::{Aspect, Id, Image, ImageRef, PixelValue};
+use egui::{Button, DragValue, Ui, vec2};
+use framelight_protocol::{Aspect, Id, Image, ImageRef};
 use picture::{Developer, Extras, Mapping};
 use sources::Sources;
 use std::collections::HashMap;
@@ -61,6 +62,10 @@ impl Panel {
         document.viewer.is_in_view.set(true);
         let sources = Sources::of(document);
         widgets::toolbar(ui, |ui| self.show_choices(ui, &sources, document, commands));
+        self.hold_mapping(document);
+        if let Some(selected) = &document.selection.image {
+            self.show_controls(ui, selected, document, commands);
+        }
         if !self.hides_thumbnails {
             self.thumbnails.show(ui, &sources, &self.mappings, self.is_flipped, document, commands);
         }
@@ -68,27 +73,11 @@ impl Panel {
             let remedy = "This frame presents nothing. Select an event that draws, or choose from All images.";
             return widgets::empty_state(ui, Icon::Image, "No image is selected", remedy);
         };
-        self.hold_mapping(document);
-        let image = document.image.latest();
-        widgets::toolbar(ui, |ui| {
-            ui.set_min_height(sizes().control);
-            if let Some(image) = image {
-                self.show_mapping(ui, image);
-                ui.separator();
-                self.show_zoom(ui, image);
-            }
-            parts::show(ui, selected, commands);
-        });
         let Some(image) = super::answer(ui, &document.image, "the image", commands) else { return };
         let is_flipped = self.is_flipped;
         let mapping = Mapping { is_flipped, ..*self.mapping(image) };
         let extras = Extras { overlay: overlays::fitting(document, image), has_statistics: self.has_histogram };
         self.developer.update_with(ui.ctx(), image, mapping, extras);
-        if self.has_histogram
-            && let Some(range) = self.histogram.show(ui, self.developer.picture.as_ref())
-        {
-            self.mapping(image).range = range;
-        }
 
         let pick = document
             .selection
@@ -98,7 +87,7 @@ impl Panel {
             .map(|pick| pick.pixel);
         let footer = egui::Frame::new().inner_margin(vec2(sizes().margin, 4.0));
         egui::Panel::bottom("readout").frame(footer).resizable(false).show(ui, |ui| {
-            overlays::show_legend(ui, document, self.developer.picture.as_ref());
+            overlays::show_legend(ui, document, self.developer.picture.as_ref(), commands);
             ui.horizontal(|ui| self.show_readout(ui, image, pick, commands));
         });
         let Some(picture) = &self.developer.picture else { return super::waiting(ui, "Working out the image…") };
@@ -138,6 +127,24 @@ impl Panel {
         self.export.show(ui, self.developer.picture.as_ref(), document);
         let name = "Thumbnails of the event's images";
         self.hides_thumbnails ^= widgets::icon_toggle(ui, Icon::PanelRight, name, !self.hides_thumbnails).clicked();
+    }
+
+    fn show_controls(&mut self, ui: &mut Ui, selected: &ImageRef, document: &Document, commands: &Commands) {
+        let image = document.image.latest();
+        widgets::toolbar(ui, |ui| {
+            ui.set_min_height(sizes().control);
+            if let Some(image) = image {
+                self.show_mapping(ui, image);
+                ui.separator();
+                self.show_zoom(ui, image);
+            }
+            parts::show(ui, selected, commands);
+        });
+        if let Some(image) = image.filter(|_| self.has_histogram)
+            && let Some(range) = self.histogram.show(ui, self.developer.picture.as_ref())
+        {
+            self.mapping(image).range = range;
+        }
     }
 
     /// In another frame, the image's twin is shown with the same channels and range.
@@ -194,8 +201,9 @@ impl Panel {
         if crate::imaging::is_video(&image.description) {
             ui.toggle_value(&mut mapping.is_ycbcr, "YCbCr").on_hover_text("Convert by BT.709, with the narrow range");
         }
+        ui.toggle_value(&mut self.is_flipped, "Flip")
+            .on_hover_text("Turn it upside down; pixels keep their coordinates");
         self.has_histogram ^= widgets::icon_toggle(ui, Icon::ChartColumn, "Histogram", self.has_histogram).clicked();
-        self.is_flipped ^= widgets::icon_toggle(ui, Icon::FlipVertical2, "Flip upside down", self.is_flipped).clicked();
     }
 
     fn show_zoom(&mut self, ui: &mut Ui, image: &Image) {
@@ -209,51 +217,4 @@ impl Panel {
         }
         ui.weak(format!("{:.0}%", camera.zoom * ui.pixels_per_point() * 100.0));
     }
-
-    fn show_readout(&mut self, ui: &mut Ui, image: &Image, pick: Option<[u32; 2]>, commands: &Commands) {
-        let texels = &image.texels;
-        let typed = parse_pixel(&self.typed_pixel).filter(|&[x, y]| x < texels.width && y < texels.height);
-        let field = widgets::text_field(ui, "Pixel to pick", &mut self.typed_pixel, "x, y", 84.0);
-        if field.lost_focus() && ui.input(|input| input.key_pressed(egui::Key::Enter)) {
-            match typed {
-                Some(pixel) => commands.go(Navigation::Pixel(pixel)),
-                None => field.request_focus(),
-            }
-        } else if !field.has_focus() {
-            self.typed_pixel = pick.map(|[x, y]| format!("{x}, {y}")).unwrap_or_default();
-        }
-        if field.has_focus() && typed.is_none() {
-            ui.weak(format!("From 0, 0 to {}, {}", texels.width.saturating_sub(1), texels.height.saturating_sub(1)));
-        } else if let Some(([x, y], color)) = self.hovered.or(pick).and_then(|[x, y]| Some(([x, y], texels.get(x, y)?)))
-        {
-            let value = match texels.channels {
-                1 => PixelValue { depth: Some(color.to_f32()[0]), ..Default::default() },
-                _ => PixelValue { color: Some(color), ..Default::default() },
-            };
-            widgets::swatch(ui, display_color(value, &image.description));
-            let text = match (color, texels.channels) {
-                (framelight_protocol::Color::Float([only, ..]), 1) => format!("{only:?}"),
-                (_, channels) => words::color(color, channels.into()),
-            };
-            ui.label(RichText::new(text).monospace());
-            ui.weak(format!("at {x}, {y}"));
-            overlays::show_value(ui, self.developer.picture.as_ref(), [x, y]);
-        }
-        widgets::right_aligned(ui, |ui| {
-            let format = RichText::new(words::image(&image.description)).small().color(colors(ui).link);
-            let link = ui.add(egui::Label::new(format).truncate().sense(egui::Sense::click()));
-            if link
-                .on_hover_cursor(egui::CursorIcon::PointingHand)
-                .on_hover_text("How it was made, and what uses it")
-                .clicked()
-            {
-                commands.go(Navigation::Resource(image.image.id));
-            }
-        });
-    }
-}
-
-fn parse_pixel(text: &str) -> Option<[u32; 2]> {
-    let (x, y) = text.trim().split_once([',', ' '])?;
-    Some([x.trim().parse().ok()?, y.trim_start_matches([',', ' ']).parse().ok()?])
 }

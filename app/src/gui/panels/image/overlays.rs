@@ -1,7 +1,8 @@
 //! Choosing an overlay, and reading it: its legend, and its value under the pointer.
 
 use super::picture::Picture;
-use crate::gui::document::Document;
+use crate::gui::command::Commands;
+use crate::gui::document::{Document, Navigation};
 use crate::gui::theme::colors;
 use crate::gui::widgets::{self, Icon};
 use crate::gui::words;
@@ -57,7 +58,7 @@ pub fn fitting(document: &Document, image: &Image) -> Option<Arc<Overlay>> {
     document.viewer.overlay.latest().filter(|it| (it.kind, it.width, it.height) == wanted).cloned()
 }
 
-pub fn show_legend(ui: &mut Ui, document: &Document, picture: Option<&Picture>) {
+pub fn show_legend(ui: &mut Ui, document: &Document, picture: Option<&Picture>, commands: &Commands) {
     let Some(kind) = document.viewer.overlay_kind.get() else { return };
     let shown = picture.and_then(|picture| picture.overlay.as_ref()).filter(|(overlay, _)| overlay.kind == kind);
     ui.horizontal_wrapped(|ui| {
@@ -69,10 +70,18 @@ pub fn show_legend(ui: &mut Ui, document: &Document, picture: Option<&Picture>) 
             for entry in &legend.entries {
                 let (name, pixels) = (mark_in_words(entry.name), words::count(entry.pixels, "pixel"));
                 widgets::swatch(ui, color(entry.color));
-                match legend.fragments {
-                    Some(_) => ui.label(name).on_hover_text(pixels),
-                    None => ui.add(egui::Label::new(format!("{name}: {pixels}")).extend()),
+                let text = if legend.fragments.is_some() { name } else { format!("{name}: {pixels}") };
+                let Some(first) = entry.first else {
+                    ui.add(egui::Label::new(RichText::new(text).weak()).extend());
+                    continue;
                 };
+                let link = ui.add(
+                    egui::Label::new(RichText::new(text).color(colors(ui).link)).extend().sense(egui::Sense::click()),
+                );
+                let link = link.on_hover_cursor(egui::CursorIcon::PointingHand);
+                if link.on_hover_text(format!("{pixels}; click to pick the first")).clicked() {
+                    commands.go(Navigation::Pixel(first));
+                }
             }
             if let Some((total, most)) = legend.fragments {
                 ui.weak(format!("{}, at most {most} in a pixel", words::count(total, "fragment")));
