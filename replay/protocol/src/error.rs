@@ -71,5 +71,7 @@ fn frames_in_words(first: u64, last: u64) -> String {
 }
 
 fn ids_in_words(candidates: &[Link]) -> String {
-    candidates.iter().map(|link| link.id.to_string()).collect::<Vec<_>>().join(", ")
+    let is_mixed = candidates.iter().any(|link| link.kind != candidates[0].kind);
+    let id = |link: &Link| if is_mixed { format!("{} ({})", link.id, link.kind) } else { link.id.to_string() };
+    candidates.iter().map(id).collect::<Vec<_>>().join(", ")
 }

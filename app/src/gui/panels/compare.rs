@@ -6,8 +6,8 @@ use crate::gui::document::{Document, Mark, Navigation};
 use crate::gui::theme::{self, colors, sizes};
 use crate::gui::widgets::{self, Icon};
 use crate::gui::words;
-use egui::{Label, Rect, Role, Sense, Ui, vec2};
-use framelight_protocol::{DrawComparison, DrawDifference, EventKind, EventRef};
+use egui::{Rect, Role, Sense, Ui, vec2};
+use framelight_protocol::{DrawComparison, DrawDifference, EventKind, EventRef, Value};
 
 const LINE: f32 = 18.0;
 /// The positions in a comparison of the marked draw and of the selected one, each with its name.
@@ -79,12 +79,13 @@ impl Panel {
 }
 
 fn show_sides(ui: &mut Ui, mark: &Mark, selected: Option<&Mark>, commands: &Commands) {
-    ui.spacing_mut().interact_size.y = LINE;
-    ui.spacing_mut().item_spacing.y = 2.0;
+    ui.spacing_mut().interact_size.y = sizes().control;
+    ui.spacing_mut().item_spacing.y = 0.0;
     for ((_, side), draw) in SIDES.into_iter().zip([Some(mark), selected]) {
         let Some(Mark { at: EventRef { frame, event }, title, .. }) = draw.cloned() else { continue };
         ui.horizontal(|ui| {
-            ui.add_sized([52.0, LINE], Label::new(egui::RichText::new(side).weak()));
+            let (_, rect) = ui.allocate_space(vec2(58.0, sizes().control));
+            widgets::paint_text(ui.painter(), rect, side, theme::text_font(), colors(ui).weak);
             let place = format!("event {event}, frame {frame}");
             widgets::right_aligned(ui, |ui| {
                 if draw == Some(mark) && widgets::icon_button(ui, Icon::X, "Remove the mark").clicked() {
@@ -116,6 +117,11 @@ fn show_difference(ui: &mut Ui, tree: &Tree<'_>, difference: &DrawDifference) {
         let mut rest = row.with_min_x(row.left() + 66.0);
         if let Some(flag) = &difference.flags[side] {
             rest.min.x = widgets::paint_text(ui.painter(), rest, flag, theme::small_font(), colors.warning) + 8.0;
+        }
+        // Two shaders often have one name.
+        if let Some(Value::Shader(id)) = difference.values[side] {
+            rest.min.x =
+                widgets::paint_text(ui.painter(), rest, &format!("#{id}"), theme::small_font(), colors.weak) + 6.0;
         }
         let (response, name) = (ui.interact(row, id.with(side), Sense::CLICK), format!("{title} {}", difference.name));
         match &difference.values[side] {

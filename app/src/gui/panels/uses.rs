@@ -10,7 +10,7 @@ use egui::{Color32, Painter, Rect, Ui, pos2};
 use framelight_protocol::{EventRef, ResourceDetails, Usage, UseKind};
 
 /// How tall a mark on the timeline is.
-pub const MARK_HEIGHT: f32 = 7.0;
+pub const MARK_HEIGHT: f32 = 10.0;
 
 fn tint(kind: UseKind, colors: &Colors) -> Color32 {
     match kind {
@@ -61,7 +61,11 @@ pub fn list(ui: &mut Ui, details: &ResourceDetails, document: &Document, command
     let selected = usage.iter().position(|usage| Some(usage.at.event) == document.selection.event);
     super::list_showing(ui, "usage", sizes().row, usage.len(), selected, |ui, index| {
         let usage = &usage[index];
-        let remark = format!("{}{}", usage.role, if usage.writes { ", writes" } else { "" });
+        let remark = match usage.kind {
+            UseKind::Write => format!("{}, writes", usage.role),
+            UseKind::Mention => "names it".into(),
+            _ => usage.role.clone(),
+        };
         let row = super::event_row(ui, document, usage.at.event, &remark);
         let edge = row.rect.with_max_x(row.rect.left() + 3.0).shrink2(egui::vec2(0.0, 2.0));
         ui.painter().rect_filled(edge, 1, tint(usage.kind, colors(ui)));
@@ -92,8 +96,9 @@ pub fn paint_marks<'a>(
 ) -> Option<&'a Usage> {
     let (timed, pointer) = (&costs.timeline.events, ui.pointer_hover_pos().filter(|_| ui.rect_contains_pointer(lane)));
     let mut hovered = None;
-    // Writes are painted last, and so stay in sight among many reads.
-    for pass in [None, Some(UseKind::Read), Some(UseKind::Write)] {
+    // Writes lie above reads, so that neither hides the other.
+    let (upper, lower) = lane.split_top_bottom_at_fraction(0.5);
+    for (pass, lane) in [(None, lane), (Some(UseKind::Read), lower), (Some(UseKind::Write), upper)] {
         let mut painted_to = f32::MIN;
         let is_access = |kind| matches!(kind, UseKind::Read | UseKind::Write);
         for usage in usage.iter().filter(|usage| Some(usage.kind).filter(|kind| is_access(*kind)) == pass) {
@@ -106,7 +111,7 @@ pub fn paint_marks<'a>(
                 hovered = Some(usage);
             }
             if right > painted_to {
-                let mark = Rect::from_min_max(pos2(left.max(painted_to), lane.top()), pos2(right, lane.bottom() - 2.0));
+                let mark = Rect::from_min_max(pos2(left.max(painted_to), lane.top()), pos2(right, lane.bottom() - 1.0));
                 painter.rect_filled(mark, 0, tint(usage.kind, colors(ui)));
                 painted_to = right;
             }

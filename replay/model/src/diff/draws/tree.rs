@@ -3,6 +3,10 @@
 use crate::diff::calls::is_same;
 use framelight_protocol::{DrawDifference, DrawTopic, Field, Value};
 
+/// As many as a matrix has columns.
+const LISTED_ELEMENTS: usize = 4;
+const NOT_FINITE: &str = "not finite";
+
 #[derive(Default)]
 pub(super) struct Differences {
     pub list: Vec<DrawDifference>,
@@ -25,13 +29,31 @@ impl Differences {
                 if own.iter().chain(other).all(|item| matches!(item, Value::Enum(_))) {
                     return self.leaves(path, both);
                 }
-                for index in 0..own.len().max(other.len()) {
-                    path.push(format!("[{index}]"));
-                    self.compare(path, [own.get(index), other.get(index)]);
-                    path.pop();
-                }
+                self.elements(path, own, other);
             }
             _ => self.leaves(path, both),
+        }
+    }
+
+    /// Bulk data would bury all else, so after the first few elements that differ the rest are only counted.
+    fn elements(&mut self, path: &mut Vec<String>, own: &[Value], other: &[Value]) {
+        let (mut differing, mut unlisted_topic) = (0, None);
+        for index in 0..own.len().max(other.len()) {
+            let listed = self.list.len();
+            path.push(format!("[{index}]"));
+            self.compare(path, [own.get(index), other.get(index)]);
+            path.pop();
+            differing += usize::from(self.list.len() > listed);
+            let is_not_finite = |flag: &Option<String>| flag.as_deref() == Some(NOT_FINITE);
+            let has_first_nan = self.list.iter().position(|it| it.flags.iter().any(is_not_finite)) >= Some(listed);
+            if differing > LISTED_ELEMENTS && self.list.len() > listed && !has_first_nan {
+                unlisted_topic = self.list.drain(listed..).next().map(|difference| difference.topic);
+            }
+        }
+        if let Some(topic) = unlisted_topic {
+            let name = format!("{}[…]", classify(path, [None; 2]).1);
+            let count = Some(Value::Text(format!("{differing} elements differ in all")));
+            self.list.push(DrawDifference { topic, name, values: [count.clone(), count], flags: [None, None] });
         }
     }
 
@@ -125,8 +147,24 @@ fn flag(topic: DrawTopic, value: &Value, other: Option<&Value>) -> Option<&'stat
     let numbers = floats(value);
     match value {
         Value::Missing(_) if topic != DrawTopic::Objects => Some("missing"),
-        _ if numbers.iter().any(|number| !number.is_finite()) => Some("not finite"),
+        _ if numbers.iter().any(|number| !number.is_finite()) => Some(NOT_FINITE),
         _ if other.is_some() && numbers.len() > 2 && numbers.iter().all(|number| *number == 0.0) => Some("all zero"),
         _ => None,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_long_array_lists_its_first_differences_and_its_first_nan() {
+        let own: Vec<Value> = (0..20u8).map(|at| if at >= 12 { f32::NAN } else { f32::from(at) }.into()).collect();
+        let (own, other) = (Value::Array(own), Value::Array(vec![1f32.into(); 20]));
+        let mut found = Differences::default();
+        found.compare(&mut vec!["push_constants".into(), "a".into()], [Some(&own), Some(&other)]);
+        let names: Vec<_> = found.list.iter().map(|difference| difference.name.as_str()).collect();
+        assert_eq!(names, ["a[0]", "a[2]", "a[3]", "a[4]", "a[12]", "a[…]"]);
+        assert_eq!((found.equal, &found.list[5].values[0]), (1, &Some("19 elements differ in all".into())));
     }
 }
