@@ -30,4 +30,5 @@ mod replay;
 mod timing;
 mod triggers;
 mod verdicts;
+mod visibility;
 mod windows;

@@ -21,6 +21,7 @@ pub enum Pane {
     Inspector,
     Compare,
     History,
+    Visibility,
     Costs,
     Hints,
     Diff,
@@ -39,6 +40,7 @@ impl Pane {
         Self::Inspector,
         Self::Compare,
         Self::History,
+        Self::Visibility,
         Self::Costs,
         Self::Hints,
         Self::Diff,
@@ -56,6 +58,7 @@ impl Pane {
             Self::Resources => (Icon::Boxes, "Resources"),
             Self::Inspector => (Icon::SlidersHorizontal, "Inspector"),
             Self::Compare => (Icon::Bookmark, "Compare"),
+            Self::Visibility => (Icon::Eye, "Visibility"),
             Self::History => (Icon::Crosshair, "Pixel history"),
             Self::Costs => (Icon::Table, "Costs"),
             Self::Hints => (Icon::Lightbulb, "Hints"),
@@ -78,6 +81,7 @@ pub struct Panels {
     shaders: shaders::Panel,
     resources: resources::Panel,
     inspector: inspector::Panel,
+    visibility: panels::visibility::Panel,
     compare: panels::compare::Panel,
     history: history::Panel,
     costs: panels::costs::Panel,
@@ -106,7 +110,7 @@ impl Default for Layout {
             &[Pane::Image, Pane::Mesh, Pane::Explain, Pane::Diff, Pane::Shaders, Pane::Resources, Pane::Costs],
         );
         let inspector = tabs(&mut tiles, &[Pane::Inspector, Pane::Compare, Pane::About]);
-        let history = tabs(&mut tiles, &[Pane::History, Pane::Hints]);
+        let history = tabs(&mut tiles, &[Pane::History, Pane::Visibility, Pane::Hints]);
         let right = split(&mut tiles, LinearDir::Vertical, &[(inspector, 1.0), (history, 1.0)]);
         let left = split(&mut tiles, LinearDir::Horizontal, &[(events, 0.64), (viewers, 1.36)]);
         let left = split(&mut tiles, LinearDir::Vertical, &[(timeline, 0.62), (left, 1.38)]);
@@ -192,6 +196,7 @@ impl egui_tiles::Behavior<Pane> for Behavior<'_> {
             Pane::Resources => panels.resources.show(ui, document, commands),
             Pane::Inspector => panels.inspector.show(ui, document, commands),
             Pane::Compare => panels.compare.show(ui, document, commands),
+            Pane::Visibility => panels.visibility.show(ui, document, commands),
             Pane::History => panels.history.show(ui, document, commands),
             Pane::Costs => panels.costs.show(ui, document, commands),
             Pane::Hints => panels::hints::show(ui, document, commands),

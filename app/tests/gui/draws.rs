@@ -1,4 +1,4 @@
-//! Two draws side by side, and a resource's uses.
+//! Why a draw is invisible, two draws side by side, and a resource's uses.
 
 use crate::diff::{capture, open};
 use egui::Role;
@@ -27,4 +27,21 @@ fn a_marked_draw_is_compared_with_another_and_leads_to_a_resource() {
     gui.sees(&["Select another draw"]);
     gui.click(&["Next use"]);
     gui.sees(&["Selected albedo.image: stand-in"]);
+}
+
+#[test]
+fn one_click_says_why_a_draw_is_invisible_and_leads_to_the_draw_that_hid_it() {
+    let home = tempfile::tempdir().unwrap();
+    let mut gui = open(home.path(), &capture(home.path(), "invisible.flcap", "--frame 1", "invisible"));
+    gui.sees(&["Event", "wall"]);
+    gui.fill("Filter the events", "stencil");
+    gui.click(&["Event", " stencil"]);
+    gui.click(&["Why is it invisible?"]);
+    gui.sees(&["Failed the stencil test"]);
+    gui.sees(&["64 samples covered"]);
+    gui.sees(&["0 samples pass the stencil test"]);
+    gui.click(&["wall · Draw ("]);
+    gui.sees(&["as a pre-pass would"]);
+    gui.click(&["Pixel", "of color"]);
+    gui.sees(&["History entry", "wall"]);
 }

@@ -79,7 +79,7 @@ impl Open {
         })
     }
 
-    fn answer(&mut self, request: &Request, job: &dyn Job) -> Result<Response> {
+    pub fn answer(&mut self, request: &Request, job: &dyn Job) -> Result<Response> {
         let capture = self.capture.clone();
         let mut read_buffer = |buffer, event: usize, offset, size| {
             let wanted = crate::buffer::Wanted::find(&capture, buffer, offset, Some(size))?;
@@ -142,6 +142,7 @@ impl Open {
             Request::Diff { frame, against, other: None } => self.diff(frame, against, None, job).map(Into::into),
             Request::Oddness { must_be_quick } => self.oddness(must_be_quick, job).map(Into::into),
             Request::Thumbnails { ref frames } => self.thumbnails(frames, job).map(Into::into),
+            Request::Visibility { at } => self.visibility(at, job).map(Into::into),
             Request::Verify => self.ask(job, |replay, _| crate::verify::verify(replay, job)),
             _ => Err(Error::Internal(format!("nothing answers {request:?}"))),
         }

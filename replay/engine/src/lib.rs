@@ -30,6 +30,7 @@ mod setup;
 mod timeline;
 mod variant;
 mod verify;
+mod visibility;
 
 pub use engine::Engine;
 pub use setup::Options;

@@ -23,6 +23,7 @@ mod request;
 mod resources;
 mod server;
 mod shaders;
+mod visibility;
 mod wire;
 
 pub use analysis::*;
@@ -44,6 +45,7 @@ pub use request::*;
 pub use resources::*;
 pub use server::{Job, Progress, serve, serve_on};
 pub use shaders::*;
+pub use visibility::*;
 
 /// An object's number, stable within a file.
 pub type Id = u64;

@@ -59,6 +59,10 @@ pub enum Request {
         name: String,
         frame: Option<u64>,
     },
+    /// Where a draw's geometry was lost, or how many pixels show it.
+    Visibility {
+        at: At,
+    },
     /// Both are draws, or both dispatches.
     CompareDraws {
         at: At,
@@ -219,6 +223,7 @@ responses! {
     Resources(Vec<Resource>),
     Resource(ResourceDetails),
     CompareDraws(DrawComparison),
+    Visibility(Visibility),
     Found(Link),
     Image(Image),
     Previews(Previews),

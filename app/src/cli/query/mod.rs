@@ -17,6 +17,7 @@ mod resources;
 mod shaders;
 mod timeline;
 mod verify;
+mod visibility;
 
 use super::open::OpenCapture;
 use super::{Status, console};
@@ -37,6 +38,8 @@ pub enum Query {
     Resource(resources::One),
     /// Show what differs between two draws, or two dispatches
     Compare(With<compare::Arguments>),
+    /// Say why a draw is invisible, or how many pixels show it
+    Visibility(With<visibility::Arguments>),
     /// Write an image or a buffer, as it is after an event, to a file; or with neither, a trace of the timelines
     Export(With<export::Arguments>),
     /// Give an image's least and greatest values, histogram, NaNs and infinities, one pixel, or an overlay's counts
@@ -151,6 +154,7 @@ impl Query {
             Self::Inspect(with) => inspect::run(&with.own, capture, format),
             Self::Resources(with) => resources::run(&with.own, capture, format),
             Self::Resource(one) => resources::run_one(one, capture, format),
+            Self::Visibility(with) => visibility::run(&with.own, capture, format),
             Self::Compare(with) => compare::run(&with.own, capture, format),
             Self::Export(with) => export::run(&with.own, capture, format),
             Self::Image(with) => image::run(&with.own, capture, format),
@@ -177,6 +181,7 @@ impl Query {
             | Self::Inspect(With { common, .. })
             | Self::Resources(With { common, .. })
             | Self::Resource(resources::One { common, .. })
+            | Self::Visibility(With { common, .. })
             | Self::Compare(With { common, .. })
             | Self::Export(With { common, .. })
             | Self::Image(With { common, .. })

@@ -2,7 +2,7 @@
 
 use super::query::{AnyQuery, Query};
 use super::{Document, Selection};
-use framelight_protocol::{At, Client, DrawComparison, EventKind, EventRef, Request};
+use framelight_protocol::{At, Client, DrawComparison, EventKind, EventRef, Request, Visibility};
 use std::cell::Cell;
 
 /// The draw or dispatch that others are compared with.
@@ -41,6 +41,7 @@ impl<T> WhileShown<T> {
 pub struct Draws {
     pub mark: Option<Mark>,
     pub comparison: WhileShown<DrawComparison>,
+    pub visibility: WhileShown<Visibility>,
 }
 
 impl Draws {
@@ -49,10 +50,11 @@ impl Draws {
         let (at, mark) = (selection.at(), self.mark.as_ref().filter(|mark| Some(mark.kind) == kind));
         let against = mark.map(|mark| At::event(mark.at.frame, mark.at.event)).filter(|against| *against != at);
         self.comparison.want(client, against.map(|against| Request::CompareDraws { at, against }));
+        self.visibility.want(client, (kind == Some(EventKind::Draw)).then_some(Request::Visibility { at }));
     }
 
-    pub(super) fn queries(&mut self) -> [&mut dyn AnyQuery; 1] {
-        [&mut self.comparison.query]
+    pub(super) fn queries(&mut self) -> [&mut dyn AnyQuery; 2] {
+        [&mut self.comparison.query, &mut self.visibility.query]
     }
 }
 

@@ -19,7 +19,7 @@ pub fn show(ui: &mut Ui, allocation: &Allocation, own: Id, commands: &Commands) 
     };
     let own = residents.iter().find(|resident| resident.link.id == own);
     let sharers: Vec<_> = residents.iter().filter(|other| own.is_some_and(|own| own.overlaps(other))).collect();
-    ui.painter().rect_filled(rect, 2, colors.sunken);
+    ui.painter().rect(rect, 2, colors.sunken, (1.0, colors.border), egui::StrokeKind::Outside);
     let fill = |rect, color| _ = ui.painter().rect_filled(rect, 1, color);
     residents.iter().for_each(|resident| fill(span(resident), colors.weak.lerp_to_gamma(colors.panel, 0.5)));
     own.into_iter().for_each(|own| fill(span(own), colors.accent));

@@ -119,7 +119,9 @@ fn show_difference(ui: &mut Ui, tree: &Tree<'_>, difference: &DrawDifference) {
             rest.min.x = widgets::paint_text(ui.painter(), rest, flag, theme::small_font(), colors.warning) + 8.0;
         }
         // Two shaders often have one name.
-        if let Some(Value::Shader(id)) = difference.values[side] {
+        if let Some(Value::Shader(id)) = difference.values[side]
+            && tree.document.shader(id).is_some_and(|shader| words::shader(shader) != format!("Shader {id}"))
+        {
             rest.min.x =
                 widgets::paint_text(ui.painter(), rest, &format!("#{id}"), theme::small_font(), colors.weak) + 6.0;
         }

@@ -36,6 +36,9 @@ fn show(ui: &mut Ui, own: Mark, document: &Document, commands: &Commands) {
         }
         commands.send(Command::Reveal(pane));
     };
+    if own.kind == EventKind::Draw && widgets::button(ui, Icon::EyeOff, "Why is it invisible?").clicked() {
+        open(Pane::Visibility);
+    }
     let mark = document.draws.mark.as_ref();
     if let Some(mark) = mark.filter(|mark| mark.kind == own.kind && mark.at != own.at)
         && widgets::button(ui, Icon::GitCompare, "Compare with the mark").on_hover_text(&mark.title).clicked()

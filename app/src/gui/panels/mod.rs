@@ -28,6 +28,7 @@ pub mod timeline;
 pub mod top_bar;
 mod uses;
 mod values;
+pub mod visibility;
 
 use super::command::{Command, Commands};
 use super::document::{Document, Query};

@@ -29,7 +29,6 @@ pub fn check(capture: &Capture, event: usize) -> Result<()> {
 }
 
 /// The primitives that a draw hands to the rasteriser, or why they cannot be had. The replay stays just before it.
-#[allow(dead_code)]
 pub fn rasterised(
     replay: &mut Replay,
     variants: &mut Variants,

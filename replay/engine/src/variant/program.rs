@@ -43,6 +43,21 @@ impl Scissors {
         Self { rectangles, samples: fixed.get(Setting::RasterizationSamples).u32().max(1) }
     }
 
+    /// Cuts each to a rectangle.
+    pub fn within(&self, offset: [u32; 2], extent: [u32; 2]) -> Self {
+        let cut = |own: &vk::Rect2D| {
+            let spans = [(own.offset.x, own.extent.width, 0), (own.offset.y, own.extent.height, 1)];
+            let [(x, width), (y, height)] = spans.map(|(start, size, axis)| {
+                let start = start.max(0).cast_unsigned();
+                let (first, end) =
+                    (start.max(offset[axis]), start.saturating_add(size).min(offset[axis] + extent[axis]));
+                (first.cast_signed(), end.saturating_sub(first))
+            });
+            vk::Rect2D { offset: vk::Offset2D { x, y }, extent: vk::Extent2D { width, height } }
+        };
+        Self { rectangles: self.rectangles.iter().map(cut).collect(), samples: self.samples }
+    }
+
     /// Puts one rectangle in the place of each.
     pub fn replaced(&self, [x, y]: [u32; 2], [width, height]: [u32; 2]) -> Self {
         let offset = vk::Offset2D { x: x as i32, y: y as i32 };

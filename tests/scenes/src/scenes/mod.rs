@@ -17,6 +17,7 @@ mod hitch;
 mod ignored_pointers;
 mod image_shapes;
 mod in_flight;
+mod invisible;
 mod late_event;
 mod late_signal;
 mod layers;
@@ -144,6 +145,8 @@ pub const SPECIAL: &[(&str, Scene)] = &[
     ("formats", formats::run),
     ("video-formats", formats::run_video),
     ("hitch", hitch::run),
+    ("invisible", invisible::run),
+    ("invisible-bounds", invisible::run_with_bounds),
     ("late-event", late_event::run),
     ("execs", processes::execs),
     ("forks", processes::forks),
