@@ -15,6 +15,7 @@ pub enum Pane {
     Events,
     Image,
     Mesh,
+    Buffer,
     Explain,
     Shaders,
     Resources,
@@ -24,6 +25,7 @@ pub enum Pane {
     Visibility,
     Costs,
     Hints,
+    Validation,
     Diff,
     About,
 }
@@ -34,6 +36,7 @@ impl Pane {
         Self::Events,
         Self::Image,
         Self::Mesh,
+        Self::Buffer,
         Self::Explain,
         Self::Shaders,
         Self::Resources,
@@ -43,6 +46,7 @@ impl Pane {
         Self::Visibility,
         Self::Costs,
         Self::Hints,
+        Self::Validation,
         Self::Diff,
         Self::About,
     ];
@@ -53,6 +57,7 @@ impl Pane {
             Self::Events => (Icon::ListTree, "Events"),
             Self::Image => (Icon::Image, "Image"),
             Self::Mesh => (Icon::Shapes, "Mesh"),
+            Self::Buffer => (Icon::Binary, "Buffer"),
             Self::Explain => (Icon::Activity, "Explain"),
             Self::Shaders => (Icon::Code, "Shaders"),
             Self::Resources => (Icon::Boxes, "Resources"),
@@ -62,6 +67,7 @@ impl Pane {
             Self::History => (Icon::Crosshair, "Pixel history"),
             Self::Costs => (Icon::Table, "Costs"),
             Self::Hints => (Icon::Lightbulb, "Hints"),
+            Self::Validation => (Icon::ShieldCheck, "Validation"),
             Self::Diff => (Icon::GitCompare, "Diff"),
             Self::About => (Icon::Info, "Capture info"),
         }
@@ -85,6 +91,8 @@ pub struct Panels {
     compare: panels::compare::Panel,
     history: history::Panel,
     costs: panels::costs::Panel,
+    buffer: panels::buffer::Panel,
+    validation: panels::validation::Panel,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -107,10 +115,19 @@ impl Default for Layout {
         let events = tabs(&mut tiles, &[Pane::Events]);
         let viewers = tabs(
             &mut tiles,
-            &[Pane::Image, Pane::Mesh, Pane::Explain, Pane::Diff, Pane::Shaders, Pane::Resources, Pane::Costs],
+            &[
+                Pane::Image,
+                Pane::Mesh,
+                Pane::Buffer,
+                Pane::Explain,
+                Pane::Diff,
+                Pane::Shaders,
+                Pane::Resources,
+                Pane::Costs,
+            ],
         );
         let inspector = tabs(&mut tiles, &[Pane::Inspector, Pane::Compare, Pane::About]);
-        let history = tabs(&mut tiles, &[Pane::History, Pane::Visibility, Pane::Hints]);
+        let history = tabs(&mut tiles, &[Pane::History, Pane::Visibility, Pane::Validation, Pane::Hints]);
         let right = split(&mut tiles, LinearDir::Vertical, &[(inspector, 1.0), (history, 1.0)]);
         let left = split(&mut tiles, LinearDir::Horizontal, &[(events, 0.64), (viewers, 1.36)]);
         let left = split(&mut tiles, LinearDir::Vertical, &[(timeline, 0.62), (left, 1.38)]);
@@ -200,6 +217,8 @@ impl egui_tiles::Behavior<Pane> for Behavior<'_> {
             Pane::History => panels.history.show(ui, document, commands),
             Pane::Costs => panels.costs.show(ui, document, commands),
             Pane::Hints => panels::hints::show(ui, document, commands),
+            Pane::Buffer => panels.buffer.show(ui, document, commands),
+            Pane::Validation => panels.validation.show(ui, document, commands),
             Pane::About => panels::about::show(ui, document, commands),
         }
         egui_tiles::UiResponse::None

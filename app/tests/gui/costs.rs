@@ -9,7 +9,9 @@ use std::process::Command;
 pub fn opened(home: &Path, scene: &str) -> Gui {
     let (file, mut capture) = (home.join("shot.flcap"), Command::new(FRAMELIGHT));
     capture.args(["capture", "--frame", "1", "-o"]).arg(&file).arg("--").arg(scenes_binary());
-    Running::start(capture.args([scene, "--frames", "2"]).envs(driver_variables())).finish().expect_status(0);
+    Running::start(capture.args(scene.split(' ')).args(["--frames", "2"]).envs(driver_variables()))
+        .finish()
+        .expect_status(0);
     let mut gui = Gui::start(home);
     gui.drop_file(&file);
     gui.sees(&["Verified: the replay equals"]);

@@ -1,5 +1,6 @@
 //! Drives the GUI as a user would, with the real layer, worker and driver behind it.
 
+mod buffers;
 mod conditions;
 mod costs;
 mod diff;
@@ -7,6 +8,7 @@ mod draws;
 mod explain;
 mod image;
 mod mesh;
+mod validation;
 
 use egui::{Key, Modifiers, Role};
 use egui_kittest::Harness;

@@ -88,6 +88,9 @@ impl Open {
         if let Some(answer) = capture.answer(request, &mut read_buffer) {
             return answer;
         }
+        if let Request::WriteBuffer { view, rows, path } = request {
+            return capture.write_buffer(view, rows.clone(), Path::new(path), &mut read_buffer, job).map(Into::into);
+        }
         // A question that is wrong in itself is told so before the GPU starts.
         match *request {
             Request::Image { image, at, subresource, form } => {
@@ -143,6 +146,7 @@ impl Open {
             Request::Oddness { must_be_quick } => self.oddness(must_be_quick, job).map(Into::into),
             Request::Thumbnails { ref frames } => self.thumbnails(frames, job).map(Into::into),
             Request::Visibility { at } => self.visibility(at, job).map(Into::into),
+            Request::Validate => Ok(crate::validate::validate(&capture, &self.options, job)?.into()),
             Request::Verify => self.ask(job, |replay, _| crate::verify::verify(replay, job)),
             _ => Err(Error::Internal(format!("nothing answers {request:?}"))),
         }

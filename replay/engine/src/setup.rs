@@ -84,7 +84,15 @@ impl Options {
 /// Returns the device, and the names of what it lacks if `options` lets it lack anything.
 pub fn start(instance: Call, device: Call, system: &System, options: &Options) -> Result<(Rc<Gpu>, Vec<String>)> {
     let program = instance.get(f::pCreateInfo).get(f::pApplicationInfo);
-    let instance = Instance::new(crate::mirror::one(program), options.validate)?;
+    start_on(Instance::new(crate::mirror::one(program), options.validate)?, device, system, options)
+}
+
+pub fn start_on(
+    instance: Instance,
+    device: Call,
+    system: &System,
+    options: &Options,
+) -> Result<(Rc<Gpu>, Vec<String>)> {
     let mut plans: Vec<_> = instance
         .physical_devices()?
         .into_iter()
@@ -226,6 +234,9 @@ impl Plan {
             let counts = matches!(name, f::pipelineStatisticsQuery | f::occlusionQueryPrecise);
             *enabled =
                 u32::from(offered.bool() && (wanted.get(name).bool() || helps_variants || helps_lowering || counts));
+            if instance.judges_program() && !wanted.get(name).bool() {
+                *enabled = 0;
+            }
             // Sparse resources can be replayed as plain ones.
             if wanted.get(name).bool() && !offered.bool() && !name.as_str().starts_with("sparse") {
                 self.missing.push(format!("{name:?}"));

@@ -149,6 +149,13 @@ impl Capture {
         usage
     }
 
+    /// The attachments of an event's pass, as its beginning uses them.
+    pub fn attachment_accesses(&self, event: usize) -> Vec<Access> {
+        let mut list = List { capture: self, accesses: Vec::new() };
+        self.pass_at(event).into_iter().for_each(|pass| list.load(pass));
+        list.accesses
+    }
+
     /// The buffers and images that a host write falls in.
     pub(crate) fn host_written(&self, event: usize) -> Vec<Id> {
         let Action::HostWrite { memory, runs, .. } = &self.manifest.journal[self.events[event].entry as usize].action

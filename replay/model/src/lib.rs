@@ -6,6 +6,7 @@ mod activity;
 pub mod addresses;
 mod answer;
 pub mod bound;
+mod buffers;
 mod capture;
 mod contents;
 mod cursor;

@@ -5,6 +5,7 @@
 
 mod analysis;
 mod as_ran;
+mod buffers;
 mod bytes;
 mod capture;
 mod client;
@@ -23,11 +24,13 @@ mod request;
 mod resources;
 mod server;
 mod shaders;
+mod validation;
 mod visibility;
 mod wire;
 
 pub use analysis::*;
 pub use as_ran::*;
+pub use buffers::*;
 pub use bytes::Bytes;
 pub use capture::*;
 pub use client::{Client, Ticket, Update};
@@ -45,6 +48,7 @@ pub use request::*;
 pub use resources::*;
 pub use server::{Job, Progress, serve, serve_on};
 pub use shaders::*;
+pub use validation::*;
 pub use visibility::*;
 
 /// An object's number, stable within a file.

@@ -105,6 +105,20 @@ pub enum Request {
         at: At,
         choice: MeshChoice,
     },
+    /// The buffers that a draw or a dispatch uses.
+    BoundBuffers {
+        at: At,
+    },
+    BufferRows {
+        view: BufferView,
+        rows: std::ops::Range<u64>,
+    },
+    /// Writes these rows to a file as CSV, or with none the view's bytes.
+    WriteBuffer {
+        view: BufferView,
+        rows: Option<std::ops::Range<u64>>,
+        path: OsString,
+    },
     /// All frames as they ran, which takes no replay.
     AsRan,
     /// The other captures of the same run in any file's folder.
@@ -118,6 +132,8 @@ pub enum Request {
         against: Option<u64>,
         other: Option<OsString>,
     },
+    /// Has the Khronos validation layer judge the calls of all frames.
+    Validate,
     /// Replays every frame and compares it with what the program produced.
     Verify,
     /// The events from the start of the frame up to `at` that touched a pixel.
@@ -180,6 +196,7 @@ impl Request {
             self,
             Self::Oddness { .. }
                 | Self::Explain { .. }
+                | Self::Validate
                 | Self::Verify
                 | Self::Timeline { .. }
                 | Self::Counters { .. }
@@ -229,10 +246,14 @@ responses! {
     Previews(Previews),
     Overlay(Overlay),
     Buffer(BufferData),
+    BoundBuffers(Vec<BoundBuffer>),
+    BufferRows(BufferRows),
+    WriteBuffer(WrittenBuffer),
     AsRan(AsRan),
     Mesh(Mesh),
     Siblings(Vec<Sibling>),
     Explain(Explanation),
+    Validate(Validation),
     Verify(Verification),
     History(History),
     Diff(Diff),

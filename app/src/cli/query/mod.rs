@@ -1,6 +1,7 @@
 //! The questions that can be asked of a capture. Each has a module with its flags, its JSON and its table.
 
 mod as_ran;
+mod buffer;
 mod compare;
 mod diff;
 mod events;
@@ -16,6 +17,7 @@ mod mesh;
 mod resources;
 mod shaders;
 mod timeline;
+mod validate;
 mod verify;
 mod visibility;
 
@@ -44,8 +46,12 @@ pub enum Query {
     Export(With<export::Arguments>),
     /// Give an image's least and greatest values, histogram, NaNs and infinities, one pixel, or an overlay's counts
     Image(With<image::Arguments>),
+    /// Show a buffer in hexadecimal, by the layout that an event reads it with, or by a struct
+    Buffer(With<buffer::Arguments>),
     /// Replay the capture and compare it with what the program produced
     Verify(Common),
+    /// Find missing barriers and invalid calls, with the Khronos validation layer
+    Validate(With<validate::Arguments>),
     /// List the clears, copies and draws that touched a pixel
     History(With<history::Arguments>),
     /// List a draw's vertices before or after a shader, or write them as OBJ or CSV
@@ -159,6 +165,8 @@ impl Query {
             Self::Export(with) => export::run(&with.own, capture, format),
             Self::Image(with) => image::run(&with.own, capture, format),
             Self::Explain(arguments) => explain::run(arguments, capture, format),
+            Self::Buffer(with) => buffer::run(&with.own, capture, format),
+            Self::Validate(with) => validate::run(&with.own, capture, format),
             Self::Verify(_) => verify::run(capture, format),
             Self::History(with) => history::run(&with.own, capture, format),
             Self::Mesh(with) => mesh::run(&with.own, capture, format),
@@ -176,7 +184,9 @@ impl Query {
             | Self::Frames(common)
             | Self::Diff(With { common, .. })
             | Self::Explain(explain::Arguments { common, .. })
+            | Self::Buffer(With { common, .. })
             | Self::Verify(common)
+            | Self::Validate(With { common, .. })
             | Self::Events(With { common, .. })
             | Self::Inspect(With { common, .. })
             | Self::Resources(With { common, .. })

@@ -1,14 +1,17 @@
 //! An open capture: the selection, and the worker's answers about it.
 
+mod buffers;
 mod compare;
 mod costs;
 mod draws;
 mod explained;
+mod findings;
 mod query;
 mod selection;
 mod shown;
 mod viewer;
 
+pub use buffers::WantedOfBuffer;
 pub use compare::{Choice, Comparison, Film};
 pub use costs::Costs;
 pub use draws::{Draws, Mark};
@@ -81,6 +84,8 @@ impl Opening {
             counterpart: Query::default(),
             wants_counters: Cell::new(false),
             wants_hints: Cell::new(false),
+            buffers: Default::default(),
+            findings: Default::default(),
             counters: Query::default(),
             hints: Query::default(),
             mesh: Default::default(),
@@ -123,6 +128,8 @@ pub struct Document {
     pub counters: Query<Counters>,
     pub hints: Query<Vec<Hint>>,
     pub mesh: shown::Shown<framelight_protocol::Mesh>,
+    pub buffers: buffers::Buffers,
+    pub findings: findings::Findings,
     /// `None` until the explanation is looked at.
     pub explained: Option<Explained>,
 
@@ -263,6 +270,8 @@ impl Document {
         self.counters.want(client, self.wants_counters.get().then_some(Request::Counters { frame: Some(frame) }));
         self.hints.want(client, self.wants_hints.get().then_some(Request::Hints { frame: Some(frame) }));
         self.mesh.ask(client);
+        self.buffers.ask(client, selection);
+        self.findings.ask(client);
         self.comparison.ask(client);
         self.film.ask(client, &self.info);
         self.verification.want(client, Some(Request::Verify));
@@ -295,6 +304,7 @@ impl Document {
             &mut self.counters,
             &mut self.hints,
             &mut self.mesh.query,
+            &mut self.findings.query,
             &mut self.last_writer,
             &mut self.shaders,
             &mut self.source,
@@ -303,6 +313,7 @@ impl Document {
             &mut self.verification,
             &mut self.timeline,
         ];
+        queries.extend(self.buffers.queries());
         queries.extend(self.draws.queries());
         queries
     }

@@ -73,7 +73,9 @@ pub enum Navigation {
         shader: ShaderId,
     },
     Decompiled(bool),
-    /// An image or a view leads to the viewer, and any other handle to its details.
+    /// With the offset at which the selected event binds it, if that is known.
+    Buffer(Id, Option<u64>),
+    /// An image, a view or a buffer leads to its viewer, and any other handle to its details.
     Link(Link),
     Resource(Id),
     /// Sets or removes the draw that others are compared with.
@@ -218,6 +220,13 @@ impl Document {
                 selection.resource = Some(link.id);
                 selection.awaiting = Some(Awaiting::LinkedImage);
                 return Some(Pane::Image);
+            }
+            Navigation::Link(link) if link.is_buffer() => {
+                return self.move_selection(Navigation::Buffer(link.id, None));
+            }
+            Navigation::Buffer(id, offset) => {
+                self.buffers.opened.set(Some((id, offset)));
+                return Some(Pane::Buffer);
             }
             Navigation::Link(Link { id, .. }) | Navigation::Resource(id) => {
                 selection.resource = Some(id);

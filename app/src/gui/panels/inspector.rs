@@ -132,6 +132,7 @@ fn show_title(ui: &mut Ui, inspection: &Inspection, document: &Document, command
     if !inspection.labels.is_empty() {
         ui.add(Label::new(RichText::new(inspection.labels.join("  ›  ")).weak()).truncate());
     }
+    super::validation::show_of_event(ui, inspection.at, document, commands);
     for shader in inspection.shaders.iter().take(MOST_SHADERS).filter_map(|&id| document.shader(id)) {
         ui.horizontal(|ui| {
             ui.weak(format!("{} shader", words::title(&shader.stage)));

@@ -3,6 +3,7 @@
 pub mod about;
 mod allocation;
 pub mod as_ran;
+pub mod buffer;
 mod captures;
 pub mod compare;
 mod conditions;
@@ -27,6 +28,7 @@ pub mod status;
 pub mod timeline;
 pub mod top_bar;
 mod uses;
+pub mod validation;
 mod values;
 pub mod visibility;
 

@@ -84,6 +84,9 @@ impl Panel {
             {
                 commands.go(Navigation::Image(view.clone()));
             }
+            if link.is_buffer() && widgets::button(ui, Icon::Binary, "Show the contents").clicked() {
+                commands.go(Navigation::Buffer(link.id, None));
+            }
             let shaders = document.shaders.latest().into_iter().flat_map(|shaders| shaders.iter());
             for shader in shaders.filter(|shader| shader.pipelines.contains(link)) {
                 if widgets::button(ui, Icon::Code, &format!("{} shader", words::title(&shader.stage))).clicked() {

@@ -33,11 +33,17 @@ pub struct Tree<'a> {
 struct Place {
     id: Id,
     depth: usize,
+    /// Where the buffer of the binding around it is bound.
+    offset: Option<u64>,
 }
 
 impl Place {
+    fn follow(self, link: &Link) -> Navigation {
+        if link.is_buffer() { Navigation::Buffer(link.id, self.offset) } else { Navigation::Link(link.clone()) }
+    }
+
     fn child(self, name: &str) -> Self {
-        Self { id: self.id.with(name), depth: self.depth + 1 }
+        Self { id: self.id.with(name), depth: self.depth + 1, ..self }
     }
 }
 
@@ -61,14 +67,14 @@ impl Tree<'_> {
 
     pub fn fields(&mut self, ui: &mut Ui, title: &str, fields: &[Field]) {
         if !fields.is_empty() && self.heading(ui, title) {
-            let place = Place { id: ui.scope_id().with(title), depth: 0 };
+            let place = Place { id: ui.scope_id().with(title), depth: 0, offset: None };
             fields.iter().for_each(|field| self.node(ui, place, &field.name, &field.value));
         }
     }
 
     pub fn section(&mut self, ui: &mut Ui, title: &str, value: &Value) {
         if self.heading(ui, title) {
-            let place = Place { id: ui.scope_id().with(title), depth: 0 };
+            let place = Place { id: ui.scope_id().with(title), depth: 0, offset: None };
             match value {
                 Value::Array(items) if items.is_empty() => self.node(ui, place, "None", &Value::Text(String::new())),
                 _ if value.is_leaf() => self.node(ui, place, title, value),
@@ -107,6 +113,9 @@ impl Tree<'_> {
             return self.leaf(ui, place, name, value);
         }
         let link = main_link(value);
+        let offset = value.get("buffer_offset").or(value.get("offset"));
+        let place =
+            Place { offset: offset.and_then(|it| if let Value::Uint(at) = it { Some(*at) } else { None }), ..place };
         let is_enumerant = |item: &Value| matches!(item, Value::Enum(_));
         let opens_unasked = match value {
             Value::Struct { fields, .. } => link.is_none() && fields.len() <= MOST_ROWS_UNASKED,
@@ -152,7 +161,7 @@ impl Tree<'_> {
                 .on_hover_cursor(egui::CursorIcon::PointingHand)
                 .clicked()
             {
-                self.commands.go(Navigation::Link(link.clone()));
+                self.commands.go(place.follow(link));
             }
             rest.min.x = end + sizes().gap;
         }
@@ -165,7 +174,14 @@ impl Tree<'_> {
 
     fn leaf(&self, ui: &mut Ui, place: Place, name: &str, value: &Value) {
         if let Some((response, rest)) = row(ui, place, name) {
+            let is_clicked = response.clicked();
             self.value(ui, response, rest, name, value);
+            if let Value::Handle(link) = value
+                && link.is_buffer()
+                && is_clicked
+            {
+                self.commands.go(place.follow(link));
+            }
         }
     }
 

@@ -1,10 +1,11 @@
 //! The loader, the instance, and the validation layer's messages.
 
+use super::listener::{self, Listener, VALIDATION_LAYER};
 use crate::error::{Error, Result};
 use ash::vk;
 use std::ffi::{CStr, c_void};
+use std::sync::Arc;
 
-const VALIDATION_LAYER: &CStr = c"VK_LAYER_KHRONOS_validation";
 const NO_DRIVER: &str = "install your GPU's Vulkan driver, or mesa-vulkan-drivers to replay on the CPU";
 
 /// What device extensions may depend on, with a program that is written for Vulkan 1.0.
@@ -19,6 +20,7 @@ pub struct Instance {
     pub raw: ash::Instance,
     pub api_version: u32,
     messenger: Option<(ash::ext::debug_utils::Instance, vk::DebugUtilsMessengerEXT)>,
+    listener: Option<Arc<Listener>>,
     loader: ash::Entry,
 }
 
@@ -30,10 +32,26 @@ impl Instance {
 
     /// `program` is the captured program's own description, as drivers choose their workarounds by it.
     pub fn new(program: vk::ApplicationInfo, validate: bool) -> Result<Self> {
-        // SAFETY: the system's Vulkan loader is trusted, and stays loaded for as long as the instance lives.
-        let loader = unsafe { ash::Entry::load() }.map_err(|error| {
-            Error::NoGpu(format!("replay needs the Vulkan loader, which did not load ({error}); install libvulkan1"))
-        })?;
+        Self::create(load()?, program, validate, None)
+    }
+
+    /// One on which the validation layer judges the program's calls.
+    pub fn listened_to(program: vk::ApplicationInfo) -> Result<(Self, Arc<Listener>)> {
+        let loader = load()?;
+        let listener = Listener::new(&loader)?;
+        Ok((Self::create(loader, program, true, Some(listener.clone()))?, listener))
+    }
+
+    pub fn judges_program(&self) -> bool {
+        self.listener.is_some()
+    }
+
+    fn create(
+        loader: ash::Entry,
+        program: vk::ApplicationInfo,
+        validate: bool,
+        listener: Option<Arc<Listener>>,
+    ) -> Result<Self> {
         // SAFETY: a query with no arguments.
         let offered = unsafe { loader.enumerate_instance_extension_properties(None) }.unwrap_or_default();
         let is_offered = |name: &&CStr| offered.iter().any(|e| e.extension_name_as_c_str() == Ok(name));
@@ -49,9 +67,17 @@ impl Instance {
             extensions.extend([ash::ext::debug_utils::NAME.as_ptr(), ash::ext::validation_features::NAME.as_ptr()]);
             info = info.enabled_layer_names(&layers).push_next(&mut checks);
         }
+        let info = info.enabled_extension_names(&extensions);
         // SAFETY: everything that the description points to outlives the call.
-        let raw = unsafe { loader.create_instance(&info.enabled_extension_names(&extensions), None) };
+        let raw = unsafe {
+            listener
+                .as_ref()
+                .map_or_else(|| loader.create_instance(&info, None), |it| it.create_instance(&loader, info))
+        };
         let raw = raw.map_err(|code| {
+            if code == vk::Result::ERROR_LAYER_NOT_PRESENT && listener.is_some() {
+                return listener::not_installed();
+            }
             Error::NoGpu(match code {
                 vk::Result::ERROR_LAYER_NOT_PRESENT => "FRAMELIGHT_VALIDATE is set, but the Khronos validation layer \
                                                         is missing; install vulkan-validationlayers, or unset it"
@@ -59,8 +85,8 @@ impl Instance {
                 _ => format!("replay needs a Vulkan driver, and none started (VK_{code:?}); {NO_DRIVER}"),
             })
         })?;
-        let messenger = validate.then(|| report_to_stderr(&loader, &raw)).flatten();
-        Ok(Self { raw, api_version, messenger, loader })
+        let messenger = validate.then(|| report(&loader, &raw, listener.as_deref())).flatten();
+        Ok(Self { raw, api_version, messenger, listener, loader })
     }
 
     pub fn performance_query(&self) -> ash::khr::performance_query::Instance {
@@ -90,16 +116,26 @@ impl Drop for Instance {
     }
 }
 
-fn report_to_stderr(
+fn load() -> Result<ash::Entry> {
+    // SAFETY: the system's Vulkan loader is trusted, and stays loaded for as long as the instance lives.
+    unsafe { ash::Entry::load() }.map_err(|error| {
+        Error::NoGpu(format!("replay needs the Vulkan loader, which did not load ({error}); install libvulkan1"))
+    })
+}
+
+/// With no listener, errors go to standard error.
+fn report(
     loader: &ash::Entry,
     instance: &ash::Instance,
+    listener: Option<&Listener>,
 ) -> Option<(ash::ext::debug_utils::Instance, vk::DebugUtilsMessengerEXT)> {
     let functions = ash::ext::debug_utils::Instance::new(loader, instance);
     let info = vk::DebugUtilsMessengerCreateInfoEXT::default()
         .message_severity(vk::DebugUtilsMessageSeverityFlagsEXT::ERROR)
         .message_type(vk::DebugUtilsMessageTypeFlagsEXT::VALIDATION)
         .pfn_user_callback(Some(print_message));
-    // SAFETY: the extension is enabled, and the callback keeps no state.
+    let info = listener.map_or(info, Listener::messenger_info);
+    // SAFETY: the extension is enabled, and the instance keeps the listener until the messenger is gone.
     let messenger = unsafe { functions.create_debug_utils_messenger(&info, None) }.ok()?;
     Some((functions, messenger))
 }

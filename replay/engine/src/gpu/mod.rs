@@ -6,6 +6,7 @@
 mod heater;
 mod image;
 mod instance;
+mod listener;
 mod memory;
 mod owned;
 mod profiler;
@@ -17,6 +18,7 @@ mod screen;
 pub use heater::Heater;
 pub use image::{Image, Part, Shape};
 pub use instance::Instance;
+pub use listener::{Listener, Message};
 pub use memory::{Buffer, Memory, Placement};
 pub use owned::Owned;
 pub use profiler::Profiler;

@@ -78,8 +78,11 @@ impl Gpu {
         destroy! {
             BUFFER => destroy_buffer,
             BUFFER_VIEW => destroy_buffer_view,
+            COMMAND_POOL => destroy_command_pool,
             DESCRIPTOR_POOL => destroy_descriptor_pool,
             DESCRIPTOR_SET_LAYOUT => destroy_descriptor_set_layout,
+            EVENT => destroy_event,
+            FENCE => destroy_fence,
             FRAMEBUFFER => destroy_framebuffer,
             IMAGE => destroy_image,
             IMAGE_VIEW => destroy_image_view,
@@ -88,6 +91,7 @@ impl Gpu {
             QUERY_POOL => destroy_query_pool,
             RENDER_PASS => destroy_render_pass,
             SAMPLER => destroy_sampler,
+            SEMAPHORE => destroy_semaphore,
             SHADER_MODULE => destroy_shader_module,
         }
     }

@@ -44,7 +44,7 @@ impl Descriptors {
 
     /// Allocates every set, from one pool for each layout. `own` are the replay's: each a layout, an id and a
     /// variable count.
-    pub(super) fn allocate(&mut self, capture: &Capture, own: &[(Id, Id, u32)], handles: &mut Handles) -> Result<()> {
+    pub fn allocate(&mut self, capture: &Capture, own: &[(Id, Id, u32)], handles: &mut Handles) -> Result<()> {
         let mut by_layout = BTreeMap::<Id, Vec<(Id, u32)>>::new();
         for set in capture.manifest.objects.iter().filter(|object| object.kind == Handle::DescriptorSet) {
             let (layout, variable_count) = descriptors::allocation(capture.call(set.creation), set.index as usize);

@@ -46,6 +46,10 @@ impl Handles {
         self.0.get(&id).copied().unwrap_or(0)
     }
 
+    pub fn insert(&mut self, id: Id, raw: u64) {
+        self.0.insert(id, raw);
+    }
+
     pub fn get<T: vk::Handle>(&self, id: Id) -> T {
         T::from_raw(self.raw(id))
     }
@@ -130,7 +134,7 @@ impl Objects {
             return Ok(());
         }
         let original = capture.call(object.creation);
-        let mut calls = self.mapped_creation(original, object)?;
+        let mut calls = mapped_creation(original, object, &self.handles)?;
         let mut view_usage = vk::ImageViewUsageCreateInfo::default();
         let mut info = calls.edit(0).get(f::pCreateInfo);
         match object.kind {
@@ -168,18 +172,6 @@ impl Objects {
         Ok(())
     }
 
-    /// The call that made an object, with the replay's handles and without the other objects that it made.
-    fn mapped_creation(&self, original: Call, object: &Object) -> Result<Calls> {
-        if original.output().map(|(_, kind)| kind) != Some(object.kind) {
-            return Err(Error::Damaged(format!("object {} comes from a call that cannot make it", object.id)));
-        }
-        let mut calls = Calls::default();
-        calls.push_mapped(original, |_, id| self.handles.raw(id));
-        calls.edit(0).retain(f::pCreateInfos, |index, _| index == object.index as usize);
-        calls.edit(0).clear(f::pAllocator);
-        Ok(calls)
-    }
-
     fn invoke(&self, calls: &mut Calls, object: &Object) -> Result<Owned> {
         let command =
             calls.get(0).map(Call::command).ok_or_else(|| Error::Internal("a creation went missing".into()))?;
@@ -189,6 +181,18 @@ impl Objects {
         let handle = calls.get(0).and_then(|call| call.created().next()).unwrap_or(0);
         Ok(self.gpu.own_raw(vk::ObjectType::from_raw(object.kind.object_type() as i32), handle))
     }
+}
+
+/// The call that made an object, with the replay's handles and without the other objects that it made.
+pub fn mapped_creation(original: Call, object: &Object, handles: &Handles) -> Result<Calls> {
+    if original.output().map(|(_, kind)| kind) != Some(object.kind) {
+        return Err(Error::Damaged(format!("object {} comes from a call that cannot make it", object.id)));
+    }
+    let mut calls = Calls::default();
+    calls.push_mapped(original, |_, id| handles.raw(id));
+    calls.edit(0).retain(f::pCreateInfos, |index, _| index == object.index as usize);
+    calls.edit(0).clear(f::pAllocator);
+    Ok(calls)
 }
 
 /// The flags that ask for a pipeline to be made in some way, rather than say what it is, and the one for descriptor
@@ -205,7 +209,7 @@ pub fn creation_only_flags() -> vk::PipelineCreateFlags {
         | Flags::CAPTURE_INTERNAL_REPRESENTATIONS_KHR
 }
 
-fn simplify_pipeline(mut call: ValueMut, gpu: &Gpu) {
+pub fn simplify_pipeline(mut call: ValueMut, gpu: &Gpu) {
     let dropped = u64::from(creation_only_flags().as_raw()) | generated::PIPELINE_INDIRECT_BINDABLE;
     let statistics = vk::PipelineCreateFlags::CAPTURE_STATISTICS_KHR.as_raw();
     let added = if gpu.traits.instruments.executables { statistics.into() } else { 0 };

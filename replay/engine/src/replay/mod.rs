@@ -25,6 +25,7 @@ mod sparse;
 mod written;
 
 pub use keyframe::{Preparation, packed_parts};
+pub use script::for_each_dependency;
 
 use crate::error::{Error, Result};
 use crate::gpu::{Buffer, Gpu, Part};

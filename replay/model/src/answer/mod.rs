@@ -13,6 +13,7 @@ mod usage;
 mod values;
 pub(crate) mod variables;
 
+pub(crate) use inspect::indirect_arguments;
 pub(crate) use summary::describe;
 pub use summary::summary;
 
@@ -40,6 +41,8 @@ impl Capture {
             Request::Open { .. } | Request::Info => Ok(self.info().into()),
             Request::Events { frame } => self.event_list(*frame).map(Response::from),
             Request::Inspect { at } => self.inspect(*at, buffers).map(Response::from),
+            Request::BoundBuffers { at } => self.bound_buffers(*at, buffers).map(Response::from),
+            Request::BufferRows { view, rows } => self.buffer_rows(view, rows.clone(), buffers).map(Response::from),
             Request::AsRan => Ok(self.as_ran().into()),
             Request::Counterpart { at, image, frame } => self.counterpart(*at, *image, *frame).map(Response::from),
             Request::Resources => Ok(self.resource_list().into()),

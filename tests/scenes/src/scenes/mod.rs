@@ -25,10 +25,12 @@ mod libraries;
 mod material;
 mod memory;
 mod meshes;
+mod mistakes;
 mod multisampled;
 mod multiview;
 mod odd_textures;
 mod old_uniform;
+mod particles;
 mod planted_fault;
 mod processes;
 mod queries;
@@ -148,6 +150,8 @@ pub const SPECIAL: &[(&str, Scene)] = &[
     ("invisible", invisible::run),
     ("invisible-bounds", invisible::run_with_bounds),
     ("late-event", late_event::run),
+    ("particles", particles::run),
+    ("mistakes", mistakes::run),
     ("execs", processes::execs),
     ("forks", processes::forks),
     ("undefined-alias", unverifiable::undefined_alias),

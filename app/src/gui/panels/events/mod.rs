@@ -164,6 +164,12 @@ impl Panel {
                 (format!("Event {number} {title}"), title, remark, super::look_of(event.kind, colors), time)
             }
         };
+        let covered = match row.node {
+            Node::Group(index) => events.groups[index as usize].events.clone(),
+            Node::Event(number) => number..number + 1,
+        };
+        let finding = document.findings.worst_within(events.frame, covered);
+        let name = if finding.is_some() { format!("{name}, has findings") } else { name };
         let response = widgets::row(ui, sizes().row, &name, self.cursor.is_some_and(|(node, _)| node == row.node));
         let (painter, rect) = (ui.painter(), response.rect);
         let numbers = 10.0 + 7.5 * (events.events.len().max(1).ilog10() + 1) as f32;
@@ -189,6 +195,10 @@ impl Panel {
                 GroupKind::Submit => (theme::text_font(), colors.weak),
             },
         };
+        if let Some((icon, tint)) = finding.map(|severity| super::validation::look_of(severity, colors)) {
+            widgets::paint_icon(painter, text.right_center() - vec2(6.0, 0.0), icon, tint);
+            text.max.x -= 16.0;
+        }
         text.min.x = widgets::paint_text(painter, text, title, font, color) + sizes().gap;
         widgets::paint_text(painter, text, &remark, theme::small_font(), colors.weak);
 

@@ -9,6 +9,8 @@ mod images;
 mod shaders;
 mod vertices;
 
+pub(crate) use vertices::indirect_arguments;
+
 use super::BufferSource;
 use super::values::bytes;
 use crate::{Capture, Cursor};

@@ -104,20 +104,8 @@ impl Inspector<'_, '_> {
 
     /// The arguments that an indirect draw or dispatch takes from its buffers.
     pub(super) fn indirect(&mut self) -> Vec<Field> {
-        use Command::*;
         let Some(call) = self.capture.event_call(self.cursor.event()) else { return Vec::new() };
-        let names: &[&str] = match call.command() {
-            vkCmdDrawIndirect | vkCmdDrawIndirectCount => {
-                &["vertexCount", "instanceCount", "firstVertex", "firstInstance"]
-            }
-            vkCmdDrawIndexedIndirect | vkCmdDrawIndexedIndirectCount => {
-                &["indexCount", "instanceCount", "firstIndex", "vertexOffset", "firstInstance"]
-            }
-            vkCmdDispatchIndirect | vkCmdDrawMeshTasksIndirectEXT | vkCmdDrawMeshTasksIndirectCountEXT => {
-                &["groupCountX", "groupCountY", "groupCountZ"]
-            }
-            _ => return Vec::new(),
-        };
+        let Some(names) = indirect_arguments(call.command()) else { return Vec::new() };
         self.indirect_commands(call, names).unwrap_or_else(|missing| vec![Field::new("commands", missing)])
     }
 
@@ -143,4 +131,19 @@ impl Inspector<'_, '_> {
         commands.extend((count > shown).then(|| Value::Missing(format!("{} more", count - shown))));
         Ok(vec![Field::new("count", count), Field::new("commands", commands)])
     }
+}
+
+/// The words that an indirect command takes from its buffer.
+pub(crate) fn indirect_arguments(command: Command) -> Option<&'static [&'static str]> {
+    use Command::*;
+    Some(match command {
+        vkCmdDrawIndirect | vkCmdDrawIndirectCount => &["vertexCount", "instanceCount", "firstVertex", "firstInstance"],
+        vkCmdDrawIndexedIndirect | vkCmdDrawIndexedIndirectCount => {
+            &["indexCount", "instanceCount", "firstIndex", "vertexOffset", "firstInstance"]
+        }
+        vkCmdDispatchIndirect | vkCmdDrawMeshTasksIndirectEXT | vkCmdDrawMeshTasksIndirectCountEXT => {
+            &["groupCountX", "groupCountY", "groupCountZ"]
+        }
+        _ => return None,
+    })
 }

@@ -1,0 +1,191 @@
+//! Submitting the schedule's batches, and waiting for them.
+
+use super::log::Origin;
+use super::resources::{range_of, take_over};
+use super::schedule::DISPLAY;
+use super::{DryRun, plain_layout};
+use crate::error::{During, Result};
+use crate::gpu::{Gpu, Owned};
+use ash::vk::{self, Handle as _};
+use framelight_schema::Command;
+use rustc_hash::FxHashMap;
+use std::collections::VecDeque;
+use std::rc::Rc;
+
+/// Nothing that is submitted can block, so this only bounds a driver's fault.
+const PATIENCE_NS: u64 = 120_000_000_000;
+
+struct Flight {
+    batch: usize,
+    fence: Owned,
+    command_buffers: Vec<vk::CommandBuffer>,
+}
+
+pub struct Queue {
+    gpu: Rc<Gpu>,
+    raw: vk::Queue,
+    pool: Owned,
+    /// By link.
+    semaphores: FxHashMap<usize, Owned>,
+    flights: VecDeque<Flight>,
+    /// Those that were begun since the last submit, secondaries included.
+    begun: Vec<vk::CommandBuffer>,
+    /// The last batch that the program has waited for, which may not have been submitted yet.
+    awaited: Option<usize>,
+}
+
+impl Queue {
+    pub fn new(gpu: &Rc<Gpu>) -> Result<Self> {
+        let family = gpu.traits.queue_family;
+        let info = vk::CommandPoolCreateInfo::default().queue_family_index(family);
+        // SAFETY: the device was created with a queue of this family.
+        let (raw, pool) =
+            unsafe { (gpu.device.get_device_queue(family, 0), gpu.device.create_command_pool(&info, None)) };
+        let (semaphores, flights, begun) = Default::default();
+        Ok(Self { gpu: gpu.clone(), raw, pool: gpu.own(pool)?, semaphores, flights, begun, awaited: None })
+    }
+
+    /// One that lives until the next batch has finished.
+    pub fn command_buffer(&mut self, level: vk::CommandBufferLevel) -> Result<vk::CommandBuffer> {
+        let info = vk::CommandBufferAllocateInfo::default().command_pool(self.pool.handle()).command_buffer_count(1);
+        // SAFETY: the pool is live.
+        let made = unsafe { self.gpu.device.allocate_command_buffers(&info.level(level)) }.during("recording")?;
+        self.begun.extend(&made);
+        Ok(made[0])
+    }
+
+    /// A command buffer with the engine's own commands.
+    pub fn record(&mut self, commands: impl FnOnce(vk::CommandBuffer)) -> Result<vk::CommandBuffer> {
+        let buffer = self.command_buffer(vk::CommandBufferLevel::PRIMARY)?;
+        // SAFETY: the command buffer is new.
+        unsafe { self.gpu.device.begin_command_buffer(buffer, &Default::default()) }.during("recording")?;
+        commands(buffer);
+        // SAFETY: it is recording.
+        unsafe { self.gpu.device.end_command_buffer(buffer) }.during("recording")?;
+        Ok(buffer)
+    }
+
+    /// Submits the engine's own commands between two batches, with no order to them.
+    pub fn run_aside(&mut self, commands: impl FnOnce(vk::CommandBuffer)) -> Result<()> {
+        let buffers = [self.record(commands)?];
+        let info = vk::SubmitInfo::default().command_buffers(&buffers);
+        // SAFETY: the command buffer has been ended, and outlives its run.
+        unsafe { self.gpu.device.queue_submit(self.raw, &[info], vk::Fence::null()) }.during("validating a submit")
+    }
+
+    fn semaphore(&mut self, link: usize) -> Result<vk::Semaphore> {
+        if !self.semaphores.contains_key(&link) {
+            // SAFETY: the description is whole, and holds no pointers.
+            let created = unsafe { self.gpu.device.create_semaphore(&Default::default(), None) };
+            self.semaphores.insert(link, self.gpu.own(created)?);
+        }
+        Ok(self.semaphores[&link].handle())
+    }
+
+    fn wait_for(&mut self, batch: Option<usize>) -> Result<()> {
+        self.awaited = self.awaited.max(batch);
+        while let Some(flight) = self.flights.pop_front_if(|flight| Some(flight.batch) <= self.awaited) {
+            let device = &self.gpu.device;
+            // SAFETY: the fence was submitted.
+            unsafe { device.wait_for_fences(&[flight.fence.handle()], true, PATIENCE_NS) }
+                .during("validating a submit")?;
+            if !flight.command_buffers.is_empty() {
+                // SAFETY: they are the pool's, and have finished.
+                unsafe { device.free_command_buffers(self.pool.handle(), &flight.command_buffers) };
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Drop for Queue {
+    fn drop(&mut self) {
+        // SAFETY: the queue is live. If this fails the device is lost, and runs nothing either.
+        let _ = unsafe { self.gpu.device.queue_wait_idle(self.raw) };
+    }
+}
+
+impl DryRun<'_> {
+    /// Has something use the swapchain's images before the frames do, as the display did.
+    pub(super) fn show_first_images(&mut self) -> Result<()> {
+        let Self { capture, gpu, objects, schedule, .. } = self;
+        let commands = self.queue.record(|commands| {
+            for &(image, _) in &schedule.first_acquires {
+                let state = capture.manifest.keyframe.images.iter().find(|state| state.image == image);
+                let (Some(state), Some(info)) = (state, capture.image_info(image)) else { continue };
+                for (range, layout) in state.layouts.runs(info) {
+                    take_over(
+                        gpu,
+                        commands,
+                        objects.handles.get(image),
+                        range_of(info, &range),
+                        plain_layout(layout),
+                        false,
+                    );
+                }
+            }
+        })?;
+        self.submit_batch(DISPLAY, None, &[commands])
+    }
+
+    pub(super) fn submit(&mut self, event: usize) -> Result<()> {
+        let Some(batches) = self.schedule.submitted.get(&event).cloned() else { return Ok(()) };
+        self.wait(event)?;
+        for batch in batches {
+            let count = self.schedule.batches[batch].command_buffers;
+            let recorded = (0..count).map(|_| self.record_next_run()).collect::<Result<Vec<_>>>()?;
+            self.submit_batch(batch, Some(event), &recorded)?;
+        }
+        Ok(())
+    }
+
+    pub(super) fn wait(&mut self, event: usize) -> Result<()> {
+        self.queue.wait_for(self.schedule.finished.get(&event).copied())
+    }
+
+    fn submit_batch(
+        &mut self,
+        batch: usize,
+        event: Option<usize>,
+        command_buffers: &[vk::CommandBuffer],
+    ) -> Result<()> {
+        let Self { schedule, queue, gpu, .. } = self;
+        let (links, plan) = (&schedule.links, &schedule.batches[batch]);
+        let mut info_of = |link: usize, stages: u64| -> Result<_> {
+            let stages = vk::PipelineStageFlags2::from_raw(stages);
+            Ok(vk::SemaphoreSubmitInfo::default().semaphore(queue.semaphore(link)?).stage_mask(stages))
+        };
+        let waits = plan.waits.iter().map(|&it| info_of(it, links[it].wait_stages)).collect::<Result<Vec<_>>>()?;
+        let signals =
+            plan.signals.iter().map(|&it| info_of(it, links[it].signal_stages)).collect::<Result<Vec<_>>>()?;
+        // SAFETY: the description is whole, and holds no pointers.
+        let fence = gpu.own(unsafe { gpu.device.create_fence(&Default::default(), None) })?;
+
+        let call = event.and_then(|event| self.capture.event_call(event));
+        let command = call.map(|call| call.command()).filter(|command| *command == Command::vkQueueSubmit2);
+        let infos: Vec<_> =
+            command_buffers.iter().map(|it| vk::CommandBufferSubmitInfo::default().command_buffer(*it)).collect();
+        let new = vk::SubmitInfo2::default()
+            .wait_semaphore_infos(&waits)
+            .command_buffer_infos(&infos)
+            .signal_semaphore_infos(&signals);
+        let [waited, signalled] = [&waits, &signals].map(|list| list.iter().map(|it| it.semaphore).collect::<Vec<_>>());
+        let stages: Vec<_> =
+            waits.iter().map(|it| vk::PipelineStageFlags::from_raw(it.stage_mask.as_raw() as u32)).collect();
+        let old = vk::SubmitInfo::default().wait_semaphores(&waited).wait_dst_stage_mask(&stages);
+        let old = old.command_buffers(command_buffers).signal_semaphores(&signalled);
+        let (command, info) =
+            command.map_or((Command::vkQueueSubmit, (&raw const old) as u64), |it| (it, (&raw const new) as u64));
+
+        let (function, arguments) = (self.functions.get(command)?, [queue.raw.as_raw(), 1, info, fence.raw()]);
+        // SAFETY: the struct is that command's and outlives the call, and each semaphore is waited for once, after its
+        // signal has been submitted.
+        let submit = || unsafe { command.invoke(function, &arguments) };
+        let result = match event {
+            Some(event) => self.log.judge(Origin::Event(event), submit).0,
+            None => submit(),
+        };
+        queue.flights.push_back(Flight { batch, fence, command_buffers: std::mem::take(&mut queue.begun) });
+        vk::Result::from_raw(result as i32).result().during("validating a submit")
+    }
+}

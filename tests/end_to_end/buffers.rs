@@ -1,0 +1,73 @@
+//! Buffers as tables, in the scene `particles` and in a draw's vertices.
+
+use crate::bench::{Bench, column};
+use serde_json::{Value, json};
+
+/// With the number of the dispatch.
+fn particles() -> (Bench, u64) {
+    let bench = Bench::new();
+    bench.capture("--frame 2", "particles --frames 4");
+    let events = bench.ask_list("events");
+    let dispatch =
+        events.iter().find(|event| event["call"] == "vkCmdDispatchIndirect").unwrap()["event"].as_u64().unwrap();
+    (bench, dispatch)
+}
+
+fn field(table: &Value, list: &str, name: &str) -> Value {
+    column(table[list].as_array().unwrap(), name).into()
+}
+
+#[test]
+fn a_binding_is_read_by_the_shaders_layout() {
+    let (bench, event) = particles();
+    let bound = bench.ask_list(&format!("buffer --event {event}"));
+    assert_eq!(column(&bound, "name"), ["settings", "all_particles", "indirect"]);
+    assert_eq!(column(&bound, "offset"), [256, 0, 4]);
+
+    let settings = bench.ask(&format!("buffer --event {event} --binding 0.0"));
+    assert_eq!(field(&settings, "members", "value"), json!([[1.0, 3.0], [2.0, 4.0], 0.25]));
+    assert_eq!(field(&settings, "members", "offset"), json!([256, 260, 288]));
+
+    let table = bench.ask(&format!("buffer --event {event} --binding all_particles --row 2 --count 2"));
+    assert_eq!(field(&table, "members", "value"), json!([3]));
+    assert_eq!(field(&table, "columns", "name"), json!(["position", "id", "speeds[0]", "speeds[1]"]));
+    assert_eq!(
+        table["rows"][0],
+        json!({ "row": 2, "offset": 80, "values": [[2.0, 0.25, -1.5], 102, [1.0, 3.0], [2.0, 4.0]] })
+    );
+    assert_eq!(json!([table["rows"][1]["values"][1], table["row_count"]]), json!([7, 1000]));
+
+    let indirect = bench.ask(&format!("buffer --event {event} --binding indirect"));
+    assert_eq!(field(&indirect, "rows", "values"), json!([[3, 1, 1]]));
+    bench.query(&format!("buffer --event {event} --binding absent")).expect_status(2).expect_message("it has settings");
+}
+
+#[test]
+fn any_buffer_is_read_in_hexadecimal_or_by_a_typed_struct() {
+    let (bench, event) = particles();
+    let before = bench.ask(&format!("buffer --buffer particles --event {} --count 1", event - 1));
+    assert_eq!(before["rows"][0]["hex"], "02000000070000000700000007000000");
+    let layout = "--layout 'float3 at; uint16_t low; int8_t2 high; float2x2 m'";
+    let typed = bench.ask(&format!("buffer --buffer particles --offset 0x30 {layout} --packing scalar --count 1"));
+    assert_eq!(field(&typed, "rows", "values"), json!([[[1.0, 0.25, -1.5], 101, [0, 0], [1.0, 3.0], [2.0, 4.0]]]));
+
+    bench
+        .query("buffer --buffer particles --layout 'vec3 a; flaot b'")
+        .expect_status(2)
+        .expect_message("line 1, column 9: expected a type");
+    bench.query("buffer --buffer groups --row 1").expect_status(2).expect_message("there is no row 1");
+    bench.query("buffer --buffer groups --offset 17").expect_status(2).expect_message("past the end");
+}
+
+#[test]
+fn rows_are_exported_as_csv_and_as_bytes() {
+    let (bench, _) = particles();
+    bench.query("buffer --buffer groups --layout 'uvec2 pair' -o out.csv").expect_status(0);
+    assert_eq!(std::fs::read_to_string(bench.path("out.csv")).unwrap(), "row,offset,pair.x,pair.y\n0,0,9,3\n1,8,1,1\n");
+    bench.query("buffer --buffer groups --layout uint --row 1 --count 2 -o out.raw").expect_status(0);
+    assert_eq!(std::fs::read(bench.path("out.raw")).unwrap(), [3, 0, 0, 0, 1, 0, 0, 0]);
+    bench
+        .query("buffer --buffer groups -o absent/out.raw")
+        .expect_status(1)
+        .expect_message("cannot write absent/out.raw");
+}
