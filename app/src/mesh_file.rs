@@ -9,6 +9,7 @@ use std::path::Path;
 /// A column that says which vertex a row is.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Key {
+    Sequence,
     Draw,
     Instance,
     View,
@@ -18,16 +19,18 @@ pub enum Key {
 }
 
 impl Key {
-    pub const ALL: [Self; 6] = [Self::Draw, Self::Instance, Self::View, Self::Primitive, Self::Index, Self::Vertex];
+    pub const ALL: [Self; 7] =
+        [Self::Sequence, Self::Draw, Self::Instance, Self::View, Self::Primitive, Self::Index, Self::Vertex];
 
     pub fn name(self) -> &'static str {
-        ["draw", "instance", "view", "index", "vertex", "primitive"][self as usize]
+        ["sequence", "draw", "instance", "view", "index", "vertex", "primitive"][self as usize]
     }
 
     /// Those that tell this mesh's rows apart.
     pub fn of(mesh: &Mesh) -> Vec<Self> {
         let first = mesh.batches.first().cloned().unwrap_or_default();
         let tells = |key: &Self| match key {
+            Self::Sequence => first.sequence.is_some(),
             Self::Draw => mesh.options.draws > 1 && !matches!(mesh.stage, MeshStage::StreamOut(_)),
             Self::Instance => first.instance.is_some() && mesh.options.instances != (0..1),
             Self::View => first.view.is_some(),
@@ -41,6 +44,7 @@ impl Key {
     pub fn value(self, mesh: &Mesh, row: usize) -> Option<u32> {
         let batch = mesh.batch_of(row);
         match self {
+            Self::Sequence => batch.sequence,
             Self::Draw => Some(batch.draw).filter(|_| !matches!(mesh.stage, MeshStage::StreamOut(_))),
             Self::Instance => batch.instance,
             Self::View => batch.view,
@@ -150,7 +154,8 @@ fn write_obj(mesh: &Mesh, position: usize, file: &mut impl Write) -> io::Result<
         if object.replace(batch.rows.start) != Some(batch.rows.start) {
             numbers.clear();
             let part = |name, value: Option<u32>| value.map(|value| format!("_{name}{value}")).unwrap_or_default();
-            writeln!(file, "o draw{}{}{}", batch.draw, part("instance", batch.instance), part("view", batch.view))?;
+            let parts = [part("sequence", batch.sequence), part("instance", batch.instance), part("view", batch.view)];
+            writeln!(file, "o draw{}{}", batch.draw, parts.concat())?;
         }
         let mut line = letter.to_string();
         for (row, [x, y, z]) in corners {

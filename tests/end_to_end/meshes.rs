@@ -220,6 +220,27 @@ fn vertices_come_from_shader_objects_libraries_and_heaps() {
 }
 
 #[test]
+#[ignore = "needs Mesa 26: generated commands"]
+fn generated_draws_give_the_vertices_of_each_sequence() {
+    let (bench, draws) = captured("generated-draws");
+    let answers = ask_all(&bench, draws.iter().map(|event| format!("mesh --event {event} --stage output")));
+    let patches_of = |mesh: &Value| {
+        assert_eq!(mesh["complete"], true, "{mesh}");
+        let corners: Vec<[f64; 4]> = serde_json::from_value(values(mesh, "gl_Position")).unwrap();
+        let middle = |triangle: &[[f64; 4]], axis: usize| triangle.iter().map(|corner| corner[axis]).sum::<f64>() / 3.0;
+        let patch = |triangle| [0, 1].map(|axis| ((middle(triangle, axis) + 1.0) * 2.0) as u32);
+        corners.chunks(3).map(patch).map(|[x, y]| y * 4 + x).collect::<Vec<_>>()
+    };
+    // Patch 0 is drawn twice, and each quad is two triangles.
+    let expected = [0, 0, 1, 2, 3, 4, 5, 6, 7, 8].map(|patch| [patch; 2]).concat();
+    assert_eq!(answers.iter().flat_map(patches_of).collect::<Vec<_>>(), expected);
+    let last = rows(&answers[0]).last().unwrap();
+    let [one] = meshes(&bench, [(&draws[0], &format!("--sequence {}", last["sequence"]))]);
+    assert_eq!(rows(&one)[5]["values"], last["values"]);
+    assert_eq!(one["row_count"], 6);
+}
+
+#[test]
 #[ignore = "needs Mesa 26: mesh shaders"]
 fn mesh_shaders_give_their_vertices_and_primitives() {
     let (bench, draws) = captured("mesh-shaders");

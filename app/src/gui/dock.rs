@@ -137,8 +137,19 @@ impl Default for Layout {
 }
 
 impl Layout {
-    /// Brings a panel forward. One that a layout of an earlier version lacks is put beside the image.
+    /// Adds the panels that a layout of an earlier version lacks.
+    pub fn complete(&mut self) {
+        Pane::ALL.iter().for_each(|pane| self.add_if_missing(*pane));
+    }
+
+    /// Brings a panel forward.
     pub fn reveal(&mut self, pane: Pane) {
+        self.add_if_missing(pane);
+        self.0.make_active(|_, tile| matches!(tile, Tile::Pane(candidate) if *candidate == pane));
+    }
+
+    /// It goes beside the image.
+    fn add_if_missing(&mut self, pane: Pane) {
         let tiles = &mut self.0.tiles;
         if tiles.find_pane(&pane).is_none() {
             let beside = tiles.find_pane(&Pane::Image).and_then(|image| tiles.parent_of(image));
@@ -148,7 +159,6 @@ impl Layout {
                 _ => *self = Self::default(),
             }
         }
-        self.0.make_active(|_, tile| matches!(tile, Tile::Pane(candidate) if *candidate == pane));
     }
 
     /// Says whether the user changed the layout.
@@ -280,4 +290,12 @@ impl egui_tiles::Behavior<Pane> for Behavior<'_> {
     fn on_edit(&mut self, action: egui_tiles::EditAction) {
         self.was_edited |= action != egui_tiles::EditAction::TabSelected;
     }
+}
+
+#[test]
+fn a_saved_layout_gains_the_panels_that_it_lacks() {
+    let mut layout = Layout(Tree::new_tabs(egui::Id::unique("dock"), vec![Pane::Events, Pane::Image]));
+    layout.complete();
+    let tabs = layout.0.root().and_then(|root| layout.0.tiles.get_container(root)).unwrap();
+    assert_eq!(tabs.num_children(), Pane::ALL.len());
 }

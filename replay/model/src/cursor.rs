@@ -2,6 +2,7 @@
 
 use crate::bound::{BindPoint, BoundSet, BoundState, FixedState, SetSource};
 use crate::descriptor_buffers::StoredSet;
+use crate::generated::{Lowered, Sequence};
 use crate::heaps::{Mapped, Memory, Target};
 use crate::stored_sets::StoredSets;
 use crate::{BufferSource, Capture, EventKind, ShaderStage};
@@ -26,6 +27,8 @@ pub struct Cursor<'a> {
     stored: StoredSets,
     /// The event at which [`Self::choose_shaders`] has settled what runs.
     chosen_at: Option<usize>,
+    /// The last call of the sequence that [`Self::enter_sequence`] was given there.
+    action: Option<Call<'a>>,
     pub(crate) heap_memory: Memory,
 }
 
@@ -71,6 +74,7 @@ impl Capture {
             sets: sets.collect(),
             stored: StoredSets::default(),
             chosen_at: None,
+            action: None,
             heap_memory: Memory::default(),
         }
     }
@@ -155,6 +159,18 @@ impl<'a> Cursor<'a> {
     pub fn choose_shaders(&mut self, holders: &[Id]) {
         holders.iter().for_each(|holder| self.bound.bind_for_draws(self.capture, *holder));
         self.chosen_at = Some(self.event());
+    }
+
+    /// As [`Self::choose_shaders`], and binds the sequence's buffers too.
+    pub fn enter_sequence(&mut self, lowered: &'a Lowered, sequence: &Sequence) {
+        lowered.calls_of(sequence).for_each(|call| self.bound.apply(self.capture, call));
+        self.action = lowered.calls_of(sequence).last();
+        self.choose_shaders(&sequence.shaders);
+    }
+
+    /// The event's call, or the one that does the work in the sequence that was entered.
+    pub fn action(&self) -> Option<Call<'a>> {
+        self.action.filter(|_| self.chosen_at == Some(self.event())).or(self.capture.event_call(self.event()))
     }
 
     /// The shaders that the event runs, in pipeline order, and then any others that its execution set offers.

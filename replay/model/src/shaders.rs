@@ -4,6 +4,7 @@ use crate::Capture;
 use ash::vk::ShaderStageFlags as Flags;
 use framelight_protocol::ShaderId;
 use framelight_schema::{Handle, Struct, Value, f};
+use framelight_shader::patch::Specialised;
 use framelight_shader::{EntryPoint, Module, Reflection, Stage};
 use framelight_state::saved::{Id, Object};
 use framelight_state::spirv::Stores;
@@ -42,13 +43,6 @@ pub struct ShaderStage {
     reflection: OnceLock<Reflection>,
 }
 
-impl ShaderStage {
-    /// Constant ids, each with the bits of its value.
-    pub fn specialization(&self) -> &[(u32, u64)] {
-        &self.specialization
-    }
-}
-
 #[derive(Default)]
 pub(crate) struct Shaders {
     list: Vec<ShaderCode>,
@@ -72,6 +66,13 @@ impl Capture {
             Ok((module, entry)) => module.reflect(entry, &stage.specialization),
             Err(_) => Reflection::default(),
         })
+    }
+
+    /// A stage's code, with the values of its constants.
+    pub fn specialised<'a>(&'a self, stage: &'a ShaderStage) -> Result<Specialised<'a>, &'a framelight_shader::Error> {
+        let (module, entry) = self.shaders()[stage.shader as usize].code.as_ref()?;
+        let (words, specialization) = (module.words(), &stage.specialization);
+        Ok(Specialised { words, model: entry.model, entry_point: &entry.name, specialization })
     }
 
     fn shader_table(&self) -> &Shaders {

@@ -50,6 +50,8 @@ pub enum StageChoice {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct MeshChoice {
     pub stage: StageChoice,
+    /// Of generated commands.
+    pub sequence: Option<u32>,
     /// A position among the draws of an indirect or multi-draw call.
     pub draw: Option<u32>,
     /// An instance index, which counts from the draw's `firstInstance`.
@@ -132,6 +134,7 @@ impl MeshColumn {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Batch {
     pub rows: Range<usize>,
+    pub sequence: Option<u32>,
     pub draw: u32,
     /// Mesh shaders have none, and stream-out does not record it.
     pub instance: Option<u32>,
@@ -186,8 +189,10 @@ impl PrimitiveShape {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct MeshOptions {
     pub stages: Vec<MeshStage>,
+    /// From the first sequence of generated commands that draws to past the last.
+    pub sequences: Range<u32>,
     pub draws: u32,
-    /// From the lowest instance index of any draw to past the highest.
+    /// From the lowest instance index of the chosen draws to past the highest.
     pub instances: Range<u32>,
     /// Empty without multiview.
     pub views: Vec<u32>,
@@ -303,6 +308,28 @@ impl Mesh {
     /// Whether a column is divided by its W on the way to the screen.
     pub fn is_clip_space(&self, column: usize) -> bool {
         self.stage != MeshStage::Input && self.columns[column].name == "gl_Position"
+    }
+
+    /// Adds the rows of another, unless they are of another kind.
+    pub fn append(&mut self, other: Self) -> bool {
+        let kind = |mesh: &Self| (mesh.stage, mesh.row_words, mesh.shape, mesh.is_indexed, mesh.problem.is_some());
+        if kind(self) != kind(&other) || self.columns != other.columns {
+            return false;
+        }
+        let start = self.row_count();
+        let corners = other.corners.as_chunks().0.iter().map(|row| u32::from_le_bytes(*row) + start as u32);
+        self.corners.0.extend(corners.flat_map(u32::to_le_bytes));
+        self.values.0.extend(other.values.0);
+        self.origins.0.extend(other.origins.0);
+        let moved = |batch: Batch| Batch { rows: batch.rows.start + start..batch.rows.end + start, ..batch };
+        self.batches.extend(other.batches.into_iter().map(moved));
+        let (own, more) = (&mut self.options, other.options);
+        own.draws = own.draws.max(more.draws);
+        own.instances = own.instances.start.min(more.instances.start)..own.instances.end.max(more.instances.end);
+        self.is_complete &= other.is_complete;
+        let new_notes: Vec<_> = other.notes.into_iter().filter(|note| !self.notes.contains(note)).collect();
+        self.notes.extend(new_notes);
+        true
     }
 
     /// Adds a column after the others, under a name that none of them has.

@@ -28,6 +28,9 @@ pub struct Arguments {
     /// Only this draw of an indirect or multi-draw call
     #[arg(long, value_name = "N")]
     draw: Option<u32>,
+    /// Only this sequence of generated commands
+    #[arg(long, value_name = "N")]
+    sequence: Option<u32>,
     /// Only this view of a multiview pass
     #[arg(long, value_name = "N")]
     view: Option<u32>,
@@ -61,10 +64,11 @@ fn parse_rows(text: &str) -> Result<Range<usize>, &'static str> {
 }
 
 pub fn run(arguments: &Arguments, capture: &mut OpenCapture, format: Format) -> anyhow::Result<Answer> {
-    let Arguments { event, instance, draw, view, ref output, .. } = *arguments;
+    let Arguments { event, sequence, instance, draw, view, ref output, .. } = *arguments;
     let form = |path, position| Form::of(path, position).map_err(|reason| WrongUsage(reason.into()));
     output.iter().try_for_each(|path| form(path, Some(0)).map(drop))?;
-    let choice = MeshChoice { stage: arguments.stage.unwrap_or_default(), draw, instance, view, enough_rows: None };
+    let choice =
+        MeshChoice { stage: arguments.stage.unwrap_or_default(), sequence, draw, instance, view, enough_rows: None };
     let at = At { frame: arguments.frame.number, event: Some(event) };
     let mut mesh: Mesh = capture.ask(Request::Mesh { at, choice })?;
     mesh.problem.take().map_or(Ok(()), Err)?;

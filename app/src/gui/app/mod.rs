@@ -68,6 +68,7 @@ impl App {
             notices,
             options,
         };
+        app.layout.value.complete();
         app.rescan();
         if app.options.listen {
             app.listen();

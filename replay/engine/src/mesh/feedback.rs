@@ -78,7 +78,7 @@ pub fn fill(draw: &mut Draw, mesh: &mut Mesh) -> Result<()> {
     for &view in &draw.plan.views {
         let records = tap.read(draw, view, mesh)?;
         if stage == Stage::Vertex {
-            keep_wanted_instances(draw, &runs, &records, mesh)?;
+            keep_wanted_instances(draw, &runs, records, mesh)?;
         } else {
             add_primitives(draw, &records, is_keyed.then_some(key_offset), view, mesh);
         }
@@ -212,8 +212,12 @@ fn edit(shaders: &mut Shaders, last: Stage, stream: &VertexStream) -> Result<(),
 }
 
 /// After a vertex shader there is a record for each position of each instance that ran.
-fn keep_wanted_instances(draw: &Draw, runs: &[SubDraw], records: &[u8], mesh: &mut Mesh) -> Result<()> {
+fn keep_wanted_instances(draw: &Draw, runs: &[SubDraw], records: Vec<u8>, mesh: &mut Mesh) -> Result<()> {
     let (size, mut end) = (mesh.row_words * 4, 0);
+    if runs == draw.plan.draws && records.len() == mesh.row_count() * size {
+        mesh.values = records.into();
+        return Ok(());
+    }
     for (run, wanted) in runs.iter().zip(&draw.plan.draws) {
         end += run.rows() as usize * size;
         let kept = records.get(end - wanted.rows() as usize * size..end).ok_or_else(|| {
@@ -241,7 +245,7 @@ fn add_primitives(draw: &Draw, records: &[u8], key_offset: Option<usize>, view: 
         let (rows, instance) = (mesh.row_count()..mesh.row_count() + mesh.shape.corners(), Some(instance));
         match mesh.batches.last_mut() {
             Some(last) if (last.draw, last.instance, last.view) == (number, instance, view) => last.rows.end = rows.end,
-            _ => mesh.batches.push(Batch { rows, draw: number, instance, view, base_vertex: 0 }),
+            _ => mesh.batches.push(Batch { rows, draw: number, instance, view, ..Batch::default() }),
         }
         mesh.values.0.extend_from_slice(primitive);
     }

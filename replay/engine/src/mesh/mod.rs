@@ -6,6 +6,7 @@
 
 mod commands;
 mod feedback;
+mod generated;
 mod meshlets;
 mod stream_out;
 
@@ -47,18 +48,33 @@ pub fn read(
     choice: MeshChoice,
     job: &dyn Job,
 ) -> Result<Mesh> {
-    let capture = replay.capture.clone();
-    let mut cursor = capture.cursor();
-    cursor.seek(event);
     replay.seek(event, job)?;
     replay.load_for(event)?;
-    let (plan, mut mesh) = Plan::new(&cursor, choice, &mut buffers_of(replay))?;
+    let capture = replay.capture.clone();
+    match replay.lowered(event) {
+        Some(lowered) => generated::read(replay, variants, event, &lowered, choice, job),
+        None => {
+            let mesh = read_at(replay, variants, capture.cursor().seek(event), choice, job)?;
+            Ok(generated::checked(mesh, choice.sequence))
+        }
+    }
+}
+
+/// The cursor is at a draw, and the replay just before it.
+fn read_at(
+    replay: &mut Replay,
+    variants: &mut Variants,
+    cursor: &Cursor,
+    choice: MeshChoice,
+    job: &dyn Job,
+) -> Result<Mesh> {
+    let (plan, mut mesh) = Plan::new(cursor, choice, &mut buffers_of(replay))?;
     if mesh.problem.is_some() {
         return Ok(mesh);
     }
-    let mut draw = Draw { replay, variants, cursor: &cursor, plan: &plan, job };
+    let mut draw = Draw { replay, variants, cursor, plan: &plan, job };
     let filled = match mesh.stage {
-        MeshStage::Input => add_inputs(&mut mesh, &cursor, &plan, &mut buffers_of(draw.replay)),
+        MeshStage::Input => add_inputs(&mut mesh, cursor, &plan, &mut buffers_of(draw.replay)),
         MeshStage::Mesh => meshlets::fill(&mut draw, &mut mesh),
         MeshStage::StreamOut(buffer) => stream_out::fill(&mut draw, buffer, &mut mesh),
         _ => feedback::fill(&mut draw, &mut mesh),
@@ -112,9 +128,7 @@ impl Draw<'_> {
     /// Applies `read` to the draw's shader of a stage, if it has one.
     fn shader<T>(&self, kind: Stage, read: impl FnOnce(Specialised) -> Result<T, PatchError>) -> Result<Option<T>> {
         let Some(stage) = self.cursor.stages().find(|stage| stage.stage == kind) else { return Ok(None) };
-        let (module, entry) = self.replay.capture.shaders()[stage.shader as usize].code.as_ref().map_err(refusal)?;
-        let (words, specialization) = (module.words(), stage.specialization());
-        let shader = Specialised { words, model: entry.model, entry_point: &entry.name, specialization };
+        let shader = self.replay.capture.specialised(stage).map_err(refusal)?;
         read(shader).map(Some).map_err(|error| refusal(Unavailable::from(error)))
     }
 

@@ -29,6 +29,7 @@ pub fn fill(draw: &mut Draw, number: u32, mesh: &mut Mesh) -> Result<()> {
     mesh.shape = if last == Stage::Vertex { input_shape(draw.cursor) } else { draw.shape_after(last)? };
 
     let (replay, event) = (&mut *draw.replay, draw.cursor.event());
+    replay.select_sequences(None);
     let start = replay.streamed_bytes(number)?;
     replay.run_to(event + 1, draw.job, Replay::play)?;
     let size = replay.streamed_bytes(number)?.saturating_sub(start);

@@ -19,7 +19,7 @@ impl Replay {
         calls.sort_unstable();
         calls.into_iter().try_for_each(|(_, call)| self.record(call))?;
         self.gpu.disturb_bound_state();
-        self.with_mapped_addresses(event, || record(self))?;
+        self.with_mapped_addresses(event, || self.bind_selected_sequence(event).and_then(|()| record(self)))?;
         self.gpu.barrier();
         Ok(())
     }

@@ -156,6 +156,16 @@ impl Replay {
         heaps.iter().try_for_each(|heaps| heaps.restore_addresses(event))
     }
 
+    /// Records all of the first selected sequence but its work.
+    pub(super) fn bind_selected_sequence(&self, event: usize) -> Result<()> {
+        let GeneratedCommands { loaded, selected, .. } = &self.generated;
+        let Some((Loaded { original, calls, .. }, selected)) = loaded.get(&event).zip(selected.as_ref()) else {
+            return Ok(());
+        };
+        let state = original.sequences[selected.start].calls.clone().rev().skip(1).rev();
+        state.filter_map(|index| calls.get(index)).try_for_each(|call| self.objects.functions.record(call))
+    }
+
     /// Records the selected draws with their own buffers and constants, and the shaders that are bound now.
     pub(super) fn draw_generated_as_bound(&self, event: usize) -> Result<()> {
         let Some(Loaded { original, calls, .. }) = self.generated.loaded.get(&event) else { return Ok(()) };

@@ -49,8 +49,7 @@ impl SubDraw {
 /// The cursor is at a draw.
 pub fn sub_draws(cursor: &Cursor, buffers: &mut dyn BufferSource) -> Result<Vec<SubDraw>, Error> {
     use Command::*;
-    let call = cursor.capture.event_call(cursor.event());
-    let call = call.ok_or_else(|| Error::Internal("a draw has no call".into()))?;
+    let call = cursor.action().ok_or_else(|| Error::Internal("a draw has no call".into()))?;
     let argument = |name| call.get(name).u32();
     let (instances, first_instance) = (argument(f::instanceCount), argument(f::firstInstance));
     let plain =
@@ -87,6 +86,8 @@ pub fn sub_draws(cursor: &Cursor, buffers: &mut dyn BufferSource) -> Result<Vec<
         vkCmdDrawMeshTasksIndirectEXT | vkCmdDrawMeshTasksIndirectCountEXT => {
             indirect(cursor, call, Layout::Mesh, buffers)?
         }
+        // No sequence of it draws anything.
+        vkCmdExecuteGeneratedCommandsEXT => Vec::new(),
         _ => return Err(Error::Unsupported(format!("the vertices of {} cannot be shown", call.name()))),
     })
 }

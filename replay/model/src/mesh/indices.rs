@@ -21,7 +21,7 @@ pub struct Indices {
 
 impl Indices {
     pub fn read(cursor: &Cursor, draws: &[SubDraw], buffers: &mut dyn BufferSource) -> Result<Self, Error> {
-        if !cursor.capture.event_call(cursor.event()).is_some_and(crate::access::is_indexed) {
+        if !cursor.action().is_some_and(crate::access::is_indexed) {
             return Ok(Self::default());
         }
         let bound = cursor.bound().index_buffer;

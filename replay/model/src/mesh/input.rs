@@ -30,7 +30,7 @@ pub fn add_rows(mesh: &mut Mesh, cursor: &Cursor, plan: &Plan, indices: &Indices
         for instance in draw.instances.clone() {
             let rows = row as usize..(row + draw.count) as usize;
             let (instance, base_vertex) = (Some(instance), draw.base_vertex);
-            mesh.batches.push(Batch { rows, draw: draw.number, instance, view, base_vertex });
+            mesh.batches.push(Batch { rows, draw: draw.number, instance, view, base_vertex, sequence: None });
             origins.extend_from_slice(of_draw.as_flattened());
             let mut start = row;
             for run in vertices.split(Option::is_none) {

@@ -31,7 +31,8 @@ impl Plan {
             }
             all => all?,
         };
-        let instanced = || all.iter().map(|draw| &draw.instances).filter(|instances| !instances.is_empty());
+        let chosen = all.iter().filter(|draw| choice.draw.is_none_or(|chosen| chosen == draw.number));
+        let instanced = || chosen.clone().map(|draw| &draw.instances).filter(|instances| !instances.is_empty());
         mesh.options.draws = all.len() as u32;
         mesh.options.instances =
             instanced().map(|it| it.start).min().unwrap_or(0)..instanced().map(|it| it.end).max().unwrap_or(0);
@@ -101,7 +102,9 @@ fn empty_mesh(cursor: &Cursor, choice: StageChoice) -> Mesh {
         StageChoice::First if has_attributes && stages.contains(&MeshStage::Input) => MeshStage::Input,
         _ => stages.last().copied().unwrap_or_default(),
     };
+    let declared = declared_stream_out(cursor);
     let streamed = (0..).zip(&cursor.bound().stream_out_buffers).filter(|_| cursor.bound().is_streaming_out);
+    let streamed = streamed.filter(|(number, _)| declared.contains(number));
     stages.extend(streamed.filter_map(|(number, buffer)| buffer.map(|_| MeshStage::StreamOut(number))));
     let view_mask = capture.subpass_at(cursor.event()).map_or(0, |(_, subpass)| subpass.view_mask);
     let views = (0..u32::BITS).filter(|view| view_mask >> view & 1 == 1).collect();
@@ -128,11 +131,18 @@ fn empty_mesh(cursor: &Cursor, choice: StageChoice) -> Mesh {
     }
 }
 
+/// The buffers that the last shader before the rasteriser streams to. Programs often bind others too.
+fn declared_stream_out(cursor: &Cursor) -> Vec<u32> {
+    let last = cursor.stages().filter(|it| cursor.bound().is_streaming_out && it.stage < Stage::Fragment).last();
+    let outputs = last.and_then(|stage| cursor.capture.specialised(stage).ok()?.outputs().ok());
+    outputs.iter().flat_map(|outputs| &outputs.list).filter_map(|output| Some(output.streamed_to?.0)).collect()
+}
+
 fn check(mesh: &Mesh, choice: MeshChoice) -> Result<(), String> {
     fn listed<T: ToString>(items: &[T]) -> String {
         if items.is_empty() { "none".into() } else { items.iter().map(T::to_string).collect::<Vec<_>>().join(", ") }
     }
-    let (MeshOptions { stages, draws, instances, views }, event) = (&mesh.options, mesh.event.event);
+    let (MeshOptions { stages, draws, instances, views, .. }, event) = (&mesh.options, mesh.event.event);
     if !stages.contains(&mesh.stage) {
         return Err(format!("event {event} has no {} stage; it has {}", mesh.stage, listed(stages)));
     }

@@ -140,7 +140,9 @@ impl Panel {
         // A row is the same vertex before and after the vertex shader.
         let has_index_rows = |mesh: &Mesh| matches!(mesh.stage, MeshStage::Input | MeshStage::Vertex);
         let keeps_rows = old.is_some_and(|old| {
-            let starts = |mesh: &Mesh| mesh.batches.first().map(|batch| (mesh.event, batch.draw, batch.instance));
+            let starts = |mesh: &Mesh| {
+                mesh.batches.first().map(|batch| (mesh.event, batch.sequence, batch.draw, batch.instance))
+            };
             Arc::ptr_eq(&old.mesh, new)
                 || has_index_rows(&old.mesh) && has_index_rows(new) && starts(&old.mesh) == starts(new)
         });

@@ -12,7 +12,7 @@ const MOST_DRAWN: usize = 1 << 23;
 /// How far from a vertex a click still finds it.
 const REACH: f32 = 14.0;
 const PLAIN: [u8; 4] = [150, 165, 190, 255];
-const BEHIND_EYE: [u8; 4] = [245, 160, 40, 255];
+const BEHIND_EYE: [u8; 4] = [160, 110, 70, 255];
 
 #[derive(Clone, Copy, Default, PartialEq)]
 pub struct Look {

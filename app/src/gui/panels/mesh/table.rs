@@ -36,11 +36,15 @@ impl Table {
             self.top -= f64::from(ui.input_mut(|input| std::mem::take(&mut input.smooth_scroll_delta.y)) / height);
         }
         let bar = Rect::from_min_max(pos2(whole.right() - BAR_WIDTH, whole.top() + height), whole.max);
+        ui.painter().rect_filled(bar.with_min_y(whole.top()).with_max_y(bar.top()), 0, colors(ui).raised);
         self.scroll_bar(ui, bar, mesh.row_count(), in_view);
 
         let numbers: usize = mesh.columns.iter().map(|column| column.components).sum();
         let width = (keys.len() + 1) as f32 * KEY_WIDTH + numbers as f32 * NUMBER_WIDTH;
         ui.set_max_width(whole.width() - BAR_WIDTH);
+        ui.shrink_clip_rect(whole.with_max_x(bar.left()));
+        ui.spacing_mut().scroll =
+            egui::style::ScrollStyle { foreground_color: true, ..egui::style::ScrollStyle::solid() };
         egui::ScrollArea::horizontal().id_salt("mesh columns").auto_shrink(false).show(ui, |ui| {
             let (_, area) = ui.allocate_space(vec2(width.max(ui.available_width()), ui.available_height()));
             let line = |number: usize| {
@@ -178,7 +182,7 @@ fn color_of(number: Number, is_w: bool, colors: &Colors) -> Color32 {
 fn short(number: Number) -> String {
     let (exact, value) = (number.to_string(), number.to_f32());
     match number {
-        _ if exact.len() <= 9 => exact,
+        _ if exact.trim_start_matches('-').len() <= 8 => exact,
         Number::Float(_) | Number::Double(_) if (1e-3..1e6).contains(&value.abs()) => {
             format!("{value:.*}", 6 - value.abs().log10().max(0.0) as usize)
         }

@@ -76,8 +76,17 @@ impl Panel {
         if matches!(mesh.stage, MeshStage::StreamOut(_)) {
             return;
         }
-        choose_one(ui, "draw", 0..options.draws, &mut self.choice.draw);
-        choose_one(ui, "instance", options.instances.clone(), &mut self.choice.instance);
+        let picked = self.selected.row.map(|row| mesh.batch_of(row).clone()).unwrap_or_default();
+        if choose_one(ui, "sequence", options.sequences.clone(), picked.sequence, &mut self.choice.sequence) {
+            (self.choice.draw, self.choice.instance) = (None, None);
+        }
+        if options.sequences.len() > 1 && self.choice.sequence.is_none() {
+            return;
+        }
+        if choose_one(ui, "draw", 0..options.draws, Some(picked.draw), &mut self.choice.draw) {
+            self.choice.instance = None;
+        }
+        choose_one(ui, "instance", options.instances.clone(), picked.instance, &mut self.choice.instance);
         if options.views.len() > 1 && mesh.stage.is_shader() {
             let title = |view: Option<u32>| view.map_or("All views".into(), |view| format!("View {view}"));
             let shown = ComboBox::from_id_salt("mesh view").width(0.0).selected_text(title(self.choice.view)).show_ui(
@@ -139,17 +148,18 @@ impl Panel {
     }
 }
 
-/// All of several, or one by its number.
-fn choose_one(ui: &mut Ui, noun: &str, all: Range<u32>, chosen: &mut Option<u32>) {
+/// All of several, or one by its number, which at first is that of the selected row. Says whether the choice changed.
+fn choose_one(ui: &mut Ui, noun: &str, all: Range<u32>, picked: Option<u32>, chosen: &mut Option<u32>) -> bool {
     if all.len() < 2 {
-        return;
+        return false;
     }
-    let mut is_all = chosen.is_none();
+    let (before, mut is_all) = (*chosen, chosen.is_none());
     if ui.checkbox(&mut is_all, format!("All {}", words::count(all.len(), noun))).changed() {
-        *chosen = (!is_all).then_some(all.start);
+        *chosen = (!is_all).then_some(picked.unwrap_or(all.start));
     }
     if let Some(number) = chosen {
         let field = DragValue::new(number).range(all.start..=all.end - 1).speed(0.1).update_while_editing(false);
         ui.add(field).accessible_name(words::title(noun));
     }
+    *chosen != before
 }

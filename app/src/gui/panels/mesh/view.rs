@@ -11,7 +11,7 @@ use egui::{Align2, Color32, Key, Painter, PointerButton, Rect, Response, Role, S
 use glam::Vec3;
 use std::sync::Arc;
 
-/// Of each kind.
+/// Of each kind. More would hide the mesh, and show in its colour or its holes anyway.
 const MOST_MARKS: usize = 256;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -90,15 +90,14 @@ impl View {
         painter.add(eframe::egui_wgpu::Callback::new_paint_callback(rect, painting));
         paint_frustum(&painter, &lens, scene.space, colors.link);
         for (rows, color) in [(&scene.behind_eye, colors.warning), (&scene.stranded, colors.bad)] {
-            let places =
-                rows.iter().step_by(rows.len().div_ceil(MOST_MARKS).max(1)).filter_map(|row| scene.place(*row));
+            let places = rows.iter().filter(|_| rows.len() <= MOST_MARKS).filter_map(|row| scene.place(*row));
             places.filter_map(|place| lens.point(place)).for_each(|at| _ = painter.circle_filled(at, 2.5, color));
         }
         paint_selected(&painter, &lens, scene, selected, colors.marker);
         if let Space::Model(_) = scene.space {
             self.paint_axes(&painter, rect, scene.space, [colors.bad, colors.good, colors.link]);
         }
-        if response.hovered() {
+        if response.hovered() && selected.row.is_none() {
             let help = "Drag to orbit · right-drag to pan · scroll to zoom · click to pick";
             painter.text(
                 rect.right_bottom() - vec2(8.0, 5.0),
