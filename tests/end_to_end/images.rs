@@ -3,7 +3,7 @@
 use crate::bench::{Bench, Rgba};
 use crate::features::ask_all;
 use crate::image_formats::read_exr;
-use ddsfile::{Caps2, Dds, DxgiFormat};
+use ddsfile::{Caps2, Dds, DxgiFormat, PixelFormatFlags};
 use serde_json::json;
 
 fn shapes() -> Bench {
@@ -46,6 +46,7 @@ fn files_hold_the_part_and_the_look_that_was_asked_for() {
     let dds = |name| Dds::read(std::fs::File::open(bench.path(name)).unwrap()).unwrap();
     let (cubes, volume, depth) = (dds("cubes.dds"), dds("volume.dds"), dds("depth.dds"));
     assert_eq!((cubes.get_num_array_layers(), cubes.get_num_mipmap_levels(), cubes.get_width()), (12, 3, 4));
+    assert_eq!(cubes.header.spf.flags, PixelFormatFlags::FOURCC);
     assert!(cubes.header.caps2.contains(Caps2::CUBEMAP) && volume.header.caps2.contains(Caps2::VOLUME));
     assert_eq!(
         cubes.data,

@@ -1,7 +1,9 @@
 //! A whole image in its own format, as a DDS file.
 
 use anyhow::Context;
-use ddsfile::{AlphaMode, Caps2, D3D10ResourceDimension as Dimension, Dds, DxgiFormat, Header, Header10};
+use ddsfile::{
+    AlphaMode, Caps2, D3D10ResourceDimension as Dimension, Dds, DxgiFormat, Header, Header10, PixelFormatFlags,
+};
 use framelight_protocol::{Aspect, Image, ImageDescription};
 
 /// `image` is in the form [`framelight_protocol::ImageForm::Whole`], whose order is that of DDS.
@@ -18,10 +20,13 @@ pub fn encode(image: &Image) -> anyhow::Result<Vec<u8>> {
     };
     let depth = (depth > 1).then_some(depth);
     let header = Header::new_dxgi(height, width, depth, format, Some(mips), Some(layers), Some(shape));
+    let mut header = header.with_context(lacking)?;
+    // With the flag for RGB beside it, which the crate sets, some readers never look at the DXGI format.
+    (header.spf.flags, header.spf.rgb_bit_count) = (PixelFormatFlags::FOURCC, None);
     let elements = if is_cube { layers / 6 } else { layers };
     let header10 = Some(Header10::new(format, is_cube, dimension, elements, AlphaMode::Unknown));
     let mut file = Vec::new();
-    Dds { header: header.with_context(lacking)?, header10, data: Vec::new() }.write(&mut file)?;
+    Dds { header, header10, data: Vec::new() }.write(&mut file)?;
     file.extend_from_slice(&image.texels.bytes);
     Ok(file)
 }

@@ -2,7 +2,7 @@
 //!
 //! Each aspect is sampled into a tile of `sampled`, 128×128 texels of four words, and the program prints a line for each
 //! tile: its number, row by row, the image, and `color`, `depth` or `stencil`. Chroma is sampled with no conversion.
-//! No shader here can read a 64-bit format, so its line has `none` for a tile.
+//! A 64-bit format is there if it can be stored to. No shader reads it, and its line has `none` for a tile.
 
 use crate::Options;
 use crate::harness::{BLACK, Commands, Gpu, Graphics, Image, Needs, Quad, Stage, Target};
@@ -52,12 +52,15 @@ fn walk(options: &Options, gpu: &Gpu, formats: &[RangeInclusive<i32>]) {
         let properties = call!(gpu.instance.get_physical_device_format_properties(gpu.physical, format));
         let can = properties.optimal_tiling_features;
         let converts = can.intersects(Can::MIDPOINT_CHROMA_SAMPLES | Can::COSITED_CHROMA_SAMPLES);
-        if !can.contains(Can::SAMPLED_IMAGE | Can::TRANSFER_DST) || (needs_conversion(format) && !converts) {
+        let is_wide = matches!(format, vk::Format::R64_UINT | vk::Format::R64_SINT);
+        let (needed, usage) =
+            if is_wide { (Can::STORAGE_IMAGE, Usage::STORAGE) } else { (Can::SAMPLED_IMAGE, Usage::SAMPLED) };
+        if !can.contains(needed | Can::TRANSFER_DST) || (needs_conversion(format) && !converts) {
             continue;
         }
-        let texture = Texture::new(gpu, format);
+        let texture = Texture::new(gpu, format, usage);
         gpu.run_now(|commands| texture.fill(commands, staging));
-        if texture.name.starts_with("R64") {
+        if is_wide {
             println!("none {} color", texture.name);
             unsampled.push(texture);
             continue;
@@ -101,8 +104,8 @@ fn sampler(gpu: &Gpu, conversion: Option<vk::SamplerYcbcrConversion>) -> vk::Sam
 }
 
 impl Texture {
-    fn new(gpu: &Gpu, format: vk::Format) -> Self {
-        let info = Image::info(SIDE, format, Usage::SAMPLED | Usage::TRANSFER_DST);
+    fn new(gpu: &Gpu, format: vk::Format, usage: Usage) -> Self {
+        let info = Image::info(SIDE, format, usage | Usage::TRANSFER_DST);
         let raw = gpu.own(call!(gpu.device.create_image(&info, None)), ash::Device::destroy_image);
         let needs = call!(gpu.device.get_image_memory_requirements(raw));
         let memory = gpu.own(Ok(gpu.allocate(needs, vk::MemoryPropertyFlags::DEVICE_LOCAL)), ash::Device::free_memory);
