@@ -33,6 +33,11 @@ fn the_table_and_the_view_follow_each_other_through_the_stages() {
     gui.click(&["Mesh view"]);
     assert!(gui.selected_row().contains("position = "), "{:?}", gui.texts());
     gui.click(&["Row 3", "vertex 5", "position = 2, 1, 0.5"]);
+    for (key, row) in [(egui::Key::End, "Row 7"), (egui::Key::Home, "Row 0"), (egui::Key::ArrowDown, "Row 1")] {
+        gui.0.key_press(key);
+        assert!(gui.selected_row().starts_with(row), "{key:?}");
+    }
+    gui.set_number("Go to row", "3");
     gui.click(&["After vertex"]);
     gui.sees(&["Row 3", "gl_Position = 2, 1.25, 0.5, 2"]);
     assert!(gui.selected_row().starts_with("Row 3"));

@@ -239,6 +239,29 @@ fn word(bytes: &[u8], index: usize) -> u32 {
 }
 
 impl Mesh {
+    pub fn empty(event: EventRef) -> Self {
+        Self {
+            event,
+            stage: MeshStage::Input,
+            options: MeshOptions::default(),
+            problem: None,
+            is_indexed: false,
+            columns: Vec::new(),
+            position: None,
+            row_words: 0,
+            values: Bytes::default(),
+            origins: Bytes::default(),
+            batches: Vec::new(),
+            shape: PrimitiveShape::Points,
+            corners: Bytes::default(),
+            is_y_up: false,
+            aspect: 1.0,
+            near_z: 0.0,
+            is_complete: true,
+            notes: Vec::new(),
+        }
+    }
+
     pub fn row_count(&self) -> usize {
         self.batches.last().map_or(0, |batch| batch.rows.end)
     }

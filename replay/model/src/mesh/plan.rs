@@ -110,24 +110,12 @@ fn empty_mesh(cursor: &Cursor, choice: StageChoice) -> Mesh {
     let views = (0..u32::BITS).filter(|view| view_mask >> view & 1 == 1).collect();
     let [width, height] = [f::width, f::height].map(|side| fixed.at(Setting::Viewports, 0).get(side).f32());
     Mesh {
-        event: capture.event_ref(cursor.event()),
         stage,
         options: MeshOptions { stages, views, ..MeshOptions::default() },
-        problem: None,
-        is_indexed: false,
-        columns: Vec::new(),
-        position: None,
-        row_words: 0,
-        values: Default::default(),
-        origins: Default::default(),
-        batches: Vec::new(),
-        shape: Default::default(),
-        corners: Default::default(),
         is_y_up: height < 0.0,
         aspect: Some((width / height).abs()).filter(|aspect| aspect.is_normal()).unwrap_or(1.0),
         near_z: if fixed.get(Setting::NegativeOneToOne).bool() { -1.0 } else { 0.0 },
-        is_complete: true,
-        notes: Vec::new(),
+        ..Mesh::empty(capture.event_ref(cursor.event()))
     }
 }
 

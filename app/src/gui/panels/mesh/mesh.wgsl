@@ -45,7 +45,7 @@ fn square(@builtin(vertex_index) index: u32, @location(0) place: vec3<f32>, @loc
 fn lit(in: Corner) -> @location(0) vec4<f32> {
     let normal = normalize(cross(normalize(dpdx(in.from_eye)), normalize(dpdy(in.from_eye))));
     let light = clamp(abs(dot(normal, normalize(vec3(0.3, 0.5, 1.0)))), 0.0, 1.0);
-    return vec4(in.color.rgb * (0.4 + 0.6 * light), 1.0);
+    return vec4(in.color.rgb * (0.4 + 0.5 * light), 1.0);
 }
 
 @fragment

@@ -36,6 +36,9 @@ pub struct Painting {
     pub is_dark: bool,
 }
 
+/// All but the scene that a picture depends on: then whether the theme is dark, and its size.
+type Showing = (Lens, Style, bool, [u32; 2]);
+
 struct Renderer {
     faces: wgpu::RenderPipeline,
     edges: wgpu::RenderPipeline,
@@ -44,8 +47,8 @@ struct Renderer {
     copy: wgpu::RenderPipeline,
     /// The scene's points, corners and edges.
     uploaded: Option<(Weak<Scene>, [wgpu::Buffer; 3])>,
-    /// What it shows, and the picture as `copy` takes it.
-    picture: Option<((Lens, Style, bool, [u32; 2]), wgpu::BindGroup)>,
+    /// The picture as `copy` takes it.
+    picture: Option<(Showing, wgpu::BindGroup)>,
 }
 
 impl Renderer {
@@ -73,7 +76,7 @@ impl Renderer {
                 primitive: wgpu::PrimitiveState { topology, ..Default::default() },
                 depth_stencil: step.map(|_| wgpu::DepthStencilState {
                     format: DEPTH,
-                    depth_write_enabled: Some(true),
+                    depth_write_enabled: Some(topology != Topology::LineList),
                     depth_compare: Some(wgpu::CompareFunction::Greater),
                     stencil: Default::default(),
                     bias: Default::default(),
@@ -137,6 +140,8 @@ impl Renderer {
             (Style::Points, _) | (_, PrimitiveShape::Points) => draw(&self.points, None, scene.points.len()),
             (Style::Wire, _) | (_, PrimitiveShape::Lines) => draw(&self.wires, Some(edges), scene.edges.len()),
             (Style::Solid, PrimitiveShape::Triangles) => {
+                // These show where faces are too thin to cover a pixel.
+                draw(&self.wires, Some(edges), scene.edges.len());
                 draw(&self.faces, Some(corners), scene.corners.len());
                 if scene.edges.len() / 2 <= MOST_EDGES_ON_FACES {
                     draw(&self.edges, Some(edges), scene.edges.len());

@@ -143,3 +143,30 @@ fn colors(mesh: &Mesh, column: usize, rows: usize) -> Vec<[u8; 4]> {
     };
     values.iter().map(color).collect()
 }
+
+#[test]
+fn a_click_finds_the_nearest_corner_of_the_triangle_in_front() {
+    use framelight_protocol::{Batch, EventRef, MeshColumn, NumberKind};
+    // A large triangle, and a small one that is nearer to a camera at the origin.
+    let far = [[-4.0f32, -4.0, -9.0], [4.0, -4.0, -9.0], [0.0, 4.0, -9.0]];
+    let near = [[-0.2, -0.2, -2.0], [0.2, -0.2, -2.0], [0.0, 0.2, -2.0]];
+    let (name, format) = Default::default();
+    let mesh = Mesh {
+        columns: vec![MeshColumn { name, format, location: None, kind: NumberKind::F32, components: 3, offset: 0 }],
+        row_words: 3,
+        values: bytemuck::bytes_of(&[far, near]).to_vec().into(),
+        batches: vec![Batch { rows: 0..6, ..Batch::default() }],
+        shape: PrimitiveShape::Triangles,
+        corners: bytemuck::bytes_of(&[0u32, 1, 2, 3, 4, 5]).to_vec().into(),
+        ..Mesh::empty(EventRef { frame: 0, event: 0 })
+    };
+    let scene = Scene::new(Arc::new(mesh), Look { position: Some(0), ..Look::default() });
+    let screen = egui::Rect::from_center_size(Pos2::ZERO, egui::vec2(400.0, 200.0));
+    let lens = super::camera::Camera::at_origin(5.0).lens(screen);
+    let pick = |x, y, is_solid| scene.pick(&lens, egui::pos2(x, y), is_solid);
+    // The small one's corners are 20 points from the middle, and the large one's 89.
+    assert_eq!(pick(0.0, -10.0, true), Some((5, Some(vec![3, 4, 5]))));
+    assert_eq!(pick(50.0, 70.0, true), Some((1, Some(vec![0, 1, 2]))));
+    assert_eq!(pick(-25.0, 22.0, false), Some((3, None)));
+    assert_eq!((pick(50.0, 70.0, false), pick(180.0, 0.0, true)), (None, None));
+}

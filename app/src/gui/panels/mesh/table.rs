@@ -43,8 +43,7 @@ impl Table {
         let width = (keys.len() + 1) as f32 * KEY_WIDTH + numbers as f32 * NUMBER_WIDTH;
         ui.set_max_width(whole.width() - BAR_WIDTH);
         ui.shrink_clip_rect(whole.with_max_x(bar.left()));
-        ui.spacing_mut().scroll =
-            egui::style::ScrollStyle { foreground_color: true, ..egui::style::ScrollStyle::solid() };
+        ui.spacing_mut().scroll = egui::style::ScrollStyle::solid();
         egui::ScrollArea::horizontal().id_salt("mesh columns").auto_shrink(false).show(ui, |ui| {
             let (_, area) = ui.allocate_space(vec2(width.max(ui.available_width()), ui.available_height()));
             let line = |number: usize| {
