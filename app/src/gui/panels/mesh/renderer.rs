@@ -1,6 +1,6 @@
 //! Draws a scene with wgpu. The picture is kept until the scene or the camera changes.
 
-use super::camera::Lens;
+use super::camera::{HALF_VIEW, Lens};
 use super::scene::{Point, Scene};
 use eframe::egui_wgpu::{self, CallbackResources, CallbackTrait, ScreenDescriptor};
 use framelight_protocol::PrimitiveShape;
@@ -34,6 +34,17 @@ pub struct Painting {
     pub lens: Lens,
     pub style: Style,
     pub is_dark: bool,
+}
+
+impl Painting {
+    /// Edges fade as they crowd together on the screen, where they would blacken their faces.
+    fn edge_opacity(&self) -> f32 {
+        let [low, high] = self.scene.bounds.unwrap_or_default();
+        let distance = self.lens.view.transform_point3(low.midpoint(high)).length();
+        let extent = low.distance(high) / distance / (2.0 * HALF_VIEW) * self.lens.rect.height();
+        let spacing = extent / (self.scene.edges.len() as f32 / 2.0).sqrt();
+        if spacing < 5.0 { 0.3 * (spacing / 5.0).powi(2) } else { 0.3 }
+    }
 }
 
 /// All but the scene that a picture depends on: then whether the theme is dark, and its size.
@@ -122,7 +133,7 @@ impl Renderer {
             return;
         };
         let size = egui::Vec2::splat(2.0 * POINT_SIZE) / lens.rect.size();
-        let rest = [0.0, 0.0, 0.0, 0.3, size.x, size.y, if *is_dark { 1.0 } else { 0.6 }, 0.0];
+        let rest = [0.0, 0.0, 0.0, painting.edge_opacity(), size.x, size.y, if *is_dark { 1.0 } else { 0.6 }, 0.0];
         let view = [&lens.to_clip.to_cols_array()[..], &lens.view.to_cols_array(), &rest].concat();
         let view = buffer(device, bytemuck::cast_slice(&view), BufferUsages::UNIFORM);
         let mut draw = |pipeline, indices: Option<&wgpu::Buffer>, count: usize| {
