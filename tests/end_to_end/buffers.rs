@@ -71,3 +71,15 @@ fn rows_are_exported_as_csv_and_as_bytes() {
         .expect_status(1)
         .expect_message("cannot write absent/out.raw");
 }
+
+#[test]
+fn vertices_and_indices_are_read_as_the_draw_reads_them() {
+    let bench = Bench::new();
+    bench.capture("--frame 1", "material --frames 2");
+    let event = &bench.ask_list("events --draws")[0]["event"];
+    let vertices = bench.ask(&format!("buffer --event {event} --binding vertices0"));
+    assert_eq!(vertices["columns"], json!([{ "name": "position", "type": "R32G32_SFLOAT", "offset": 0 }]));
+    assert_eq!(field(&vertices, "rows", "values"), json!([[[0.0, 0.0]], [[0.0, 1.0]], [[1.0, 0.0]], [[1.0, 1.0]]]));
+    let indices = field(&bench.ask(&format!("buffer --event {event} --binding indices")), "rows", "values");
+    assert!(indices.as_array().unwrap().ends_with(&[0, 1, 2, 2, 1, 3].map(|index| json!([index]))), "{indices}");
+}

@@ -55,6 +55,7 @@ fn invalid_calls_are_judged_by_the_programs_own_flags() {
     let bench = Bench::new();
     for (variant, id, call, resource) in [
         ("usage", "VUID-vkCmdCopyBuffer-srcBuffer-00118", "vkCmdCopyBuffer", "source"),
+        ("descriptor", "VUID-VkWriteDescriptorSet-descriptorType-00330", "vkUpdateDescriptorSets", "bystander"),
         ("creation", "VUID-VkSamplerCreateInfo-maxLod-01973", "vkCreateSampler", "inverted"),
     ] {
         let finding = only_finding(&bench, variant);
@@ -68,6 +69,30 @@ fn invalid_calls_are_judged_by_the_programs_own_flags() {
         "{table}"
     );
     bench.query("validate --frame 9").expect_status(2);
+}
+
+#[test]
+fn a_wrong_layout_is_traced_from_the_submit_to_its_command() {
+    let bench = Bench::new();
+    let finding = only_finding(&bench, "layout");
+    let barrier = event_of(&bench.ask_list("events"), "vkCmdPipelineBarrier", "wrong layout");
+    assert_eq!(
+        json!([finding["event"], finding["resource"]["name"]]),
+        json!([barrier["event"], "color"]),
+        "{finding:#}"
+    );
+}
+
+#[test]
+fn a_transition_ahead_of_the_acquire_shows() {
+    let bench = Bench::new();
+    let (finding, events) = (only_finding(&bench, "acquire --window"), bench.ask_list("events"));
+    let expected = [
+        event_of(&events, "vkCmdPipelineBarrier", "too early")["event"].clone(),
+        event_of(&events, "vkAcquireNextImageKHR", ""),
+    ];
+    assert_eq!(json!([finding["event"], finding["earlier"]]), json!(expected), "{finding:#}");
+    assert!(finding["text"].as_str().unwrap().contains("the acquire's semaphore"), "{finding:#}");
 }
 
 fn expect_no_findings(scenes: &[&str]) {

@@ -41,6 +41,10 @@ impl Findings {
         positions.filter_map(|position| self.indexed.as_ref()?.findings.get(*position))
     }
 
+    pub fn events_of(&self, frame: u64) -> impl Iterator<Item = u32> {
+        self.by_event.range(EventRef { frame, event: 0 }..=EventRef { frame, event: u32::MAX }).map(|(at, _)| at.event)
+    }
+
     pub fn worst_within(&self, frame: u64, events: Range<u32>) -> Option<Severity> {
         self.within(frame, events).map(|finding| finding.severity).min()
     }

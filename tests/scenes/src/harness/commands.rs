@@ -92,6 +92,21 @@ impl<'a> Commands<'a> {
         call!(self.gpu.device.cmd_pipeline_barrier(self.raw, ANY_STAGE, ANY_STAGE, flags, &[], &[], &[barrier]));
     }
 
+    /// For a transfer, and waits for nothing. It is labelled `too early`.
+    pub fn hasty_transition(self, image: &Image, layout: vk::ImageLayout) {
+        let barrier = vk::ImageMemoryBarrier::default()
+            .dst_access_mask(vk::AccessFlags::TRANSFER_READ | vk::AccessFlags::TRANSFER_WRITE)
+            .old_layout(image.layout.replace(layout))
+            .new_layout(layout)
+            .image(image.raw)
+            .subresource_range(image.range());
+        let (from, to, flags) =
+            (vk::PipelineStageFlags::TOP_OF_PIPE, vk::PipelineStageFlags::TRANSFER, Default::default());
+        self.labelled("too early", || {
+            call!(self.gpu.device.cmd_pipeline_barrier(self.raw, from, to, flags, &[], &[], &[barrier]))
+        });
+    }
+
     pub fn memory_barrier(self) {
         let barrier = vk::MemoryBarrier::default().src_access_mask(ANY_ACCESS).dst_access_mask(ANY_ACCESS);
         let flags = vk::DependencyFlags::empty();

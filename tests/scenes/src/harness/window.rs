@@ -20,6 +20,8 @@ pub struct Window {
     /// Each with the semaphore that its present waits for.
     images: Vec<(Image, vk::Semaphore)>,
     pub keeps_images: bool,
+    /// Makes the common mistake of a first transition from the top of the pipe, ahead of the acquire's wait.
+    pub is_hasty: bool,
 }
 
 /// What is destroyed at the end, unless the window was closed before.
@@ -61,7 +63,7 @@ impl Window {
         assert!(call!(surfaces.get_physical_device_surface_support(gpu.physical, 0, surface)).unwrap());
         let swapchains = khr::swapchain::Device::new(&gpu.instance, &gpu.device);
         let shared = Rc::new(Shared { x11, surfaces, swapchains, surface: surface.into(), swapchain: Cell::default() });
-        let mut window = Self { shared: shared.clone(), images: Vec::new(), keeps_images: false };
+        let mut window = Self { shared: shared.clone(), images: Vec::new(), keeps_images: false, is_hasty: false };
         window.make_swapchain(gpu, size);
         shared.x11.iter().for_each(|(_, id)| println!("window {id}"));
         gpu.at_end(move |_| shared.destroy());
@@ -122,6 +124,10 @@ impl Window {
         let next = call!(self.shared.swapchains.acquire_next_image(swapchain, u64::MAX, acquired, vk::Fence::null()));
         let index = next.unwrap().0;
         let (image, semaphore) = &self.images[index as usize];
+        if self.is_hasty {
+            image.layout.set(vk::ImageLayout::UNDEFINED);
+            commands.hasty_transition(image, vk::ImageLayout::TRANSFER_DST_OPTIMAL);
+        }
         if self.keeps_images && image.layout.get() != vk::ImageLayout::UNDEFINED {
             commands.transition(image, vk::ImageLayout::GENERAL);
         } else {
@@ -131,7 +137,8 @@ impl Window {
         commands.transition(image, vk::ImageLayout::PRESENT_SRC_KHR);
         let (acquired, drawn) = ([acquired], [*semaphore]);
         let submit = vk::SubmitInfo::default().wait_semaphores(&acquired).signal_semaphores(&drawn);
-        commands.submit(submit.wait_dst_stage_mask(&[vk::PipelineStageFlags::ALL_COMMANDS]), done);
+        let stage = if self.is_hasty { vk::PipelineStageFlags::TRANSFER } else { vk::PipelineStageFlags::ALL_COMMANDS };
+        commands.submit(submit.wait_dst_stage_mask(&[stage]), done);
         Drawn { swapchain, index, semaphore: *semaphore }
     }
 

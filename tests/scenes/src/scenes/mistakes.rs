@@ -15,10 +15,13 @@
 //! | `usage` | `source` lacks the usage to be copied from |
 //! | `creation` | each frame makes a sampler whose least level of detail is above its greatest |
 //! | `pass` | a pass clears `color` and a barrier then changes its layout from the top of the pipe |
+//! | `layout` | a barrier takes `color` from a layout that it is not in |
+//! | `descriptor` | frame 1 writes `bystander`, which lacks that usage, to a uniform binding that no shader uses |
+//! | `acquire` | with `--window`, frames only show `color`, and change the window's image before it is acquired |
 
 use super::SIZE;
 use crate::Options;
-use crate::harness::{BLACK, Commands, Descriptor, Gpu, Needs, Target};
+use crate::harness::{BLACK, Commands, Descriptor, Gpu, Needs, Target, Window};
 use ash::vk::{self, BufferUsageFlags as Usage, PipelineStageFlags as Stage};
 
 const WORDS: usize = 16;
@@ -31,7 +34,8 @@ pub fn run(options: &Options) {
     let source = gpu.buffer("source", Usage::TRANSFER_DST | readable, &[0u32; WORDS]);
     let middle = gpu.buffer("middle", Usage::TRANSFER_DST | Usage::STORAGE_BUFFER, &[0u32; WORDS]);
     let bystander = gpu.buffer("bystander", Usage::TRANSFER_DST, &[0u32; WORDS]);
-    let set = gpu.set(&[Descriptor::Storage(&middle)]);
+    let unused = gpu.buffer("unused", Usage::UNIFORM_BUFFER, &[0u32; WORDS]);
+    let set = gpu.set(&[Descriptor::Storage(&middle), Descriptor::Uniform(&unused, 0)]);
     let pipeline = gpu.compute_pipeline("count", spirv!("count.comp"), &set);
     let color = gpu.color_image("color", SIZE);
     let target = Target::new(&gpu, &color, None, Some(BLACK));
@@ -45,7 +49,21 @@ pub fn run(options: &Options) {
         commands.labelled("count", || call!(device.cmd_dispatch(commands.raw, 1, 1, 1)));
     };
 
+    gpu.run_now(|commands| commands.clear(&color, BLACK));
+    if variant == "acquire" {
+        let mut window = Window::open(&gpu, SIZE);
+        window.is_hasty = true;
+        for _ in 0..options.frames {
+            window.show(Commands::begin(&gpu, buffers[0]), &color, semaphore[0], fence);
+            gpu.wait_and_reset(fence);
+        }
+        return;
+    }
+
     for frame in 0..options.frames {
+        if variant == "descriptor" {
+            set.write(&gpu, 1, Descriptor::Uniform(if frame == 1 { &bystander } else { &unused }, 0));
+        }
         if variant == "creation" {
             let info = vk::SamplerCreateInfo::default().min_lod(2.0).max_lod(1.0);
             let sampler = gpu.own(call!(device.create_sampler(&info, None)), ash::Device::destroy_sampler);
@@ -103,16 +121,11 @@ pub fn run(options: &Options) {
         }
         if variant == "pass" {
             target.pass(second, || {});
-            let barrier = vk::ImageMemoryBarrier::default()
-                .dst_access_mask(vk::AccessFlags::TRANSFER_READ)
-                .old_layout(color.layout.replace(vk::ImageLayout::TRANSFER_SRC_OPTIMAL))
-                .new_layout(color.layout.get())
-                .image(color.raw)
-                .subresource_range(color.range());
-            let (from, to) = (Stage::TOP_OF_PIPE, Stage::TRANSFER);
-            let record =
-                || call!(device.cmd_pipeline_barrier(second.raw, from, to, Default::default(), &[], &[], &[barrier]));
-            second.labelled("too early", record);
+            second.hasty_transition(&color, vk::ImageLayout::TRANSFER_SRC_OPTIMAL);
+        }
+        if variant == "layout" {
+            color.layout.set(vk::ImageLayout::TRANSFER_SRC_OPTIMAL);
+            second.labelled("wrong layout", || second.transition(&color, vk::ImageLayout::GENERAL));
         }
         if variant == "buffers" {
             buffers.iter().for_each(|buffer| call!(device.end_command_buffer(*buffer)).unwrap());

@@ -31,6 +31,7 @@ impl Panel {
     pub fn show(&mut self, ui: &mut Ui, document: &Document, commands: &Commands) {
         widgets::toolbar(ui, |ui| self.show_toolbar(ui));
         let Some(events) = super::answer(ui, &document.events, "the events", commands) else { return };
+        self.view.marked = document.findings.events_of(events.frame).collect();
         self.refresh(events);
         if document.selection.event != self.cursor.map(|(_, event)| event) {
             self.follow(events, document.selection.event);

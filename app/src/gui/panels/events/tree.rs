@@ -26,6 +26,8 @@ pub struct View {
     pub folded: HashSet<u32>,
     /// Listed whatever the filter says, because another panel selected it.
     pub guest: Option<u32>,
+    /// Those that validation has findings on, which are listed like draws.
+    pub marked: HashSet<u32>,
 }
 
 /// The groups around `group`, itself first.
@@ -78,6 +80,7 @@ fn listed_events(events: &Events, view: &View) -> Vec<u32> {
         let is_wanted = view.shows_every_call
             || event.kind.is_action()
             || event.kind == EventKind::Present
+            || view.marked.contains(&number)
             || (event.kind == EventKind::BeginPass && is_lone_pass());
         let matches = || {
             let groups: Vec<&str> =
