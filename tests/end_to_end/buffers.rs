@@ -83,3 +83,17 @@ fn vertices_and_indices_are_read_as_the_draw_reads_them() {
     let indices = field(&bench.ask(&format!("buffer --event {event} --binding indices")), "rows", "values");
     assert!(indices.as_array().unwrap().ends_with(&[0, 1, 2, 2, 1, 3].map(|index| json!([index]))), "{indices}");
 }
+
+#[test]
+fn rows_stay_those_of_their_event_while_other_questions_move_the_replay() {
+    let (bench, event) = particles();
+    let mut shell = bench.start("./framelight shell shot.flcap");
+    let before =
+        |row: u64| format!("buffer --buffer particles --event {} --layout uint --count 1 --row {row}", event - 1);
+    let export = "export --buffer particles -o end.raw".to_owned();
+    [before(1), export.clone(), before(7), export, before(15)].iter().for_each(|line| shell.type_line(line));
+    let output = shell.finish().expect_status(0).stdout;
+    let answers: Vec<Value> = output.lines().step_by(2).map(|line| serde_json::from_str(line).unwrap()).collect();
+    // After the dispatch, words 7 and 15 are the ids 100 and 101.
+    assert_eq!(column(&answers, "rows").iter().map(|rows| &rows[0]["values"][0]).collect::<Vec<_>>(), [7, 7, 7]);
+}

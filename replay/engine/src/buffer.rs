@@ -1,6 +1,7 @@
 //! A buffer's bytes at an event.
 
 use crate::error::{Error, Result};
+use crate::gpu::Buffer;
 use crate::replay::Replay;
 use ash::vk;
 use framelight_model::Capture;
@@ -14,6 +15,13 @@ pub struct Wanted {
     buffer: Id,
     buffer_size: u64,
     range: Range<u64>,
+}
+
+/// The buffer that was read last, and after which event.
+pub struct Browsed {
+    what: (Id, usize),
+    /// Made once another question has moved the replay between two reads, as timing does while the user scrolls.
+    copy: Option<Buffer>,
 }
 
 impl Wanted {
@@ -40,16 +48,42 @@ impl Wanted {
         Ok(BufferData { buffer, size: self.buffer_size, offset: self.range.start, bytes: self.read(replay)?.into() })
     }
 
+    /// The bytes just after an event, for a caller that may well come back for others.
+    pub fn browse(&self, replay: &mut Replay, event: usize, job: &dyn Job) -> Result<Vec<u8>> {
+        let what = (self.buffer, event);
+        let mut browsed = replay.browsed.take().filter(|browsed| browsed.what == what);
+        if browsed.as_ref().is_none_or(|browsed| browsed.copy.is_none()) {
+            let comes_back = browsed.is_some() && replay.position() != event + 1;
+            replay.seek(event + 1, job)?;
+            // Without the memory for it, each read seeks.
+            let copy = comes_back.then(|| self.copy(replay, 0..self.buffer_size).ok()).flatten();
+            browsed = Some(Browsed { what, copy });
+        }
+        let bytes = match browsed.as_ref().and_then(|browsed| browsed.copy.as_ref()) {
+            Some(copy) => {
+                replay.pause()?;
+                copy.read()?[self.range.start as usize..self.range.end as usize].to_vec()
+            }
+            None => self.read(replay)?,
+        };
+        replay.browsed = browsed;
+        Ok(bytes)
+    }
+
     /// The bytes as they are where the replay stands.
     pub fn read(&self, replay: &mut Replay) -> Result<Vec<u8>> {
         if self.range.is_empty() {
             return Ok(Vec::new());
         }
+        Ok(self.copy(replay, self.range.clone())?.read()?.to_vec())
+    }
+
+    fn copy(&self, replay: &mut Replay, range: Range<u64>) -> Result<Buffer> {
         replay.pause()?;
-        let copy = replay.gpu.readback(self.range.end - self.range.start)?;
-        let region = vk::BufferCopy { src_offset: self.range.start, dst_offset: 0, size: copy.size };
+        let copy = replay.gpu.readback(range.end - range.start)?;
+        let region = vk::BufferCopy { src_offset: range.start, dst_offset: 0, size: copy.size };
         replay.gpu.barrier();
         replay.gpu.copy_buffer(replay.objects.handles.get(self.buffer), copy.handle(), &[region]);
-        Ok(copy.read()?.to_vec())
+        Ok(copy)
     }
 }

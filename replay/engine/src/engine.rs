@@ -83,7 +83,7 @@ impl Open {
         let capture = self.capture.clone();
         let mut read_buffer = |buffer, event: usize, offset, size| {
             let wanted = crate::buffer::Wanted::find(&capture, buffer, offset, Some(size))?;
-            self.with_replay(job, |replay, _| replay.seek(event + 1, job).and_then(|()| wanted.read(replay)))
+            self.with_replay(job, |replay, _| wanted.browse(replay, event, job))
         };
         if let Some(answer) = capture.answer(request, &mut read_buffer) {
             return answer;

@@ -73,6 +73,7 @@ pub struct Replay {
     pub objects: Objects,
     /// What may make this replay differ from the program's run.
     pub notices: Vec<String>,
+    pub browsed: Option<crate::buffer::Browsed>,
     script: Script,
     ambiguous_writes: Vec<(usize, u32)>,
     written: Written,
@@ -120,6 +121,7 @@ impl Replay {
             objects,
             notices,
             script,
+            browsed: None,
             position: 0,
             fidelity: Fidelity::Exact,
             bound: Bound::default(),
@@ -166,6 +168,11 @@ impl Replay {
         self.load_heaps(event)?;
         hook(self, event)?;
         if event + 1 == self.capture.events.len() { self.write_ambiguous_before(event + 1) } else { Ok(()) }
+    }
+
+    /// The index of the next event.
+    pub fn position(&self) -> usize {
+        self.position
     }
 
     /// Says that a hook has left out or changed something, so that the next seek starts from a checkpoint.

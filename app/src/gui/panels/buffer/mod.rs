@@ -56,6 +56,7 @@ impl Panel {
         widgets::toolbar(ui, |ui| self.show_choices(ui, document, commands));
         match &self.view(document) {
             Some(view) => self.show_view(ui, view, document, commands),
+            None if buffers.bound.is_pending() => super::waiting(ui, "Looking for the event's buffers…"),
             None => {
                 let remedy = "Select a draw or a dispatch that uses one, or choose any buffer above.";
                 widgets::empty_state(ui, Icon::Binary, "No buffer is chosen", remedy);
@@ -119,9 +120,11 @@ impl Panel {
         let title = |binding: &BoundBuffer| format!("{} · {}", binding.name, words::link(&binding.buffer));
         let whole = || all.clone().find(|it| Some(it.link.id) == self.buffer).map(|it| words::link(&it.link));
         let chosen = self.binding.as_ref().map(title).or_else(whole).unwrap_or_else(|| "Choose a buffer".into());
-        let menu = egui::ComboBox::from_id_salt("buffer").selected_text(chosen).width(200.0).height(420.0);
+        let bound = document.buffers.bound.latest().map_or(&[][..], |bound| bound);
+        // A menu keeps the height that it first had.
+        let menu =
+            egui::ComboBox::from_id_salt(("buffer", bound.len())).selected_text(chosen).width(200.0).height(420.0);
         let shown = menu.show_ui(ui, |ui| {
-            let bound = document.buffers.bound.latest().map_or(&[][..], |bound| bound);
             if !bound.is_empty() {
                 ui.weak("Used by this event");
             }
