@@ -47,6 +47,9 @@ fn any_buffer_is_read_in_hexadecimal_or_by_a_typed_struct() {
     let (bench, event) = particles();
     let before = bench.ask(&format!("buffer --buffer particles --event {} --count 1", event - 1));
     assert_eq!(before["rows"][0]["hex"], "02000000070000000700000007000000");
+    let fill = bench.ask_list("events").into_iter().find(|event| event["call"] == "vkCmdFillBuffer").unwrap();
+    let filled = bench.ask(&format!("buffer --event {} --binding destination --count 1", fill["event"]));
+    assert_eq!(filled["rows"], json!([{ "row": 0, "offset": 4, "hex": "07000000".repeat(4) }]));
     let layout = "--layout 'float3 at; uint16_t low; int8_t2 high; float2x2 m'";
     let typed = bench.ask(&format!("buffer --buffer particles --offset 0x30 {layout} --packing scalar --count 1"));
     assert_eq!(field(&typed, "rows", "values"), json!([[[1.0, 0.25, -1.5], 101, [0, 0], [1.0, 3.0], [2.0, 4.0]]]));

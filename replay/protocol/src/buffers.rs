@@ -97,7 +97,8 @@ pub enum StoredNumber {
 /// A buffer as an event uses it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct BoundBuffer {
-    /// The shader's name for it, or `vertices0`, `indices`, `indirect` or `count`. Unique within the event.
+    /// The shader's name for it, or `vertices0`, `indices`, `indirect`, `count`, `source` or
+    /// `destination`. Unique within the event.
     pub name: String,
     pub set_and_binding: Option<[u32; 2]>,
     pub buffer: Link,

@@ -105,7 +105,7 @@ pub enum Request {
         at: At,
         choice: MeshChoice,
     },
-    /// The buffers that a draw or a dispatch uses.
+    /// The buffers that a draw, a dispatch or a copy uses.
     BoundBuffers {
         at: At,
     },

@@ -17,7 +17,7 @@ pub struct Arguments {
     /// A buffer's debug name or id. With neither this nor --binding, the event's buffers are listed
     #[arg(long, group = "source")]
     buffer: Option<String>,
-    /// A buffer as the event uses it: the shader's name, SET.BINDING, `vertices0`, `indices`, `indirect` or `count`
+    /// A buffer as the event uses it: the shader's name, SET.BINDING, `vertices0`, `indices`, `indirect`, `source`, ...
     #[arg(long, value_name = "NAME", group = "source", requires = "event")]
     binding: Option<String>,
     /// Members and structs in GLSL or HLSL, such as "vec3 position; uint id;"

@@ -31,6 +31,8 @@ pub struct Log {
     /// By handle.
     pub ids: FxHashMap<u64, Id>,
     pub runs: FxHashMap<u64, usize>,
+    /// By run, the event that submitted it.
+    pub submits: FxHashMap<usize, usize>,
     /// By run, the events of the commands that an old layer numbers, from 1.
     pub numbered: FxHashMap<usize, Vec<usize>>,
     prints_own_errors: bool,
@@ -38,29 +40,39 @@ pub struct Log {
 
 impl Log {
     pub fn new(listener: Arc<Listener>, prints_own_errors: bool) -> Self {
-        let (entries, counts, ids, runs, numbered) = Default::default();
-        Self { listener, entries, counts, ids, runs, numbered, prints_own_errors }
+        let (entries, counts, ids, runs, submits, numbered) = Default::default();
+        Self { listener, entries, counts, ids, runs, submits, numbered, prints_own_errors }
     }
 
-    /// Makes one of the program's calls, and says whether it was valid. What came before was the engine's own work.
+    /// Makes one of the program's calls, and says whether it was valid.
     pub fn judge<T>(&mut self, origin: Origin, call: impl FnOnce() -> T) -> (T, bool) {
-        for Message { id, text, .. } in
-            self.listener.take().into_iter().filter(|it| it.is_error && self.prints_own_errors)
-        {
-            eprintln!("framelight: Validation Error in the replay [{id}]: {text}");
-        }
+        self.collect(None);
         let result = call();
-        let messages = self.listener.take();
-        let is_valid = !messages.iter().any(Message::is_invalid_call);
-        for message in messages {
-            let count = self.counts.entry(message.id.clone()).or_default();
-            *count += 1;
-            if *count <= MOST_OF_ONE_KIND {
-                let runs = handles_of(&message).filter_map(|handle| Some((handle, *self.runs.get(&handle)?))).collect();
-                self.entries.push(Entry { origin, message, runs });
+        (result, self.collect(Some(origin)))
+    }
+
+    /// Takes the messages since the last call of this, which with no `origin` are about the engine's own work.
+    pub fn collect(&mut self, origin: Option<Origin>) -> bool {
+        let mut is_valid = true;
+        for message in self.listener.take() {
+            let runs: Vec<_> = handles_of(&message).filter_map(|it| Some((it, *self.runs.get(&it)?))).collect();
+            // A recent layer checks a submit's layouts on a thread of its own, at any time until it has been awaited.
+            let is_late = message.text.contains("vkQueueSubmit") && !message.is_hazard();
+            let submit = runs.iter().find_map(|(_, run)| self.submits.get(run)).filter(|_| is_late);
+            is_valid &= submit.is_some() || !message.is_invalid_call();
+            match submit.map(|event| Origin::Event(*event)).or(origin) {
+                Some(origin) => {
+                    let count = self.counts.entry(message.id.clone()).or_default();
+                    *count += 1;
+                    self.entries.extend((*count <= MOST_OF_ONE_KIND).then_some(Entry { origin, message, runs }));
+                }
+                None if message.is_error && self.prints_own_errors => {
+                    eprintln!("framelight: Validation Error in the replay [{}]: {}", message.id, message.text);
+                }
+                None => {}
             }
         }
-        (result, is_valid)
+        is_valid
     }
 }
 

@@ -91,7 +91,7 @@ impl DryRun<'_> {
                 self.play_host_call(index)?;
             }
         }
-        Ok(())
+        self.wait_for(Some(usize::MAX))
     }
 
     fn notes(&self, missing: &[String]) -> Vec<String> {

@@ -1,9 +1,9 @@
 //! Submitting the schedule's batches, and waiting for them.
 
+use super::DryRun;
 use super::log::Origin;
 use super::resources::{range_of, take_over};
 use super::schedule::DISPLAY;
-use super::{DryRun, plain_layout};
 use crate::error::{During, Result};
 use crate::gpu::{Gpu, Owned};
 use ash::vk::{self, Handle as _};
@@ -111,18 +111,10 @@ impl DryRun<'_> {
         let Self { capture, gpu, objects, schedule, .. } = self;
         let commands = self.queue.record(|commands| {
             for &(image, _) in &schedule.first_acquires {
-                let state = capture.manifest.keyframe.images.iter().find(|state| state.image == image);
-                let (Some(state), Some(info)) = (state, capture.image_info(image)) else { continue };
-                for (range, layout) in state.layouts.runs(info) {
-                    take_over(
-                        gpu,
-                        commands,
-                        objects.handles.get(image),
-                        range_of(info, &range),
-                        plain_layout(layout),
-                        false,
-                    );
-                }
+                let Some(info) = capture.image_info(image) else { continue };
+                // Once presented it has this layout, and until then the program may assume none.
+                let (range, layout) = (range_of(info, &info.whole()), vk::ImageLayout::GENERAL);
+                take_over(gpu, commands, objects.handles.get(image), range, layout, false);
             }
         })?;
         self.submit_batch(DISPLAY, None, &[commands])
@@ -132,15 +124,23 @@ impl DryRun<'_> {
         let Some(batches) = self.schedule.submitted.get(&event).cloned() else { return Ok(()) };
         self.wait(event)?;
         for batch in batches {
-            let count = self.schedule.batches[batch].command_buffers;
+            let (count, first_run) = (self.schedule.batches[batch].command_buffers, self.next_run);
             let recorded = (0..count).map(|_| self.record_next_run()).collect::<Result<Vec<_>>>()?;
+            self.log.submits.extend((first_run..self.next_run).map(|run| (run, event)));
             self.submit_batch(batch, Some(event), &recorded)?;
         }
         Ok(())
     }
 
     pub(super) fn wait(&mut self, event: usize) -> Result<()> {
-        self.queue.wait_for(self.schedule.finished.get(&event).copied())
+        self.wait_for(self.schedule.finished.get(&event).copied())
+    }
+
+    pub(super) fn wait_for(&mut self, batch: Option<usize>) -> Result<()> {
+        self.queue.wait_for(batch)?;
+        // Before the handles of the command buffers that have finished are used again.
+        self.log.collect(None);
+        Ok(())
     }
 
     fn submit_batch(

@@ -23,6 +23,7 @@ impl Capture {
     pub fn bound_buffers(&self, at: At, source: &mut dyn crate::BufferSource) -> Result<Vec<BoundBuffer>, Error> {
         let event = self.resolve(at)?;
         let mut list = List { capture: self, buffers: Vec::new() };
+        self.event_call(event).into_iter().for_each(|call| list.transfer(call));
         let Some(call) =
             self.event_call(event).filter(|_| matches!(self.events[event].kind, EventKind::Draw | EventKind::Dispatch))
         else {
@@ -119,6 +120,19 @@ impl List<'_> {
         };
         let column = numbers("index", Scalar { kind: ScalarKind::Uint, bytes }, 1, 0);
         self.add("indices".into(), None, indices.range, rows(vec![column], bytes.into()));
+    }
+
+    /// A copy, a fill or an update, from where it begins.
+    fn transfer(&mut self, call: Call) {
+        let arguments = framelight_state::effects::transfer_arguments(call);
+        let region = arguments.get(f::pRegions).or(arguments);
+        for (name, buffer, offset) in
+            [("destination", f::dstBuffer, f::dstOffset), ("source", f::srcBuffer, f::srcOffset)]
+        {
+            let offset = region.get(f::bufferOffset).or(region.get(offset)).u64();
+            let range = BufferRange { buffer: arguments.get(buffer).handle(), offset, size: vk::WHOLE_SIZE };
+            self.add(name.into(), None, range, rows(Vec::new(), framelight_protocol::HEX_ROW));
+        }
     }
 
     fn indirect(&mut self, call: Call) {

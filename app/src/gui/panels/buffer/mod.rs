@@ -58,7 +58,7 @@ impl Panel {
             Some(view) => self.show_view(ui, view, document, commands),
             None if buffers.bound.is_pending() => super::waiting(ui, "Looking for the event's buffers…"),
             None => {
-                let remedy = "Select a draw or a dispatch that uses one, or choose any buffer above.";
+                let remedy = "Select a draw, a dispatch or a copy that uses one, or choose any buffer above.";
                 widgets::empty_state(ui, Icon::Binary, "No buffer is chosen", remedy);
             }
         }
