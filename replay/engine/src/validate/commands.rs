@@ -160,7 +160,7 @@ impl DryRun<'_> {
             let Some(info) = self.capture.image_info(image) else { continue };
             let range = range_of(info, &info.subresources(barrier.get(f::subresourceRange)));
             let layout = plain_layout(barrier.get(f::newLayout).u32());
-            take_over(&self.gpu, buffer, self.objects.handles.get(image), range, layout, true);
+            take_over(&self.gpu, buffer, self.objects.handles.get(image), range, layout);
             self.log.numbered.entry(run).or_default().push(event);
         }
     }

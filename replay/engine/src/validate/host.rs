@@ -64,7 +64,7 @@ impl DryRun<'_> {
                         let Some(info) = capture.image_info(image) else { continue };
                         let range = range_of(info, &info.subresources(transition.get(f::subresourceRange)));
                         let layout = super::plain_layout(transition.get(f::newLayout).u32());
-                        take_over(gpu, commands, objects.handles.get(image), range, layout, true);
+                        take_over(gpu, commands, objects.handles.get(image), range, layout);
                     }
                 })
             }

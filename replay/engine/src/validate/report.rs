@@ -148,6 +148,12 @@ impl Reporter<'_> {
             hazard.earlier.verb(),
             hazard.remedy(place)
         );
+        let is_across_submits = earlier.is_some_and(|it| capture.events[it].entry != capture.events[later].entry);
+        let is_partly_ordered = entry.message.text.contains("write_barriers: SYNC_");
+        if !self.log.listener.is_recent() && hazard.later.is_transition && is_across_submits && is_partly_ordered {
+            finding.severity = Severity::Warning;
+            finding.text += " This version of the layer also says so of a transition that a semaphore does order.";
+        }
         let is_certain = |event: usize| {
             let mut uses = self.accesses_of(event).filter(|it| Some(it.resource) == resource).peekable();
             uses.peek().is_none() || uses.any(|it| !it.is_one_of_several)

@@ -84,28 +84,27 @@ impl Builder<'_> {
                 object.id
             ))
         })?;
-        let image = if let Detail::SwapchainImage { .. } = object.detail {
-            self.create_swapchain_image(object, info)?
-        } else {
-            let mut calls = self.mapped_creation(object)?;
-            let mut create = calls.edit(0).get(f::pCreateInfo);
-            let about_memory = Flags::SPARSE_BINDING
-                | Flags::SPARSE_RESIDENCY
-                | Flags::SPARSE_ALIASED
-                | Flags::PROTECTED
-                | Flags::SPLIT_INSTANCE_BIND_REGIONS;
-            make_plain(&mut create, about_memory.as_raw());
-            let is_linear = |tiling| tiling == vk::ImageTiling::LINEAR.as_raw() as u64;
-            create.get(f::tiling).update(|tiling| is_linear(tiling).into());
-            self.invoke(&mut calls, object)?
-        };
+        if let Detail::SwapchainImage { .. } = object.detail {
+            return self.create_swapchain_image(object, info);
+        }
+        let mut calls = self.mapped_creation(object)?;
+        let mut create = calls.edit(0).get(f::pCreateInfo);
+        let about_memory = Flags::SPARSE_BINDING
+            | Flags::SPARSE_RESIDENCY
+            | Flags::SPARSE_ALIASED
+            | Flags::PROTECTED
+            | Flags::SPLIT_INSTANCE_BIND_REGIONS;
+        make_plain(&mut create, about_memory.as_raw());
+        let is_linear = |tiling| tiling == vk::ImageTiling::LINEAR.as_raw() as u64;
+        create.get(f::tiling).update(|tiling| is_linear(tiling).into());
+        let image = self.invoke(&mut calls, object)?;
         let is_disjoint = Flags::from_raw(info.flags).contains(Flags::DISJOINT);
         let planes = (0..info.format.planes.len()).map(|plane| vk::ImageAspectFlags::PLANE_0.as_raw() << plane);
         let planes = if is_disjoint { planes.map(Some).collect() } else { vec![None] };
         self.bind_image(vk::Handle::from_raw(image), &planes)
     }
 
-    fn create_swapchain_image(&mut self, object: &Object, info: &ImageInfo) -> Result<u64> {
+    fn create_swapchain_image(&mut self, object: &Object, info: &ImageInfo) -> Result<()> {
         let [width, height, depth] = info.extent;
         let create = vk::ImageCreateInfo::default()
             .flags(vk::ImageCreateFlags::from_raw(info.flags))
@@ -115,10 +114,11 @@ impl Builder<'_> {
             .mip_levels(1)
             .array_layers(info.layers)
             .samples(vk::SampleCountFlags::TYPE_1)
-            .usage(vk::ImageUsageFlags::from_raw(info.usage));
+            .usage(swapchain_usage(self.capture, info));
         // SAFETY: a swapchain's images are as if created so, and the description holds no pointers.
         let image = self.gpu.own(unsafe { self.gpu.device.create_image(&create, None) })?;
-        Ok(self.adopt(object, image))
+        let image = self.adopt(object, image);
+        self.bind_image(vk::Handle::from_raw(image), &[None])
     }
 
     /// `planes` is one `None` for an image that is bound whole.
@@ -151,13 +151,25 @@ impl Builder<'_> {
             let Some(info) = self.capture.image_info(state.image) else { continue };
             for (range, layout) in state.layouts.runs(info) {
                 let image = self.objects.handles.get(state.image);
-                take_over(self.gpu, self.gpu.commands(), image, range_of(info, &range), plain_layout(layout), true);
+                take_over(self.gpu, self.gpu.commands(), image, range_of(info, &range), plain_layout(layout));
             }
         }
         self.gpu.flush()?;
         let super::Objects { descriptors, handles, .. } = &mut self.objects;
         descriptors.rewind(&[]);
         self.log.judge(Origin::EarlierUpdate, || descriptors.write_changes(handles)).0
+    }
+}
+
+/// A copy stands for the display's read, unless an imageless framebuffer may name the exact usage.
+pub(super) fn swapchain_usage(capture: &framelight_model::Capture, info: &ImageInfo) -> vk::ImageUsageFlags {
+    let is_imageless =
+        |it: &Object| !capture.create_info(it).next(Struct::VkFramebufferAttachmentsCreateInfo).is_null();
+    let usage = vk::ImageUsageFlags::from_raw(info.usage);
+    if capture.objects_of(Handle::Framebuffer).any(is_imageless) {
+        usage
+    } else {
+        usage | vk::ImageUsageFlags::TRANSFER_SRC
     }
 }
 
@@ -187,31 +199,26 @@ pub(super) fn range_of(info: &ImageInfo, range: &Subresources) -> vk::ImageSubre
     }
 }
 
-/// Puts part of an image in a layout from any other, after all earlier work on it, and if `is_awaited` before all later.
+/// Puts part of an image in a layout from any other, after all earlier work on it and before all later.
 pub(super) fn take_over(
     gpu: &crate::gpu::Gpu,
     commands: vk::CommandBuffer,
     image: vk::Image,
     range: vk::ImageSubresourceRange,
     layout: vk::ImageLayout,
-    is_awaited: bool,
 ) {
     if matches!(layout, vk::ImageLayout::UNDEFINED | vk::ImageLayout::PREINITIALIZED) || image == vk::Image::null() {
         return;
     }
     let all = vk::PipelineStageFlags::ALL_COMMANDS;
-    let (later, accesses) = match is_awaited {
-        true => (all, vk::AccessFlags::MEMORY_READ | vk::AccessFlags::MEMORY_WRITE),
-        false => (vk::PipelineStageFlags::BOTTOM_OF_PIPE, vk::AccessFlags::empty()),
-    };
     let barrier = vk::ImageMemoryBarrier::default()
         .src_access_mask(vk::AccessFlags::MEMORY_WRITE)
-        .dst_access_mask(accesses)
+        .dst_access_mask(vk::AccessFlags::MEMORY_READ | vk::AccessFlags::MEMORY_WRITE)
         .src_queue_family_index(vk::QUEUE_FAMILY_IGNORED)
         .dst_queue_family_index(vk::QUEUE_FAMILY_IGNORED)
         .new_layout(layout)
         .image(image)
         .subresource_range(range);
     // SAFETY: the program had this part of the image in that layout, and callers are outside any pass.
-    unsafe { gpu.device.cmd_pipeline_barrier(commands, all, later, Default::default(), &[], &[], &[barrier]) };
+    unsafe { gpu.device.cmd_pipeline_barrier(commands, all, all, Default::default(), &[], &[], &[barrier]) };
 }

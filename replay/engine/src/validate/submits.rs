@@ -2,12 +2,13 @@
 
 use super::DryRun;
 use super::log::Origin;
-use super::resources::{range_of, take_over};
+use super::resources::{range_of, swapchain_usage, take_over};
 use super::schedule::DISPLAY;
 use crate::error::{During, Result};
-use crate::gpu::{Gpu, Owned};
+use crate::gpu::{Buffer, Gpu, Owned};
 use ash::vk::{self, Handle as _};
 use framelight_schema::Command;
+use framelight_state::image::ImageInfo;
 use rustc_hash::FxHashMap;
 use std::collections::VecDeque;
 use std::rc::Rc;
@@ -32,6 +33,8 @@ pub struct Queue {
     begun: Vec<vk::CommandBuffer>,
     /// The last batch that the program has waited for, which may not have been submitted yet.
     awaited: Option<usize>,
+    /// What the display's reads go to.
+    texels: Option<Buffer>,
 }
 
 impl Queue {
@@ -42,7 +45,16 @@ impl Queue {
         let (raw, pool) =
             unsafe { (gpu.device.get_device_queue(family, 0), gpu.device.create_command_pool(&info, None)) };
         let (semaphores, flights, begun) = Default::default();
-        Ok(Self { gpu: gpu.clone(), raw, pool: gpu.own(pool)?, semaphores, flights, begun, awaited: None })
+        Ok(Self {
+            gpu: gpu.clone(),
+            raw,
+            pool: gpu.own(pool)?,
+            semaphores,
+            flights,
+            begun,
+            awaited: None,
+            texels: None,
+        })
     }
 
     /// One that lives until the next batch has finished.
@@ -106,15 +118,27 @@ impl Drop for Queue {
 }
 
 impl DryRun<'_> {
-    /// Has something use the swapchain's images before the frames do, as the display did.
+    /// Has something read the swapchain's images before the frames do, as the display did.
     pub(super) fn show_first_images(&mut self) -> Result<()> {
         let Self { capture, gpu, objects, schedule, .. } = self;
+        const LARGEST_TEXEL: u64 = 16;
+        let size = LARGEST_TEXEL * schedule.first_acquires.len() as u64;
+        let texels = self.queue.texels.insert(gpu.readback(size)?).handle();
         let commands = self.queue.record(|commands| {
-            for &(image, _) in &schedule.first_acquires {
-                let Some(info) = capture.image_info(image) else { continue };
+            for (slot, &(id, _)) in (0..).zip(&schedule.first_acquires) {
+                let is_readable =
+                    |info: &ImageInfo| swapchain_usage(capture, info).contains(vk::ImageUsageFlags::TRANSFER_SRC);
+                let Some(info) = capture.image_info(id).filter(|info| is_readable(info)) else { continue };
                 // Once presented it has this layout, and until then the program may assume none.
-                let (range, layout) = (range_of(info, &info.whole()), vk::ImageLayout::GENERAL);
-                take_over(gpu, commands, objects.handles.get(image), range, layout, false);
+                let (image, layout) = (objects.handles.get(id), vk::ImageLayout::GENERAL);
+                take_over(gpu, commands, image, range_of(info, &info.whole()), layout);
+                let layer =
+                    vk::ImageSubresourceLayers::default().aspect_mask(vk::ImageAspectFlags::COLOR).layer_count(1);
+                let region =
+                    vk::BufferImageCopy::default().buffer_offset(slot * LARGEST_TEXEL).image_subresource(layer);
+                let region = region.image_extent(vk::Extent3D { width: 1, height: 1, depth: 1 });
+                // SAFETY: the image has that layout and usage, and the buffer has room for one texel of each.
+                unsafe { gpu.device.cmd_copy_image_to_buffer(commands, image, layout, texels, &[region]) };
             }
         })?;
         self.submit_batch(DISPLAY, None, &[commands])
