@@ -84,6 +84,21 @@ fn the_primitive_key_goes_after_every_other_location() {
 }
 
 #[test]
+fn a_shader_without_stores_takes_no_lock() {
+    let source = "#version 450
+layout(binding = 0) buffer Data { uint lock; uint count; };
+void main() {
+    while (atomicCompSwap(lock, 0u, 1u) != 0u) {}
+    count++;
+    atomicExchange(lock, 0u);
+}";
+    for target in TARGETS {
+        let text = checked(&patch::remove_stores(&compile("a.frag", source, target)).unwrap(), target);
+        assert_eq!((text.matches("OpAtomic").count(), text.matches("OpAtomicLoad").count()), (2, 2), "{text}");
+    }
+}
+
+#[test]
 fn stores_to_resources_are_removed_and_outputs_stay() {
     for target in TARGETS {
         let original = compile("a.frag", FRAGMENT, target);

@@ -24,10 +24,10 @@ pub fn remove_stores(words: &[u32]) -> Result<Vec<u32>, PatchError> {
 }
 
 fn is_atomic_update(op: Op) -> bool {
-    // A loop that retries a compare-exchange would never end on a load, so that one stays.
-    let simple = Op::AtomicIIncrement as u32..=Op::AtomicXor as u32;
-    simple.contains(&(op as u32))
-        || matches!(op, Op::AtomicExchange | Op::AtomicFAddEXT | Op::AtomicFMinEXT | Op::AtomicFMaxEXT)
+    // A compare-exchange goes too: it could take a lock that nothing would release. A loop that retries it ends as soon
+    // as it compares with what was loaded.
+    let simple = Op::AtomicExchange as u32..=Op::AtomicXor as u32;
+    simple.contains(&(op as u32)) || matches!(op, Op::AtomicFAddEXT | Op::AtomicFMinEXT | Op::AtomicFMaxEXT)
 }
 
 /// The ids that point into a buffer or an image.
