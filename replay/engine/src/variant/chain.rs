@@ -3,7 +3,12 @@
 use ash::vk;
 use framelight_schema::{Struct, Value, f};
 
-pub(super) struct Chain(Vec<Vec<u64>>);
+#[derive(Default)]
+pub(super) struct Chain {
+    links: Vec<Vec<u64>>,
+    /// How many colour attachments it describes for dynamic rendering.
+    pub colors: usize,
+}
 
 impl Chain {
     pub(super) fn of(pieces: &[Value], left_out: &[Struct]) -> Self {
@@ -17,23 +22,25 @@ impl Chain {
         };
         links.sort_by_key(|(name, link)| (*name as usize, std::cmp::Reverse(formats(link))));
         links.dedup_by_key(|(name, _)| *name);
-        let mut chain = Self(Vec::new());
+        let mut chain = Self::default();
         for (name, link) in links {
             let mut copy = vec![0u64; name.size().div_ceil(8)];
             // SAFETY: the link is a struct of this size, and the copy has room for it.
             unsafe { copy.as_mut_ptr().cast::<u8>().copy_from_nonoverlapping(link.as_ptr(), name.size()) };
             copy[1] = chain.first() as u64;
-            if name == VkPipelineRenderingCreateInfo && link.get(f::pColorAttachmentFormats).is_null() {
-                // The spec ignores the formats here, so the capture lacks them, but some drivers read them even so.
+            if name == VkPipelineRenderingCreateInfo {
+                // Where the spec ignores the formats the capture lacks them, but some drivers read them even so.
+                chain.colors = link.get(f::pColorAttachmentFormats).len();
                 // SAFETY: the copy is that struct.
-                unsafe { (*copy.as_mut_ptr().cast::<vk::PipelineRenderingCreateInfo>()).color_attachment_count = 0 };
+                let rendering = unsafe { &mut *copy.as_mut_ptr().cast::<vk::PipelineRenderingCreateInfo>() };
+                rendering.color_attachment_count = chain.colors as u32;
             }
-            chain.0.push(copy);
+            chain.links.push(copy);
         }
         chain
     }
 
     pub(super) fn first(&self) -> *const std::ffi::c_void {
-        self.0.last().map_or(std::ptr::null(), |link| link.as_ptr().cast())
+        self.links.last().map_or(std::ptr::null(), |link| link.as_ptr().cast())
     }
 }

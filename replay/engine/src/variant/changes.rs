@@ -56,7 +56,7 @@ impl Changes {
             Dynamic::ALPHA_TO_COVERAGE_ENABLE_EXT => !self.keeps_alpha_to_coverage,
             Dynamic::SAMPLE_MASK_EXT => self.samples != Samples::Own,
             Dynamic::DEPTH_CLAMP_ENABLE_EXT | Dynamic::DEPTH_CLIP_ENABLE_EXT => self.clamps_depth,
-            Dynamic::POLYGON_MODE_EXT => self.wireframe,
+            Dynamic::POLYGON_MODE_EXT | Dynamic::LINE_WIDTH => self.wireframe,
             Dynamic::RASTERIZER_DISCARD_ENABLE => self.discards_primitives,
             Dynamic::PRIMITIVE_TOPOLOGY | Dynamic::PRIMITIVE_RESTART_ENABLE | Dynamic::PATCH_CONTROL_POINTS_EXT => {
                 self.as_points

@@ -96,7 +96,9 @@ impl Shaders<'_> {
             return unsafe { gpu.compute_pipeline(info) };
         };
         let info = vk::GraphicsPipelineCreateInfo { p_next, flags: self.flags(), layout, ..Default::default() };
-        self.create_graphics_pipeline(pipeline, info.stages(&stages), changes, subpass)
+        // With dynamicRenderingUnusedAttachments, a pipeline may have more attachments than its pass, or fewer.
+        let colors = if subpass.render_pass == 0 { chain.colors } else { subpass.colors };
+        self.create_graphics_pipeline(pipeline, info.stages(&stages), changes, Subpass { colors, ..subpass })
     }
 
     /// Adds the fixed state to `info`.
