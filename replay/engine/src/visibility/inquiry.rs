@@ -10,6 +10,9 @@ use framelight_protocol::{
 use framelight_schema::{Call, f};
 use framelight_shader::Stage;
 
+/// These follow a setter's name in those of commands that set something else, as in `vkCmdSetDepthBoundsTestEnable`.
+const OTHER_STATE: [&str; 2] = ["TestEnable", "NV"];
+
 pub struct Inquiry<'a> {
     pub capture: &'a Capture,
     /// It stays at the draw.
@@ -79,7 +82,9 @@ impl<'a> Inquiry<'a> {
         let is_dynamic = self.cursor.fixed().is_dynamic(setting);
         let pipeline = self.cursor.bind_point().map_or(0, |point| point.pipeline);
         let is_setter = |call: &Call<'_>| match is_dynamic {
-            true => call.name().starts_with(command),
+            true => {
+                call.name().strip_prefix(command).is_some_and(|rest| !OTHER_STATE.iter().any(|it| rest.contains(it)))
+            }
             false => call.get(f::pipeline).handle() == pipeline,
         };
         let role = if is_dynamic { "set this state" } else { "bound the pipeline" };

@@ -18,6 +18,13 @@ use std::collections::BTreeMap;
 const BUDGET: u64 = 512 << 20;
 const RED_GREEN_BLUE: u64 = 0b111;
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum Read {
+    /// It is one of several in an array of descriptors.
+    Perhaps,
+    Surely,
+}
+
 /// A plane that the draw changed.
 struct Trace<'p> {
     plane: &'p Plane,
@@ -25,8 +32,8 @@ struct Trace<'p> {
     /// Those of them that still show the draw just before `end`.
     shown: Vec<bool>,
     end: usize,
-    /// Whether `end` reads the plane, and whether anything before it writes there.
-    is_read: bool,
+    /// How `end` reads the plane, and whether anything before it writes there.
+    read: Option<Read>,
     is_written: bool,
 }
 
@@ -138,14 +145,7 @@ impl Inquiry<'_> {
         for (plane, before) in planes.into_iter().zip(befores) {
             let changed = plane.differences([&before, &plane.read(replay)?], pixels);
             if changed.contains(&true) {
-                traces.push(Trace {
-                    plane,
-                    shown: changed.clone(),
-                    changed,
-                    end: 0,
-                    is_read: false,
-                    is_written: false,
-                });
+                traces.push(Trace { plane, shown: changed.clone(), changed, end: 0, read: None, is_written: false });
             }
         }
         if traces.is_empty() {
@@ -207,11 +207,8 @@ impl Inquiry<'_> {
                     let has_plane = |it: &Subresources| it.mips.contains(&at.mip) && it.layers.contains(&at.layer);
                     access.resource == image.image.id && access.subresources.as_ref().is_none_or(has_plane)
                 };
-                let is_read = |it: &Access| {
-                    !it.writes && !matches!(it.role, Role::Color(_) | Role::DepthStencil | Role::Load | Role::Barrier)
-                };
-                trace.is_read = accesses.iter().filter(touches).any(is_read);
-                let has_ended = trace.is_read || ends_pass && trace.plane.is_dropped;
+                trace.read = reading(accesses.iter().filter(touches));
+                let has_ended = trace.read.is_some() || ends_pass && trace.plane.is_dropped;
                 if has_ended {
                     trace.end = event;
                 } else {
@@ -224,7 +221,7 @@ impl Inquiry<'_> {
     }
 
     fn explain_traces(&self, traces: &[Trace<'_>], [changed, shown]: [u64; 2]) -> Finding {
-        let is_kept = |trace: &&Trace<'_>| trace.is_read || !trace.plane.is_dropped;
+        let is_kept = |trace: &&Trace<'_>| trace.read.is_some() || !trace.plane.is_dropped;
         let showing = || traces.iter().filter(|trace| trace.shown.contains(&true));
         let Some(trace) = showing().find(is_kept).or(showing().next()) else {
             let (trace, pixels) = (&traces[0], counted(changed, "pixel"));
@@ -233,14 +230,20 @@ impl Inquiry<'_> {
             return Finding { pixel, ..self.finding(DrawFate::DrawnOver, text, &[]) };
         };
         let (image, pixels) = (&trace.plane.image.image, counted(shown, "pixel"));
-        let is_presented = trace.is_read && self.capture.events[trace.end].kind == EventKind::Present;
-        let (reason, ending, role) = match trace.is_read {
-            true if is_presented => (DrawFate::Visible, " when that is presented.".into(), "presents the image"),
-            true => (DrawFate::Visible, format!(" when event {} reads that.", self.number(trace.end)), "reads it next"),
-            false if trace.plane.is_dropped => {
+        let is_presented = trace.read.is_some() && self.capture.events[trace.end].kind == EventKind::Present;
+        let (reason, ending, role) = match trace.read {
+            Some(_) if is_presented => (DrawFate::Visible, " when that is presented.".into(), "presents the image"),
+            Some(read) => {
+                let (verb, role) = match read {
+                    Read::Surely => ("reads that", "reads it next"),
+                    Read::Perhaps => ("may read that from an array of descriptors", "may read it next"),
+                };
+                (DrawFate::Visible, format!(" when event {} {verb}.", self.number(trace.end)), role)
+            }
+            None if trace.plane.is_dropped => {
                 (DrawFate::NotStored, ", but the pass's store op is DONT_CARE.".into(), "drops the image")
             }
-            false => (DrawFate::Visible, " at the frame's end. Nothing reads or presents it before then.".into(), ""),
+            None => (DrawFate::Visible, " at the frame's end. Nothing reads or presents it before then.".into(), ""),
         };
         let mut finding = self.finding(reason, format!("It shows in {pixels} of {image}{ending}"), &[]);
         finding.events.extend((!role.is_empty()).then(|| self.related(trace.end, role)));
@@ -262,6 +265,17 @@ impl Inquiry<'_> {
     }
 }
 
+/// What one event's accesses to a plane come to. A bindless program has its targets in the array that every draw
+/// indexes, but a draw does not sample what it is drawing to.
+fn reading<'a>(accesses: impl Iterator<Item = &'a Access> + Clone) -> Option<Read> {
+    let is_attachment = |it: &Access| matches!(it.role, Role::Color(_) | Role::DepthStencil);
+    let is_drawn_to = accesses.clone().any(is_attachment);
+    let reads =
+        accesses.filter(|it| !it.writes && !is_attachment(it) && !matches!(it.role, Role::Load | Role::Barrier));
+    let surest = reads.map(|it| if it.is_one_of_several { Read::Perhaps } else { Read::Surely }).max();
+    surest.filter(|read| *read == Read::Surely || !is_drawn_to)
+}
+
 /// A pixel counts once in each layer, whichever samples and attachments have it.
 fn count<'t>(traces: &'t [Trace<'_>], marks: impl Fn(&'t Trace<'_>) -> &'t [bool]) -> u64 {
     let mut layers = BTreeMap::<u32, Vec<bool>>::new();
@@ -271,4 +285,26 @@ fn count<'t>(traces: &'t [Trace<'_>], marks: impl Fn(&'t Trace<'_>) -> &'t [bool
         layer.iter_mut().zip(marked).for_each(|(any, is_marked)| *any |= is_marked);
     }
     layers.values().flatten().filter(|is_marked| **is_marked).count() as u64
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_target_in_a_bindless_array_is_not_read_by_a_draw_to_it() {
+        let access = |role, writes, is_one_of_several| Access {
+            resource: 1,
+            view: 2,
+            subresources: None,
+            role,
+            writes,
+            is_one_of_several,
+        };
+        let (target, sampled) =
+            (|| access(Role::Color(0), true, false), |in_array| access(Role::Sampled, false, in_array));
+        assert_eq!(reading([target(), sampled(true)].iter()), None);
+        assert_eq!(reading([sampled(true)].iter()), Some(Read::Perhaps));
+        assert_eq!(reading([target(), sampled(true), sampled(false)].iter()), Some(Read::Surely));
+    }
 }

@@ -29,7 +29,7 @@ pub enum Counted {
 
 impl Inquiry<'_> {
     pub fn count_samples(&mut self, replay: &mut Replay, variants: &mut Variants) -> Result<Counted> {
-        replay.seek(self.event, self.job)?;
+        self.stand_before(replay)?;
         if replay.gpu.traits.features.occlusion_query_precise == vk::FALSE {
             self.notes
                 .push("the device cannot count samples exactly; a count above zero says only that some pass".into());
@@ -70,6 +70,12 @@ impl Inquiry<'_> {
             last = Some((probe, count));
         }
         Ok(Counted::Passed(last.map(|(probe, _)| probe)))
+    }
+
+    /// A seek alone leaves the draw's descriptor buffers, heaps and addresses unloaded.
+    fn stand_before(&self, replay: &mut Replay) -> Result<()> {
+        replay.seek(self.event, self.job)?;
+        replay.load_for(self.event)
     }
 
     /// Those that can take a sample away.
@@ -135,7 +141,7 @@ impl Inquiry<'_> {
 
     /// A pixel where the probe has samples, found by keeping the fuller half of the area until one is left.
     pub fn locate(&self, replay: &mut Replay, probe: &Probe) -> Result<[u32; 2]> {
-        replay.seek(self.event, self.job)?;
+        self.stand_before(replay)?;
         let (mut area, mut has_tied) = (self.planes.area, [false; 2]);
         while area.extent.iter().any(|side| *side > 1) {
             self.job.check_cancelled()?;
