@@ -96,6 +96,19 @@ fn samples_views_and_subpasses_are_told_apart() {
 }
 
 #[test]
+fn a_layered_pass_marks_only_the_layer_that_is_shown() {
+    let cases = [
+        ("lower", "draw --image stack --layer 1", json!({ "covered": 4 * 4 })),
+        ("lower", "draw --image stack --layer 2", json!({})),
+        ("upper", "draw --image stack --layer 0", json!({})),
+        ("upper", "draw --image stack --layer 1", json!({})),
+        ("upper", "draw --image stack --layer 2", json!({ "covered": 8 * 8 })),
+        ("lid", "pass-overdraw --image stack --layer 2", json!({ "1": 4 * 8, "2": 4 * 8 })),
+    ];
+    check(&Bench::new(), "layered", &cases);
+}
+
+#[test]
 #[ignore = "needs Mesa 26: shader objects and descriptor heaps"]
 fn shader_objects_and_heaps_have_overlays() {
     check(&Bench::new(), "shader-objects", &[("2", "draw", json!({ "covered": 16 * 16 }))]);

@@ -55,6 +55,8 @@ fn each_draw_gets_the_reason_that_the_scene_gave_it() {
         ("culled", "culled", "facing", "back faces are culled"),
         ("scissor", "scissor", "scissor", "64 samples"),
         ("sample mask", "sample_mask", "sample_mask", "64 samples"),
+        ("alpha to coverage", "sample_mask", "shader", "alpha to coverage removes all of its 64"),
+        ("written mask", "sample_mask", "shader", "mask that the fragment shader writes removes all of its 64"),
         ("discard", "discard", "shader", "discards all of its 64"),
         ("stencil", "stencil", "stencil", "the stored stencil is 3"),
         ("depth", "depth", "depth", "its depth is 0.5 and the stored depth is 0.25"),
@@ -73,6 +75,9 @@ fn each_draw_gets_the_reason_that_the_scene_gave_it() {
         assert_eq!(empty.map_or("", |step| step["stage"].as_str().unwrap()), emptied, "{label}: {answer}");
         assert_eq!((&answer["notes"], &answer["pixels"]), (&json!([]), &json!(0)), "{label}");
     }
+    let unknown = &answers["no samples"];
+    assert_eq!((&unknown["reason"], funnel(unknown)), (&json!("no_samples"), "vertices 12, rasterized 0".into()));
+    assert!(unknown["notes"][0].as_str().unwrap().contains("no location is free"), "{unknown}");
     let cells = [("depth", 0), ("stencil", 1), ("blend", 12), ("culled", 17), ("drawn over", 24), ("scissor", 34)];
     cells.into_iter().for_each(|(label, number)| assert_eq!(cell(&answers[label]), number, "{label}"));
     for (label, culprit) in [("depth", "wall"), ("stencil", "wall"), ("drawn over", "lid")] {
@@ -108,12 +113,14 @@ fn the_depth_bounds_test_names_the_draw_that_wrote_the_depth() {
 }
 
 #[test]
-fn pixels_are_counted_across_samples_views_and_subpasses() {
+fn pixels_are_counted_across_samples_views_layers_and_subpasses() {
     // `near` reaches the middle of column 32, and `far` shows from there on.
     let (_, answers) = ask_all("multisampled", |_| true);
     assert_eq!((&answers["near"]["pixels"], &answers["far"]["pixels"]), (&json!(33 * 64), &json!(32 * 64)));
     let (_, answers) = ask_all("multiview", |_| true);
     assert_eq!(answers.values().map(|answer| &answer["pixels"]).collect::<Vec<_>>(), [2 * 16 * 16]);
+    let (_, answers) = ask_all("layered", |_| true);
+    assert_eq!(["lower", "upper", "lid"].map(|label| &answers[label]["pixels"]), [4 * 4, 4 * 8, 4 * 8]);
     let (_, answers) = ask_all("subpasses", |_| true);
     assert!(funnel(&answers["left"]).ends_with("changed 2048, visible 1536"), "{}", answers["left"]);
     assert_eq!(answers["left"]["events"][0]["event"], answers["invert"]["event"]);

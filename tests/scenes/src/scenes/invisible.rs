@@ -5,9 +5,11 @@
 //! colour. After them `lid` covers `drawn over` and half of `half covered`, and `glass` adds green to `behind glass`.
 //! A second pass draws `not stored` into `scratch`, which it drops. Then `color` is copied to `copy`, and cleared.
 //!
+//! `no samples` is off screen, with shaders that leave no location free by which to tell its two instances apart.
 //! `no output` leaves its cell undefined. Only `invisible-bounds` has `depth bounds`, as that takes a feature.
 
 use super::SIZE;
+use super::layered::TO_LAYER;
 use crate::Options;
 use crate::harness::recipe::{FLAT, QUAD, Recipe};
 use crate::harness::{BLACK, Commands, Gpu, Image, Needs, Pipeline, Quad, Rgba, Stage, Target};
@@ -16,6 +18,9 @@ use ash::vk::{self, BufferUsageFlags as Usage, CompareOp, ShaderStageFlags as St
 
 const RED: Rgba = [255, 0, 0, 255];
 const UNSEEN: (Stages, &[u8]) = (Stages::VERTEX, spirv!("unseen.vert"));
+const CROWDED: (Stages, &[u8]) = (Stages::VERTEX, spirv!("crowded.vert"));
+const TRANSPARENT: (Stages, &[u8]) = (Stages::FRAGMENT, spirv!("transparent.frag"));
+const NO_COVERAGE: (Stages, &[u8]) = (Stages::FRAGMENT, spirv!("no_coverage.frag"));
 
 #[derive(Clone, Copy)]
 struct State<'a> {
@@ -24,6 +29,7 @@ struct State<'a> {
     tests: vk::PipelineDepthStencilStateCreateInfo<'a>,
     blend: vk::PipelineColorBlendAttachmentState,
     sample_mask: u32,
+    alpha_to_coverage: bool,
 }
 
 impl Default for State<'_> {
@@ -37,6 +43,7 @@ impl Default for State<'_> {
             tests: tests.depth_write_enable(true).depth_compare_op(CompareOp::LESS_OR_EQUAL),
             blend: vk::PipelineColorBlendAttachmentState::default().color_write_mask(vk::ColorComponentFlags::RGBA),
             sample_mask: u32::MAX,
+            alpha_to_coverage: false,
         }
     }
 }
@@ -47,6 +54,7 @@ impl State<'_> {
         let blend = vk::PipelineColorBlendStateCreateInfo::default().attachments(&blends);
         let samples = vk::PipelineMultisampleStateCreateInfo::default().sample_mask(&masks);
         let samples = samples.rasterization_samples(vk::SampleCountFlags::TYPE_1);
+        let samples = samples.alpha_to_coverage_enable(self.alpha_to_coverage);
         let raw = Recipe { stages: self.stages, ..recipe }.build_unowned(gpu, |info| {
             info.p_rasterization_state = (&raw const self.raster).cast();
             info.p_depth_stencil_state = (&raw const self.tests).cast();
@@ -89,7 +97,10 @@ fn draw(options: &Options, has_bounds: bool) {
     let mut vulkan12 = vk::PhysicalDeviceVulkan12Features::default().draw_indirect_count(true);
     let needs = Needs {
         extensions: &[conditional_rendering::NAME],
-        features: vk::PhysicalDeviceFeatures::default().shader_clip_distance(true).depth_bounds(has_bounds),
+        features: vk::PhysicalDeviceFeatures::default()
+            .shader_clip_distance(true)
+            .geometry_shader(true)
+            .depth_bounds(has_bounds),
         vulkan13: vk::PhysicalDeviceVulkan13Features::default().dynamic_rendering(true),
         more: vec![&mut conditional, &mut vulkan12],
         ..Needs::default()
@@ -105,9 +116,10 @@ fn draw(options: &Options, has_bounds: bool) {
     let (recipe, plain) = (Recipe::new(&target, gpu.layout(&[])), State::default());
     let build = |state: State| state.build(gpu, recipe);
     let masked = State { blend: plain.blend.color_write_mask(Default::default()), ..plain };
-    let [opaque, unseen, wall, glass] = [
+    let [opaque, unseen, crowded, wall, glass] = [
         plain,
         State { stages: &[UNSEEN, FLAT], ..plain },
+        State { stages: &[CROWDED, TO_LAYER, FLAT], ..plain },
         masked.with_stencil(CompareOp::ALWAYS, 3),
         plain.with_blending(vk::BlendFactor::ONE, vk::BlendFactor::ONE),
     ]
@@ -123,6 +135,8 @@ fn draw(options: &Options, has_bounds: bool) {
         (10, "write mask", masked),
         (11, "no output", State { stages: &[QUAD], ..plain }),
         (12, "blend", plain.with_blending(vk::BlendFactor::SRC_ALPHA, vk::BlendFactor::ONE_MINUS_SRC_ALPHA)),
+        (13, "alpha to coverage", State { stages: &[QUAD, TRANSPARENT], alpha_to_coverage: true, ..plain }),
+        (14, "written mask", State { stages: &[QUAD, NO_COVERAGE], ..plain }),
         (1, "stencil", plain.with_stencil(CompareOp::EQUAL, 1)),
     ];
     let own_states =
@@ -165,6 +179,7 @@ fn draw(options: &Options, has_bounds: bool) {
             }
             draw("behind the eye", &unseen, Quad { work: 1, ..cell(20) });
             draw("clip distance", &unseen, Quad { work: 2, ..cell(21) });
+            commands.labelled("no samples", || commands.draw_quads(&crowded, None, cell(22), 2));
             quads.into_iter().for_each(|(label, quad)| draw(label, &opaque, quad));
 
             commands.push(&opaque, &cell(32));

@@ -20,6 +20,7 @@ mod in_flight;
 mod invisible;
 mod late_event;
 mod late_signal;
+mod layered;
 mod layers;
 mod libraries;
 mod material;
@@ -140,6 +141,7 @@ pub const SPECIAL: &[(&str, Scene)] = &[
     ("ray-pipeline-deferred", rays::pipeline::run_deferred),
     ("clock", unverifiable::clock),
     ("costs", costs::run),
+    ("layered", layered::run),
     ("layers", layers::run),
     ("deadline", unverifiable::deadline),
     ("devices", processes::devices),
