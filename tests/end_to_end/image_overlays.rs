@@ -109,6 +109,13 @@ fn a_layered_pass_marks_only_the_layer_that_is_shown() {
 }
 
 #[test]
+fn a_draw_with_rasteriser_discard_marks_nothing_and_says_why() {
+    let cases = [("0", "draw", json!({})), ("0", "pass-overdraw", json!({}))];
+    let answers = check(&Bench::new(), "stream-out", &cases);
+    assert!(answers[0]["overlay"]["notes"][0].as_str().unwrap().contains("discard"), "{}", answers[0]);
+}
+
+#[test]
 #[ignore = "needs Mesa 26: shader objects and descriptor heaps"]
 fn shader_objects_and_heaps_have_overlays() {
     check(&Bench::new(), "shader-objects", &[("2", "draw", json!({ "covered": 16 * 16 }))]);

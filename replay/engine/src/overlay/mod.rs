@@ -44,7 +44,15 @@ impl Wanted {
 
     /// The answer, if it takes no replay.
     pub fn answer_from(&self, capture: &Capture) -> Option<Overlay> {
-        (self.kind == OverlayKind::Viewport).then(|| bounds::of_draw(capture, self))
+        match self.kind {
+            OverlayKind::Viewport => Some(bounds::of_draw(capture, self)),
+            OverlayKind::Nan | OverlayKind::PassOverdraw => None,
+            _ => is_discarded(capture.cursor().seek(self.event)).then(|| {
+                let ([width, height], note) = (self.size(), "rasteriser discard is on, so this draw has no fragments");
+                let blank = std::iter::repeat_n(0, width as usize * height as usize);
+                Overlay { notes: vec![note.into()], ..self.overlay(blank) }
+            }),
+        }
     }
 
     pub fn answer(&self, replay: &mut Replay, variants: &mut Variants, job: &dyn Job) -> Result<Overlay> {
@@ -98,6 +106,11 @@ impl Wanted {
         let (viewports, scissors, notes) = Default::default();
         Overlay { kind: self.kind, width, height, words: values.into_flattened().into(), viewports, scissors, notes }
     }
+}
+
+/// The pipeline of such a draw may lack all that a fragment shader needs.
+fn is_discarded(cursor: &Cursor) -> bool {
+    cursor.fixed().get(Setting::RasterizerDiscardEnable).bool()
 }
 
 /// The first mark whose condition holds, or none.

@@ -26,10 +26,9 @@ pub fn count(
     replay.seek_to_run(events.start, job)?;
     let (words, mut cursor, mut notes) = (counter.start(replay)?, capture.cursor(), Vec::new());
     replay.run_to(events.end, job, |replay, event| {
-        if capture.events[event].kind != EventKind::Draw {
+        if capture.events[event].kind != EventKind::Draw || super::is_discarded(cursor.seek(event)) {
             return replay.play(event);
         }
-        cursor.seek(event);
         let mut variant_with = |has_early_tests: bool| {
             let changes = Changes {
                 keeps_culling: true,
