@@ -9,7 +9,6 @@
 //! `no output` leaves its cell undefined. Only `invisible-bounds` has `depth bounds`, as that takes a feature.
 
 use super::SIZE;
-use super::layered::TO_LAYER;
 use crate::Options;
 use crate::harness::recipe::{FLAT, QUAD, Recipe};
 use crate::harness::{BLACK, Commands, Gpu, Image, Needs, Pipeline, Quad, Rgba, Stage, Target};
@@ -19,6 +18,7 @@ use ash::vk::{self, BufferUsageFlags as Usage, CompareOp, ShaderStageFlags as St
 const RED: Rgba = [255, 0, 0, 255];
 const UNSEEN: (Stages, &[u8]) = (Stages::VERTEX, spirv!("unseen.vert"));
 const CROWDED: (Stages, &[u8]) = (Stages::VERTEX, spirv!("crowded.vert"));
+const PASS: (Stages, &[u8]) = (Stages::GEOMETRY, spirv!("pass.geom"));
 const TRANSPARENT: (Stages, &[u8]) = (Stages::FRAGMENT, spirv!("transparent.frag"));
 const NO_COVERAGE: (Stages, &[u8]) = (Stages::FRAGMENT, spirv!("no_coverage.frag"));
 
@@ -119,7 +119,7 @@ fn draw(options: &Options, has_bounds: bool) {
     let [opaque, unseen, crowded, wall, glass] = [
         plain,
         State { stages: &[UNSEEN, FLAT], ..plain },
-        State { stages: &[CROWDED, TO_LAYER, FLAT], ..plain },
+        State { stages: &[CROWDED, PASS, FLAT], ..plain },
         masked.with_stencil(CompareOp::ALWAYS, 3),
         plain.with_blending(vk::BlendFactor::ONE, vk::BlendFactor::ONE),
     ]

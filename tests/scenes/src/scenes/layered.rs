@@ -12,7 +12,7 @@ use crate::harness::recipe::{FLAT, QUAD, Recipe};
 use crate::harness::{BLACK, Gpu, Image, Needs, Pipeline, Quad, Stage, Target};
 use ash::vk::{self, ImageLayout as Layout, ShaderStageFlags as Stages};
 
-pub const TO_LAYER: (Stages, &[u8]) = (Stages::GEOMETRY, spirv!("layer.geom"));
+const TO_LAYER: (Stages, &[u8]) = (Stages::GEOMETRY, spirv!("layer.geom"));
 
 pub fn run(options: &Options) {
     let features = vk::PhysicalDeviceFeatures::default().geometry_shader(true);
