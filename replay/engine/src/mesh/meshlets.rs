@@ -3,8 +3,9 @@
 use super::commands::Commands;
 use super::{Draw, code_of, column_of, refusal, shape_with, source_column};
 use crate::error::Result;
-use crate::variant::{Program, Scissors};
-use ash::vk::ShaderStageFlags as Stages;
+use crate::gpu::Gpu;
+use crate::variant::{Program, Scissors, Unavailable};
+use ash::vk::{self, ShaderStageFlags as Stages};
 use framelight_model::mesh::{MOST_BYTES, SubDraw, to_bytes};
 use framelight_protocol::{Batch, Mesh, RowOrigin};
 use framelight_shader::Stage;
@@ -26,11 +27,12 @@ pub fn fill(draw: &mut Draw, mesh: &mut Mesh) -> Result<()> {
     if has_task {
         mesh.notes.push("after a task shader, workgroups are listed by their id, not in the order of drawing".into());
     }
-    let logs_draw = !has_task && plan.draws.len() > 1;
+    let (gpu, logs_draw) = (draw.replay.gpu.clone(), !has_task && plan.draws.len() > 1);
     for &view in &plan.views {
         let variant = draw.variant(&format!("meshlets {logs_draw}"), view, false, |shaders| {
             let set = shaders.add_buffer(Stages::MESH_EXT)?;
             for stage in shaders.stages.iter_mut().filter(|stage| stage.kind == Stages::MESH_EXT) {
+                check_room(&gpu, log.shared_bytes(code_of(stage))?)?;
                 stage.words = log.apply(code_of(stage), set, logs_draw)?;
             }
             Ok(())
@@ -48,6 +50,18 @@ pub fn fill(draw: &mut Draw, mesh: &mut Mesh) -> Result<()> {
         mesh.notes.push("its output is too large, and only some workgroups are taken; choose a draw or a view".into());
     }
     mesh.corners = to_bytes(&(0..mesh.row_count() as u32).collect::<Vec<_>>());
+    Ok(())
+}
+
+fn check_room(gpu: &Gpu, shared_bytes: usize) -> Result<(), Unavailable> {
+    let mut limits = vk::PhysicalDeviceMeshShaderPropertiesEXT::default();
+    let mut all = vk::PhysicalDeviceProperties2::default().push_next(&mut limits);
+    // SAFETY: a device that runs mesh shaders has their extension, and Vulkan 1.1.
+    unsafe { gpu.instance.raw.get_physical_device_properties2(gpu.physical, &mut all) };
+    let (name, most) = (&gpu.traits.name, limits.max_mesh_shared_memory_size as usize);
+    if shared_bytes > most {
+        return Err(format!("logging it takes {shared_bytes} bytes of shared memory, and {name} has {most}").into());
+    }
     Ok(())
 }
 

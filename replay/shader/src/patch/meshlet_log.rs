@@ -4,7 +4,7 @@ use super::PatchError;
 use super::editor::{Editor, Entry, Instruction};
 use super::interface::Typed;
 use super::outputs::{Output, Outputs, Specialised};
-use spirv::{BuiltIn, Capability, Decoration, MemorySemantics, Op, Scope, StorageClass};
+use spirv::{BuiltIn, Capability, Decoration, ExecutionMode, MemorySemantics, Op, Scope, StorageClass};
 
 /// The counts of vertices and primitives, the draw, and the workgroup's id.
 const HEADER_WORDS: usize = 6;
@@ -51,6 +51,15 @@ impl MeshletLog {
 
     pub fn primitive_words(&self) -> usize {
         self.corners + self.per_primitive.iter().map(Output::words).sum::<usize>()
+    }
+
+    /// The least shared memory that the patched shader takes, as it keeps its outputs there.
+    pub fn shared_bytes(&self, shader: Specialised) -> Result<usize, PatchError> {
+        let editor = Editor::parse(shader.words)?;
+        let entry = editor.entry(shader.model, shader.entry_point)?;
+        let [vertices, primitives] = [ExecutionMode::OutputVertices, ExecutionMode::OutputPrimitivesEXT]
+            .map(|mode| editor.mode(&entry, mode).unwrap_or(0) as usize);
+        Ok(4 * (vertices * self.vertex_words() + primitives * self.primitive_words()))
     }
 
     /// The log is a zeroed storage buffer at binding 0 of `set`. `with_draw_index` is for a shader with no task shader.
