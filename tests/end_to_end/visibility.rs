@@ -113,6 +113,24 @@ fn the_depth_bounds_test_names_the_draw_that_wrote_the_depth() {
 }
 
 #[test]
+#[ignore = "needs Mesa 26: mesh shaders"]
+fn a_mesh_shader_may_cull_by_itself_or_put_out_more_than_can_be_logged() {
+    let (_, answers) = ask_all("odd-meshlets", |_| true);
+    let (culled, heavy) = (&answers["self culled"], &answers["heavy"]);
+    assert!(culled["reason"] == "culled" && culled["text"].as_str().unwrap().contains("gl_CullPrim"), "{culled}");
+    // Whether its primitives can be counted depends on the device's shared memory. Validation sees if that overflows.
+    let is_counted = funnel(heavy).contains("primitives 1");
+    assert_eq!(heavy["reason"], "visible");
+    assert_eq!(heavy["notes"].to_string().contains("shared memory"), !is_counted, "{heavy}");
+}
+
+#[test]
+fn a_target_that_an_earlier_pass_cleared_is_not_called_stale() {
+    let (_, answers) = ask_all("stream-out", |_| true);
+    assert!(answers.len() == 5 && answers.values().all(|answer| answer["notes"] == json!([])), "{answers:?}");
+}
+
+#[test]
 fn pixels_are_counted_across_samples_views_layers_and_subpasses() {
     // `near` reaches the middle of column 32, and `far` shows from there on.
     let (_, answers) = ask_all("multisampled", |_| true);

@@ -30,6 +30,8 @@ pub struct Geometry {
     clipped: Group,
     /// The output that clipped the first of those.
     clipper: Option<String>,
+    /// By a mesh shader's `gl_CullPrimitiveEXT`.
+    self_culled: Group,
     degenerate: Group,
     /// What is left, by whether it lies wholly within the view.
     inside: Group,
@@ -70,6 +72,7 @@ impl Geometry {
         geometry.has_position = true;
         let is_distance = |name: &str| name.starts_with("gl_ClipDistance") || name.starts_with("gl_CullDistance");
         let distances: Vec<_> = mesh.columns.iter().enumerate().filter(|(_, it)| is_distance(&it.name)).collect();
+        let cull = mesh.columns.iter().position(|column| column.name == "gl_CullPrimitiveEXT");
         let mut corners = Vec::new();
         for number in 0..mesh.primitive_count() {
             corners.clear();
@@ -84,6 +87,8 @@ impl Geometry {
             } else if let Some((_, column)) = clipper {
                 geometry.clipper.get_or_insert_with(|| column.name.clone());
                 &mut geometry.clipped
+            } else if cull.is_some_and(|cull| mesh.primitive(number).any(|row| mesh.floats(row, cull)[0] != 0.0)) {
+                &mut geometry.self_culled
             } else if is_degenerate(&corners) {
                 &mut geometry.degenerate
             } else if any == 0 {
@@ -124,7 +129,7 @@ impl Inquiry<'_> {
         for (stage, lost) in [
             (FunnelStage::Finite, geometry.not_finite.count),
             (FunnelStage::InView, geometry.off_screen()),
-            (FunnelStage::Unclipped, geometry.clipped.count),
+            (FunnelStage::Unclipped, geometry.clipped.count + geometry.self_culled.count),
             (FunnelStage::WithArea, geometry.degenerate.count),
         ] {
             if left > 0 && geometry.has_position && (lost > 0 || stage != FunnelStage::Unclipped) {
@@ -201,6 +206,7 @@ impl Inquiry<'_> {
                 group(&geometry.degenerate),
                 "degenerate: the vertices coincide or are in line".into(),
             ),
+            (DrawFate::Culled, group(&geometry.self_culled), "culled by gl_CullPrimitiveEXT".into()),
             (DrawFate::ClipDistance, group(&geometry.clipped), format!("clipped, as {clipper} is negative throughout")),
             (DrawFate::OffScreen, (geometry.off_screen(), sides.first().map(|side| side.0)), off_screen),
             (DrawFate::NanPositions, group(&geometry.not_finite), "at a position that is NaN or infinite".into()),

@@ -46,12 +46,13 @@ impl Inquiry<'_> {
         };
         let is_stale = |plane: &&Plane| {
             let blends = plane.color.is_none_or(|it| self.cursor.fixed().at(Setting::BlendEnable, it as usize).bool());
-            !plane.is_cleared && !blends && samples > counts[0] * u64::from(plane.image.description.samples)
+            let has_spare = samples > counts[0] * u64::from(plane.image.description.samples);
+            !plane.is_cleared && !blends && has_spare && !self.is_cleared_earlier(plane)
         };
         let is_written = matches!(finding.reason, DrawFate::Unchanged | DrawFate::Visible);
-        if let Some(plane) = self.planes.list.first().filter(is_stale).filter(|_| is_written) {
+        if let Some(plane) = self.planes.list.first().filter(|_| is_written).filter(is_stale) {
             self.notes.push(format!(
-                "the pass does not clear {}, so pixels may hold the draw's colour already, as from the last frame; \
+                "nothing clears {} before the draw in this frame, so pixels may hold the draw's colour already, as from the last frame; \
                  those are not counted",
                 plane.image.image
             ));
@@ -64,6 +65,15 @@ impl Inquiry<'_> {
             finding.pixel = Some(self.place(plane, self.locate(replay, probe)?, self.event));
         }
         Ok(finding)
+    }
+
+    fn is_cleared_earlier(&self, plane: &Plane) -> bool {
+        let mut cursor = self.capture.cursor();
+        let clears =
+            |it: &Access| it.resource == plane.image.image.id && matches!(it.role, Role::Clear | Role::LoadClear);
+        (self.capture.frame_of(self.event).events.start..self.event)
+            .filter(|&event| matches!(self.capture.events[event].kind, EventKind::Clear | EventKind::BeginPass))
+            .any(|event| cursor.seek(event).direct_accesses().iter().any(clears))
     }
 
     fn colors(&self) -> Vec<u32> {

@@ -29,6 +29,7 @@ mod meshes;
 mod mistakes;
 mod multisampled;
 mod multiview;
+mod odd_meshlets;
 mod odd_textures;
 mod old_uniform;
 mod particles;
@@ -152,6 +153,7 @@ pub const SPECIAL: &[(&str, Scene)] = &[
     ("invisible", invisible::run),
     ("invisible-bounds", invisible::run_with_bounds),
     ("late-event", late_event::run),
+    ("odd-meshlets", odd_meshlets::run),
     ("particles", particles::run),
     ("mistakes", mistakes::run),
     ("execs", processes::execs),
