@@ -1,4 +1,4 @@
-//! Compiles each file in `shaders/`. A line `// glslang: FLAGS` in one adds flags.
+//! Compiles each file in `shaders/`, but for the `.glsl` ones that others include. A line `// glslang: FLAGS` in one adds flags.
 
 use std::error::Error;
 use std::path::PathBuf;
@@ -10,6 +10,9 @@ fn main() -> Result<(), Box<dyn Error>> {
     let out = PathBuf::from(env::var_os("OUT_DIR").ok_or("OUT_DIR is not set")?);
     for entry in fs::read_dir("shaders")? {
         let entry = entry?;
+        if entry.path().extension().is_some_and(|extension| extension == "glsl") {
+            continue;
+        }
         let source = fs::read_to_string(entry.path())?;
         let flags = source.lines().find_map(|line| line.strip_prefix("// glslang:")).unwrap_or_default();
         let result = Command::new("glslangValidator")

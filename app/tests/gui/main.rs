@@ -6,6 +6,7 @@ mod costs;
 mod diff;
 mod draws;
 mod explain;
+mod history;
 mod image;
 mod mesh;
 mod validation;

@@ -219,6 +219,7 @@ unsafe fn describe(instance: &Instance, physical: vk::PhysicalDevice, gpu: &Gpu)
         driver_version: properties.driver_version,
         api_version: properties.api_version,
         memory_types: gpu.memory_types.iter().map(|flags| flags.as_raw()).collect(),
+        memory_heaps: gpu.memory_heaps.clone(),
         queue_families: gpu.families.iter().map(|family| family.queue_flags.as_raw()).collect(),
         hidden_extensions: hidden.map(|extension| (extension.name, extension.reason)).collect(),
         ..System::default()

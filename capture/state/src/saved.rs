@@ -60,6 +60,8 @@ pub struct System {
     pub api_version: u32,
     /// The flags of each memory type.
     pub memory_types: Vec<u32>,
+    /// For each of those, the index and the size of its heap.
+    pub memory_heaps: Vec<(u32, u64)>,
     /// The flags of each queue family.
     pub queue_families: Vec<u32>,
     /// Extensions that the program was not offered, each with the reason.

@@ -125,6 +125,13 @@ impl Open {
                 crate::mesh::check(&capture, event)?;
                 self.ask(job, |replay, variants| crate::mesh::read(replay, variants, event, choice, job))
             }
+            Request::Inputs { image, at, subresource, x, y, invocation } => {
+                let slice = crate::image::Slice::find(&capture, image, subresource)?;
+                let (pixel, event) = (crate::history::Site::find(&slice, x, y)?, capture.resolve(at)?);
+                self.ask(job, |replay, variants| {
+                    crate::history::inputs(replay, variants, pixel, event, invocation, job)
+                })
+            }
             Request::Explain { frame, against, other: None } => self.explain(frame, against, None, job).map(Into::into),
             Request::Timeline { frame, samples } => {
                 let frame = capture.frame(frame)?;

@@ -256,10 +256,7 @@ impl<'a> Cursor<'a> {
     }
 
     /// Gets from a replay those of the event's sets whose bytes the GPU may have written.
-    pub(crate) fn read_stored_sets(
-        &mut self,
-        buffers: &mut dyn BufferSource,
-    ) -> Result<(), framelight_protocol::Error> {
+    pub fn read_stored_sets(&mut self, buffers: &mut dyn BufferSource) -> Result<(), framelight_protocol::Error> {
         let (capture, event) = (self.capture, self.event());
         for number in 0..self.bind_point().map_or(0, |point| point.sets.len()) {
             if let Some(set) = self.stored_set(number)

@@ -19,6 +19,7 @@ pub mod generated;
 pub mod heaps;
 pub mod mesh;
 mod objects;
+pub mod reads;
 mod shaders;
 mod siblings;
 mod stored_sets;

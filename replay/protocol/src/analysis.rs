@@ -1,6 +1,6 @@
-//! Answers that take a replay: verification, pixel history and timing.
+//! Answers that take a replay: verification and timing.
 
-use crate::{Color, EventKind, EventRef, Link, ShaderId, Subresource};
+use crate::{EventRef, Link};
 use serde::{Deserialize, Serialize};
 use std::ops::Range;
 
@@ -72,108 +72,6 @@ pub struct Difference {
     pub largest: Option<f32>,
     /// Where the first one is, in words.
     pub first: String,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct History {
-    pub image: Link,
-    pub subresource: Subresource,
-    pub frame: u64,
-    pub x: u32,
-    pub y: u32,
-    pub entries: Vec<HistoryEntry>,
-    /// The pixel as a plain replay leaves it.
-    pub actual: PixelValue,
-    /// Whether the history ends in `actual`.
-    pub ends_in_actual: bool,
-    pub notes: Vec<String>,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct HistoryEntry {
-    pub event: u32,
-    pub kind: EventKind,
-    pub call: String,
-    /// Which of the call's generated sequences it is. Each has an entry of its own.
-    pub sequence: Option<u32>,
-    /// As [`crate::Event::text`].
-    pub text: String,
-    pub labels: Vec<String>,
-    /// `Passed` if any fragment did.
-    pub outcome: Outcome,
-    pub before: PixelValue,
-    pub after: PixelValue,
-    pub fragment_shader: Option<ShaderId>,
-    /// In primitive order.
-    pub fragments: Vec<Fragment>,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Fragment {
-    pub primitive: Option<u32>,
-    pub instance: Option<u32>,
-    pub front_facing: Option<bool>,
-    pub outcome: Outcome,
-    /// The shader's colour, and the fragment's depth.
-    pub output: PixelValue,
-    pub before: PixelValue,
-    pub after: PixelValue,
-}
-
-/// Depth and stencil are those of the draw's attachment, when the image is a colour one.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct PixelValue {
-    pub color: Option<Color>,
-    pub depth: Option<f32>,
-    pub stencil: Option<u8>,
-}
-
-/// The reasons are in pipeline order.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub enum Outcome {
-    Passed,
-    Culled,
-    DepthClip,
-    Scissor,
-    SampleMask,
-    Discard,
-    DepthBounds,
-    Stencil,
-    Depth,
-    WriteMask,
-}
-
-impl Outcome {
-    /// Its name in JSON.
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Passed => "passed",
-            Self::Culled => "culled",
-            Self::DepthClip => "depth_clip",
-            Self::Scissor => "scissor",
-            Self::SampleMask => "sample_mask",
-            Self::Discard => "discard",
-            Self::DepthBounds => "depth_bounds",
-            Self::Stencil => "stencil",
-            Self::Depth => "depth",
-            Self::WriteMask => "write_mask",
-        }
-    }
-
-    pub fn in_words(self) -> &'static str {
-        match self {
-            Self::Passed => "passed",
-            Self::Culled => "culled by its facing",
-            Self::DepthClip => "clipped by the near or far plane",
-            Self::Scissor => "outside the scissor",
-            Self::SampleMask => "removed by the sample mask",
-            Self::Discard => "discarded by the shader",
-            Self::DepthBounds => "failed the depth bounds test",
-            Self::Stencil => "failed the stencil test",
-            Self::Depth => "failed the depth test",
-            Self::WriteMask => "masked by the colour write mask",
-        }
-    }
 }
 
 /// GPU time as replayed.

@@ -144,6 +144,15 @@ pub enum Request {
         x: u32,
         y: u32,
     },
+    /// What one invocation in the history of that pixel, at the event `at`, was given and read.
+    Inputs {
+        image: Id,
+        at: At,
+        subresource: Subresource,
+        x: u32,
+        y: u32,
+        invocation: Invocation,
+    },
     /// `frame` defaults to the odd frame of a capture that holds the past. `against` is a frame of `other` if that is
     /// given, and defaults to the frame before, or there to the same one or the one that triggered.
     Diff {
@@ -256,6 +265,7 @@ responses! {
     Validate(Validation),
     Verify(Verification),
     History(History),
+    Inputs(Inputs),
     Diff(Diff),
     Counterpart(Counterpart),
     Oddness(Oddness),

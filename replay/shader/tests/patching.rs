@@ -1,6 +1,6 @@
 //! Patched shaders must be valid by `spirv-val`. What they log is tested by pixel history, on a driver.
 
-use framelight_shader::patch::{self, FragmentLog, LoggedFragment, PatchError};
+use framelight_shader::patch::{self, FragmentLog, PatchError, ReadLog, StoreLog};
 use framelight_shader::spirv::{BuiltIn, ExecutionModel};
 use std::process::Command;
 
@@ -23,6 +23,19 @@ void main() {
 const VERTEX: &str = "#version 450
 layout(location = 1) out Block { vec2 uv; layout(location = 4) mat3 frame[2]; };
 void main() { uv = vec2(gl_InstanceIndex); frame[0] = mat3(1.0); gl_Position = vec4(0.0); }";
+
+const EVERYTHING: FragmentLog = FragmentLog {
+    set: 1,
+    location: Some(0),
+    key_location: None,
+    clip_location: None,
+    primitive_id: true,
+    viewport_index: true,
+    multisampled: true,
+    layer: None,
+    inputs: true,
+    asks_for_level: true,
+};
 
 const TARGETS: [&str; 3] = ["vulkan1.0", "vulkan1.1", "vulkan1.3"];
 
@@ -55,9 +68,9 @@ fn a_logging_shader_is_valid_for_every_output_and_version() {
         let original = compile("a.frag", FRAGMENT, target);
         for (location, is_written) in [(1, true), (2, true), (3, false)] {
             let (location, key_location, layer) = (Some(location), Some(5), Some(BuiltIn::Layer));
-            let log = FragmentLog { set: 1, location, key_location, primitive_id: true, multisampled: true, layer };
-            let patched = log.apply(&original, "main").unwrap();
-            checked(&patched.words, target);
+            let log = FragmentLog { set: 1, location, key_location, layer, clip_location: Some(6), ..EVERYTHING };
+            let (words, patched) = log.apply(&original, "main").unwrap();
+            checked(&words, target);
             assert_eq!((patched.writes_color, patched.writes_depth, patched.tests_early), (is_written, true, false));
         }
     }
@@ -67,7 +80,7 @@ fn a_logging_shader_is_valid_for_every_output_and_version() {
 fn a_pipeline_with_no_fragment_shader_can_log() {
     let log =
         FragmentLog { primitive_id: true, multisampled: true, layer: Some(BuiltIn::ViewIndex), ..Default::default() };
-    let text = checked(&log.apply(&patch::empty_fragment_shader(), "main").unwrap().words, "vulkan1.1");
+    let text = checked(&log.apply(&patch::empty_fragment_shader(), "main").unwrap().0, "vulkan1.1");
     assert!(text.contains("OpAtomicIAdd") && text.contains("BuiltIn FragCoord"));
 }
 
@@ -77,7 +90,8 @@ fn the_primitive_key_goes_after_every_other_location() {
         let (vertex, fragment) = (compile("a.vert", VERTEX, target), compile("a.frag", FRAGMENT, target));
         assert_eq!(patch::first_free_location(&vertex, ExecutionModel::Vertex, "main"), Ok(10));
         assert_eq!(patch::first_free_location(&fragment, ExecutionModel::Fragment, "main"), Ok(5));
-        let text = checked(&patch::pass_primitive_key(&vertex, "main", 10, true).unwrap(), target);
+        let text =
+            checked(&patch::pass_primitive_key(&vertex, ExecutionModel::Vertex, "main", 10, true).unwrap(), target);
         assert_eq!(text.matches("BuiltIn InstanceIndex").count(), 1);
         assert!(text.contains("Location 10") && text.contains("BuiltIn DrawIndex"));
     }
@@ -118,11 +132,108 @@ fn a_cut_module_or_a_wrong_name_is_an_error() {
 
 #[test]
 fn a_log_that_overflowed_says_how_much_room_it_needs() {
-    let mut log = vec![0; LoggedFragment::buffer_size(2)];
+    let mut log = vec![0; patch::log_size(2) as usize];
     log[0] = 2;
-    assert_eq!(LoggedFragment::read_log(&log).map(|fragments| fragments.len()), Ok(2));
+    assert_eq!(patch::log_words(&log), Ok(vec![0, 0]));
     log[0] = 3;
-    assert_eq!(LoggedFragment::read_log(&log), Err(3));
+    assert_eq!(patch::log_words(&log), Err(3));
+}
+
+const READS: &str = "#version 450
+#extension GL_ARB_sparse_texture2 : require
+#extension GL_EXT_nonuniform_qualifier : require
+layout(binding = 0) uniform texture2D textures[];
+layout(binding = 1) uniform sampler plain;
+layout(binding = 2) uniform samplerCubeArrayShadow shadows;
+layout(binding = 3) uniform sampler1D line;
+layout(binding = 4) uniform usampler2DMS samples;
+layout(binding = 5) uniform isamplerBuffer list;
+layout(binding = 6, input_attachment_index = 0) uniform subpassInput behind;
+layout(binding = 7) uniform sampler2DShadow shadow;
+layout(location = 0) in Block { vec4 at; flat int which; mat2 turn; } given;
+layout(location = 5) in float unused;
+layout(location = 0) out vec4 colour;
+vec4 look(texture2D image, sampler with) { return texture(sampler2D(image, with), given.at.xy, 1.0); }
+void main() {
+    vec4 at = given.at;
+    sparseTextureARB(sampler2D(textures[0], plain), at.xy, colour);
+    for (int turn = 0; turn < given.which; turn++) colour += look(textures[nonuniformEXT(turn)], plain);
+    colour += texture(shadows, at, 0.5) + textureProj(line, at) + textureProj(shadow, at) + subpassLoad(behind);
+    colour += textureGradOffset(sampler2D(textures[1], plain), at.xy, at.zw, at.wz, ivec2(1)) + textureLod(line, at.x, 2.0);
+    colour += textureGather(shadow, at.xy, 0.5) + textureGather(sampler2D(textures[2], plain), at.xy, 1);
+    colour += vec4(texelFetch(samples, ivec2(at.xy), 1)) + vec4(texelFetch(list, given.which));
+}";
+
+#[test]
+fn every_kind_of_read_can_be_logged() {
+    for (target, asks_for_level) in TARGETS.into_iter().zip([true, false, true]) {
+        let log = FragmentLog { asks_for_level, ..EVERYTHING };
+        let (words, patched) = log.apply(&compile("a.frag", READS, target), "main").unwrap();
+        assert_eq!(checked(&words, target).contains("OpImageQueryLod"), asks_for_level);
+        let names: Vec<_> = patched.varyings.iter().map(|varying| varying.name.as_str()).collect();
+        assert_eq!(names, ["given.at", "given.which", "given.turn[0]", "given.turn[1]"]);
+    }
+}
+
+#[test]
+fn a_compute_shader_can_log_its_stores_and_reads() {
+    const COMPUTE: &str = "#version 450
+    layout(binding = 0, r32ui) uniform uimage1DArray marks[2];
+    layout(binding = 1, rgba8) uniform imageCube faces;
+    void main() {
+        ivec3 at = ivec3(gl_GlobalInvocationID);
+        imageStore(faces, at, imageLoad(faces, at.zyx) + float(imageAtomicAdd(marks[1], at.xy, 1u)));
+    }";
+    for target in TARGETS {
+        let original = compile("a.comp", COMPUTE, target);
+        let stores = checked(&StoreLog::patch(&original, "main", 1).unwrap().0, target);
+        let reads = checked(&ReadLog::of_thread(&original, "main", 1).unwrap().0, target);
+        assert!(stores.contains("OpImageWrite") && reads.contains("OpImageWrite"));
+    }
+}
+
+#[test]
+fn every_stage_can_hand_on_the_key_and_its_distances() {
+    use ExecutionModel::*;
+    let stages = [
+        (
+            TessellationControl,
+            "a.tesc",
+            "layout(vertices = 3) out; layout(location = 1) out vec4 a[];
+            void main() { a[gl_InvocationID] = vec4(1); }",
+        ),
+        (
+            TessellationEvaluation,
+            "a.tese",
+            "layout(triangles) in; layout(location = 1) out vec4 a;
+            void main() { gl_Position = a = vec4(1); gl_ClipDistance[4] = 1; gl_CullDistance[0] = 1; }",
+        ),
+        (
+            Geometry,
+            "a.geom",
+            "layout(lines) in; layout(points, max_vertices = 2) out; layout(location = 1) out vec4 a;
+            void main() { gl_Position = a = vec4(gl_PrimitiveIDIn); EmitVertex(); EmitVertex(); }",
+        ),
+        (
+            MeshEXT,
+            "a.mesh",
+            "#extension GL_EXT_mesh_shader : require
+            layout(points, max_vertices = 64, max_primitives = 64) out; layout(location = 1) out vec4 a[];
+            void main() { SetMeshOutputsEXT(1, 1); gl_MeshVerticesEXT[0].gl_Position = a[0] = vec4(1);
+            gl_PrimitivePointIndicesEXT[0] = 0; }",
+        ),
+    ];
+    for (model, name, source) in stages {
+        let original = compile(name, &format!("#version 450\n{source}"), "vulkan1.2");
+        assert_eq!(patch::first_free_location(&original, model, "main"), Ok(2), "{name}");
+        let keyed = patch::pass_primitive_key(&original, model, "main", 2, true).unwrap();
+        assert!(checked(&keyed, "vulkan1.2").contains("Location 2"), "{name}");
+        if model != TessellationControl {
+            let unclipped = patch::unclip(&keyed, model, "main", Some(3)).unwrap();
+            assert!(checked(&unclipped.words, "vulkan1.2").contains("Location 3"), "{name}");
+            assert_eq!(unclipped.has_cull_distances, model == TessellationEvaluation);
+        }
+    }
 }
 
 const POINTERS: &str = "#version 460

@@ -12,6 +12,7 @@ mod hints;
 mod history;
 mod image;
 mod info;
+mod inputs;
 mod inspect;
 mod mesh;
 mod resources;

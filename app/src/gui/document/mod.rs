@@ -9,6 +9,7 @@ mod findings;
 mod query;
 mod selection;
 mod shown;
+mod trace;
 mod viewer;
 
 pub use buffers::WantedOfBuffer;
@@ -94,7 +95,7 @@ impl Opening {
             image: Query::default(),
             viewer: Viewer::default(),
             history: Query::default(),
-            last_writer: Query::default(),
+            trace: trace::Trace::default(),
             shaders: Query::default(),
             source: Query::default(),
             resources: Query::default(),
@@ -141,8 +142,7 @@ pub struct Document {
     pub image: Query<Image>,
     pub viewer: Viewer,
     pub history: Query<History>,
-    /// The inspection of [`Self::last_write`].
-    pub last_writer: Query<Inspection>,
+    pub trace: trace::Trace,
     pub shaders: Query<Vec<Shader>>,
     pub source: Query<Source>,
     pub resources: Query<Vec<Resource>>,
@@ -276,8 +276,7 @@ impl Document {
         self.film.ask(client, &self.info);
         self.verification.want(client, Some(Request::Verify));
         self.timeline.want(client, Some(Request::Timeline { frame: Some(frame), samples: TIMED_REPLAYS }));
-        let last_writer = self.last_write().map(|entry| Request::Inspect { at: At::event(frame, entry.event) });
-        self.last_writer.want(&mut self.client, last_writer);
+        self.ask_about_inputs();
         let kind = self.selected_kind();
         self.draws.ask(&mut self.client, &self.selection, kind);
     }
@@ -305,7 +304,8 @@ impl Document {
             &mut self.hints,
             &mut self.mesh.query,
             &mut self.findings.query,
-            &mut self.last_writer,
+            &mut self.trace.of_last_write,
+            &mut self.trace.of_chosen,
             &mut self.shaders,
             &mut self.source,
             &mut self.resources,

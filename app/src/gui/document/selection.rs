@@ -2,7 +2,7 @@
 
 use super::Document;
 use crate::gui::dock::Pane;
-use framelight_protocol::{At, Id, ImageRef, Info, Link, ShaderId};
+use framelight_protocol::{At, Id, ImageRef, Info, Invocation, Link, ShaderId};
 
 const LONGEST_TRAIL: usize = 200;
 
@@ -27,6 +27,8 @@ pub struct Pick {
     pub pixel: [u32; 2],
     /// The event that was selected, and so the colour that the user saw.
     pub seen_at: Option<u32>,
+    /// The one that was chosen in its history, with its event.
+    pub invocation: Option<(u32, Invocation)>,
 }
 
 /// An answer that decides the rest of the selection.
@@ -53,6 +55,8 @@ pub enum Navigation {
     },
     /// An event of the history, keeping its image in view.
     HistoryEntry(u32),
+    /// One of the selected entry's.
+    Invocation(Invocation),
     Image(ImageRef),
     /// A window's image, at its present.
     Presented {
@@ -61,6 +65,8 @@ pub enum Navigation {
     },
     Pin(bool),
     Pixel([u32; 2]),
+    /// The picked pixel, as an event of another frame left it.
+    EarlierWrite(framelight_protocol::EventRef),
     /// A pixel of an image that this event read.
     InputPixel {
         event: u32,
@@ -121,6 +127,7 @@ impl Selection {
             image,
             pixel,
             seen_at: self.event,
+            invocation: None,
         });
     }
 }
@@ -182,6 +189,9 @@ impl Document {
                     selection.image = Some(selection.pick.as_ref()?.image.clone());
                 }
             }
+            Navigation::Invocation(invocation) => {
+                selection.pick.as_mut()?.invocation = Some((selection.event?, invocation))
+            }
             Navigation::Image(image) => {
                 selection.image = Some(image);
                 selection.awaiting = None;
@@ -204,7 +214,16 @@ impl Document {
                 selection.select(event, Awaiting::Shaders);
                 selection.image = Some(image);
                 selection.pick(pixel);
+                // The event may also write what it read.
+                selection.pick.iter_mut().for_each(|pick| pick.seen_at = Some(event.saturating_sub(1)));
                 return Some(Pane::Image);
+            }
+            Navigation::EarlierWrite(at) => {
+                let Pick { image, pixel, .. } = selection.pick.clone()?;
+                self.change_frame(at.frame);
+                self.selection.select(at.event, Awaiting::Shaders);
+                self.selection.image = Some(image);
+                self.selection.pick(pixel);
             }
             Navigation::Shader(shader) => {
                 selection.shader = Some(shader);

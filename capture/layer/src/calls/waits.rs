@@ -58,11 +58,12 @@ fn note_wait(device: &Device, intercepted: &Intercepted, since: Option<Instant>)
             || fences.contains(&flight.fence)
             || flight.signals_up_to(&semaphores)
     };
+    let awaited = state.flights.last_frame(is_awaited);
     if let Some(span) = since.map(|since| since..intercepted.in_driver().end) {
-        let awaited = state.flights.last_frame(is_awaited);
         state.frames.ledger.add_wait(Wait { awaited, ..wait_in(call, span.clone()) });
         journal_as(&mut state, intercepted, span);
-    } else if !call.name().starts_with("vkGet") {
+    } else if awaited.is_some() || !call.name().starts_with("vkGet") {
+        // A poll matters only if it tells the program something new.
         journal(&mut state, intercepted);
     }
     if let Some(index) = call

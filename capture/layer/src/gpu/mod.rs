@@ -26,6 +26,8 @@ pub struct Gpu {
     pub physical: vk::PhysicalDevice,
     pub properties: vk::PhysicalDeviceProperties,
     pub memory_types: Vec<vk::MemoryPropertyFlags>,
+    /// For each of those, the index and the size of its heap.
+    pub memory_heaps: Vec<(u32, u64)>,
     pub families: Vec<vk::QueueFamilyProperties>,
     clock: GpuClock,
     /// On lavapipe a timestamp gets its value only when more work follows, so an unused one is written after each.
@@ -57,6 +59,16 @@ impl Gpu {
                 physical,
                 properties,
                 memory_types: memory.memory_types_as_slice().iter().map(|kind| kind.property_flags).collect(),
+                memory_heaps: memory
+                    .memory_types_as_slice()
+                    .iter()
+                    .map(|kind| {
+                        (
+                            kind.heap_index,
+                            memory.memory_heaps_as_slice().get(kind.heap_index as usize).map_or(0, |heap| heap.size),
+                        )
+                    })
+                    .collect(),
                 families: instance.get_physical_device_queue_family_properties(physical),
                 set_loader_data,
                 is_destroyed: AtomicBool::new(false),

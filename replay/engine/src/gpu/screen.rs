@@ -56,6 +56,7 @@ pub struct ScreenState<'a> {
     /// The layer of the attachments to draw to, and in multisampled ones the sample.
     pub layer: u32,
     pub sample: u32,
+    pub alpha_to_coverage: bool,
     pub blend: vk::PipelineColorBlendAttachmentState,
     pub blend_constants: [f32; 4],
     pub logic_op: Option<vk::LogicOp>,
@@ -67,7 +68,10 @@ impl ScreenState<'_> {
         let Self { fragment_shader, sample, blend, blend_constants, logic_op, tests, .. } = self;
         let shapes = [self.color, self.depth_stencil]
             .map(|it| it.map(|it| (it.shape.format.value, it.shape.extent, it.shape.samples)));
-        format!("{:?}", (fragment_shader, sample, blend, blend_constants, logic_op, tests, shapes))
+        format!(
+            "{:?}",
+            (fragment_shader, sample, blend, blend_constants, logic_op, tests, shapes, self.alpha_to_coverage)
+        )
     }
 
     fn samples(&self) -> vk::SampleCountFlags {
@@ -189,8 +193,10 @@ fn create_pipeline(
     let raster =
         vk::PipelineRasterizationStateCreateInfo::default().front_face(vk::FrontFace::CLOCKWISE).line_width(1.0);
     let mask = only_sample(state.sample);
-    let samples =
-        vk::PipelineMultisampleStateCreateInfo::default().rasterization_samples(state.samples()).sample_mask(&mask);
+    let samples = vk::PipelineMultisampleStateCreateInfo::default()
+        .rasterization_samples(state.samples())
+        .sample_mask(&mask)
+        .alpha_to_coverage_enable(state.alpha_to_coverage);
     let attachments: Vec<_> = state.color.iter().map(|_| state.blend).collect();
     let blend = vk::PipelineColorBlendStateCreateInfo::default()
         .attachments(&attachments)

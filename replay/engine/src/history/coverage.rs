@@ -1,10 +1,11 @@
 //! Finds the draws of a subpass whose geometry covers a pixel, whatever then becomes of it.
 //!
-//! Each is drawn with no tests, no culling and no fragment shader, scissored to the pixel, inside an occlusion query.
+//! Each is drawn with no tests, no culling, no clipping and no fragment shader, scissored to the pixel, inside an
+//! occlusion query.
 //! That writes nothing, so it is done just before the subpass is played, when its vertices are as they will be.
 
 use super::plan::Target;
-use super::variants;
+use super::variants::{self, Clipping};
 use crate::error::Result;
 use crate::gpu::Queries;
 use crate::replay::Replay;
@@ -13,13 +14,21 @@ use ash::vk;
 use framelight_model::{Cursor, EventKind};
 use framelight_protocol::Job;
 use framelight_schema::Command;
-use rustc_hash::FxHashSet;
+use rustc_hash::FxHashMap;
 use std::rc::Rc;
 
 /// Queries cost more than draws that miss, so draws are tried in groups of this many first.
 const GROUP_SIZE: usize = 32;
 
-#[derive(Clone)]
+/// Clipping moves edges by a fraction of a pixel, so an unclipped probe that must miss nothing looks this far around.
+pub const MARGIN: u32 = 1;
+
+#[derive(Clone, Copy, Default)]
+pub struct Covering {
+    /// Without clipping, it has more fragments at the pixel.
+    pub is_clipped: bool,
+}
+
 struct Draw {
     event: usize,
     variant: Rc<Variant<()>>,
@@ -33,38 +42,47 @@ pub fn scan(
     cursor: &mut Cursor,
     target: &Target,
     job: &dyn Job,
-) -> Result<FxHashSet<usize>> {
+) -> Result<FxHashMap<usize, Covering>> {
     let capture = replay.capture.clone();
-    let (mut draws, mut unknown) = (Vec::new(), FxHashSet::default());
+    let (mut draws, mut covering) = (Vec::new(), FxHashMap::default());
     let mut settings = None;
     for event in target.events.clone() {
         if capture.generated(event).is_some() {
             // Its sequences are probed when it is reached.
-            unknown.insert(event);
+            covering.insert(event, Covering { is_clipped: true });
         } else if capture.events[event].kind == EventKind::Draw {
             job.check_cancelled()?;
-            let (variant, scissors) = match &mut settings {
+            let (variants, scissors) = match &mut settings {
                 Some(settings) => settings,
                 none => {
-                    let variant = variants::probe(variants, replay, cursor.seek(event), target)?;
-                    none.insert((variant, variants::scissors(cursor, target)))
+                    let lifted = variants::probe(variants, replay, cursor.seek(event), target, Clipping::Lifted)?;
+                    let own = variants::probe(variants, replay, cursor, target, Clipping::Own)?;
+                    none.insert((lifted.and_then(|lifted| Ok((lifted, own?))), Scissors::own(cursor)))
                 }
             };
-            match variant {
-                Ok(variant) => draws.push(Draw { event, variant: variant.clone(), scissors: scissors.clone() }),
-                Err(_) => drop(unknown.insert(event)),
+            match variants {
+                Ok((lifted, own)) => {
+                    draws.push([lifted, own].map(|it| Draw { event, variant: it.clone(), scissors: scissors.clone() }))
+                }
+                Err(_) => drop(covering.insert(event, Covering::default())),
             }
         } else if !leaves_pipeline_state(replay, event) {
             settings = None;
         }
     }
-    for group_size in [GROUP_SIZE, 1] {
-        if draws.len() > group_size || group_size == 1 && !draws.is_empty() {
-            job.check_cancelled()?;
-            draws = probe(replay, target, &draws, group_size)?;
-        }
+    let mut count = |draws: &[&[Draw; 2]], which: usize, group_size, margin| {
+        job.check_cancelled()?;
+        probe(replay, target, &draws.iter().map(|both| &both[which]).collect::<Vec<_>>(), group_size, margin)
+    };
+    let mut draws: Vec<_> = draws.iter().collect();
+    if draws.len() > GROUP_SIZE {
+        let groups = draws.chunks(GROUP_SIZE).zip(count(&draws, 0, GROUP_SIZE, MARGIN)?);
+        draws = groups.filter(|(_, samples)| *samples > 0).flat_map(|(group, _)| group).copied().collect();
     }
-    Ok(draws.iter().map(|draw| draw.event).chain(unknown).collect())
+    let counts = count(&draws, 0, 1, 0)?.into_iter().zip(count(&draws, 1, 1, 0)?);
+    let hits = draws.iter().zip(counts).filter(|(_, (lifted, own))| lifted + own > 0);
+    covering.extend(hits.map(|(both, (lifted, own))| (both[0].event, Covering { is_clipped: lifted > own })));
+    Ok(covering)
 }
 
 /// Whether an event is one of the frequent ones that change neither the pipeline nor any dynamic state.
@@ -82,13 +100,17 @@ fn leaves_pipeline_state(replay: &Replay, event: usize) -> bool {
     }) || replay.capture.events[event].kind == EventKind::Draw
 }
 
-/// The draws of those groups in which some draw covers the pixel.
-fn probe(replay: &mut Replay, target: &Target, draws: &[Draw], group_size: usize) -> Result<Vec<Draw>> {
+/// How many samples each group of draws covers.
+fn probe(replay: &mut Replay, target: &Target, draws: &[&Draw], group_size: usize, margin: u32) -> Result<Vec<u64>> {
+    let Some(last) = draws.last().map(|draw| draw.event) else { return Ok(Vec::new()) };
     replay.pause()?;
     let (gpu, views) = (replay.gpu.clone(), replay.views());
-    let mut queries = Queries::new(&gpu, vk::QueryType::OCCLUSION, draws.len().div_ceil(group_size) as u32 * views)?;
+    let (kind, capacity) = (vk::QueryType::OCCLUSION, draws.len().div_ceil(group_size) as u32 * views);
+    let mut queries = match gpu.traits.features.occlusion_query_precise {
+        vk::FALSE => Queries::new(&gpu, kind, capacity)?,
+        _ => Queries::exact(&gpu, kind, Default::default(), capacity)?,
+    };
     let (mut next, mut is_probe_bound) = (0, false);
-    let last = draws.last().map_or(target.events.start, |draw| draw.event);
     replay.look_ahead(target.events.start..last + 1, |replay, event| {
         is_probe_bound &= leaves_pipeline_state(replay, event);
         let Some(draw) = draws.get(next).filter(|draw| draw.event == event) else { return Ok(()) };
@@ -98,7 +120,7 @@ fn probe(replay: &mut Replay, target: &Target, draws: &[Draw], group_size: usize
         }
         replay.ready_to_draw()?;
         if !std::mem::replace(&mut is_probe_bound, true) {
-            draw.variant.program.bind(replay, &draw.scissors)?;
+            draw.variant.program.bind(replay, &variants::around(&draw.scissors, target, margin))?;
         }
         if next.is_multiple_of(group_size) {
             queries.begin(views);
@@ -111,6 +133,5 @@ fn probe(replay: &mut Replay, target: &Target, draws: &[Draw], group_size: usize
         Ok(())
     })?;
     replay.pause()?;
-    let hits = queries.results()?.into_iter().map(|views| views.iter().any(|&samples| samples > 0));
-    Ok(draws.chunks(group_size).zip(hits).filter(|(_, is_hit)| *is_hit).flat_map(|(group, _)| group).cloned().collect())
+    Ok(queries.totals()?.concat())
 }

@@ -1,20 +1,29 @@
 //! The state of a draw that decides what becomes of its fragments.
 
-use super::plan::{Target, rect_contains};
+use super::plan::Target;
+use crate::mirror;
 use ash::vk;
 use framelight_model::Cursor;
 use framelight_model::bound::{FixedState, Setting};
-use framelight_schema::f;
-use framelight_shader::Stage;
+use framelight_schema::{Value, f};
 
+#[derive(Clone)]
 pub struct DrawState {
     /// It is empty for points and lines, which are never culled.
     pub cull_mode: vk::CullModeFlags,
-    pub is_in_scissor: bool,
-    pub is_in_sample_mask: bool,
+    pub front_face: vk::FrontFace,
+    /// By viewport.
+    pub scissors: Vec<vk::Rect2D>,
+    /// By viewport, the depths of the near and the far plane.
+    pub planes: Vec<[f32; 2]>,
+    /// The z of the near plane in clip space, for a w of 1.
+    pub nearest: f32,
+    pub clamps_depth: bool,
+    /// The word that has the pixel's sample.
+    pub sample_mask: u32,
     pub shades_each_sample: bool,
-    /// What fragments' depths are clamped to.
-    pub depth_range: (f32, f32),
+    pub alpha_to_coverage: bool,
+    pub alpha_to_one: bool,
     pub tests: vk::PipelineDepthStencilStateCreateInfo<'static>,
     pub blend: vk::PipelineColorBlendAttachmentState,
     pub blend_constants: [f32; 4],
@@ -23,21 +32,24 @@ pub struct DrawState {
 
 impl DrawState {
     /// The cursor is at the draw.
-    pub fn at(cursor: &Cursor, target: &Target) -> Self {
+    pub fn at(cursor: &Cursor, target: &Target, makes_polygons: Option<bool>) -> Self {
         use Setting::*;
         let (fixed, site) = (cursor.fixed(), target.site());
-        let makes_own_primitives = cursor.stages().any(|stage| !matches!(stage.stage, Stage::Vertex | Stage::Fragment));
         let is_polygons =
-            makes_own_primitives || is_polygons(vk::PrimitiveTopology::from_raw(fixed.get(Topology).i32()));
+            makes_polygons.unwrap_or(is_polygons(vk::PrimitiveTopology::from_raw(fixed.get(Topology).i32())));
         let sample_mask = fixed.get(SampleMask).at(site.sample as usize / 32).present();
-        let [near, far] = [f::minDepth, f::maxDepth].map(|end| fixed.at(Viewports, 0).get(end).f32());
-        let is_clamped = fixed.get(DepthClampEnable).bool();
+        let planes = |viewport: Value| [f::minDepth, f::maxDepth].map(|end| viewport.get(end).f32());
         Self {
             cull_mode: vk::CullModeFlags::from_raw(if is_polygons { fixed.get(CullMode).u32() } else { 0 }),
-            is_in_scissor: fixed.list(Scissors).into_iter().any(|scissor| rect_contains(scissor, site)),
-            is_in_sample_mask: sample_mask.is_none_or(|mask| mask.has(1 << (site.sample % 32))),
+            front_face: vk::FrontFace::from_raw(fixed.get(FrontFace).i32()),
+            scissors: fixed.list(Scissors).into_iter().map(mirror::one).collect(),
+            planes: fixed.list(Viewports).into_iter().map(planes).collect(),
+            nearest: if fixed.get(NegativeOneToOne).bool() { -1.0 } else { 0.0 },
+            clamps_depth: fixed.get(DepthClampEnable).bool(),
+            sample_mask: sample_mask.map_or(u32::MAX, |mask| mask.u32()),
+            alpha_to_coverage: fixed.get(AlphaToCoverageEnable).bool(),
+            alpha_to_one: fixed.get(AlphaToOneEnable).bool(),
             shades_each_sample: fixed.get(SampleShadingEnable).bool() && fixed.get(MinSampleShading).f32() >= 1.0,
-            depth_range: if is_clamped { (near.min(far), near.max(far)) } else { (0.0, 1.0) },
             tests: if target.sites.depth_stencil.is_some() { tests(&fixed) } else { Default::default() },
             blend: target.color.map_or_else(Default::default, |(location, _)| blend(&fixed, location as usize)),
             blend_constants: std::array::from_fn(|channel| fixed.get(BlendConstants).at(channel).f32()),
@@ -54,12 +66,13 @@ impl DrawState {
             || (self.tests.min_depth_bounds..=self.tests.max_depth_bounds).contains(&stored)
     }
 
-    pub fn passes_stencil(&self, front_facing: bool, stored: u8) -> bool {
-        let face = if front_facing { self.tests.front } else { self.tests.back };
-        let mask = face.compare_mask as u8;
-        // The bits of a comparison's number stand for less, equal and greater.
-        let bit = 1 << ((face.reference as u8 & mask).cmp(&(stored & mask)) as i32 + 1);
-        self.tests.stencil_test_enable == vk::FALSE || face.compare_op.as_raw() & bit != 0
+    pub fn planes_of(&self, viewport: u32) -> [f32; 2] {
+        self.planes.get(viewport as usize).copied().unwrap_or([0.0, 1.0])
+    }
+
+    pub fn clamp(&self, depth: f32, viewport: u32) -> f32 {
+        let [near, far] = if self.clamps_depth { self.planes_of(viewport) } else { [0.0, 1.0] };
+        depth.max(near.min(far)).min(near.max(far))
     }
 }
 

@@ -2,19 +2,38 @@
 
 use super::draw_state::DrawState;
 use super::plan::Target;
-use super::variants::{self, ShaderTraits};
+use super::reasons::{self, Rejection};
+use super::variants::{self, Clipping, Logging};
 use crate::error::Result;
 use crate::replay::Replay;
-use crate::variant::{Unavailable, Variants};
+use crate::variant::{Scissors, Unavailable, Variants};
 use framelight_model::Cursor;
-use framelight_shader::patch::LoggedFragment;
+use framelight_shader::patch::{self, LoggedFragment};
 
-const FIRST_CAPACITY: usize = 256;
+const FIRST_CAPACITY: usize = 1 << 15;
 
+#[derive(Clone)]
+pub struct Candidate {
+    /// Its `depth` is the one that is tested.
+    pub logged: LoggedFragment,
+    /// Its place among those that are not clipped, in the order of their keys.
+    pub index: Option<u32>,
+    /// Its place in the log.
+    pub arrival: usize,
+    /// Before the shader replaced it, if it did.
+    pub interpolated_depth: f32,
+    /// What stops it that only another run could tell: clipping, or its alpha as coverage.
+    pub rejection: Option<Rejection>,
+}
+
+#[derive(Clone)]
 pub struct Log {
-    /// In primitive order, and only those of the pixel's layer and sample. `depth` is the one that is tested.
-    pub fragments: Vec<LoggedFragment>,
-    pub shader: ShaderTraits,
+    /// In primitive order, and only those of the pixel's layer and sample.
+    pub fragments: Vec<Candidate>,
+    pub contents: Logging,
+    pub state: DrawState,
+    /// The depths are worked out for the sample from those at the pixel's centre, so their last bits may be off.
+    pub has_derived_depths: bool,
 }
 
 /// The cursor is at the draw, and the replay just before it. Nothing that the program can see is written.
@@ -23,40 +42,104 @@ pub fn log(
     variants: &mut Variants,
     cursor: &Cursor,
     target: &Target,
-    state: &DrawState,
+    clipping: Clipping,
+    inputs: bool,
 ) -> Result<Result<Log, Unavailable>> {
-    let variant = match variants::logging(variants, replay, cursor, target)? {
+    let variant = match variants::logging(variants, replay, cursor, target, clipping, inputs)? {
         Ok(variant) => variant,
         Err(reason) => return Ok(Err(reason)),
     };
-    let (site, scissors) = (target.site(), variants::scissors(cursor, target));
-    let mut capacity = FIRST_CAPACITY;
+    let (site, scissors) = (target.site(), variants::around(&Scissors::own(cursor), target, 0));
+    let (contents, mut capacity) = (variant.notes.clone(), FIRST_CAPACITY);
     let mut fragments = loop {
-        let size = LoggedFragment::buffer_size(capacity) as u64;
-        let copy = variants.run(replay, cursor, &variant.program, &scissors, size, &[])?;
-        match LoggedFragment::read_log(copy.read()?) {
-            Ok(fragments) => break fragments,
+        let size = patch::log_size(capacity);
+        if size > replay.gpu.traits.properties.limits.max_storage_buffer_range.into() {
+            return Ok(Err("the log would be larger than a storage buffer can be".into()));
+        }
+        match patch::log_words(variants.run(replay, cursor, &variant.program, &scissors, size, &[])?.read()?) {
+            Ok(words) => break contents.shader.read(&words),
             Err(needed) => capacity = needed,
         }
     };
 
-    let (shader, is_multisampled) = (variant.notes, site.shape.samples > 1);
+    let is_multisampled = site.shape.samples > 1;
     fragments.retain(|fragment| {
         let has_sample = !is_multisampled || fragment.coverage >> (site.sample % 32) & 1 == 1;
         // With several samples, the scissor of lavapipe 22 lets some of the neighbouring pixels' through.
         fragment.pixel == [site.x, site.y]
             && has_sample
-            && target.layer.is_none_or(|(_, layer)| !shader.has_layer || fragment.layer == layer)
+            && target.layer.is_none_or(|(_, layer)| !contents.has_layer || fragment.layer == layer)
     });
-    fragments.sort_by_key(|fragment| (fragment.draw, fragment.instance, fragment.primitive));
-    let is_at_centre = !shader.runs_per_sample && !state.shades_each_sample;
+    let (state, shader) = (DrawState::at(cursor, target, contents.makes_polygons), &contents.shader);
+    let is_at_centre = is_multisampled && !shader.runs_per_sample && !state.shades_each_sample;
     let [dx, dy] = if is_at_centre { sample_offset(site.shape.samples, site.sample) } else { [0.0; 2] };
-    for fragment in &mut fragments {
-        let interpolated = fragment.depth + fragment.depth_slope[0] * dx + fragment.depth_slope[1] * dy;
-        let depth = if shader.writes_depth && !fragment.discarded { fragment.written_depth } else { interpolated };
-        fragment.depth = depth.max(state.depth_range.0).min(state.depth_range.1);
+    let candidate = |(arrival, mut logged): (usize, LoggedFragment)| {
+        let interpolated_depth = logged.depth + logged.depth_slope[0] * dx + logged.depth_slope[1] * dy;
+        let depth = if shader.writes_depth && !logged.discarded { logged.written_depth } else { interpolated_depth };
+        logged.depth = state.clamp(depth, logged.viewport);
+        Candidate { logged, index: None, arrival, interpolated_depth, rejection: None }
+    };
+    let fragments = fragments.into_iter().enumerate().map(candidate).collect();
+    let mut log = Log { fragments, has_derived_depths: is_at_centre && !shader.writes_depth, contents, state };
+    log.sort();
+    (0..).zip(&mut log.fragments).for_each(|(index, fragment)| fragment.index = Some(index));
+    Ok(Ok(log))
+}
+
+impl Log {
+    fn sort(&mut self) {
+        self.fragments.sort_by_key(|Candidate { logged, .. }| match self.contents {
+            // Each task's workgroups count from 0, and nothing tells the tasks apart.
+            Logging { has_task: true, .. } | Logging { has_key: false, .. } => [0; 4],
+            // A geometry shader runs for each piece of a patch, and has no number for the piece.
+            Logging { is_tessellated: true, .. } => [logged.draw, logged.instance, logged.primitive, 0],
+            _ => [logged.draw, logged.instance, logged.primitive, logged.part],
+        });
     }
-    Ok(Ok(Log { fragments, shader }))
+
+    /// Takes in those fragments of an unclipped run that this one lacks.
+    pub fn add_clipped(&mut self, unclipped: &Self) {
+        let name = |it: &Candidate| [it.logged.draw, it.logged.instance, it.logged.primitive, it.logged.part];
+        let mut missing = rustc_hash::FxHashMap::<_, i64>::default();
+        for (log, change) in [(unclipped, 1), (&*self, -1)] {
+            log.fragments.iter().for_each(|fragment| *missing.entry(name(fragment)).or_default() += change);
+        }
+        for fragment in &unclipped.fragments {
+            let missing = missing.entry(name(fragment)).or_default();
+            // One with no reason to be missing is only covered because lifting the clipping moved an edge.
+            if *missing > 0
+                && let Some(rejection) = reasons::clipped(&self.state, &unclipped.contents, fragment)
+            {
+                *missing -= 1;
+                self.fragments.push(Candidate { index: None, rejection: Some(rejection), ..fragment.clone() });
+            }
+        }
+        self.sort();
+    }
+
+    /// Other readings of the log, for when this one does not end in the real pixel.
+    pub fn alternatives(&self, target: &Target, stored_depth: Option<f32>) -> Vec<Self> {
+        /// Some steps of a float near 1.
+        const ROUNDING: f32 = 1e-6;
+        let mut alternatives = Vec::new();
+        if let Some(stored) = stored_depth.filter(|_| self.has_derived_depths) {
+            let snapped = alternatives.push_mut(self.clone());
+            let depths = snapped.fragments.iter_mut().map(|fragment| &mut fragment.logged.depth);
+            depths.filter(|depth| (**depth - stored).abs() <= ROUNDING).for_each(|depth| *depth = stored);
+        }
+        if target.site().shape.samples == 1 && self.state.sample_mask & 1 == 0 {
+            // Lavapipe ignores the mask of a single sample.
+            alternatives.push_mut(self.clone()).state.sample_mask = u32::MAX;
+        }
+        if self.fragments.len() > 1 && (self.contents.is_mesh || !self.contents.has_key) {
+            // A mesh shader may number its primitives in any order, and one task's workgroups come in theirs.
+            let (mut as_run, mut by_number) = (self.clone(), self.clone());
+            as_run.fragments.sort_by_key(|fragment| fragment.arrival);
+            by_number.fragments.sort_by_key(|fragment| (fragment.logged.instance, fragment.logged.primitive));
+            alternatives.extend([as_run, by_number]);
+        }
+        alternatives
+    }
 }
 
 /// How far a sample lies from the pixel's centre, by the spec's standard sample locations.
@@ -65,6 +148,24 @@ fn sample_offset(samples: u32, sample: u32) -> [f32; 2] {
         2 => &[[12, 12], [4, 4]],
         4 => &[[6, 2], [14, 6], [2, 10], [10, 14]],
         8 => &[[9, 5], [7, 11], [13, 9], [5, 3], [3, 13], [1, 7], [11, 15], [15, 1]],
+        16 => &[
+            [9, 9],
+            [7, 5],
+            [5, 10],
+            [12, 7],
+            [3, 6],
+            [10, 13],
+            [13, 11],
+            [11, 3],
+            [6, 14],
+            [8, 1],
+            [4, 2],
+            [2, 12],
+            [0, 8],
+            [15, 4],
+            [14, 15],
+            [1, 0],
+        ],
         _ => &[],
     };
     sixteenths.get(sample as usize).map_or([0.0; 2], |at| at.map(|at| f32::from(at) / 16.0 - 0.5))

@@ -1,12 +1,13 @@
 //! The history of device-generated draws. Each sequence that covers the pixel is treated as a draw of its own.
 
 use super::Tracer;
+use super::coverage::{Covering, MARGIN};
 use super::plan::Target;
-use super::variants;
+use super::variants::{self, Clipping};
 use crate::error::Result;
 use crate::gpu::Queries;
 use crate::replay::Replay;
-use crate::variant::Variant;
+use crate::variant::{Scissors, Variant};
 use ash::vk;
 use framelight_model::generated::Lowered;
 use std::rc::Rc;
@@ -27,14 +28,13 @@ impl Tracer<'_> {
     ) -> Result<()> {
         let mut next = 0;
         for position in self.covering_sequences(replay, target, event, lowered)? {
-            let (sequence, first_entry) = (&lowered.sequences[position], self.entries.len());
+            let sequence = &lowered.sequences[position];
             replay.select_sequences(Some(next..position));
             replay.play(event)?;
             next = position + 1;
             replay.select_sequences(Some(position..next));
             self.cursor.seek(event).choose_shaders(&sequence.shaders);
-            self.visit_draw(replay, target, event)?;
-            self.entries[first_entry..].iter_mut().for_each(|entry| entry.sequence = Some(sequence.index));
+            self.visit_draw(replay, target, event, Some(sequence.index), Covering { is_clipped: true })?;
         }
         replay.select_sequences(Some(next..lowered.sequences.len()));
         replay.play(event)?;
@@ -54,7 +54,7 @@ impl Tracer<'_> {
         for (position, sequence) in lowered.sequences.iter().enumerate() {
             self.job.check_cancelled()?;
             self.cursor.seek(event).choose_shaders(&sequence.shaders);
-            match variants::probe(self.variants, replay, &self.cursor, target)? {
+            match variants::probe(self.variants, replay, &self.cursor, target, Clipping::Lifted)? {
                 Ok(variant) => probes.push((position, variant)),
                 Err(_) => covering.push(position),
             }
@@ -80,7 +80,7 @@ impl Tracer<'_> {
     ) -> Result<Vec<Probe>> {
         replay.pause()?;
         let (views, groups) = (replay.views(), probes.chunks(group_size));
-        let scissors = variants::scissors(&self.cursor, target);
+        let scissors = variants::around(&Scissors::own(&self.cursor), target, MARGIN);
         let mut queries = Queries::new(&replay.gpu, vk::QueryType::OCCLUSION, groups.len() as u32 * views)?;
         replay.ready_to_draw()?;
         for group in groups.clone() {

@@ -5,31 +5,39 @@
 //! 3. The replay stops around each of those to read the pixel, and `fragments` runs it once more with a patched
 //!    shader that logs each fragment.
 //! 4. `redraw` draws those fragments one at a time into one pixel, with the draw's own formats and state.
+//! 5. A dispatch logs its `stores` to the pixel. On demand, `inputs` logs what one invocation of either kind read.
 //!
 //! So every value comes from the GPU, and an event's own before and after come from the real image.
 
+mod alpha_coverage;
 mod coverage;
 mod draw_state;
 mod fragments;
 mod generated;
+mod inputs;
 mod pixel;
 mod plan;
+mod reasons;
 mod redraw;
+mod stores;
+mod texels;
 mod variants;
 
+pub use inputs::inputs;
 pub use pixel::Site;
 
 use crate::error::Result;
 use crate::image::Slice;
 use crate::replay::Replay;
 use crate::variant::Variants;
-use draw_state::DrawState;
+use coverage::Covering;
 use framelight_model::{Capture, Cursor, EventKind};
-use framelight_protocol::{Fragment, History, HistoryEntry, Job, Outcome, ShaderId};
+use framelight_protocol::{EventRef, Fragment, History, HistoryEntry, Job, Outcome, ShaderId};
 use framelight_shader::Stage;
 use pixel::{Sites, Stored};
 use plan::{Plan, Target};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
+use variants::Clipping;
 
 pub fn trace(
     replay: &mut Replay,
@@ -54,12 +62,13 @@ pub fn trace(
         variants,
         job,
         plan: &plan,
+        site,
         own,
-        covering: FxHashSet::default(),
+        covering: FxHashMap::default(),
         befores: FxHashMap::default(),
         latest: own.read(replay)?,
         entries: Vec::new(),
-        notes: plan.notes.clone(),
+        notes: Vec::new(),
     };
     replay.run_to(plan.end, job, |replay, event| tracer.visit(replay, event))?;
 
@@ -74,6 +83,9 @@ pub fn trace(
                 .into(),
         );
     }
+    // Looking through every earlier frame takes time, and matters only for a value that outlives them.
+    let starts_afresh = entries.first().is_some_and(|first| first.source.is_some() || first.shader.is_none());
+    let earlier_write = if starts_afresh { None } else { earlier_write(&capture, site, frame.events.start) };
     Ok(History {
         image: slice.image.clone(),
         subresource: slice.subresource,
@@ -83,6 +95,7 @@ pub fn trace(
         entries,
         actual: own.decode(&actual),
         ends_in_actual: latest == actual,
+        earlier_write,
         notes,
     })
 }
@@ -95,27 +108,17 @@ struct Tracer<'a> {
     variants: &'a mut Variants,
     job: &'a dyn Job,
     plan: &'a Plan,
+    site: Site,
     /// The pixel itself, without the depth attachment of any draw.
     own: Sites,
     /// The draws of the current subpass that may cover the pixel.
-    covering: FxHashSet<usize>,
+    covering: FxHashMap<usize, Covering>,
     /// The values before the plan's writes that have begun, by their position in it.
     befores: FxHashMap<usize, Stored>,
     /// The pixel after the last entry.
     latest: Stored,
     entries: Vec<HistoryEntry>,
     notes: Vec<String>,
-}
-
-/// What a draw adds to an entry.
-struct Drawn {
-    outcome: Outcome,
-    shader: Option<ShaderId>,
-    fragments: Vec<Fragment>,
-}
-
-impl Drawn {
-    const NOTHING: Self = Self { outcome: Outcome::Passed, shader: None, fragments: Vec::new() };
 }
 
 impl Tracer<'_> {
@@ -129,84 +132,136 @@ impl Tracer<'_> {
         if let Some(target) = target.filter(|target| target.events.start == event) {
             self.covering = coverage::scan(replay, self.variants, &mut self.scan_cursor, target, self.job)?;
         }
+        let mut stores = Vec::new();
         match target.filter(|_| self.capture.events[event].kind == EventKind::Draw) {
-            Some(target) if self.covering.contains(&event) => match replay.lowered(event) {
+            Some(target) if let Some(&covering) = self.covering.get(&event) => match replay.lowered(event) {
                 Some(lowered) => self.visit_generated(replay, target, event, &lowered)?,
-                None => self.visit_draw(replay, target, event)?,
+                None => self.visit_draw(replay, target, event, None, covering)?,
             },
             Some(target) if target.is_last_influence => replay.give_up_exactness(),
+            _ if plan.writes_from(event).any(|(_, write)| write.is_dispatch) => {
+                stores = stores::play(replay, self.variants, self.cursor.seek(event), &self.site)?;
+            }
             _ => replay.play(event)?,
         }
         for (index, write) in plan.writes_until(event) {
             let (before, after) = (self.befores.remove(&index).unwrap_or_default(), write.sites.read(replay)?);
-            if write.is_certain || self.own.part_of(&before) != self.own.part_of(&after) {
-                self.add_entry(event, &write.sites, [&before, &after], Drawn::NOTHING);
+            if write.is_certain || !stores.is_empty() || self.own.part_of(&before) != self.own.part_of(&after) {
+                let mut source = write.source.clone();
+                texels::fill_in(replay, source.as_mut_slice())?;
+                let shader = self.shader_at(event);
+                let entry = self.add_entry(event, &write.sites, [&before, &after]);
+                (entry.source, entry.shader, entry.stores) = (source, shader, std::mem::take(&mut stores));
             }
         }
         Ok(())
     }
 
-    fn visit_draw(&mut self, replay: &mut Replay, target: &Target, event: usize) -> Result<()> {
+    fn shader_at(&mut self, event: usize) -> Option<ShaderId> {
+        let mut stages = self.cursor.seek(event).stages();
+        stages
+            .find(|it| matches!(it.stage, Stage::Fragment | Stage::Compute | Stage::RayGeneration))
+            .map(|it| it.shader)
+    }
+
+    fn visit_draw(
+        &mut self,
+        replay: &mut Replay,
+        target: &Target,
+        event: usize,
+        sequence: Option<u32>,
+        covering: Covering,
+    ) -> Result<()> {
         self.job.check_cancelled()?;
-        let shader = self.cursor.seek(event).stages().find(|stage| stage.stage == Stage::Fragment).map(|it| it.shader);
-        let state = DrawState::at(&self.cursor, target);
+        let shader = self.shader_at(event);
         let before = target.sites.read(replay)?;
-        let log = fragments::log(replay, self.variants, &self.cursor, target, &state)?;
+        let mut log = fragments::log(replay, self.variants, &self.cursor, target, Clipping::Own, false)?;
+        if let Ok(log) = &mut log
+            && covering.is_clipped
+            && let Ok(unclipped) = fragments::log(replay, self.variants, &self.cursor, target, Clipping::Lifted, false)?
+        {
+            log.add_clipped(&unclipped);
+        }
         replay.play(event)?;
         let after = target.sites.read(replay)?;
-        let number = self.capture.event_ref(event).event;
-        let (has_changed, mut drawn) =
-            (self.own.part_of(&before) != self.own.part_of(&after), Drawn { shader, ..Drawn::NOTHING });
-        match log {
-            Ok(log) if log.fragments.is_empty() && !has_changed => return Ok(()),
-            Ok(log) => {
-                let (fragments, end) = redraw::redraw(&replay.gpu, target, &state, &log, &before)?;
-                if !target.sites.agree(&end, &after) {
-                    self.notes.push(format!(
-                        "event {number}: its fragments, drawn one at a time, do not end in what the draw itself left; \
-                         trust the event's values over the fragments'"
-                    ));
-                }
-                if !has_changed {
-                    drawn.outcome = furthest(&fragments);
-                }
-                drawn.fragments = fragments;
-            }
+        let has_changed = self.own.part_of(&before) != self.own.part_of(&after);
+        let fragments = match log {
+            Ok(log) => self.redraw(replay, target, log, sequence, [&before, &after])?,
             Err(reason) => {
                 let note =
                     format!("some draws are listed only if they changed the pixel, and without fragments: {reason}");
-                if !self.notes.contains(&note) {
-                    self.notes.push(note);
-                }
-                if !has_changed {
-                    return Ok(());
-                }
+                self.notes.extend((!self.notes.contains(&note)).then_some(note));
+                Vec::new()
             }
+        };
+        if has_changed || !fragments.is_empty() {
+            // A rejected fragment may still change the stencil.
+            let is_explained = !has_changed || target.color.is_none();
+            let outcome = if is_explained { furthest(&fragments) } else { Outcome::Passed };
+            let entry = self.add_entry(event, &target.sites, [&before, &after]);
+            (entry.sequence, entry.shader, entry.outcome, entry.fragments) = (sequence, shader, outcome, fragments);
         }
-        self.add_entry(event, &target.sites, [&before, &after], drawn);
         Ok(())
     }
 
-    fn add_entry(&mut self, event: usize, sites: &Sites, [before, after]: [&Stored; 2], drawn: Drawn) {
+    /// The replay has paused.
+    fn redraw(
+        &mut self,
+        replay: &Replay,
+        target: &Target,
+        mut log: fragments::Log,
+        sequence: Option<u32>,
+        [before, after]: [&Stored; 2],
+    ) -> Result<Vec<Fragment>> {
+        if log.state.alpha_to_coverage && !log.fragments.is_empty() {
+            alpha_coverage::apply(&replay.gpu, target.site(), &mut log)?;
+        }
+        let (fragments, end) = redraw::redraw(&replay.gpu, target, &log, sequence, before)?;
+        if target.sites.agree(&end, after) {
+            return Ok(fragments);
+        }
+        for other in log.alternatives(target, target.sites.decode(before).depth) {
+            let (fragments, end) = redraw::redraw(&replay.gpu, target, &other, sequence, before)?;
+            if target.sites.agree(&end, after) {
+                return Ok(fragments);
+            }
+        }
+        self.notes.push(format!(
+            "event {}: its fragments, drawn one at a time, do not end in what the draw itself left; trust the \
+             event's values over the fragments'",
+            self.capture.event_ref(self.cursor.event()).event
+        ));
+        Ok(fragments)
+    }
+
+    fn add_entry(&mut self, event: usize, sites: &Sites, [before, after]: [&Stored; 2]) -> &mut HistoryEntry {
         let number = self.capture.event_ref(event).event;
         if self.own.part_of(before) != self.latest {
             self.notes.push(format!("the pixel changed before event {number} in a way that the history does not list"));
         }
         self.latest = self.own.part_of(after);
-        self.entries.push(HistoryEntry {
+        self.entries.push_mut(HistoryEntry {
             event: number,
             kind: self.capture.events[event].kind,
             call: self.capture.call_name(event).into(),
             sequence: None,
             text: self.capture.event_text(event),
             labels: self.capture.labels(event).to_vec(),
-            outcome: drawn.outcome,
+            outcome: Outcome::Passed,
             before: sites.decode(before),
             after: sites.decode(after),
-            fragment_shader: drawn.shader,
-            fragments: drawn.fragments,
-        });
+            shader: None,
+            fragments: Vec::new(),
+            stores: Vec::new(),
+            source: None,
+        })
     }
+}
+
+fn earlier_write(capture: &Capture, site: Site, frame_start: usize) -> Option<EventRef> {
+    let mut frames = capture.frames.iter().rev().filter(|frame| frame.events.start < frame_start);
+    let last = frames.find_map(|frame| Plan::new(capture, site, frame.events.clone()).last_event());
+    last.map(|event| capture.event_ref(event))
 }
 
 /// The outcome of the fragment that got furthest. The back of a closed mesh is always culled, which explains nothing.

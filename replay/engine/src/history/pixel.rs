@@ -4,8 +4,9 @@ use crate::error::{Error, Result};
 use crate::gpu::{Part, Shape};
 use crate::image::{Slice, aspect_of};
 use crate::replay::Replay;
+use framelight_model::reads::Place;
 use framelight_model::texel;
-use framelight_protocol::{Aspect, Color, PixelValue};
+use framelight_protocol::{Aspect, Color, PixelValue, Subresource};
 use framelight_state::Id;
 
 /// One sample of one pixel, in all of its image's aspects.
@@ -19,6 +20,8 @@ pub struct Site {
     pub y: u32,
     pub z: u32,
     pub sample: u32,
+    /// The one that was asked about.
+    pub aspect: Option<Aspect>,
 }
 
 impl Site {
@@ -29,15 +32,34 @@ impl Site {
                 "pixel {x},{y} is outside {image}, which is {width}×{height} there"
             )));
         }
-        if shape.format.block_extent != [1; 3] || !shape.format.planes.is_empty() {
-            return Err(Error::Unsupported(format!(
-                "{image} is {}, which nothing draws to and whose pixels are not stored one by one; its resource page \
-                 lists the events that write it",
-                slice.description.format
-            )));
-        }
         let at = slice.subresource;
-        Ok(Self { image: image.id, shape, mip: at.mip, layer: at.layer, x, y, z: at.slice, sample: at.sample })
+        Ok(Self {
+            image: image.id,
+            shape,
+            mip: at.mip,
+            layer: at.layer,
+            x,
+            y,
+            z: at.slice,
+            sample: at.sample,
+            aspect: at.aspect,
+        })
+    }
+
+    pub fn place(&self) -> Place {
+        let Self { mip, layer, z: slice, sample, aspect, x, y, .. } = *self;
+        Place { subresource: Subresource { mip, layer, slice, sample, aspect }, x, y }
+    }
+
+    /// If not, as in a compressed or planar image, the bytes that stand for it are those of its decoded channels.
+    fn is_stored_alone(&self) -> bool {
+        self.shape.format.block_extent == [1; 3] && self.shape.format.planes.is_empty()
+    }
+
+    fn read_decoded(&self, replay: &mut Replay) -> Result<Stored> {
+        let slice = Slice::find(&replay.capture, self.image, self.place().subresource)?;
+        let color = crate::image::decode(replay, &slice)?.get(self.x, self.y).map(Color::to_f32);
+        Ok(Stored([bytemuck::bytes_of(&color.unwrap_or_default()).to_vec(), Vec::new(), Vec::new()]))
     }
 
     pub fn is_color(&self) -> bool {
@@ -94,6 +116,9 @@ impl Sites {
     }
 
     pub fn read(&self, replay: &mut Replay) -> Result<Stored> {
+        if let Some(site) = self.color.filter(|site| !site.is_stored_alone()) {
+            return site.read_decoded(replay);
+        }
         let mut copies = Vec::new();
         for (site, part) in self.iter().flat_map(|site| site.parts().map(move |part| (site, part))) {
             copies.push((site, part, replay.read_image(site.image, part, site.sample)?));
@@ -114,7 +139,12 @@ impl Sites {
     pub fn decode(&self, stored: &Stored) -> PixelValue {
         let decode = |site: Option<Site>, aspect| texel::decode(site?.shape.format.value, aspect, stored.get(aspect));
         PixelValue {
-            color: decode(self.color, Aspect::Color),
+            color: match self.color {
+                Some(site) if !site.is_stored_alone() => {
+                    bytemuck::try_pod_read_unaligned(stored.get(Aspect::Color)).ok().map(Color::Float)
+                }
+                site => decode(site, Aspect::Color),
+            },
             depth: decode(self.depth_stencil, Aspect::Depth).map(|depth| Color::to_f32(depth)[0]),
             stencil: stored.get(Aspect::Stencil).first().copied(),
         }

@@ -4,11 +4,11 @@ use super::pixel::{Site, Sites};
 use crate::gpu::Shape;
 use ash::vk;
 use framelight_model::{Capture, EventKind, Role};
+use framelight_protocol::Read;
 use framelight_schema::format::{ASPECT_COLOR, ASPECT_STENCIL};
 use framelight_schema::{Call, Handle, Value, f};
 use framelight_shader::spirv::BuiltIn;
 use framelight_state::Id;
-use framelight_state::effects::transfer_arguments;
 use framelight_state::image::{IMAGE_TYPE_3D, ImageInfo};
 use framelight_state::layouts::UNDEFINED;
 use framelight_state::pass::{LOAD_OP_CLEAR, LOAD_OP_DONT_CARE, Pass, Reference, Subpass};
@@ -20,6 +20,15 @@ pub struct Write {
     pub sites: Sites,
     /// If not, it is listed only when the pixel changes.
     pub is_certain: bool,
+    pub source: Option<Read>,
+    /// The event is a dispatch, which can log its stores.
+    pub is_dispatch: bool,
+}
+
+impl Write {
+    fn at(event: usize, sites: Sites, is_certain: bool) -> Self {
+        Self { events: event..=event, sites, is_certain, source: None, is_dispatch: false }
+    }
 }
 
 /// A subpass that has the pixel in an attachment.
@@ -36,6 +45,12 @@ pub struct Target {
 }
 
 impl Target {
+    /// The subpass of a draw, if it has the pixel.
+    pub fn of_draw(capture: &Capture, site: Site, event: usize) -> Option<Self> {
+        let (pass, subpass) = capture.subpass_at(event)?;
+        Some(Attachments { capture, pass, subpass }.target(site, event..event + 1)?.0)
+    }
+
     pub fn site(&self) -> &Site {
         self.sites.iter().next().expect("a target has the pixel that it was made for")
     }
@@ -49,33 +64,24 @@ pub struct Plan {
     targets: Vec<Target>,
     /// No event from here on touches the pixel.
     pub end: usize,
-    pub notes: Vec<String>,
 }
 
 impl Plan {
     pub fn new(capture: &Capture, site: Site, events: Range<usize>) -> Self {
-        let mut plan = Self {
-            writes: Vec::new(),
-            by_last_event: Vec::new(),
-            targets: Vec::new(),
-            end: events.start,
-            notes: Vec::new(),
-        };
+        let mut plan = Self { writes: Vec::new(), by_last_event: Vec::new(), targets: Vec::new(), end: events.start };
         let Some(info) = capture.image_info(site.image) else { return plan };
         let is_storage = info.usage & vk::ImageUsageFlags::STORAGE.as_raw() != 0;
         let mut cursor = capture.cursor();
         for event in events.clone() {
             let call = capture.event_call(event);
+            let source = call.and_then(|call| capture.transfer_source(call, site.image, site.place()));
             let is_certain = match (capture.events[event].kind, call) {
                 (EventKind::BeginPass, _) => {
                     plan.add_pass(capture, site, event, events.end);
                     continue;
                 }
-                (EventKind::Clear | EventKind::Copy | EventKind::Host, Some(call))
-                    if covers(capture, call, info, &site) =>
-                {
-                    true
-                }
+                _ if source.is_some() => true,
+                (EventKind::Clear, Some(call)) if clears_image(call, info, &site) => true,
                 (EventKind::Copy, Some(call)) if copies_indirectly(call, site.image) => false,
                 (EventKind::Host, Some(call)) if rebinds(call, site.image) => false,
                 (EventKind::Barrier, Some(call)) if discards(call, site.image) => false,
@@ -91,7 +97,8 @@ impl Plan {
                 }
                 _ => continue,
             };
-            plan.writes.push(Write { events: event..=event, sites: Sites::of(site), is_certain });
+            let is_dispatch = capture.events[event].kind == EventKind::Dispatch && capture.generated(event).is_none();
+            plan.writes.push(Write { source, is_dispatch, ..Write::at(event, Sites::of(site), is_certain) });
         }
         plan.writes.sort_by_key(|write| *write.events.start());
         plan.by_last_event = (0..plan.writes.len()).collect();
@@ -103,6 +110,12 @@ impl Plan {
             target.is_last_influence = !reads_itself && !is_storage && last_write <= target.events.end;
         }
         plan
+    }
+
+    /// The last that may write to the pixel.
+    pub fn last_event(&self) -> Option<usize> {
+        let writes = self.writes.iter().map(|write| *write.events.end());
+        writes.chain(self.targets.iter().map(|target| target.events.end - 1)).max()
     }
 
     pub fn writes_from(&self, event: usize) -> impl Iterator<Item = (usize, &Write)> {
@@ -138,19 +151,15 @@ impl Plan {
                 .iter()
                 .zip(&subpass.resolves)
                 .chain([(&subpass.depth_stencil, &subpass.depth_stencil_resolve)]);
-            let resolve = resolves.find(|(_, to)| !pass.is_suspending && attachments.layer_in(**to, &site).is_some());
-            if let Some(source) = resolve.and_then(|(from, _)| attachments.site_in(*from, &site, 0)) {
+            let source =
+                resolves.find_map(|(from, to)| attachments.site_in(*from, &site, attachments.layer_in(*to, &site)?));
+            if let Some(source) = source.filter(|_| !pass.is_suspending) {
                 // Any stop inside a pass makes its resolves, so the value before is read outside it.
                 self.writes.push(Write {
                     events: begin..=end.min(limit - 1),
-                    sites: Sites::of(site),
-                    is_certain: true,
+                    source: Some(capture.resolve_source(source.image, source.place())),
+                    ..Write::at(begin, Sites::of(site), true)
                 });
-                let note = format!(
-                    "the pixel is resolved from {}, whose history has the draws",
-                    capture.link(Handle::Image, source.image)
-                );
-                self.notes.extend((!self.notes.contains(&note)).then_some(note));
             }
             let Some((target, attachment, layer)) = attachments.target(site, start + 1..end) else {
                 continue;
@@ -161,16 +170,12 @@ impl Plan {
                     [(aspects & !ASPECT_STENCIL, attachment.main), (aspects & ASPECT_STENCIL, attachment.stencil)];
                 let any_is = |op| parts.iter().any(|(aspects, part)| *aspects != 0 && part.load_op == op);
                 if any_is(LOAD_OP_CLEAR) || any_is(LOAD_OP_DONT_CARE) {
-                    self.writes.push(Write {
-                        events: begin..=begin,
-                        sites: target.sites,
-                        is_certain: any_is(LOAD_OP_CLEAR),
-                    });
+                    self.writes.push(Write::at(begin, target.sites, any_is(LOAD_OP_CLEAR)));
                 }
             }
             for event in target.events.clone().filter(|&event| capture.events[event].kind == EventKind::Clear) {
                 if capture.event_call(event).is_some_and(|call| clears_attachment(call, &target, layer)) {
-                    self.writes.push(Write { events: event..=event, sites: target.sites, is_certain: true });
+                    self.writes.push(Write::at(event, target.sites, true));
                 }
             }
             self.targets.push(target);
@@ -211,7 +216,21 @@ impl Attachments<'_> {
     fn site_in(&self, reference: Option<Reference>, site: &Site, layer: u32) -> Option<Site> {
         let (image, info, mip, first) = self.start_of(reference)?;
         let (layer, z) = if info.image_type == IMAGE_TYPE_3D { (0, first + layer) } else { (first + layer, 0) };
-        Some(Site { image, shape: Shape::of(info), mip, layer, z, sample: site.sample.min(info.samples - 1), ..*site })
+        let aspect = if info.format.has_depth() || info.format.has_stencil() {
+            site.aspect.filter(|_| !site.is_color())
+        } else {
+            site.aspect
+        };
+        Some(Site {
+            image,
+            shape: Shape::of(info),
+            aspect,
+            mip,
+            layer,
+            z,
+            sample: site.sample.min(info.samples - 1),
+            ..*site
+        })
     }
 
     /// Also gives the position of the attachment that has the pixel, and the subpass's layer that does.
@@ -242,12 +261,12 @@ fn within(start: i64, length: i64, at: u32) -> bool {
     (start..start + length).contains(&at.into())
 }
 
-fn contains(offset: [i32; 2], extent: [u32; 2], site: &Site) -> bool {
+pub fn contains(offset: [i32; 2], extent: [u32; 2], site: &Site) -> bool {
     within(offset[0].into(), extent[0].into(), site.x) && within(offset[1].into(), extent[1].into(), site.y)
 }
 
 /// Whether a `VkRect2D` holds the pixel.
-pub fn rect_contains(rect: Value, site: &Site) -> bool {
+fn rect_contains(rect: Value, site: &Site) -> bool {
     let offset = [f::x, f::y].map(|axis| rect.get(f::offset).get(axis).i32());
     contains(offset, [f::width, f::height].map(|axis| rect.get(f::extent).get(axis).u32()), site)
 }
@@ -281,35 +300,9 @@ fn discards(barrier: Call, image: Id) -> bool {
     barriers.any(|it| it.get(f::image).handle() == image && it.get(f::oldLayout).u32() == UNDEFINED)
 }
 
-/// Whether a clear, copy, blit or resolve outside a pass writes the pixel.
-fn covers(capture: &Capture, call: Call, info: &ImageInfo, site: &Site) -> bool {
-    let has_subresource = |range: Value| {
-        let range = info.subresources(range);
-        range.mips.contains(&site.mip) && range.layers.contains(&site.layer)
-    };
-    if call.get(f::image).handle() == site.image {
-        return call.get(f::pRanges).iter().any(has_subresource);
-    }
-    let arguments = transfer_arguments(call);
-    // A copy from a compressed image counts its extent in the texels of the source, a block for each of ours.
-    let source = capture.image_info(arguments.get(f::srcImage).handle());
-    let block = source.map_or([1; 3], |source| source.format.block_extent);
-    let has_pixel = |region: Value| {
-        let axes = [(f::x, f::width, site.x), (f::y, f::height, site.y), (f::z, f::depth, site.z)];
-        axes.into_iter().zip(block).all(|((axis, side, at), block)| match region.get(f::dstOffsets).present() {
-            Some(corners) => {
-                let [a, b] = [0, 1].map(|corner| i64::from(corners.at(corner).get(axis).i32()));
-                within(a.min(b), (a - b).abs(), at)
-            }
-            None => {
-                let start = region.get(f::dstOffset).or(region.get(f::imageOffset)).get(axis).i32();
-                let length = region.get(f::extent).or(region.get(f::imageExtent)).get(side).u32();
-                within(start.into(), length.div_ceil(block).into(), at)
-            }
-        })
-    };
-    let writes = |region: Value| {
-        has_subresource(region.get(f::dstSubresource).or(region.get(f::imageSubresource))) && has_pixel(region)
-    };
-    arguments.get(f::dstImage).handle() == site.image && arguments.get(f::pRegions).iter().any(writes)
+/// For a clear outside a pass.
+fn clears_image(call: Call, info: &ImageInfo, site: &Site) -> bool {
+    let mut ranges = call.get(f::pRanges).iter().map(|range| info.subresources(range));
+    call.get(f::image).handle() == site.image
+        && ranges.any(|range| range.mips.contains(&site.mip) && range.layers.contains(&site.layer))
 }

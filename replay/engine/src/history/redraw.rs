@@ -4,12 +4,14 @@ use super::draw_state::DrawState;
 use super::fragments::Log;
 use super::pixel::{Site, Stored};
 use super::plan::Target;
+use super::reasons::{self, Rejection};
 use crate::error::Result;
 use crate::gpu::{Gpu, Image, Part, Queries, ScreenPass, ScreenState, Shader, Shape};
 use crate::image::aspect_of;
 use ash::vk;
-use framelight_protocol::{Color, Fragment, Outcome, PixelValue};
+use framelight_protocol::{Color, Fragment, Invocation, PixelValue};
 use framelight_shader::patch::LoggedFragment;
+use std::collections::hash_map::Entry;
 use std::rc::Rc;
 
 /// The room for one aspect's bytes: a multiple of four, and of the size of every texel that can be drawn to.
@@ -19,40 +21,44 @@ const SLOT_SIZE: usize = 96;
 pub fn redraw(
     gpu: &Rc<Gpu>,
     target: &Target,
-    state: &DrawState,
     log: &Log,
+    sequence: Option<u32>,
     before: &Stored,
 ) -> Result<(Vec<Fragment>, Stored)> {
-    let rejections: Vec<_> = log.fragments.iter().map(|fragment| rejection(target, state, log, fragment)).collect();
-    // A shader that asks for early tests has made their writes by the time that it discards.
-    let is_tested =
-        |rejection: &Option<Outcome>| rejection.is_none_or(|it| it == Outcome::Discard && log.shader.tests_early);
-    let tested: Vec<_> = log.fragments.iter().zip(&rejections).filter(|(_, it)| is_tested(it)).map(|it| it.0).collect();
-    let mut results =
-        if tested.is_empty() { Vec::new() } else { run(gpu, target, state, log, &tested, before)? }.into_iter();
+    let (contents, shader) = (&log.contents, &log.contents.shader);
+    let rejections: Vec<_> = log.fragments.iter().map(|it| reasons::before_tests(target, log, it)).collect();
+    // A shader that asks for early tests has made their writes by the time that it gives up a sample.
+    let is_in_mask = log.state.sample_mask >> (target.site().sample % 32) & 1 == 1;
+    let is_tested = |rejection: &Option<Rejection>| {
+        rejection.as_ref().is_none_or(|(outcome, _)| shader.tests_early && is_in_mask && outcome.is_after_shading())
+    };
+    let writes_color = shader.writes_color && !log.state.blend.color_write_mask.is_empty();
+    let tested = log.fragments.iter().zip(&rejections).filter(|(_, rejection)| is_tested(rejection));
+    let tested: Vec<_> = tested.map(|(it, rejection)| (&it.logged, rejection.is_none() && writes_color)).collect();
+    let mut results = if tested.is_empty() { Vec::new() } else { run(gpu, target, log, &tested, before)? }.into_iter();
 
     let (mut fragments, mut current) = (Vec::new(), before.clone());
-    for (logged, rejection) in log.fragments.iter().zip(rejections) {
-        let before = target.sites.decode(&current);
+    for (candidate, rejection) in log.fragments.iter().zip(rejections) {
+        let (logged, before) = (&candidate.logged, target.sites.decode(&current));
         let result = if is_tested(&rejection) { results.next() } else { None };
-        let passed = result.as_ref().is_some_and(|(passed, _)| *passed);
+        let has_failed = result.as_ref().is_some_and(|(passed, _)| !passed);
         current = result.map_or(current, |(_, after)| after);
-        let outcome = match rejection {
-            Some(outcome) if passed || !is_tested(&rejection) => outcome,
-            _ if !passed => failed_test(state, logged, before),
-            _ if target.color.is_some() && !writes_color(state, log) => Outcome::WriteMask,
-            _ => Outcome::Passed,
-        };
-        let color = target.color.filter(|_| log.shader.writes_color && !logged.discarded);
+        let rejection = has_failed.then(|| reasons::failed_test(log, logged, before)).or(rejection);
+        let (outcome, reason) = rejection.map_or_else(|| reasons::written(target, log), |it| (it.0, Some(it.1)));
+        let color = target.color.filter(|_| shader.writes_color && !logged.discarded);
         fragments.push(Fragment {
-            primitive: log.shader.has_primitive.then_some(logged.primitive),
-            instance: log.shader.has_instance.then_some(logged.instance),
+            draw: logged.draw,
+            instance: (contents.has_key && !contents.is_mesh).then_some(logged.instance),
+            workgroup: (contents.has_key && contents.is_mesh).then_some(logged.instance),
+            primitive: contents.has_primitive.then_some(logged.primitive),
+            invocation: candidate.index.map(|index| Invocation::Fragment { sequence, index }),
             front_facing: Some(logged.front_facing),
             outcome,
+            reason,
             output: PixelValue {
                 color: color.map(|(_, format)| output_color(format, logged.color)).transpose()?,
                 depth: Some(logged.depth),
-                stencil: None,
+                stencil: (shader.writes_stencil && !logged.discarded).then_some(logged.written_stencil as u8),
             },
             before,
             after: target.sites.decode(&current),
@@ -61,36 +67,7 @@ pub fn redraw(
     Ok((fragments, current))
 }
 
-/// What stops a fragment before the depth and stencil tests.
-fn rejection(target: &Target, state: &DrawState, log: &Log, fragment: &LoggedFragment) -> Option<Outcome> {
-    let is_masked_by_shader =
-        log.shader.writes_coverage && fragment.written_coverage >> (target.site().sample % 32) & 1 == 0;
-    let reasons = [
-        (state.culls(fragment.front_facing), Outcome::Culled),
-        (!state.is_in_scissor, Outcome::Scissor),
-        (!state.is_in_sample_mask, Outcome::SampleMask),
-        (fragment.discarded, Outcome::Discard),
-        (is_masked_by_shader, Outcome::SampleMask),
-    ];
-    reasons.into_iter().find(|(applies, _)| *applies).map(|(_, outcome)| outcome)
-}
-
-/// The GPU has said that one of them failed. The first two compare only stored values, so they can be told exactly.
-fn failed_test(state: &DrawState, fragment: &LoggedFragment, before: PixelValue) -> Outcome {
-    if before.depth.is_some_and(|depth| !state.passes_depth_bounds(depth)) {
-        Outcome::DepthBounds
-    } else if before.stencil.is_some_and(|stencil| !state.passes_stencil(fragment.front_facing, stencil)) {
-        Outcome::Stencil
-    } else {
-        Outcome::Depth
-    }
-}
-
-fn writes_color(state: &DrawState, log: &Log) -> bool {
-    log.shader.writes_color && !state.blend.color_write_mask.is_empty()
-}
-
-fn output_color(format: vk::Format, bits: [u32; 4]) -> Result<Color> {
+pub fn output_color(format: vk::Format, bits: [u32; 4]) -> Result<Color> {
     Ok(match Shader::scalar_for(Shape::flat(format, 1, 1)?.format) {
         "u32" => Color::Uint(bits),
         "i32" => Color::Sint(bits.map(u32::cast_signed)),
@@ -98,13 +75,12 @@ fn output_color(format: vk::Format, bits: [u32; 4]) -> Result<Color> {
     })
 }
 
-/// For each fragment, whether it passed the tests, and the pixel after it.
+/// For each fragment and whether it has a colour to write: whether it passed the tests, and the pixel after it.
 fn run(
     gpu: &Rc<Gpu>,
     target: &Target,
-    state: &DrawState,
     log: &Log,
-    fragments: &[&LoggedFragment],
+    fragments: &[(&LoggedFragment, bool)],
     before: &Stored,
 ) -> Result<Vec<(bool, Stored)>> {
     let scratch = |format, usage| Image::scratch(gpu, Shape::flat(format, 1, 1)?, usage);
@@ -120,9 +96,13 @@ fn run(
         gpu.barrier();
     }
 
-    let pass = |blend: vk::PipelineColorBlendAttachmentState| {
+    let pass = |writes_color: bool, reference: Option<u8>| {
+        let DrawState { blend, blend_constants, logic_op, mut tests, .. } = log.state;
+        if let Some(reference) = reference {
+            (tests.front.reference, tests.back.reference) = (reference.into(), reference.into());
+        }
+        let blend = if writes_color { blend } else { Default::default() };
         let fragment_shader = &fragment_shader(color.as_ref(), blend);
-        let DrawState { blend_constants, logic_op, tests, .. } = *state;
         let (color, depth_stencil) = (color.as_ref(), depth_stencil.as_ref());
         ScreenPass::new(
             gpu,
@@ -138,16 +118,23 @@ fn run(
             },
         )
     };
-    let whole = pass(if writes_color(state, log) { state.blend } else { Default::default() })?;
-    let tests_only =
-        fragments.iter().any(|fragment| fragment.discarded).then(|| pass(Default::default())).transpose()?;
+    let mut passes = rustc_hash::FxHashMap::default();
     let mut queries = Queries::new(gpu, vk::QueryType::OCCLUSION, fragments.len() as u32)?;
     let values = gpu.readback((fragments.len() * parts.len() * SLOT_SIZE) as u64)?;
     let mut slots = (0..).step_by(SLOT_SIZE);
-    for fragment in fragments {
-        let constants = [&fragment.color[..], &fragment.second_color, &[fragment.depth.to_bits()]].concat();
+    let is_float = color.as_ref().is_some_and(|image| Shader::scalar_for(image.shape.format) == "f32");
+    for &(fragment, writes_color) in fragments {
+        let mut constants = [&fragment.color[..], &fragment.second_color, &[fragment.depth.to_bits()]].concat();
+        if log.state.alpha_to_one && is_float {
+            constants[3] = 1f32.to_bits();
+        }
+        let reference = log.contents.shader.writes_stencil.then_some(fragment.written_stencil as u8);
+        let pass = match passes.entry((writes_color, reference)) {
+            Entry::Occupied(known) => known.into_mut(),
+            Entry::Vacant(unknown) => unknown.insert(pass(writes_color, reference)?),
+        };
         queries.begin(1);
-        tests_only.as_ref().filter(|_| fragment.discarded).unwrap_or(&whole).draw(&constants, fragment.front_facing);
+        pass.draw(&constants, fragment.front_facing);
         queries.end();
         parts
             .iter()

@@ -201,10 +201,9 @@ fn edit(shaders: &mut Shaders, last: Stage, stream: &VertexStream) -> Result<(),
     for stage in &mut shaders.stages {
         stage.words = match stream.key_location {
             _ if stage.kind == last => stream.apply(code_of(stage))?,
-            Some(location) if stage.kind == Stages::VERTEX => {
-                patch::pass_primitive_key(&stage.words, &stage.entry_point, location, has_draw_index)?
+            Some(location) => {
+                patch::pass_primitive_key(&stage.words, stage.model, &stage.entry_point, location, has_draw_index)?
             }
-            Some(location) => patch::forward_primitive_key(code_of(stage), location)?,
             None => continue,
         };
     }

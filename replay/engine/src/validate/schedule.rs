@@ -150,7 +150,7 @@ impl Planner<'_> {
         Some(larger.map_or(source, |(_, source)| *source))
     }
 
-    /// A poll that succeeds at once is not in a capture. But a program that resets a fence, records a command buffer
+    /// An event or a query may tell a program of finished work unseen. But one that resets a fence, records a command buffer
     /// anew or puts a buffer in the place of another has to know that their work is done.
     fn follow_host(&mut self, calls: &[(usize, Call)]) {
         use Command::*;

@@ -184,6 +184,7 @@ impl Variants {
         let start: &[u8] = bytemuck::cast_slice(start);
         gpu.zero_buffer(buffer.handle(), 0..size)?;
         if !start.is_empty() {
+            gpu.barrier();
             let region = vk::BufferCopy::default().size(start.len() as u64);
             gpu.copy_buffer(gpu.stage(start)?.handle(), buffer.handle(), &[region]);
         }
@@ -193,6 +194,7 @@ impl Variants {
         run(replay, &|replay| program.bind_buffer(replay, set, spare_heap))?;
         replay.pause()?;
         gpu.disturb_bound_state();
+        gpu.barrier();
         let copy = gpu.readback(size)?;
         gpu.copy_buffer(buffer.handle(), copy.handle(), &[vk::BufferCopy::default().size(size)]);
         Ok(copy)

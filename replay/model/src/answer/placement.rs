@@ -2,7 +2,6 @@
 
 use super::values::named;
 use crate::Capture;
-use ash::vk::MemoryPropertyFlags;
 use framelight_protocol::{Allocation, Field, Resident, Value};
 use framelight_schema::{Handle, Struct, f};
 use framelight_state::saved::{Detail, Object};
@@ -48,10 +47,10 @@ impl Capture {
         let index = info.get(f::memoryTypeIndex).u32();
         fields.extend([Field::new("memory_allocation_size", allocation.size), Field::new("memory_type", index)]);
         if let Some(&flags) = self.summary.system.memory_types.get(index as usize) {
-            // A type is device-local just when its heap is.
-            let is_local = MemoryPropertyFlags::from_raw(flags).contains(MemoryPropertyFlags::DEVICE_LOCAL);
             fields.push(Field::new("memory_properties", named("VkMemoryPropertyFlagBits", flags)));
-            fields.push(Field::new("memory_heap", if is_local { "device-local" } else { "host" }));
+        }
+        if let Some(&(heap, size)) = self.summary.system.memory_heaps.get(index as usize) {
+            fields.extend([Field::new("memory_heap", heap), Field::new("memory_heap_size", size)]);
         }
         let dedicated = info.next(Struct::VkMemoryDedicatedAllocateInfo);
         let is_dedicated = [f::image, f::buffer].iter().any(|name| dedicated.get(*name).handle() != 0);

@@ -157,6 +157,14 @@ impl Editor {
         self.annotations.iter().find(matches).map(|annotation| annotation.at(3))
     }
 
+    /// The debug name of an id, or of a member of that struct.
+    pub fn debug_name(&self, target: u32, member: Option<u32>) -> Option<String> {
+        let (op, start) = member.map_or((Op::Name, vec![target]), |member| (Op::MemberName, vec![target, member]));
+        let words = self.debug.iter().filter(|it| it.op() == op).find_map(|it| it.operands.strip_prefix(&start[..]))?;
+        let bytes: Vec<_> = words.iter().flat_map(|word| word.to_le_bytes()).take_while(|byte| *byte != 0).collect();
+        (!bytes.is_empty()).then(|| String::from_utf8_lossy(&bytes).into_owned())
+    }
+
     /// The instruction that declares a number, vector, matrix, array, struct or pointer type.
     pub fn type_of(&self, id: u32) -> Option<&Instruction> {
         let types = Op::TypeVoid as u16..=Op::TypePointer as u16;
@@ -196,6 +204,13 @@ impl Editor {
     pub fn constant(&mut self, value: u32) -> u32 {
         let (uint, id) = (self.uint(), self.new_id());
         self.globals.push(Instruction::new(Op::Constant, &[uint, id, value]));
+        id
+    }
+
+    /// The zero of a type.
+    pub fn null(&mut self, ty: u32) -> u32 {
+        let id = self.new_id();
+        self.globals.push(Instruction::new(Op::ConstantNull, &[ty, id]));
         id
     }
 

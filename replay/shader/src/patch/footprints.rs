@@ -5,7 +5,8 @@
 
 use super::PatchError;
 use super::editor::{Editor, Entry, Instruction};
-use spirv::{BuiltIn, Capability, Decoration, Dim, ExecutionModel, Op, Scope, StorageClass};
+use super::log_buffer::LogBuffer;
+use spirv::{BuiltIn, Capability, Decoration, Dim, ExecutionModel, Op};
 use std::collections::HashMap;
 
 /// From this many texels for each pixel, a read counts as minified. The second level of a chain would have four.
@@ -104,7 +105,7 @@ fn emit_note(editor: &mut Editor, read: &Instruction, (image_type, has_layers): 
 fn emit_tally(editor: &mut Editor, entry: &mut Entry, set: u32) -> u32 {
     let (uint, float) = (editor.uint(), editor.float());
     let (void, bool) = (editor.shared_type(Op::TypeVoid, &[]), editor.shared_type(Op::TypeBool, &[]));
-    let (buffer, word_pointer) = declare_buffer(editor, entry, set);
+    let buffer = LogBuffer::declare(editor, entry, set);
     let signature = editor.shared_type(Op::TypeFunction, &[void, uint, uint, uint, float, float]);
     let function = editor.emit(Op::Function, void, &[0, signature]);
     let [width, height, levels, u, v] =
@@ -146,9 +147,7 @@ fn emit_tally(editor: &mut Editor, entry: &mut Entry, set: u32) -> u32 {
     editor.emit_void(Op::BranchConditional, &[is_chosen, chosen, end]);
 
     editor.emit_void(Op::Label, &[chosen]);
-    // Under the Vulkan memory model, device scope is an optional feature.
-    let scope = if editor.has_capability(Capability::VulkanMemoryModel) { Scope::QueueFamily } else { Scope::Device };
-    let [zero, one, scope] = [0, 1, scope as u32].map(|value| editor.constant(value));
+    let [zero, one] = [0, 1].map(|value| editor.constant(value));
     let mut slot = zero;
     for (value, weight) in [width, height, levels].into_iter().zip(WEIGHTS) {
         let term = with(editor, Op::IMul, uint, value, weight);
@@ -159,30 +158,11 @@ fn emit_tally(editor: &mut Editor, entry: &mut Entry, set: u32) -> u32 {
     let [minified, steps] = [one, steps].map(|value| editor.emit(Op::Select, uint, &[is_minified, value, zero]));
     for (word, amount) in (0..).zip([one, minified, steps]) {
         let index = with(editor, Op::IAdd, uint, first, word);
-        let pointer = editor.emit(Op::AccessChain, word_pointer, &[buffer, zero, index]);
-        editor.emit(Op::AtomicIAdd, uint, &[pointer, scope, zero, amount]);
+        buffer.add(editor, index, amount);
     }
     editor.emit_void(Op::Branch, &[end]);
     editor.emit_void(Op::Label, &[end]);
     editor.emit_void(Op::Return, &[]);
     editor.emit_void(Op::FunctionEnd, &[]);
     function
-}
-
-/// Returns the variable, and the type of a pointer to one of its words.
-fn declare_buffer(editor: &mut Editor, entry: &mut Entry, set: u32) -> (u32, u32) {
-    let (class, block_kind) = match editor.is_at_least(3) {
-        true => (StorageClass::StorageBuffer, Decoration::Block),
-        false => (StorageClass::Uniform, Decoration::BufferBlock),
-    };
-    let uint = editor.uint();
-    let words = editor.new_type(Op::TypeRuntimeArray, &[uint]);
-    editor.decorate(words, Decoration::ArrayStride, &[4]);
-    let block = editor.new_type(Op::TypeStruct, &[words]);
-    editor.decorate(block, block_kind, &[]);
-    editor.decorate_member(block, 0, Decoration::Offset, 0);
-    let buffer = editor.variable(entry, class, block);
-    editor.decorate(buffer, Decoration::DescriptorSet, &[set]);
-    editor.decorate(buffer, Decoration::Binding, &[0]);
-    (buffer, editor.pointer(class, uint))
 }

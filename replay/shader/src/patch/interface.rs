@@ -2,10 +2,12 @@
 
 use super::PatchError;
 use super::editor::{Editor, Entry};
+use crate::ScalarKind;
 use spirv::{BuiltIn, Decoration, ExecutionModel, Op, StorageClass};
+use std::collections::{HashMap, HashSet};
 
 /// Deeper than any real interface type, and a stop for one that contains itself.
-const MAX_NESTING: u32 = 8;
+pub(super) const MAX_NESTING: u32 = 8;
 
 /// An id together with its type: for a variable, the type that it points to.
 #[derive(Clone, Copy)]
@@ -32,7 +34,10 @@ impl Editor {
         let variable = self.built_in(entry, StorageClass::Input, which).unwrap_or_else(|| {
             let id = self.variable(entry, StorageClass::Input, ty);
             self.decorate(id, Decoration::BuiltIn, &[which as u32]);
-            if matches!(which, BuiltIn::PrimitiveId | BuiltIn::SampleMask | BuiltIn::Layer | BuiltIn::ViewIndex) {
+            use BuiltIn::*;
+            if entry.model == ExecutionModel::Fragment
+                && matches!(which, PrimitiveId | SampleMask | Layer | ViewIndex | ViewportIndex)
+            {
                 self.decorate(id, Decoration::Flat, &[]);
             }
             Typed { id, ty }
@@ -63,6 +68,91 @@ impl Editor {
             scalar = Typed { id: self.emit(op, ty, &[scalar.id]), ty };
         }
         if scalar.ty == uint { scalar.id } else { self.emit(Op::Bitcast, uint, &[scalar.id]) }
+    }
+
+    /// The bits of a scalar, or of each component of a vector.
+    pub(super) fn component_bits(&mut self, value: Typed) -> Vec<u32> {
+        let Some(count) = self.type_of(value.ty).filter(|ty| ty.op() == Op::TypeVector).map(|ty| ty.at(2)) else {
+            return vec![self.bits(value)];
+        };
+        let component = |index| {
+            let scalar = self.element(value, index);
+            self.bits(scalar)
+        };
+        (0..count.min(4)).map(component).collect()
+    }
+
+    /// What a scalar or a vector is made of.
+    pub(super) fn scalar_kind(&self, ty: u32) -> ScalarKind {
+        let scalar =
+            self.type_of(ty).and_then(|it| if it.op() == Op::TypeVector { self.type_of(it.at(1)) } else { Some(it) });
+        match scalar.map(|it| (it.op(), it.at(2))) {
+            Some((Op::TypeInt, 0)) => ScalarKind::Uint,
+            Some((Op::TypeInt, _)) => ScalarKind::Int,
+            _ => ScalarKind::Float,
+        }
+    }
+
+    /// The type of each value.
+    pub(super) fn value_types(&self) -> HashMap<u32, u32> {
+        let is_type = |op: Op| (Op::TypeVoid as u32..=Op::TypeForwardPointer as u32).contains(&(op as u32));
+        let types: HashSet<_> = self.globals.iter().filter(|it| is_type(it.op())).map(|it| it.at(0)).collect();
+        // But for a type's own declaration, only a result type can be a type's id in first place.
+        let values =
+            self.globals.iter().chain(&self.functions).filter(|it| !is_type(it.op()) && types.contains(&it.at(0)));
+        values.map(|value| (value.at(1), value.at(0))).collect()
+    }
+
+    /// A pointer to a built-in output, be it a variable or a member of a block.
+    pub(super) fn emit_output_pointer(&mut self, entry: &Entry, which: BuiltIn) -> Option<Typed> {
+        self.built_in(entry, StorageClass::Output, which).or_else(|| {
+            let mut outputs = self.interface(entry, StorageClass::Output).into_iter();
+            let (block, member) = outputs.find_map(|it| Some((it, self.member_built_in(it.ty, which)?)))?;
+            let ty = self.type_of(block.ty)?.at(1 + member as usize);
+            let (pointer, member) = (self.pointer(StorageClass::Output, ty), self.constant(member));
+            Some(Typed { id: self.emit(Op::AccessChain, pointer, &[block.id, member]), ty })
+        })
+    }
+
+    /// The array of a mesh shader that holds a built-in, and the member of its elements if they are blocks.
+    pub(super) fn arrayed_output(&self, entry: &Entry, which: BuiltIn) -> Option<(Typed, Option<u32>)> {
+        let in_block = |array: Typed| Some((array, Some(self.member_built_in(self.type_of(array.ty)?.at(1), which)?)));
+        let alone = self.built_in(entry, StorageClass::Output, which).map(|array| (array, None));
+        alone.or_else(|| self.interface(entry, StorageClass::Output).into_iter().find_map(in_block))
+    }
+
+    pub(super) fn array_of(&mut self, element: u32, length: u32) -> u32 {
+        let length = self.constant(length);
+        self.new_type(Op::TypeArray, &[element, length])
+    }
+
+    fn member_built_in(&self, block: u32, which: BuiltIn) -> Option<u32> {
+        let members = self.type_of(block).filter(|ty| ty.op() == Op::TypeStruct)?.operands.len().saturating_sub(1);
+        (0..members as u32)
+            .find(|&member| self.member_decoration(block, member, Decoration::BuiltIn) == Some(which as u32))
+    }
+
+    pub(super) fn located(&mut self, entry: &mut Entry, class: StorageClass, ty: u32, location: u32) -> Typed {
+        let id = self.variable(entry, class, ty);
+        self.decorate(id, Decoration::Location, &[location]);
+        Typed { id, ty }
+    }
+
+    /// Makes the entry point the only one, and has `finish` emit code wherever its outputs for a vertex are complete.
+    pub(super) fn finish_each_vertex(&mut self, mut entry: Entry, mut finish: impl FnMut(&mut Self, &mut Entry)) {
+        let emits = entry.model == ExecutionModel::Geometry;
+        for instruction in std::mem::take(&mut self.functions) {
+            if emits && matches!(instruction.op(), Op::EmitVertex | Op::EmitStreamVertex) {
+                finish(self, &mut entry);
+            }
+            self.functions.push(instruction);
+        }
+        self.wrap(entry, |editor, entry| {
+            editor.emit_call(entry.function);
+            if !emits {
+                finish(editor, entry);
+            }
+        });
     }
 
     /// The location after those that a value of this type takes from `start` on.
@@ -98,10 +188,18 @@ pub fn first_free_location(words: &[u32], model: ExecutionModel, entry_point: &s
     let editor = Editor::parse(words)?;
     let class = if model == ExecutionModel::Fragment { StorageClass::Input } else { StorageClass::Output };
     let variables = editor.interface(&editor.entry(model, entry_point)?, class);
-    let ends = variables.iter().filter(|variable| editor.decoration(variable.id, Decoration::BuiltIn).is_none()).map(
-        |variable| {
-            editor.end_location(variable.ty, editor.decoration(variable.id, Decoration::Location).unwrap_or(0), 0)
-        },
-    );
+    let ends = variables.iter().filter(|variable| editor.decoration(variable.id, Decoration::BuiltIn).is_none());
+    let ends = ends.map(|variable| {
+        let has = |decoration| editor.decoration(variable.id, decoration).is_some();
+        // An array with an element for each vertex or primitive takes the locations of one element.
+        let is_arrayed = match model {
+            ExecutionModel::TessellationControl => !has(Decoration::Patch),
+            ExecutionModel::MeshEXT => true,
+            _ => has(Decoration::PerVertexKHR),
+        };
+        let array = editor.type_of(variable.ty).filter(|ty| is_arrayed && ty.op() == Op::TypeArray);
+        let start = editor.decoration(variable.id, Decoration::Location).unwrap_or(0);
+        editor.end_location(array.map_or(variable.ty, |array| array.at(1)), start, 0)
+    });
     Ok(ends.max().unwrap_or(0))
 }

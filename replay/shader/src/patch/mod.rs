@@ -6,11 +6,17 @@ mod editor;
 mod footprints;
 mod fragment_log;
 mod interface;
+mod log_buffer;
 mod meshlet_log;
+mod origins;
 mod outputs;
 mod primitive_key;
+mod read_log;
+mod store_log;
 mod stores;
 mod tally;
+mod unclip;
+mod varyings;
 mod vertex_stream;
 
 pub use address_lookup::AddressTable;
@@ -18,12 +24,18 @@ pub use addresses::Relocation;
 pub use footprints::{Footprints, MINIFIED, Reads};
 pub use fragment_log::{FragmentLog, LoggedFragment, LoggingShader, empty_fragment_shader};
 pub use interface::first_free_location;
+pub use log_buffer::{log_size, log_start, log_words};
 pub use meshlet_log::{Meshlet, MeshletLog};
+pub use origins::Slot;
 pub use outputs::{Output, Outputs, Specialised};
 pub use primitive_key::pass_primitive_key;
+pub use read_log::{Detail, LoggedRead, ReadKind, ReadLog, axes_of};
+pub use store_log::{LoggedStore, StoreLog};
 pub use stores::remove_stores;
 pub use tally::{Tallied, Tally, replaces_depth};
-pub use vertex_stream::{VertexStream, fix_view_index, forward_primitive_key};
+pub use unclip::{CLIP_LOCATIONS, unclip};
+pub use varyings::Varying;
+pub use vertex_stream::{VertexStream, fix_view_index};
 
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
 pub enum PatchError {

@@ -4,11 +4,9 @@ use super::PatchError;
 use super::editor::{Editor, Entry, Instruction};
 use super::interface::Typed;
 use super::outputs::{Output, Specialised};
+use super::primitive_key::GivenKey;
 use spirv::{BuiltIn, Capability, Decoration, ExecutionMode, ExecutionModel, Op, StorageClass};
 use std::ops::Range;
-
-/// `gl_MaxPatchVertices`, which is the length that compilers give to the inputs of tessellation shaders.
-const MAX_PATCH_VERTICES: u32 = 32;
 
 /// A vertex's record is the words of its outputs. After tessellation or geometry, the number of the patch or
 /// primitive that it came from follows, and then with `key_location` its instance and its draw.
@@ -60,8 +58,8 @@ impl VertexStream<'_> {
             words.push(editor.bits(primitive));
         }
         if let Some(location) = self.key_location {
-            let key = load_key(editor, entry, location);
-            words.extend([0, 1].map(|part| editor.element(key, part).id));
+            let key = GivenKey::declare(editor, entry, location).load(editor);
+            words.extend([1, 0].map(|part| editor.element(key, part).id));
         }
         let (quad, quads) = (editor.shared_type(Op::TypeVector, &[uint, 4]), self.window.len().div_ceil(4) as u32);
         for location in 0..quads {
@@ -111,58 +109,6 @@ impl VertexStream<'_> {
             }
         }
     }
-}
-
-/// Declares the key as an input, and loads that of the primitive's first vertex.
-fn load_key(editor: &mut Editor, entry: &mut Entry, location: u32) -> Typed {
-    use ExecutionMode::*;
-    let inputs = [(InputPoints, 1), (InputLines, 2), (InputLinesAdjacency, 4), (InputTrianglesAdjacency, 6)];
-    let length = match inputs.into_iter().find(|(mode, _)| editor.mode(entry, *mode).is_some()) {
-        Some((_, length)) => length,
-        None if entry.model == ExecutionModel::Geometry => 3,
-        None => MAX_PATCH_VERTICES,
-    };
-    let first = editor.constant(0);
-    let key = key_element(editor, entry, StorageClass::Input, location, (length, first));
-    editor.load(key)
-}
-
-/// Declares an array of keys of some length, and points to the element with an index.
-fn key_element(
-    editor: &mut Editor,
-    entry: &mut Entry,
-    class: StorageClass,
-    location: u32,
-    (length, index): (u32, u32),
-) -> Typed {
-    let (uint, length) = (editor.uint(), editor.constant(length));
-    let pair = editor.shared_type(Op::TypeVector, &[uint, 2]);
-    let array = editor.new_type(Op::TypeArray, &[pair, length]);
-    let (variable, pointer) = (editor.variable(entry, class, array), editor.pointer(class, pair));
-    editor.decorate(variable, Decoration::Location, &[location]);
-    Typed { id: editor.emit(Op::AccessChain, pointer, &[variable, index]), ty: pair }
-}
-
-/// Makes a tessellation shader hand the key at `location` to the next stage.
-pub fn forward_primitive_key(shader: Specialised, location: u32) -> Result<Vec<u32>, PatchError> {
-    let mut editor = Editor::parse(shader.words)?;
-    let entry = editor.entry(shader.model, shader.entry_point)?;
-    editor.wrap(entry, |editor, entry| {
-        let key = load_key(editor, entry, location);
-        let target = if shader.model == ExecutionModel::TessellationControl {
-            let length = editor.mode(entry, ExecutionMode::OutputVertices).unwrap_or(MAX_PATCH_VERTICES);
-            let uint = editor.uint();
-            let invocation = editor.load_built_in(entry, BuiltIn::InvocationId, uint);
-            key_element(editor, entry, StorageClass::Output, location, (length, invocation.id)).id
-        } else {
-            let variable = editor.variable(entry, StorageClass::Output, key.ty);
-            editor.decorate(variable, Decoration::Location, &[location]);
-            variable
-        };
-        editor.emit_void(Op::Store, &[target, key.id]);
-        editor.emit_call(entry.function);
-    });
-    Ok(editor.into_words())
 }
 
 /// Makes `gl_ViewIndex` a constant, so that one view of a multiview draw can run in a pass that has none.

@@ -79,6 +79,11 @@ impl<'a> Commands<'a> {
 
     /// Waits for all earlier work too.
     pub fn transition(self, image: &Image, layout: vk::ImageLayout) {
+        self.transition_range(image, image.range(), layout);
+    }
+
+    /// It is the only part of the image that is used.
+    pub fn transition_range(self, image: &Image, range: vk::ImageSubresourceRange, layout: vk::ImageLayout) {
         let barrier = vk::ImageMemoryBarrier::default()
             .src_access_mask(ANY_ACCESS)
             .dst_access_mask(ANY_ACCESS)
@@ -87,7 +92,7 @@ impl<'a> Commands<'a> {
             .src_queue_family_index(vk::QUEUE_FAMILY_IGNORED)
             .dst_queue_family_index(vk::QUEUE_FAMILY_IGNORED)
             .image(image.raw)
-            .subresource_range(image.range());
+            .subresource_range(range);
         let flags = vk::DependencyFlags::empty();
         call!(self.gpu.device.cmd_pipeline_barrier(self.raw, ANY_STAGE, ANY_STAGE, flags, &[], &[], &[barrier]));
     }

@@ -29,6 +29,7 @@ mod resources;
 mod stage;
 mod sync;
 mod target;
+mod textures;
 mod window;
 
 pub use commands::{Commands, Quad};

@@ -98,7 +98,11 @@ impl Gpu {
     }
 
     pub fn compute_pipeline(&self, name: &str, code: &[u8], set: &Set) -> Pipeline {
-        let (stage, layout) = (self.stage(vk::ShaderStageFlags::COMPUTE, code), self.pipeline_layout(Some(set)));
+        self.compute_pipeline_in(name, code, self.pipeline_layout(Some(set)))
+    }
+
+    pub fn compute_pipeline_in(&self, name: &str, code: &[u8], layout: vk::PipelineLayout) -> Pipeline {
+        let stage = self.stage(vk::ShaderStageFlags::COMPUTE, code);
         let info = vk::ComputePipelineCreateInfo::default().stage(stage).layout(layout);
         let raw = call!(self.device.create_compute_pipelines(vk::PipelineCache::null(), &[info], None)).unwrap()[0];
         self.finish_pipeline(name, &[stage], Pipeline { raw, layout, bind_point: vk::PipelineBindPoint::COMPUTE })

@@ -29,10 +29,14 @@ pub struct Recipe<'a> {
 impl Recipe<'_> {
     /// Draws a [`super::Quad`] in its colour.
     pub fn new(target: &Target, layout: vk::PipelineLayout) -> Self {
+        Self::for_pass(target.pass, layout)
+    }
+
+    pub fn for_pass(pass: vk::RenderPass, layout: vk::PipelineLayout) -> Self {
         Self {
             stages: &[QUAD, FLAT],
             layout,
-            pass: target.pass,
+            pass,
             view_mask: 0,
             topology: vk::PrimitiveTopology::TRIANGLE_LIST,
             vertex_input: Default::default(),

@@ -2,6 +2,7 @@
 
 mod addresses;
 mod bindless;
+mod black_objects;
 mod command_buffers;
 mod costs;
 mod counters;
@@ -23,6 +24,7 @@ mod late_signal;
 mod layered;
 mod layers;
 mod libraries;
+mod many_reads;
 mod material;
 mod memory;
 mod meshes;
@@ -37,6 +39,7 @@ mod planted_fault;
 mod processes;
 mod queries;
 mod queues;
+mod random_stacks;
 mod rays;
 mod remapped;
 mod reused_memory;
@@ -58,6 +61,7 @@ type Scene = fn(&crate::Options);
 /// These run on any driver with Vulkan 1.3.
 pub const COMMON: &[(&str, Scene)] = &[
     ("addresses", addresses::run),
+    ("black-objects", black_objects::run),
     ("command-buffers", command_buffers::run),
     ("counters", counters::run),
     ("crowd", crowd::run),
@@ -125,6 +129,7 @@ pub const RECENT: &[(&str, Scene)] = &[
     ("indirect-copies", generated::copies::run),
     ("ignored-pointers", ignored_pointers::run),
     ("mesh-shaders", meshes::run_mesh_shaders),
+    ("many-reads", many_reads::run),
     ("libraries", libraries::run),
     ("shader-objects", shader_objects::run),
 ];
@@ -140,6 +145,7 @@ pub const HARDWARE: &[(&str, Scene)] = &[
 #[rustfmt::skip]
 pub const SPECIAL: &[(&str, Scene)] = &[
     ("ray-pipeline-deferred", rays::pipeline::run_deferred),
+    ("random-stacks", random_stacks::run),
     ("clock", unverifiable::clock),
     ("costs", costs::run),
     ("layered", layered::run),

@@ -1,0 +1,152 @@
+//! What touched the picked pixel, and a way on to the shader and the inputs that coloured it.
+
+mod details;
+mod inputs;
+mod summary;
+
+use super::image::display_color;
+use crate::gui::command::Commands;
+use crate::gui::document::{Document, Navigation, Pick};
+use crate::gui::theme::{self, colors, sizes};
+use crate::gui::widgets::{self, Icon};
+use crate::gui::words;
+use egui::{Align2, Rect, Ui, pos2, vec2};
+use framelight_protocol::{Aspect, EventKind, HistoryEntry, Outcome, PixelValue};
+
+const ENTRY_HEIGHT: f32 = 46.0;
+
+#[derive(Default)]
+pub struct Panel {
+    /// The pick whose last write has been scrolled into view.
+    scrolled_for: Option<Pick>,
+}
+
+impl Panel {
+    pub fn show(&mut self, ui: &mut Ui, document: &Document, commands: &Commands) {
+        let Some(pick) = &document.selection.pick else {
+            let remedy = if document.info.summary.program.arguments.last().is_some_and(|last| last == "demo") {
+                "The orb in the middle of the demo should be gold. Click it to find out why it is black."
+            } else {
+                "Click the image to list every clear, copy and draw that touched that pixel."
+            };
+            return widgets::empty_state(ui, Icon::Crosshair, "No pixel is picked", remedy);
+        };
+        let [x, y] = pick.pixel;
+        widgets::toolbar(ui, |ui| {
+            ui.label(widgets::bold(ui, format!("{x}, {y}")));
+            ui.weak("of");
+            if ui.link(super::image::title(&pick.image)).clicked() {
+                commands.go(Navigation::Image(pick.image.clone()));
+            }
+        });
+        if document.history.is_pending() {
+            return super::waiting(ui, "Replaying the frame for this pixel…");
+        }
+        let Some(history) = super::answer(ui, &document.history, "the history", commands) else { return };
+        widgets::padded(ui, |ui| {
+            summary::show(ui, history, pick, document, commands);
+            if !history.ends_in_actual {
+                let message =
+                    format!("This history does not end in the replayed pixel, {}.", text(history.actual, pick));
+                widgets::banner(ui, colors(ui).bad, Icon::CircleAlert, &message);
+            }
+        });
+        ui.add_space(-ui.spacing().item_spacing.y);
+
+        let picked = Some(Pick { invocation: None, ..pick.clone() });
+        let is_new = std::mem::replace(&mut self.scrolled_for, picked) != self.scrolled_for;
+        let last_write = document.last_write().map(|entry| entry.event);
+        egui::ScrollArea::vertical().auto_shrink(false).animated(false).show(ui, |ui| {
+            ui.spacing_mut().item_spacing.y = 0.0;
+            for entry in &history.entries {
+                let room = Rect::from_min_size(ui.cursor().min, vec2(1.0, ENTRY_HEIGHT));
+                if is_new && last_write == Some(entry.event) {
+                    ui.scroll_to_rect(room, None);
+                }
+                if ui.is_rect_visible(room) {
+                    show_entry(ui, entry, pick, document, commands);
+                } else {
+                    ui.allocate_space(room.size());
+                }
+                if document.selection.event == Some(entry.event) {
+                    details::show(ui, entry, pick, document, commands);
+                }
+            }
+            for note in &history.notes {
+                widgets::padded(ui, |ui| ui.label(egui::RichText::new(words::sentence(note)).small().weak()));
+            }
+        });
+    }
+}
+
+fn entry_title(entry: &HistoryEntry) -> String {
+    let title = super::event_title(&entry.labels, &entry.call);
+    match entry.sequence {
+        Some(index) => format!("Sequence {index} of {title}"),
+        None => title,
+    }
+}
+
+fn text(value: PixelValue, pick: &Pick) -> String {
+    match value.color {
+        Some(color) => words::color(color, 4),
+        None if pick.image.subresource.aspect == Some(Aspect::Stencil) => {
+            depth_and_stencil(PixelValue { depth: None, ..value })
+        }
+        None => depth_and_stencil(value),
+    }
+}
+
+fn depth_and_stencil(value: PixelValue) -> String {
+    let parts = [
+        value.depth.map(|depth| format!("depth {depth:.6}")),
+        value.stencil.map(|stencil| format!("stencil {stencil}")),
+    ];
+    parts.into_iter().flatten().collect::<Vec<_>>().join("  ")
+}
+
+fn show_entry(ui: &mut Ui, entry: &HistoryEntry, pick: &Pick, document: &Document, commands: &Commands) {
+    let (colors, title) = (colors(ui), entry_title(entry));
+    let name = format!("History entry {} {title}: {}", entry.event, entry.outcome.in_words());
+    let row = widgets::row(ui, ENTRY_HEIGHT, &name, document.selection.event == Some(entry.event));
+    let painter = ui.painter();
+    painter.hline(row.rect.x_range(), row.rect.top(), (1.0, colors.border));
+    let inner = row.rect.shrink2(vec2(sizes().margin + 2.0, 4.0));
+    let has_passed = entry.outcome == Outcome::Passed;
+
+    let swatch = |offset: f32, value: PixelValue| {
+        let rect = Rect::from_center_size(pos2(inner.left() + offset, inner.center().y), vec2(22.0, 22.0));
+        widgets::paint_swatch(ui, rect, display_color(value, &pick.image.description));
+    };
+    swatch(11.0, entry.before);
+    let between = pos2(inner.left() + 31.0, inner.center().y);
+    if has_passed {
+        widgets::paint_icon(painter, between, Icon::ArrowRight, colors.weak);
+    } else {
+        widgets::paint_icon(painter, between, Icon::X, colors.bad);
+    }
+    swatch(51.0, entry.after);
+
+    let (upper, mut lower) = inner.with_min_x(inner.left() + 72.0).split_top_bottom_at_fraction(0.5);
+    let is_later = pick.seen_at.is_some_and(|seen| entry.event > seen);
+    let number = format!("{}{}", if is_later { "later, " } else { "" }, entry.event);
+    let number = painter.text(upper.right_center(), Align2::RIGHT_CENTER, number, theme::small_font(), colors.weak);
+    let color = if has_passed && !is_later { colors.strong } else { colors.weak };
+    widgets::paint_text(painter, upper.with_max_x(number.left() - 6.0), &title, theme::text_font(), color);
+    if has_passed {
+        lower.min.x =
+            widgets::paint_text(painter, lower, &text(entry.after, pick), theme::code_font(), colors.text) + 8.0;
+    } else {
+        let reason = words::title(entry.outcome.in_words());
+        lower.min.x = widgets::paint_text(painter, lower, &reason, theme::small_font(), colors.bad) + 8.0;
+    }
+    let remark = match entry.fragments.len() {
+        _ if entry.kind == EventKind::BeginPass => "clear".into(),
+        0 | 1 => String::new(),
+        count => words::count(count, "fragment"),
+    };
+    widgets::paint_text(painter, lower, &remark, theme::small_font(), colors.weak);
+    if row.clicked() {
+        commands.go(Navigation::HistoryEntry(entry.event));
+    }
+}
