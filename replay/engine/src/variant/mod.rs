@@ -19,7 +19,7 @@ pub use shaders::{Shaders, Stage};
 pub use shared::Shared;
 
 use crate::error::Result;
-use crate::gpu::{Buffer, Gpu, Placement, SingleSet};
+use crate::gpu::{Buffer, Gpu, SingleSet};
 use crate::replay::Replay;
 use ash::vk;
 use framelight_model::Cursor;
@@ -174,30 +174,11 @@ impl Variants {
         start: &[u32],
         run: impl FnOnce(&mut Replay, &dyn Fn(&Replay) -> Result<()>) -> Result<()>,
     ) -> Result<Buffer> {
-        let gpu = replay.gpu.clone();
-        replay.pause()?;
-        gpu.flush()?;
-        let heaps = replay.objects.heaps.as_ref().filter(|_| program.uses_heaps);
-        let addressed = heaps.map_or(Default::default(), |_| vk::BufferUsageFlags::SHADER_DEVICE_ADDRESS);
-        let buffer = gpu.buffer(size, vk::BufferUsageFlags::STORAGE_BUFFER | addressed, Placement::Device)?;
-        let spare_heap = heaps.map_or(Ok(None), |heaps| heaps.lend(&buffer, &replay.capture, cursor.event()))?;
-        let start: &[u8] = bytemuck::cast_slice(start);
-        gpu.zero_buffer(buffer.handle(), 0..size)?;
-        if !start.is_empty() {
-            gpu.barrier();
-            let region = vk::BufferCopy::default().size(start.len() as u64);
-            gpu.copy_buffer(gpu.stage(start)?.handle(), buffer.handle(), &[region]);
-        }
-        gpu.barrier();
-        let (set, whole) = (self.buffer_set(&gpu)?, vk::DescriptorBufferInfo::default().buffer(buffer.handle()));
-        set.write(vk::WriteDescriptorSet::default().buffer_info(&[whole.range(size)]));
+        let shared = self.share(replay, size, start)?;
+        let (spare_heap, set) = (shared.lend(replay, cursor, program)?, self.buffer_set(&replay.gpu)?);
         run(replay, &|replay| program.bind_buffer(replay, set, spare_heap))?;
-        replay.pause()?;
-        gpu.disturb_bound_state();
-        gpu.barrier();
-        let copy = gpu.readback(size)?;
-        gpu.copy_buffer(buffer.handle(), copy.handle(), &[vk::BufferCopy::default().size(size)]);
-        Ok(copy)
+        replay.gpu.disturb_bound_state();
+        shared.copy(replay)
     }
 
     fn buffer_set(&mut self, gpu: &Rc<Gpu>) -> Result<&SingleSet> {

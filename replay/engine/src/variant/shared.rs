@@ -1,4 +1,4 @@
-//! One storage buffer for the variants of many draws, which then run with no wait between them.
+//! The storage buffer of variants. Those of many draws can share one, and then run with no wait between them.
 
 use super::{Program, Scissors, Variants};
 use crate::error::Result;
@@ -14,7 +14,7 @@ pub struct Shared {
 }
 
 impl Variants {
-    /// A buffer of `size` bytes that starts as `start`, which is not empty, and then zeros.
+    /// A buffer of `size` bytes that starts as `start` and then zeros.
     pub fn share(&mut self, replay: &mut Replay, size: u64, start: &[u32]) -> Result<Shared> {
         let gpu = replay.gpu.clone();
         replay.pause()?;
@@ -24,8 +24,10 @@ impl Variants {
         let buffer = gpu.buffer(size, vk::BufferUsageFlags::STORAGE_BUFFER | addressed, Placement::Device)?;
         let start: &[u8] = bytemuck::cast_slice(start);
         gpu.zero_buffer(buffer.handle(), start.len() as u64..size)?;
-        let region = vk::BufferCopy::default().size(start.len() as u64);
-        gpu.copy_buffer(gpu.stage(start)?.handle(), buffer.handle(), &[region]);
+        if !start.is_empty() {
+            let region = vk::BufferCopy::default().size(start.len() as u64);
+            gpu.copy_buffer(gpu.stage(start)?.handle(), buffer.handle(), &[region]);
+        }
         gpu.barrier();
         let whole = vk::DescriptorBufferInfo::default().buffer(buffer.handle()).range(size);
         self.buffer_set(&gpu)?.write(vk::WriteDescriptorSet::default().buffer_info(&[whole]));
@@ -46,11 +48,7 @@ impl Variants {
             replay.pause()?;
             gpu.barrier();
         }
-        let heaps = replay.objects.heaps.as_ref().filter(|_| program.uses_heaps);
-        let spare_heap = heaps.map_or(Ok(None), |heaps| heaps.lend(&shared.buffer, &replay.capture, cursor.event()))?;
-        if program.uses_heaps {
-            gpu.barrier();
-        }
+        let spare_heap = shared.lend(replay, cursor, program)?;
         replay.suspend_scopes()?;
         replay.ready_to_draw()?;
         program.bind(replay, scissors)?;
@@ -62,6 +60,14 @@ impl Variants {
 }
 
 impl Shared {
+    /// Outside a pass, puts it in the descriptor heap if the program uses one. Returns what [`Program::bind_buffer`] takes.
+    pub(super) fn lend(&self, replay: &Replay, cursor: &Cursor, program: &Program) -> Result<Option<[u64; 6]>> {
+        let Some(heaps) = replay.objects.heaps.as_ref().filter(|_| program.uses_heaps) else { return Ok(None) };
+        let spare_heap = heaps.lend(&self.buffer, &replay.capture, cursor.event())?;
+        replay.gpu.barrier();
+        Ok(spare_heap)
+    }
+
     pub fn copy(&self, replay: &mut Replay) -> Result<Buffer> {
         replay.pause()?;
         replay.gpu.barrier();
