@@ -59,29 +59,44 @@ impl LogBuffer {
         Self { variable, word_pointer: editor.pointer(class, uint) }
     }
 
-    fn pointer(self, editor: &mut Editor, index: u32) -> u32 {
+    pub fn pointer(self, editor: &mut Editor, index: u32) -> u32 {
         let zero = editor.constant(0);
         editor.emit(Op::AccessChain, self.word_pointer, &[self.variable, zero, index])
     }
 
+    /// In words.
+    pub fn length(self, editor: &mut Editor) -> u32 {
+        let uint = editor.uint();
+        editor.emit(Op::ArrayLength, uint, &[self.variable, 0])
+    }
+
+    /// The word at a constant position.
+    pub fn load(self, editor: &mut Editor, position: u32) -> u32 {
+        let (uint, index) = (editor.uint(), editor.constant(position));
+        let pointer = self.pointer(editor, index);
+        editor.emit(Op::Load, uint, &[pointer])
+    }
+
     /// Adds to a word atomically, and returns what it held.
     pub fn add(self, editor: &mut Editor, index: u32, amount: u32) -> u32 {
+        self.update(editor, Op::AtomicIAdd, index, amount)
+    }
+
+    /// As [`Self::add`], for any atomic instruction with one value.
+    pub fn update(self, editor: &mut Editor, op: Op, index: u32, value: u32) -> u32 {
         // Under the Vulkan memory model, device scope is an optional feature.
         let scope =
             if editor.has_capability(Capability::VulkanMemoryModel) { Scope::QueueFamily } else { Scope::Device };
         let [relaxed, scope] = [0, scope as u32].map(|value| editor.constant(value));
         let (uint, pointer) = (editor.uint(), self.pointer(editor, index));
-        editor.emit(Op::AtomicIAdd, uint, &[pointer, scope, relaxed, amount])
+        editor.emit(op, uint, &[pointer, scope, relaxed, value])
     }
 
     /// Whether the first parameters equal these values.
     pub fn matches(self, editor: &mut Editor, values: &[u32]) -> u32 {
-        let (uint, bool) = (editor.uint(), editor.shared_type(Op::TypeBool, &[]));
-        let mut all = None;
+        let (bool, mut all) = (editor.shared_type(Op::TypeBool, &[]), None);
         for (index, &value) in (1..).zip(values) {
-            let index = editor.constant(index);
-            let pointer = self.pointer(editor, index);
-            let parameter = editor.emit(Op::Load, uint, &[pointer]);
+            let parameter = self.load(editor, index);
             let equal = editor.emit(Op::IEqual, bool, &[parameter, value]);
             all = Some(all.map_or(equal, |all| editor.emit(Op::LogicalAnd, bool, &[all, equal])));
         }
@@ -94,7 +109,7 @@ impl LogBuffer {
         let [counter, header, size] = [0, HEADER_WORDS, words].map(|value| editor.constant(value));
         let claimed = self.add(editor, counter, size);
         let start = editor.emit(Op::IAdd, uint, &[claimed, header]);
-        let length = editor.emit(Op::ArrayLength, uint, &[self.variable, 0]);
+        let length = self.length(editor);
         let last = editor.emit(Op::ISub, uint, &[length, size]);
         let fits = editor.emit(Op::ULessThanEqual, bool, &[start, last]);
         Record { buffer: self, start: editor.emit(Op::Select, uint, &[fits, start, last]) }

@@ -3,8 +3,9 @@
 use super::PatchError;
 use super::editor::{Editor, Entry, Instruction};
 use super::interface::Typed;
+use super::log_buffer::LogBuffer;
 use super::outputs::{Output, Outputs, Specialised};
-use spirv::{BuiltIn, Capability, Decoration, ExecutionMode, MemorySemantics, Op, Scope, StorageClass};
+use spirv::{BuiltIn, Capability, ExecutionMode, MemorySemantics, Op, Scope, StorageClass};
 
 /// The counts of vertices and primitives, the draw, and the workgroup's id.
 const HEADER_WORDS: usize = 6;
@@ -157,10 +158,9 @@ impl MeshletLog {
     }
 }
 
-/// Writes words one after another. Those that do not fit go to the buffer's last word.
+/// Writes words one after another, behind a first word that counts them. Those that do not fit go to the buffer's last word.
 struct Appender {
-    buffer: u32,
-    word_pointer: u32,
+    buffer: LogBuffer,
     /// A variable.
     position: u32,
     last: u32,
@@ -168,26 +168,14 @@ struct Appender {
 
 impl Appender {
     fn reserve(editor: &mut Editor, entry: &mut Entry, set: u32, size: u32) -> Self {
-        let (uint, class) = (editor.uint(), StorageClass::StorageBuffer);
-        let words = editor.new_type(Op::TypeRuntimeArray, &[uint]);
-        editor.decorate(words, Decoration::ArrayStride, &[4]);
-        let block = editor.new_type(Op::TypeStruct, &[uint, words]);
-        editor.decorate(block, Decoration::Block, &[]);
-        editor.decorate_member(block, 0, Decoration::Offset, 0);
-        editor.decorate_member(block, 1, Decoration::Offset, 4);
-        let (buffer, word_pointer) = (editor.variable(entry, class, block), editor.pointer(class, uint));
-        editor.decorate(buffer, Decoration::DescriptorSet, &[set]);
-        editor.decorate(buffer, Decoration::Binding, &[0]);
-        // Under the Vulkan memory model, device scope is an optional feature.
-        let scope =
-            if editor.has_capability(Capability::VulkanMemoryModel) { Scope::QueueFamily } else { Scope::Device };
-        let [zero, one, scope] = [0, 1, scope as u32].map(|value| editor.constant(value));
-        let counter = editor.emit(Op::AccessChain, word_pointer, &[buffer, zero]);
-        let start = editor.emit(Op::AtomicIAdd, uint, &[counter, scope, zero, size]);
+        let (uint, buffer) = (editor.uint(), LogBuffer::declare(editor, entry, set));
+        let [counter, one] = [0, 1].map(|value| editor.constant(value));
+        let claimed = buffer.add(editor, counter, size);
+        let start = editor.emit(Op::IAdd, uint, &[claimed, one]);
         let position = editor.variable(entry, StorageClass::Private, uint);
         editor.emit_void(Op::Store, &[position, start]);
-        let length = editor.emit(Op::ArrayLength, uint, &[buffer, 1]);
-        Self { buffer, word_pointer, position, last: editor.emit(Op::ISub, uint, &[length, one]) }
+        let length = buffer.length(editor);
+        Self { buffer, position, last: editor.emit(Op::ISub, uint, &[length, one]) }
     }
 
     fn append(&self, editor: &mut Editor, words: &[u32]) {
@@ -196,7 +184,7 @@ impl Appender {
         for word in words {
             let fits = editor.emit(Op::ULessThan, bool, &[position, self.last]);
             let index = editor.emit(Op::Select, uint, &[fits, position, self.last]);
-            let pointer = editor.emit(Op::AccessChain, self.word_pointer, &[self.buffer, one, index]);
+            let pointer = self.buffer.pointer(editor, index);
             editor.emit_void(Op::Store, &[pointer, *word]);
             position = editor.emit(Op::IAdd, uint, &[position, one]);
         }

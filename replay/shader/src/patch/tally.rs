@@ -4,7 +4,10 @@
 
 use super::PatchError;
 use super::editor::{Editor, Entry, Instruction};
-use spirv::{BuiltIn, Capability, Decoration, ExecutionMode, ExecutionModel, Op, Scope, StorageClass};
+use super::log_buffer::LogBuffer;
+use spirv::{BuiltIn, Capability, ExecutionMode, ExecutionModel, Op, StorageClass};
+
+const HEADER_WORDS: usize = 3;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Tallied {
@@ -33,7 +36,7 @@ pub struct Tally {
 
 impl Tally {
     /// Fragments of other layers, or beyond this size, are left out.
-    pub fn header([width, height]: [u32; 2], layer: u32) -> [u32; 3] {
+    pub fn header([width, height]: [u32; 2], layer: u32) -> [u32; HEADER_WORDS] {
         [width, height, layer]
     }
 
@@ -66,39 +69,20 @@ impl Tally {
                     (Op::AtomicUMax, word)
                 }
             };
-            let (pointer, is_wanted) = self.word_of_pixel(editor, entry);
+            let buffer = LogBuffer::declare(editor, entry, self.set);
+            let (index, is_wanted) = self.word_of_pixel(editor, entry, buffer);
             let value = editor.emit(Op::Select, uint, &[is_wanted, value, zero]);
-            // Under the Vulkan memory model, device scope is an optional feature.
-            let has_model = editor.has_capability(Capability::VulkanMemoryModel);
-            let scope = editor.constant(if has_model { Scope::QueueFamily } else { Scope::Device } as u32);
-            editor.emit(op, uint, &[pointer, scope, zero, value]);
+            buffer.update(editor, op, index, value);
         });
         Ok(editor.into_words())
     }
 
-    /// Declares the buffer. Returns a pointer into it, and whether that is to this fragment's own word.
-    fn word_of_pixel(&self, editor: &mut Editor, entry: &mut Entry) -> (u32, u32) {
-        let (class, block_kind) = match editor.is_at_least(3) {
-            true => (StorageClass::StorageBuffer, Decoration::Block),
-            false => (StorageClass::Uniform, Decoration::BufferBlock),
-        };
+    /// An index into the buffer, and whether that is of this fragment's own word.
+    fn word_of_pixel(&self, editor: &mut Editor, entry: &mut Entry, buffer: LogBuffer) -> (u32, u32) {
         let (uint, float, bool) = (editor.uint(), editor.float(), editor.shared_type(Op::TypeBool, &[]));
-        let pixels = editor.new_type(Op::TypeRuntimeArray, &[uint]);
-        editor.decorate(pixels, Decoration::ArrayStride, &[4]);
-        let block = editor.new_type(Op::TypeStruct, &[uint, uint, uint, pixels]);
-        editor.decorate(block, block_kind, &[]);
-        (0..4).for_each(|member| editor.decorate_member(block, member, Decoration::Offset, member * 4));
-        let buffer = editor.variable(entry, class, block);
-        editor.decorate(buffer, Decoration::DescriptorSet, &[self.set]);
-        editor.decorate(buffer, Decoration::Binding, &[0]);
-        let word_pointer = editor.pointer(class, uint);
-        let members = [0, 1, 2, 3].map(|member| editor.constant(member));
-        let [width, height, wanted_layer] = [0, 1, 2].map(|member| {
-            let pointer = editor.emit(Op::AccessChain, word_pointer, &[buffer, members[member]]);
-            editor.emit(Op::Load, uint, &[pointer])
-        });
-
-        let (zero, vec4) = (members[0], editor.shared_type(Op::TypeVector, &[float, 4]));
+        let [width, height, wanted_layer] = [0, 1, 2].map(|position| buffer.load(editor, position));
+        let [zero, header] = [0, HEADER_WORDS as u32].map(|value| editor.constant(value));
+        let vec4 = editor.shared_type(Op::TypeVector, &[float, 4]);
         let position = editor.load_built_in(entry, BuiltIn::FragCoord, vec4);
         let [x, y] = [0, 1].map(|axis| {
             let coordinate = editor.element(position, axis);
@@ -122,7 +106,7 @@ impl Tally {
         let row = editor.emit(Op::IMul, uint, &[y, width]);
         let index = editor.emit(Op::IAdd, uint, &[row, x]);
         let index = editor.emit(Op::Select, uint, &[is_wanted, index, zero]);
-        (editor.emit(Op::AccessChain, word_pointer, &[buffer, members[3], index]), is_wanted)
+        (editor.emit(Op::IAdd, uint, &[index, header]), is_wanted)
     }
 }
 
