@@ -64,7 +64,7 @@ impl<'c> Textures<'c> {
         });
         let descriptor = logged.image.and_then(|slot| self.descriptor(slot));
         let mut read = match descriptor.and_then(|it| self.capture.view_info(it.resource)) {
-            Some(view) => self.of_image(&name, operation, logged, &view, pixel),
+            Some(view) => self.of_image(&name, operation, logged, view, pixel),
             None => self.capture.read_of(&name, operation, 0, &[]),
         };
         let value = components(logged.result_kind, &logged.result);

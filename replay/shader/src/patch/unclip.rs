@@ -96,7 +96,7 @@ fn at_each_store(editor: &mut Editor, mut entry: Entry, location: Option<u32>) -
                 editor.emit_void(Op::Store, &[pointer, instruction.at(1)]);
             }
             if let Some(value) = instruction.operands.get_mut(1).filter(|_| which != BuiltIn::Position) {
-                *value = editor.null(types.get(value).copied().unwrap_or(float));
+                *value = emit_ones(editor, types.get(value).copied().unwrap_or(float));
             }
         }
         editor.functions.push(instruction);
@@ -105,14 +105,24 @@ fn at_each_store(editor: &mut Editor, mut entry: Entry, location: Option<u32>) -
     Ok(clip_distances)
 }
 
+/// A float, or an array of them. Zeros would do by the spec, but NVIDIA's clipper drops or repeats such triangles.
+fn emit_ones(editor: &mut Editor, ty: u32) -> u32 {
+    let (float, bits) = (editor.float(), editor.constant(1f32.to_bits()));
+    let one = editor.emit(Op::Bitcast, float, &[bits]);
+    let length =
+        editor.type_of(ty).filter(|it| it.op() == Op::TypeArray).and_then(|it| editor.constant_value(it.at(2)));
+    length
+        .map_or(one, |length| editor.emit(Op::CompositeConstruct, ty, &vec![one; length.min(MOST_DISTANCES) as usize]))
+}
+
 /// Sets each to one, and returns what they were.
 fn take_distances(editor: &mut Editor, entry: &Entry, which: BuiltIn, capability: Capability) -> Vec<u32> {
     // A block may declare them unused, and only the capability tells.
     let array = editor.has_capability(capability).then(|| editor.emit_output_pointer(entry, which)).flatten();
     let length = array.and_then(|array| editor.constant_value(editor.type_of(array.ty)?.at(2)));
     let (Some(array), Some(length)) = (array, length) else { return Vec::new() };
-    let (float, one) = (editor.float(), editor.constant(1f32.to_bits()));
-    let (pointer, one) = (editor.pointer(StorageClass::Output, float), editor.emit(Op::Bitcast, float, &[one]));
+    let float = editor.float();
+    let (pointer, one) = (editor.pointer(StorageClass::Output, float), emit_ones(editor, float));
     let take = |index| {
         let index = editor.constant(index);
         let id = editor.emit(Op::AccessChain, pointer, &[array.id, index]);

@@ -75,12 +75,12 @@ fn show_inputs(ui: &mut Ui, entry: &HistoryEntry, document: &Document, commands:
     let mut reads = Vec::<&Read>::new();
     for read in entry.source.iter().chain(known.iter().flat_map(|it| &it.reads)) {
         match reads.iter_mut().find(|other| other.name == read.name) {
-            Some(other) if suspicion(read) > suspicion(other) => *other = read,
+            Some(other) if is_suspect(read) && !is_suspect(other) => *other = read,
             Some(_) => {}
             None => reads.push(read),
         }
     }
-    reads.sort_by_key(|read| std::cmp::Reverse(suspicion(read)));
+    reads.sort_by_key(|read| !is_suspect(read));
     for read in reads.iter().take(MOST_READS) {
         let link = link_line(ui, "Which read", &inputs::title(read), read.flag);
         if link.on_hover_text(inputs::explanation(read)).clicked() {
@@ -97,7 +97,7 @@ fn show_inputs(ui: &mut Ui, entry: &HistoryEntry, document: &Document, commands:
 }
 
 /// Many textures are rightly black, so a zero alone keeps its place among the others.
-fn suspicion(read: &Read) -> bool {
+fn is_suspect(read: &Read) -> bool {
     read.flag.is_some_and(|flag| flag != Flag::Zero || !read.remarks.is_empty())
 }
 
