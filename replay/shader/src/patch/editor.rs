@@ -245,7 +245,14 @@ impl Editor {
         self.emit_void(Op::FunctionEnd, &[]);
         self.modes.retain(|mode| mode.at(0) == entry.function);
         self.modes.iter_mut().filter_map(|mode| mode.operands.first_mut()).for_each(|target| *target = wrapper);
-        let operands = [&[entry.model as u32, wrapper][..], &string_words(&entry.name), &entry.interface].concat();
+        self.keep_only(Entry { function: wrapper, ..entry });
+    }
+
+    /// Makes this the module's only entry point, with the variables that it has gained.
+    pub fn keep_only(&mut self, entry: Entry) {
+        self.modes.retain(|mode| mode.at(0) == entry.function);
+        let start = [entry.model as u32, entry.function];
+        let operands = [&start[..], &string_words(&entry.name), &entry.interface].concat();
         self.entry_points = vec![Instruction::new(Op::EntryPoint, &operands)];
     }
 

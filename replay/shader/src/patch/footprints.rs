@@ -69,7 +69,7 @@ impl Footprints {
             editor.functions.push(instruction);
         }
         editor.functions.extend(tally_code);
-        editor.wrap(entry, |editor, entry| editor.emit_call(entry.function));
+        editor.keep_only(entry);
         Ok(editor.into_words())
     }
 }

@@ -62,7 +62,7 @@ impl StoreLog {
             let void = editor.shared_type(Op::TypeVoid, &[]);
             editor.emit(Op::FunctionCall, void, &arguments);
         });
-        editor.wrap(entry, |editor, entry| editor.emit_call(entry.function));
+        editor.keep_only(entry);
         Ok((editor.into_words(), Self(origins.slots)))
     }
 

@@ -101,11 +101,12 @@ fn at_each_store(editor: &mut Editor, mut entry: Entry, location: Option<u32>) -
         }
         editor.functions.push(instruction);
     }
-    editor.wrap(entry, |editor, entry| editor.emit_call(entry.function));
+    // Behind a wrapper that does not read it too, NVIDIA's driver gives every workgroup the id 0.
+    editor.keep_only(entry);
     Ok(clip_distances)
 }
 
-/// A float, or an array of them. Zeros would do by the spec, but NVIDIA's clipper drops or repeats such triangles.
+/// A float, or an array of them.
 fn emit_ones(editor: &mut Editor, ty: u32) -> u32 {
     let (float, bits) = (editor.float(), editor.constant(1f32.to_bits()));
     let one = editor.emit(Op::Bitcast, float, &[bits]);
