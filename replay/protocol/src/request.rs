@@ -153,6 +153,11 @@ pub enum Request {
         y: u32,
         invocation: Invocation,
     },
+    /// Runs one invocation of a shader of the event `at`.
+    Debug {
+        at: At,
+        start: Start,
+    },
     /// `frame` defaults to the odd frame of a capture that holds the past. `against` is a frame of `other` if that is
     /// given, and defaults to the frame before, or there to the same one or the one that triggered.
     Diff {
@@ -266,6 +271,7 @@ responses! {
     Verify(Verification),
     History(History),
     Inputs(Inputs),
+    Debug(Trace),
     Diff(Diff),
     Counterpart(Counterpart),
     Oddness(Oddness),

@@ -3,9 +3,11 @@
 //! Modules come from captures, so nothing here trusts them: a malformed one gives an error or an incomplete answer.
 
 mod decompile;
+pub mod map;
 mod module;
 pub mod patch;
 mod reflect;
+pub mod run;
 mod source;
 mod types;
 

@@ -9,7 +9,7 @@ use std::sync::Arc;
 /// Deeper types become [`Type::Unknown`], so that walking one by recursion is safe.
 const MAX_DEPTH: u32 = 32;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum ScalarKind {
     Bool,
     Uint,
@@ -17,7 +17,7 @@ pub enum ScalarKind {
     Float,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Scalar {
     pub kind: ScalarKind,
     /// 1, 2, 4 or 8.

@@ -6,7 +6,7 @@ use spirv::{Decoration, Op, StorageClass};
 use std::collections::HashMap;
 
 /// An element of a binding.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Slot {
     pub set: u32,
     pub binding: u32,

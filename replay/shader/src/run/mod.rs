@@ -1,0 +1,5 @@
+//! Runs a shader on the CPU.
+
+mod host;
+
+pub use host::*;
