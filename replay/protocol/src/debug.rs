@@ -15,8 +15,9 @@ pub enum Start {
         sequence: Option<u32>,
     },
     /// `stage` is as [`crate::Shader::stage`]. `row` is one of the mesh table's for that stage and instance, so for a vertex
-    /// shader the position in the draw; for a control shader, it counts the output vertices of all patches.
-    Vertex { stage: String, row: u32, instance: u32, draw: u32, view: u32 },
+    /// shader the position in the draw; for a control shader, it counts the output vertices of all patches. The instance
+    /// is as `gl_InstanceIndex`; it and the view default to the first.
+    Vertex { stage: String, row: u32, instance: Option<u32>, draw: u32, view: Option<u32> },
     /// By its global id, in a compute, task or mesh shader. `task` is the workgroup that started a mesh shader.
     Thread { stage: Option<String>, id: [u32; 3], task: [u32; 3] },
     /// Any that enters this line, or with `None` any at all. The event is tried first if it runs the shader, and then the
