@@ -9,6 +9,8 @@
 
 mod buffer;
 mod counters;
+#[allow(dead_code, unused_imports)]
+mod debug;
 mod diff;
 mod engine;
 mod error;

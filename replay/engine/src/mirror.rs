@@ -27,6 +27,7 @@ mirrors! {
     VkPipelineShaderStageCreateInfo => vk::PipelineShaderStageCreateInfo<'_>,
     VkPushConstantRange => vk::PushConstantRange,
     VkRect2D => vk::Rect2D,
+    VkSamplerCreateInfo => vk::SamplerCreateInfo<'_>,
     VkSamplerCustomBorderColorCreateInfoEXT => vk::SamplerCustomBorderColorCreateInfoEXT<'_>,
     VkShaderCreateInfoEXT => vk::ShaderCreateInfoEXT<'_>,
 }

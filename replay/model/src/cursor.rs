@@ -48,18 +48,30 @@ pub struct BoundBinding<'c> {
 }
 
 impl BoundBinding<'_> {
+    /// One of [`Self::descriptors`].
+    pub fn descriptor(&self, index: usize) -> Option<Descriptor> {
+        match self.mapped.as_ref().map(|mapped| &mapped.target) {
+            Some(Ok(Target::InHeap { descriptors, .. })) => {
+                Some(descriptors[descriptors.binary_search_by_key(&index, |(index, _)| *index).ok()?].1)
+            }
+            Some(Ok(Target::Addressed(descriptor))) => (index == 0).then_some(*descriptor),
+            _ => {
+                let descriptor = (*self.contents?.descriptors.get(index)?)?;
+                let extra = self.dynamic_offsets.get(index).copied().unwrap_or(0);
+                Some(Descriptor { offset: descriptor.offset.saturating_add(extra.into()), ..descriptor })
+            }
+        }
+    }
+
     /// The elements that were written, by index, with their dynamic offsets added.
     pub fn descriptors(&self) -> impl Iterator<Item = (usize, Descriptor)> {
-        let slots = self.contents.iter().flat_map(|contents| contents.descriptors.iter().enumerate());
+        let slots = 0..self.contents.map_or(0, |contents| contents.descriptors.len());
         let (in_heap, addressed) = match self.mapped.as_ref().map(|mapped| &mapped.target) {
             Some(Ok(Target::InHeap { descriptors, .. })) => (&descriptors[..], None),
             Some(Ok(Target::Addressed(descriptor))) => (&[][..], Some((0, *descriptor))),
             _ => (&[][..], None),
         };
-        in_heap.iter().copied().chain(addressed).chain(slots.filter_map(|(index, descriptor)| {
-            let (descriptor, extra) = ((*descriptor)?, self.dynamic_offsets.get(index).copied().unwrap_or(0));
-            Some((index, Descriptor { offset: descriptor.offset.saturating_add(extra.into()), ..descriptor }))
-        }))
+        in_heap.iter().copied().chain(addressed).chain(slots.filter_map(|index| Some((index, self.descriptor(index)?))))
     }
 }
 

@@ -24,7 +24,7 @@ pub use owned::Owned;
 pub use profiler::Profiler;
 pub use query::Queries;
 pub use residency::Residency;
-pub use screen::{ScreenPass, ScreenState, Shader, SingleSet, only_sample};
+pub use screen::{ScreenPass, ScreenState, ScreenTarget, Shader, SingleSet, only_sample};
 
 use crate::error::{During, Error, Result};
 use ash::vk;

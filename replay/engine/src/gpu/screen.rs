@@ -79,18 +79,16 @@ impl ScreenState<'_> {
     }
 }
 
-pub struct ScreenPass {
+/// The attachments of a [`ScreenState`], for any pipeline to draw to.
+pub struct ScreenTarget {
     gpu: Rc<Gpu>,
     area: vk::Rect2D,
     render_pass: Owned,
     framebuffer: Owned,
-    layout: Owned,
-    pipeline: vk::Pipeline,
-    texture: Option<SingleSet>,
     _views: Vec<Owned>,
 }
 
-impl ScreenPass {
+impl ScreenTarget {
     pub fn new(gpu: &Rc<Gpu>, state: &ScreenState) -> Result<Self> {
         let attachments: Vec<&Image> = state.color.into_iter().chain(state.depth_stencil).collect();
         let [width, height, _] = attachments.first().map_or([1; 3], |image| image.shape.extent);
@@ -103,7 +101,43 @@ impl ScreenPass {
         // SAFETY: the views match the render pass, and have this size.
         let framebuffer =
             gpu.own(unsafe { gpu.device.create_framebuffer(&info.width(width).height(height).layers(1), None) })?;
+        Ok(Self { gpu: gpu.clone(), area, render_pass, framebuffer, _views: views })
+    }
 
+    /// `fragment` takes the place of the state's own shader.
+    pub fn pipeline(&self, state: &ScreenState, fragment: &Shader, layout: vk::PipelineLayout) -> Result<Owned> {
+        create_pipeline(self, state, fragment, layout)
+    }
+
+    /// Draws between barriers, in place of whatever graphics state was bound. `bind` binds all that the shader uses.
+    pub fn draw(&self, pipeline: vk::Pipeline, front_facing: bool, bind: impl FnOnce()) {
+        let begin = vk::RenderPassBeginInfo::default().render_pass(self.render_pass.handle());
+        let begin = begin.framebuffer(self.framebuffer.handle()).render_area(self.area);
+        self.gpu.barrier();
+        let (device, commands) = (&self.gpu.device, self.gpu.commands());
+        // SAFETY: all of these were made for each other, and the draw reads no vertex buffer.
+        unsafe {
+            device.cmd_begin_render_pass(commands, &begin, vk::SubpassContents::INLINE);
+            device.cmd_bind_pipeline(commands, vk::PipelineBindPoint::GRAPHICS, pipeline);
+            bind();
+            device.cmd_draw(commands, 3, 1, 0, u32::from(!front_facing));
+            device.cmd_end_render_pass(commands);
+        }
+        self.gpu.barrier();
+        self.gpu.disturb_bound_state();
+    }
+}
+
+pub struct ScreenPass {
+    target: ScreenTarget,
+    layout: Owned,
+    pipeline: vk::Pipeline,
+    texture: Option<SingleSet>,
+}
+
+impl ScreenPass {
+    pub fn new(gpu: &Rc<Gpu>, state: &ScreenState) -> Result<Self> {
+        let target = ScreenTarget::new(gpu, state)?;
         let texture = state.texture.map(|view| SingleSet::for_texture(gpu, view)).transpose()?;
         let sets: Vec<_> = texture.iter().map(SingleSet::layout).collect();
         let constants = vk::PushConstantRange::default().stage_flags(vk::ShaderStageFlags::FRAGMENT);
@@ -111,40 +145,26 @@ impl ScreenPass {
         let pipeline = match gpu.screen_pipelines.borrow_mut().entry(state.pipeline_key()) {
             Entry::Occupied(known) => *known.get(),
             Entry::Vacant(unknown) => {
-                let pipeline = create_pipeline(gpu, state, area, render_pass.handle(), layout.handle())?;
+                let pipeline =
+                    target.pipeline(state, &Shader::from_wgsl(gpu, state.fragment_shader)?, layout.handle())?;
                 [&pipeline, &layout].into_iter().chain(texture.iter().map(|set| &set.layout)).for_each(Owned::keep);
                 *unknown.insert(pipeline.handle())
             }
         };
-        Ok(Self { gpu: gpu.clone(), area, render_pass, framebuffer, layout, pipeline, texture, _views: views })
+        Ok(Self { target, layout, pipeline, texture })
     }
 
     /// Draws between barriers. It takes the place of whatever graphics state was bound.
     pub fn draw(&self, constants: &[u32], front_facing: bool) {
-        let (device, graphics, layout) = (&self.gpu.device, vk::PipelineBindPoint::GRAPHICS, self.layout.handle());
-        let begin = vk::RenderPassBeginInfo::default().render_pass(self.render_pass.handle());
-        let begin = begin.framebuffer(self.framebuffer.handle()).render_area(self.area);
+        let (gpu, layout) = (&self.target.gpu, self.layout.handle());
         let mut padded = [0; PUSH_CONSTANT_SIZE as usize / 4];
         padded[..constants.len()].copy_from_slice(constants);
-        self.gpu.barrier();
-        let commands = self.gpu.commands();
-        // SAFETY: all of these were made for each other, and the draw reads no vertex buffer.
-        unsafe {
-            device.cmd_begin_render_pass(commands, &begin, vk::SubpassContents::INLINE);
-            device.cmd_bind_pipeline(commands, graphics, self.pipeline);
-            self.texture.iter().for_each(|texture| texture.bind(graphics, layout, 0));
-            device.cmd_push_constants(
-                commands,
-                layout,
-                vk::ShaderStageFlags::FRAGMENT,
-                0,
-                bytemuck::cast_slice(&padded),
-            );
-            device.cmd_draw(commands, 3, 1, 0, u32::from(!front_facing));
-            device.cmd_end_render_pass(commands);
-        }
-        self.gpu.barrier();
-        self.gpu.disturb_bound_state();
+        self.target.draw(self.pipeline, front_facing, || {
+            self.texture.iter().for_each(|texture| texture.bind(vk::PipelineBindPoint::GRAPHICS, layout, 0));
+            let (stage, bytes) = (vk::ShaderStageFlags::FRAGMENT, bytemuck::cast_slice(&padded));
+            // SAFETY: the bytes fill the layout's range.
+            unsafe { gpu.device.cmd_push_constants(gpu.commands(), layout, stage, 0, bytes) };
+        });
     }
 }
 
@@ -171,19 +191,17 @@ fn create_render_pass(gpu: &Rc<Gpu>, state: &ScreenState, attachments: &[&Image]
 }
 
 fn create_pipeline(
-    gpu: &Rc<Gpu>,
+    target: &ScreenTarget,
     state: &ScreenState,
-    area: vk::Rect2D,
-    render_pass: vk::RenderPass,
+    fragment: &Shader,
     layout: vk::PipelineLayout,
 ) -> Result<Owned> {
-    let (vertex, fragment) =
-        (Shader::from_wgsl(gpu, include_str!("screen.wgsl"))?, Shader::from_wgsl(gpu, state.fragment_shader)?);
-    let stages = [(vk::ShaderStageFlags::VERTEX, &vertex), (vk::ShaderStageFlags::FRAGMENT, &fragment)].map(
-        |(stage, shader)| {
+    let (gpu, area, render_pass) = (&target.gpu, target.area, target.render_pass.handle());
+    let vertex = Shader::from_wgsl(gpu, include_str!("screen.wgsl"))?;
+    let stages =
+        [(vk::ShaderStageFlags::VERTEX, &vertex), (vk::ShaderStageFlags::FRAGMENT, fragment)].map(|(stage, shader)| {
             vk::PipelineShaderStageCreateInfo::default().stage(stage).module(shader.handle()).name(c"main")
-        },
-    );
+        });
     let input = vk::PipelineVertexInputStateCreateInfo::default();
     let assembly = vk::PipelineInputAssemblyStateCreateInfo::default().topology(vk::PrimitiveTopology::TRIANGLE_LIST);
     let viewport =
@@ -229,10 +247,19 @@ pub struct SingleSet {
 
 impl SingleSet {
     pub fn new(gpu: &Rc<Gpu>, kind: vk::DescriptorType) -> Result<Self> {
-        let binding = vk::DescriptorSetLayoutBinding::default().descriptor_type(kind).descriptor_count(1);
+        Self::with_sampler(gpu, kind, None)
+    }
+
+    pub fn with_sampler(gpu: &Rc<Gpu>, kind: vk::DescriptorType, immutable: Option<vk::Sampler>) -> Result<Self> {
+        /// A sampler that converts from YCbCr may take a descriptor for each plane.
+        const MOST_PLANES: u32 = 3;
+        let mut binding = vk::DescriptorSetLayoutBinding::default().descriptor_type(kind).descriptor_count(1);
+        if immutable.is_some() {
+            binding = binding.immutable_samplers(immutable.as_slice());
+        }
         let bindings = [binding.stage_flags(vk::ShaderStageFlags::ALL)];
         let layout = vk::DescriptorSetLayoutCreateInfo::default().bindings(&bindings);
-        let sizes = [vk::DescriptorPoolSize { ty: kind, descriptor_count: 1 }];
+        let sizes = [vk::DescriptorPoolSize { ty: kind, descriptor_count: MOST_PLANES }];
         let pool = vk::DescriptorPoolCreateInfo::default().max_sets(1).pool_sizes(&sizes);
         // SAFETY: the pool has room for one set of the layout, and the descriptions outlive the calls.
         unsafe {

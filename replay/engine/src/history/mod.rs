@@ -20,7 +20,7 @@ mod plan;
 mod reasons;
 mod redraw;
 mod stores;
-mod texels;
+pub(crate) mod texels;
 mod variants;
 
 pub use inputs::inputs;

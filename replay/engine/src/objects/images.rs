@@ -157,6 +157,10 @@ fn create(
     let stencil_usage = original.next(Struct::VkImageStencilUsageCreateInfo).get(f::stencilUsage).u32();
     let mut usage = Usage::from_raw(without_transient((info.usage | stencil_usage).into()) as u32);
     usage |= Usage::TRANSFER_SRC | Usage::TRANSFER_DST;
+    if usage.contains(Usage::INPUT_ATTACHMENT) {
+        // The debugger fetches what a subpass would load.
+        usage |= Usage::SAMPLED;
+    }
     if info.samples > 1 {
         // Single samples are read and written by drawing.
         let is_color = !info.format.has_depth() && !info.format.has_stencil();

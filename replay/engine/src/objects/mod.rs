@@ -172,6 +172,15 @@ impl Objects {
         Ok(())
     }
 
+    /// Makes an image view that the program only described, for a heap.
+    pub fn described_view(&self, capture: &Capture, id: Id) -> Result<Owned> {
+        let object = capture.object_of(Handle::ImageView, id).ok_or_else(|| Error::no_such_id("image view", id))?;
+        let (original, mut usage) = (capture.call(object.creation), vk::ImageViewUsageCreateInfo::default());
+        let mut calls = mapped_creation(original, object, &self.handles)?;
+        keep_view_usage(capture, original, &mut calls.edit(0).get(f::pCreateInfo), &mut usage);
+        self.invoke(&mut calls, object)
+    }
+
     fn invoke(&self, calls: &mut Calls, object: &Object) -> Result<Owned> {
         let command =
             calls.get(0).map(Call::command).ok_or_else(|| Error::Internal("a creation went missing".into()))?;

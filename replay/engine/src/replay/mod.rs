@@ -74,6 +74,7 @@ pub struct Replay {
     /// What may make this replay differ from the program's run.
     pub notices: Vec<String>,
     pub browsed: Option<crate::buffer::Browsed>,
+    pub probes: crate::debug::resources::Probes,
     script: Script,
     ambiguous_writes: Vec<(usize, u32)>,
     written: Written,
@@ -122,6 +123,7 @@ impl Replay {
             notices,
             script,
             browsed: None,
+            probes: Default::default(),
             position: 0,
             fidelity: Fidelity::Exact,
             bound: Bound::default(),

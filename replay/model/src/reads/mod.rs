@@ -1,10 +1,12 @@
 //! Which texels a shader's read, a copy or a resolve takes. Their values are left for a replay to fill in.
 
+mod descriptors;
 mod footprint;
 mod sampler;
 mod textures;
 mod transfers;
 
+pub use descriptors::Bytes;
 pub use textures::Textures;
 
 use crate::Capture;

@@ -5,19 +5,18 @@ use super::sampler::Sampler;
 use super::{Place, components};
 use crate::{BoundBinding, Capture, Cursor};
 use framelight_protocol::{Aspect, Flag, Read};
-use framelight_schema::format::{ASPECT_DEPTH, ASPECT_STENCIL, Format};
-use framelight_schema::{Handle, f};
+use framelight_schema::format::{ASPECT_DEPTH, ASPECT_STENCIL};
+use framelight_schema::{Handle, Value};
 use framelight_shader::Stage;
-use framelight_shader::patch::{LoggedRead, ReadKind, Slot, axes_of};
+use framelight_shader::patch::{Detail, LoggedRead, ReadKind, axes_of};
 use framelight_shader::spirv::Dim;
-use framelight_state::Id;
-use framelight_state::descriptors::{Descriptor, SetLayout};
+use framelight_state::descriptors::Descriptor;
 use framelight_state::image::{IMAGE_TYPE_3D, ViewInfo};
 
 /// What one stage of an event has bound.
 pub struct Textures<'c> {
-    capture: &'c Capture,
-    bindings: Vec<BoundBinding<'c>>,
+    pub(super) capture: &'c Capture,
+    pub(super) bindings: Vec<BoundBinding<'c>>,
 }
 
 impl<'c> Textures<'c> {
@@ -25,29 +24,6 @@ impl<'c> Textures<'c> {
         let mut bindings = cursor.bindings();
         bindings.retain(|binding| binding.stages.contains(&stage));
         Self { capture: cursor.capture, bindings }
-    }
-
-    pub fn view(&self, slot: Slot) -> Option<&'c ViewInfo> {
-        self.capture.view_info(self.descriptor(slot)?.resource)
-    }
-
-    fn binding(&self, slot: Slot) -> Option<&BoundBinding<'c>> {
-        self.bindings.iter().find(|it| (it.variable.set, it.variable.binding) == (slot.set, slot.binding))
-    }
-
-    fn descriptor(&self, slot: Slot) -> Option<Descriptor> {
-        let found = self.binding(slot)?.descriptors().find(|(index, _)| *index == slot.element as usize);
-        found.map(|(_, descriptor)| descriptor)
-    }
-
-    fn sampler(&self, slot: Slot) -> Option<Id> {
-        let immutable = || {
-            let layout =
-                SetLayout::in_pipeline_layout(self.capture, self.binding(slot)?.set?.pipeline_layout, slot.set)?;
-            let declared = layout.bindings.iter().find(|declared| declared.binding == slot.binding)?;
-            declared.immutable_samplers.get(slot.element as usize).copied()
-        };
-        immutable().or_else(|| self.descriptor(slot).map(|it| it.sampler)).filter(|id| *id != 0)
     }
 
     /// `pixel` is the fragment's x, y and layer, where an input attachment is read.
@@ -95,22 +71,11 @@ impl<'c> Textures<'c> {
     }
 
     fn of_image(&self, name: &str, operation: &str, logged: &LoggedRead, info: &ViewInfo, pixel: [u32; 3]) -> Read {
-        let (image, range, mut logged) = (&info.image_info, &info.subresources, logged.clone());
+        let (image, range) = (&info.image_info, &info.subresources);
         // A view may show the slices of a volume as layers.
         let is_sliced = image.image_type == IMAGE_TYPE_3D && logged.dim != Dim::Dim3D;
-        let view = View {
-            extent: image.extent,
-            mips: range.mips.clone(),
-            layers: range.layers.clone(),
-            samples: image.samples,
-        };
-        if logged.dim == Dim::DimSubpassData {
-            (0..2).for_each(|axis| logged.coordinates[axis] += f64::from(pixel[axis]));
-            logged.layer = Some(if view.layers.len() > 1 { pixel[2].into() } else { 0.0 });
-        }
-        let sampler = logged.sampler.and_then(|slot| self.sampler(slot));
-        let sampler = Sampler::of(self.capture.create_info_of(Handle::Sampler, sampler.unwrap_or(0)));
-        let Footprint { mut places, level, leaves_image } = Footprint::of(&logged, &view, &sampler);
+        let sampler = Sampler::of(logged.sampler.map_or(Value::NULL, |slot| self.sampler_info(slot)));
+        let Footprint { mut places, level, leaves_image } = footprint(logged, info, &sampler, pixel);
         let aspects = [(ASPECT_DEPTH, Aspect::Depth), (ASPECT_STENCIL, Aspect::Stencil)];
         let aspect = aspects.into_iter().find(|(bit, _)| range.aspects & bit != 0).map_or(Aspect::Color, |it| it.1);
         for (Place { subresource, .. }, _) in &mut places {
@@ -133,14 +98,50 @@ impl<'c> Textures<'c> {
     }
 
     fn add_buffer(&self, read: &mut Read, descriptor: &Descriptor, logged: &LoggedRead) {
-        let Some(access) = self.capture.through(descriptor, false) else { return };
-        let view = self.capture.create_info_of(Handle::BufferView, access.view);
-        let (start, format) = match view.present() {
-            Some(view) => (view.get(f::offset).u64(), view.get(f::format).u32()),
-            None => (descriptor.offset, descriptor.format),
-        };
-        let size = Format::of(format).map_or(0, |format| u64::from(format.block_size));
-        read.resource = Some(self.capture.link(Handle::Buffer, access.resource));
-        read.offset = Some(start.saturating_add(size * logged.coordinates[0] as u64));
+        let Some((range, texel_size)) = self.texel_buffer(descriptor) else { return };
+        read.resource = Some(self.capture.link(Handle::Buffer, range.buffer));
+        read.offset = Some(range.offset.saturating_add(texel_size * logged.coordinates[0] as u64));
+        read.flag = self.why_outside(logged, [0; 3]).map(|_| Flag::OutOfRange);
     }
+
+    /// Says so if a fetch lies outside its image or texel buffer.
+    pub fn why_outside(&self, fetch: &LoggedRead, pixel: [u32; 3]) -> Option<String> {
+        let descriptor = self.descriptor(fetch.image?)?;
+        let Some(info) = self.capture.view_info(descriptor.resource) else {
+            let (range, texel_size) = self.texel_buffer(&descriptor)?;
+            let (index, count) = (fetch.coordinates[0], range.size / texel_size);
+            return (!(0.0..count as f64).contains(&index))
+                .then(|| format!("texel {index} is outside the buffer's {count}"));
+        };
+        footprint(fetch, info, &Sampler::default(), pixel).leaves_image.then(|| {
+            let (axes, range, image) = (0..axes_of(fetch.dim), &info.subresources, &info.image_info);
+            let level = if let Detail::Explicit(level) = fetch.detail { level } else { 0.0 };
+            let mip = (range.mips.start.saturating_add(level as u32)).min(31);
+            let place = axes.clone().map(|axis| (fetch.coordinates[axis] + f64::from(fetch.offset[axis])).to_string());
+            let size = axes.map(|axis| (image.extent[axis] >> mip).max(1).to_string());
+            let parts = [
+                ("mip", f64::from(level), range.mips.len()),
+                ("layer", fetch.layer.unwrap_or(0.0), range.layers.len()),
+                ("sample", fetch.sample.into(), image.samples as usize),
+            ];
+            match parts.into_iter().find(|(_, index, count)| !(0.0..*count as f64).contains(index)) {
+                Some((part, index, count)) => format!("{part} {index} is outside the view's {count}"),
+                None => {
+                    let (place, size) = (place.collect::<Vec<_>>().join(", "), size.collect::<Vec<_>>().join("×"));
+                    format!("texel ({place}) is outside the image's {size}")
+                }
+            }
+        })
+    }
+}
+
+fn footprint(logged: &LoggedRead, info: &ViewInfo, sampler: &Sampler, pixel: [u32; 3]) -> Footprint {
+    let (image, range, mut logged) = (&info.image_info, &info.subresources, logged.clone());
+    let view =
+        View { extent: image.extent, mips: range.mips.clone(), layers: range.layers.clone(), samples: image.samples };
+    if logged.dim == Dim::DimSubpassData {
+        (0..2).for_each(|axis| logged.coordinates[axis] += f64::from(pixel[axis]));
+        logged.layer = Some(if view.layers.len() > 1 { pixel[2].into() } else { 0.0 });
+    }
+    Footprint::of(&logged, &view, sampler)
 }

@@ -1,0 +1,3 @@
+//! Debugging one invocation of a shader.
+
+pub(crate) mod resources;
