@@ -22,6 +22,7 @@ mod objects;
 pub mod reads;
 mod shaders;
 mod siblings;
+mod sources;
 mod stored_sets;
 pub mod texel;
 mod validate;
