@@ -22,7 +22,6 @@ mod objects;
 pub mod reads;
 mod shaders;
 mod siblings;
-mod sources;
 mod stored_sets;
 pub mod texel;
 mod validate;

@@ -47,7 +47,6 @@ pub struct ShaderStage {
 pub(crate) struct Shaders {
     list: Vec<ShaderCode>,
     stages: FxHashMap<Id, Vec<ShaderStage>>,
-    pub(crate) sources: crate::sources::Cache,
 }
 
 impl Capture {
@@ -76,7 +75,7 @@ impl Capture {
         Ok(Specialised { words, model: entry.model, entry_point: &entry.name, specialization })
     }
 
-    pub(crate) fn shader_table(&self) -> &Shaders {
+    fn shader_table(&self) -> &Shaders {
         self.shaders.get_or_init(|| {
             let mut builder = Builder { capture: self, table: Shaders::default(), modules: FxHashMap::default() };
             for object in &self.manifest.objects {

@@ -1,9 +1,8 @@
 //! The source text that a compiler left in a module.
 
 use crate::Module;
-use crate::map::Text;
 use spirv::{NonsemanticShaderDebuginfo100Op as DebugOp, Op, SourceLanguage};
-use std::collections::{BTreeSet, HashMap};
+use std::collections::HashMap;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct EmbeddedSource {
@@ -13,8 +12,6 @@ pub struct EmbeddedSource {
     pub files: Vec<SourceFile>,
     /// The main file's name, which a module may have without its text.
     pub main_name: Option<String>,
-    /// The files of which there is only the name.
-    pub missing: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -58,7 +55,6 @@ impl Module {
         };
         let mut files = Vec::<Pieces>::new();
         let (mut language, mut main) = (None, None);
-        let mut with_lines = BTreeSet::new();
         for instruction in self.instructions() {
             let word = |index| instruction.word(index);
             let mut more = Vec::new();
@@ -67,7 +63,6 @@ impl Module {
                     language = language.or(language_name(word(0)));
                     files.push(Pieces { id: None, name: name(word(2)), text: instruction.string_bytes(3) });
                 }
-                Some(Op::Line) => _ = with_lines.insert(word(0)),
                 Some(Op::SourceContinued) => more = instruction.string_bytes(0),
                 Some(Op::ExtInst) if Some(word(2)) == debug_set => match DebugOp::from_u32(word(3)) {
                     Some(DebugOp::DebugSource) => {
@@ -86,7 +81,6 @@ impl Module {
                 file.text.append(&mut more);
             }
         }
-        files.extend(with_lines.into_iter().map(|id| Pieces { id: None, name: name(id), text: Vec::new() }));
         files.sort_by_key(|file| main.is_some() && file.id != main);
         finish(language, files)
     }
@@ -95,25 +89,16 @@ impl Module {
 fn finish(language: Option<&'static str>, pieces: Vec<Pieces>) -> EmbeddedSource {
     let main_name = pieces.iter().map(|file| &file.name).find(|name| !name.is_empty()).cloned();
     let mut files = Vec::<SourceFile>::new();
-    let mut missing = Vec::new();
     for Pieces { name, text, .. } in pieces {
         let text = without_preamble(&String::from_utf8_lossy(&text)).to_owned();
         if !text.trim().is_empty() && files.iter().all(|file| file.name != name) {
             files.push(SourceFile { name, text });
-        } else if !name.is_empty() && !missing.contains(&name) {
-            missing.push(name);
         }
-    }
-    missing.retain(|name| files.iter().all(|file| file.name != *name));
-    // Text that was put together before it was compiled names its parts with `#line`.
-    for file in files.iter().filter(|file| file.text.contains("#line")) {
-        let text = Text::new(&file.name, &file.text);
-        missing.retain(|name| !text.has_part_named(name));
     }
     let is_wgsl = |file: &SourceFile| ["@vertex", "@fragment", "@compute"].iter().any(|mark| file.text.contains(mark));
     // naga states no language unless its caller does.
     let language = language.or(files.first().is_some_and(is_wgsl).then_some("WGSL"));
-    EmbeddedSource { language, files, main_name, missing }
+    EmbeddedSource { language, files, main_name }
 }
 
 /// For SPIR-V 1.0, glslang puts its options before the text. Without them, line numbers are the author's again.

@@ -45,7 +45,6 @@ pub struct Client {
     running: Option<u64>,
     /// The request that opened the current file.
     opened: Option<Request>,
-    source_paths: Option<Request>,
     updates: VecDeque<Update>,
 }
 
@@ -66,7 +65,6 @@ impl Client {
             pending: Vec::new(),
             running: None,
             opened: None,
-            source_paths: None,
             updates: VecDeque::new(),
         }
     }
@@ -141,10 +139,7 @@ impl Client {
     fn submit(&mut self, request: Request, replaceable: bool) -> Ticket {
         if matches!(request, Request::Open { .. }) {
             self.cancel_where(|old| !matches!(old.request, Request::Summary { .. }));
-            (self.opened, self.source_paths) = (None, None);
-        }
-        if matches!(request, Request::SourcePaths(_)) {
-            self.source_paths = Some(request.clone());
+            self.opened = None;
         }
         self.last_ticket += 1;
         let ticket = self.last_ticket;
@@ -167,8 +162,8 @@ impl Client {
     fn start(&mut self) {
         match Process::start(&mut self.command, self.wake.clone()) {
             Ok(process) => {
-                for request in self.opened.iter().flat_map(|open| [open].into_iter().chain(&self.source_paths)) {
-                    process.send(ToWorker::Request(REOPEN, request.clone()));
+                if let Some(open) = &self.opened {
+                    process.send(ToWorker::Request(REOPEN, open.clone()));
                 }
                 for pending in &self.pending {
                     process.send(ToWorker::Request(pending.ticket, pending.request.clone()));
