@@ -205,7 +205,7 @@ impl Plan {
             } else {
                 one_of(rng, &[Blend::Off, Blend::Add, Blend::Over, Blend::Multiply])
             },
-            write_mask: one_of(rng, &[15, 15, 15, 15, 5, 0]),
+            write_mask: one_of(rng, &[15, 15, 15, 5, 0, 0]),
         };
         if abilities.contains("lavapipe") {
             // It departs from the spec here: it ignores the mask of a single sample, and with depth bounds it writes
