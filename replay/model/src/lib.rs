@@ -20,6 +20,7 @@ pub mod heaps;
 pub mod mesh;
 mod objects;
 pub mod reads;
+pub mod recorder;
 mod shaders;
 mod siblings;
 mod stored_sets;

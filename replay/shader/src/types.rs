@@ -206,6 +206,14 @@ impl Declarations {
         self.decorations.get(&((id, None), decoration)).copied()
     }
 
+    pub fn member_decoration(&self, id: u32, member: u32, decoration: Decoration) -> Option<u32> {
+        self.decorations.get(&((id, Some(member)), decoration)).copied()
+    }
+
+    pub fn member_name(&self, id: u32, member: u32) -> String {
+        self.names.get(&(id, Some(member))).cloned().unwrap_or_default()
+    }
+
     pub fn ty(&self, id: u32) -> Arc<Type> {
         self.types.get(&id).map_or_else(|| Arc::new(Type::Unknown), |(ty, _)| ty.clone())
     }

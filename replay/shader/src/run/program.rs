@@ -1,0 +1,354 @@
+//! A module, laid out for running: its types, constants, variables and code.
+
+use super::value::{Number, Pointer, Raw, State, Value};
+use super::{Launch, Result, malformed, pure};
+use crate::types::Declarations;
+use crate::{Instruction, Scalar, ScalarKind, Stage};
+use spirv::{Decoration, Dim, Op, StorageClass};
+use std::collections::HashMap;
+
+/// The largest bound that Vulkan allows.
+const MOST_IDS: usize = 0x40_0000;
+/// Of one value. A larger one would not fit a GPU's registers or shared memory either.
+const MOST_SCALARS: u64 = 1 << 20;
+const DEEPEST_TYPE: u32 = 64;
+
+#[derive(Clone, Copy, Debug)]
+pub struct ImageType {
+    pub texel: Scalar,
+    pub dim: Dim,
+    pub is_arrayed: bool,
+    pub is_multisampled: bool,
+    pub is_storage: bool,
+    pub format: u32,
+    pub has_sampler: bool,
+}
+
+#[derive(Clone, Debug, Default)]
+pub enum Ty {
+    Scalar(Scalar),
+    Vector(u32, u32),
+    Matrix(u32, u32),
+    /// With no length, it runs to the end of its buffer.
+    Array(u32, Option<u32>),
+    Struct(Vec<u32>),
+    Pointer(StorageClass, u32),
+    Image(ImageType),
+    #[default]
+    Opaque,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Variable {
+    pub id: u32,
+    pub class: StorageClass,
+    pub ty: u32,
+    pub initializer: Option<u32>,
+    /// All lanes have the same one.
+    pub is_shared: bool,
+    /// Some instruction names it.
+    pub is_used: bool,
+}
+
+/// What an id stands for.
+#[derive(Clone, Default)]
+enum Meaning {
+    #[default]
+    Unknown,
+    /// With how many scalars it has, and how deep it is.
+    Type(Ty, u64, u32),
+    Constant(Value),
+    /// A result, by its place among a lane's.
+    Register(usize),
+    /// A label or a function, by its place in the code.
+    Code(usize),
+}
+
+pub struct Program<'a> {
+    pub code: Vec<Instruction<'a>>,
+    pub declared: Declarations,
+    /// Those of functions too. A variable's position here is that of its cell.
+    pub variables: Vec<Variable>,
+    pub registers: usize,
+    /// The names of the sets of extended instructions.
+    pub imports: HashMap<u32, String>,
+    meanings: Vec<Meaning>,
+    cells: Vec<Option<u32>>,
+    value_types: Vec<u32>,
+}
+
+impl<'a> Program<'a> {
+    pub fn read(launch: &Launch<'a>) -> Result<Self> {
+        let (module, bound) = (launch.module, (launch.module.words()[3] as usize).min(MOST_IDS));
+        let mut program = Self {
+            code: module.instructions().skip_while(|it| it.op != Some(Op::Function)).collect(),
+            declared: Declarations::read(module, launch.specialization),
+            variables: Vec::new(),
+            registers: 0,
+            imports: HashMap::new(),
+            meanings: vec![Meaning::Unknown; bound],
+            cells: vec![None; bound],
+            value_types: vec![0; bound],
+        };
+        for instruction in module.globals() {
+            program.declare(&instruction, launch).map_err(|reason| failure(&instruction, &reason))?;
+        }
+        for index in 0..program.code.len() {
+            let instruction = program.code[index];
+            match instruction.op {
+                Some(Op::Label) => program.define(instruction.word(0), Meaning::Code(index))?,
+                Some(Op::Function) => program.define(instruction.word(1), Meaning::Code(index))?,
+                Some(Op::Variable) => program.add_variable(&instruction, launch)?,
+                // Within functions, only a result type can be a type's id in first place.
+                _ if matches!(program.meaning(instruction.word(0)), Meaning::Type(..)) => {
+                    program.define(instruction.word(1), Meaning::Register(program.registers))?;
+                    program.value_types[instruction.word(1) as usize] = instruction.word(0);
+                    program.registers += 1;
+                }
+                _ => {}
+            }
+            for cell in instruction.operands.iter().filter_map(|id| *program.cells.get(*id as usize)?) {
+                program.variables[cell as usize].is_used = true;
+            }
+        }
+        Ok(program)
+    }
+
+    fn meaning(&self, id: u32) -> &Meaning {
+        self.meanings.get(id as usize).unwrap_or(&Meaning::Unknown)
+    }
+
+    /// Each id is defined once, so that no type can come to hold itself.
+    fn define(&mut self, id: u32, meaning: Meaning) -> Result<()> {
+        let slot = self.meanings.get_mut(id as usize).filter(|it| matches!(it, Meaning::Unknown));
+        *slot.ok_or_else(|| format!("the id {id} is out of range, or defined twice"))? = meaning;
+        Ok(())
+    }
+
+    pub fn ty(&self, id: u32) -> &Ty {
+        if let Meaning::Type(ty, ..) = self.meaning(id) { ty } else { &Ty::Opaque }
+    }
+
+    pub fn type_of(&self, value: u32) -> u32 {
+        self.value_types.get(value as usize).copied().unwrap_or(0)
+    }
+
+    pub fn pointee(&self, pointer: u32) -> Result<u32> {
+        if let Ty::Pointer(_, pointee) = self.ty(pointer) { Ok(*pointee) } else { Err(malformed()) }
+    }
+
+    pub fn constant(&self, id: u32) -> Option<&Value> {
+        if let Meaning::Constant(value) = self.meaning(id) { Some(value) } else { None }
+    }
+
+    pub fn register(&self, id: u32) -> Option<usize> {
+        if let Meaning::Register(index) = self.meaning(id) { Some(*index) } else { None }
+    }
+
+    pub fn position(&self, id: u32) -> Result<usize> {
+        if let Meaning::Code(index) = self.meaning(id) { Ok(*index) } else { Err(malformed()) }
+    }
+
+    /// With its cell.
+    pub fn variable(&self, id: u32) -> Result<(usize, &Variable)> {
+        let cell = self.cells.get(id as usize).copied().flatten().ok_or_else(malformed)? as usize;
+        Ok((cell, &self.variables[cell]))
+    }
+
+    /// The type of one part of a composite.
+    pub fn part(&self, ty: u32, index: u32) -> Result<u32> {
+        match self.ty(ty) {
+            Ty::Vector(element, _) | Ty::Matrix(element, _) | Ty::Array(element, _) => Ok(*element),
+            Ty::Struct(members) => members.get(index as usize).copied().ok_or_else(malformed),
+            _ => Err(malformed()),
+        }
+    }
+
+    /// How many parts a composite has.
+    pub fn length(&self, ty: u32) -> Option<u32> {
+        match self.ty(ty) {
+            Ty::Vector(_, count) | Ty::Matrix(_, count) => Some(*count),
+            Ty::Array(_, length) => *length,
+            Ty::Struct(members) => Some(members.len() as u32),
+            _ => None,
+        }
+    }
+
+    pub fn scalars(&self, ty: u32) -> u64 {
+        if let Meaning::Type(_, scalars, _) = self.meaning(ty) { *scalars } else { 0 }
+    }
+
+    pub fn check_size(&self, ty: u32) -> Result<()> {
+        (self.scalars(ty) <= MOST_SCALARS).then_some(()).ok_or_else(|| "the value is too large to hold".into())
+    }
+
+    /// A value of a type, whose scalars `next` gives in order.
+    pub fn build(&self, ty: u32, next: &mut dyn FnMut(Scalar) -> Result<(Raw, State)>) -> Result<Value> {
+        self.check_size(ty)?;
+        Ok(match (self.ty(ty), self.length(ty)) {
+            (Ty::Scalar(scalar), _) => {
+                next(*scalar).map(|(raw, state)| Value::Number(Number::new(*scalar, raw, state)))?
+            }
+            (Ty::Pointer(StorageClass::PhysicalStorageBuffer, pointee), _) => {
+                match next(Scalar { kind: ScalarKind::Uint, bytes: 8 })? {
+                    (Raw::Bits(address), State::Defined) => Value::address(*pointee, address),
+                    _ => Value::Nothing,
+                }
+            }
+            (_, Some(length)) => Value::Composite(
+                (0..length).map(|index| self.build(self.part(ty, index)?, next)).collect::<Result<_>>()?,
+            ),
+            _ => Value::Nothing,
+        })
+    }
+
+    pub fn build_from(&self, ty: u32, results: impl IntoIterator<Item = Raw>, state: State) -> Result<Value> {
+        let mut results = results.into_iter();
+        self.build(ty, &mut |_| Ok((results.next().ok_or_else(malformed)?, state)))
+    }
+
+    pub fn zeros(&self, ty: u32, state: State) -> Result<Value> {
+        self.build_from(ty, std::iter::repeat(Raw::Bits(0)), state)
+    }
+
+    fn declare(&mut self, instruction: &Instruction, launch: &Launch) -> Result<()> {
+        let (ty, id) = (instruction.word(0), instruction.word(1));
+        let parts = |from| instruction.rest(from).iter().map(|id| self.constant(*id).cloned().ok_or_else(malformed));
+        let value = match instruction.op {
+            Some(Op::ExtInstImport) => {
+                self.imports.insert(ty, instruction.string(1));
+                return Ok(());
+            }
+            Some(Op::Variable) => return self.add_variable(instruction, launch),
+            Some(Op::TypeForwardPointer) => return Ok(()),
+            Some(op) if op.is_type() => return self.declare_type(op, instruction),
+            Some(Op::Undef) => self.zeros(ty, State::Unset)?,
+            Some(Op::ConstantNull) => self.zeros(ty, State::Defined)?,
+            Some(Op::ConstantComposite | Op::SpecConstantComposite) => {
+                Value::Composite(parts(2).collect::<Result<_>>()?)
+            }
+            Some(Op::ConstantCompositeReplicateEXT | Op::SpecConstantCompositeReplicateEXT) => pure::compute(
+                self,
+                Op::CompositeConstructReplicateEXT,
+                ty,
+                &parts(2).collect::<Result<Vec<_>>>()?,
+                &[],
+            )?,
+            Some(Op::SpecConstantOp) => {
+                let op = Op::from_u32(instruction.word(2)).ok_or_else(malformed)?;
+                let ids = pure::id_count(op, instruction.rest(3).len());
+                pure::compute(
+                    self,
+                    op,
+                    ty,
+                    &parts(3).take(ids).collect::<Result<Vec<_>>>()?,
+                    instruction.rest(3 + ids),
+                )?
+            }
+            _ => match self.declared.constants.get(&id).filter(|_| instruction.op.is_some_and(Op::is_constant)) {
+                Some(bits) => self.build_from(ty, [Raw::Bits(*bits)], State::Defined)?,
+                None => return Ok(()),
+            },
+        };
+        self.define(id, Meaning::Constant(value))?;
+        self.value_types[id as usize] = ty;
+        Ok(())
+    }
+
+    fn declare_type(&mut self, op: Op, instruction: &Instruction) -> Result<()> {
+        let word = |index| instruction.word(index);
+        let scalar = |kind| match word(1) {
+            8 if kind == ScalarKind::Float => Ty::Opaque,
+            8 | 16 | 32 | 64 => Ty::Scalar(Scalar { kind, bytes: word(1) / 8 }),
+            _ => Ty::Opaque,
+        };
+        let ty = match (op, self.ty(word(1))) {
+            (Op::TypeBool, _) => Ty::Scalar(Scalar { kind: ScalarKind::Bool, bytes: 4 }),
+            (Op::TypeInt, _) => scalar(if word(2) == 0 { ScalarKind::Uint } else { ScalarKind::Int }),
+            (Op::TypeFloat, _) if instruction.operands.len() > 2 => return Err("only IEEE floats are supported".into()),
+            (Op::TypeFloat, _) => scalar(ScalarKind::Float),
+            (Op::TypeVector, _) => Ty::Vector(word(1), word(2)),
+            (Op::TypeMatrix, _) => Ty::Matrix(word(1), word(2)),
+            (Op::TypeArray, _) => {
+                Ty::Array(word(1), Some(self.constant(word(2)).ok_or_else(malformed)?.number()?.bits as u32))
+            }
+            (Op::TypeRuntimeArray, _) => Ty::Array(word(1), None),
+            (Op::TypeStruct, _) => Ty::Struct(instruction.rest(1).to_vec()),
+            (Op::TypePointer, _) => Ty::Pointer(StorageClass::from_u32(word(1)).ok_or_else(malformed)?, word(2)),
+            (Op::TypeImage, Ty::Scalar(texel)) => Ty::Image(ImageType {
+                texel: *texel,
+                dim: Dim::from_u32(word(2)).ok_or_else(malformed)?,
+                is_arrayed: word(4) != 0,
+                is_multisampled: word(5) != 0,
+                is_storage: word(6) == 2,
+                format: word(7),
+                has_sampler: false,
+            }),
+            (Op::TypeSampledImage, Ty::Image(image)) => Ty::Image(ImageType { has_sampler: true, ..*image }),
+            _ => Ty::Opaque,
+        };
+        let (parts, copies) = match &ty {
+            Ty::Vector(element, count) | Ty::Matrix(element, count) => (std::slice::from_ref(element), *count),
+            Ty::Array(element, length) => (std::slice::from_ref(element), length.unwrap_or(0)),
+            Ty::Struct(members) => (&members[..], 1),
+            _ => (&[][..], 1),
+        };
+        // Only a pointer may be named before it is declared, and nothing is followed through one.
+        let is_pointer_to_come = |id: &u32| self.declared.ty(*id).as_ref() == &crate::Type::Address;
+        let size = |id: &u32| match self.meaning(*id) {
+            Meaning::Type(_, scalars, depth) if *depth < DEEPEST_TYPE => Ok((*scalars, *depth)),
+            _ => is_pointer_to_come(id).then_some((1, 0)).ok_or_else(malformed),
+        };
+        let sizes = parts.iter().map(size).collect::<Result<Vec<_>>>()?;
+        let scalars = sizes.iter().fold(0, |sum: u64, it| sum.saturating_add(it.0)).saturating_mul(copies.into());
+        let depth = 1 + sizes.iter().map(|it| it.1).max().unwrap_or(0);
+        self.define(word(0), Meaning::Type(ty, scalars.max(1), depth))
+    }
+
+    fn add_variable(&mut self, instruction: &Instruction, launch: &Launch) -> Result<()> {
+        let (id, ty) = (instruction.word(1), self.pointee(instruction.word(0))?);
+        let class = StorageClass::from_u32(instruction.word(2)).ok_or_else(malformed)?;
+        let is_shared = match class {
+            StorageClass::Workgroup | StorageClass::TaskPayloadWorkgroupEXT => true,
+            StorageClass::Output => matches!(launch.entry.stage, Stage::TessellationControl | Stage::Mesh),
+            _ => false,
+        };
+        self.define(
+            id,
+            Meaning::Constant(Value::Pointer(Box::new(Pointer { root: id, path: Vec::new(), ty, span: None }))),
+        )?;
+        (self.cells[id as usize], self.value_types[id as usize]) =
+            (Some(self.variables.len() as u32), instruction.word(0));
+        let initializer = instruction.operands.get(3).copied();
+        self.variables.push(Variable { id, class, ty, initializer, is_shared, is_used: false });
+        Ok(())
+    }
+
+    pub fn has(&self, id: u32, decoration: Decoration) -> bool {
+        self.declared.decoration(id, decoration).is_some()
+    }
+
+    /// Such as `lights.list[3].color`. It leaves out the component of a vector.
+    pub fn name_of(&self, root: u32, path: &[u32]) -> String {
+        let (mut name, mut ty) = (self.declared.name(root), self.variable(root).map_or(0, |(_, it)| it.ty));
+        for &index in path {
+            match self.ty(ty) {
+                Ty::Vector(..) => break,
+                Ty::Struct(_) => {
+                    let member = Some(self.declared.member_name(ty, index)).filter(|it| !it.is_empty());
+                    name += if name.is_empty() && member.is_some() { "" } else { "." };
+                    name += &member.unwrap_or_else(|| format!("_m{index}"));
+                }
+                _ => name += &format!("[{index}]"),
+            }
+            ty = self.part(ty, index).unwrap_or(0);
+        }
+        if name.starts_with(|first: char| first != '.' && first != '[') { name } else { format!("_{root}{name}") }
+    }
+}
+
+/// Names the instruction that a reason is about.
+pub fn failure(instruction: &Instruction, reason: &str) -> String {
+    let name = instruction.op.map_or_else(|| format!("opcode {}", instruction.opcode), |op| format!("Op{op:?}"));
+    format!("{name} cannot be run: {reason}")
+}
