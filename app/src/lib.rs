@@ -8,6 +8,7 @@ pub mod demo;
 pub mod gui;
 mod imaging;
 mod mesh_file;
+mod source_paths;
 pub mod trace;
 mod worker;
 

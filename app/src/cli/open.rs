@@ -1,8 +1,9 @@
 //! A capture that is open in a worker.
 
 use super::console;
+use crate::source_paths;
 use anyhow::Context;
-use framelight_protocol::{Client, Error, Info, Request, Response, Update};
+use framelight_protocol::{Client, Error, Info, Request, Response, SourcePaths, Update};
 use std::path::{Path, PathBuf};
 
 pub struct OpenCapture {
@@ -16,6 +17,10 @@ impl OpenCapture {
         let executable = std::env::current_exe().context("cannot find Framelight's own executable")?;
         let mut capture = Self { client: Client::new(executable), path: path.into(), info: Info::default() };
         capture.info = capture.ask(Request::Open { path: path.into() })?;
+        let paths = source_paths::with_environment(SourcePaths::default());
+        if paths != SourcePaths::default() {
+            capture.ask::<SourcePaths>(Request::SourcePaths(paths))?;
+        }
         Ok(capture)
     }
 

@@ -29,6 +29,7 @@ pub enum Command {
     Reveal(Pane),
     ResetLayout,
     SetTheme(egui::ThemePreference),
+    SetSourceFolders(Vec<String>),
     Ask(Dialog),
     Browse(Purpose),
     Notify(Level, String),

@@ -2,6 +2,7 @@
 //! out; nothing here waits for a program or a worker.
 
 mod app;
+mod code_view;
 mod command;
 mod dialog;
 mod dock;

@@ -17,6 +17,8 @@ pub struct Settings {
     /// Newest first.
     pub recent: Vec<PathBuf>,
     pub last_launch: Profile,
+    /// Where shaders' files are: each a folder, or a `FROM=TO`.
+    pub source_folders: Vec<String>,
 }
 
 impl Settings {

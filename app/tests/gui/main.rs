@@ -9,6 +9,7 @@ mod explain;
 mod history;
 mod image;
 mod mesh;
+mod shaders;
 mod validation;
 
 use egui::{Key, Modifiers, Role};

@@ -23,6 +23,7 @@ pub mod reads;
 pub mod recorder;
 mod shaders;
 mod siblings;
+mod sources;
 mod stored_sets;
 pub mod texel;
 mod validate;

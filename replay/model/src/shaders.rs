@@ -47,6 +47,7 @@ pub struct ShaderStage {
 pub(crate) struct Shaders {
     list: Vec<ShaderCode>,
     stages: FxHashMap<Id, Vec<ShaderStage>>,
+    pub(crate) sources: crate::sources::Cache,
 }
 
 impl Capture {
@@ -75,7 +76,7 @@ impl Capture {
         Ok(Specialised { words, model: entry.model, entry_point: &entry.name, specialization })
     }
 
-    fn shader_table(&self) -> &Shaders {
+    pub(crate) fn shader_table(&self) -> &Shaders {
         self.shaders.get_or_init(|| {
             let mut builder = Builder { capture: self, table: Shaders::default(), modules: FxHashMap::default() };
             for object in &self.manifest.objects {

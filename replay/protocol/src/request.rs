@@ -190,6 +190,18 @@ pub enum Request {
         shader: ShaderId,
         form: SourceForm,
     },
+    Disassembly {
+        shader: ShaderId,
+        form: SourceForm,
+    },
+    /// The lines of a frame's shaders that hold a text, in any case.
+    SearchSources {
+        frame: Option<u64>,
+        text: String,
+        form: SourceForm,
+    },
+    /// Holds for the open file from here on, and has its sources looked for again.
+    SourcePaths(SourcePaths),
     Counters {
         frame: Option<u64>,
     },
@@ -278,6 +290,9 @@ responses! {
     Thumbnails(Thumbnails),
     Shaders(Vec<Shader>),
     Source(Source),
+    Disassembly(Vec<AssemblyLine>),
+    SearchSources(SourceMatches),
+    SourcePaths(SourcePaths),
     Timeline(Timeline),
     Counters(Counters),
     Hints(Vec<Hint>),

@@ -1,7 +1,8 @@
 //! Shaders and their source.
 
-use crate::Link;
+use crate::{Line, Link};
 use serde::{Deserialize, Serialize};
+use std::ffi::OsString;
 
 /// The number of one entry point of one piece of SPIR-V, however many modules and pipelines hold it. It is stable
 /// within a file, and is not an object's id.
@@ -18,6 +19,8 @@ pub struct Shader {
     pub name: String,
     /// Where [`SourceForm::Best`] comes from.
     pub origin: Origin,
+    /// If the source is not embedded, how to compile so that it is.
+    pub embed_with: Option<String>,
     /// The pipelines and shader objects that hold it.
     pub pipelines: Vec<Link>,
     /// The frame's draws and dispatches that ran it, ascending.
@@ -27,14 +30,21 @@ pub struct Shader {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Origin {
     Embedded,
+    /// The author's, read from disk.
+    File,
     Decompiled,
     Disassembled,
 }
 
 impl Origin {
+    pub fn is_authors(self) -> bool {
+        matches!(self, Self::Embedded | Self::File)
+    }
+
     pub fn name(self) -> &'static str {
         match self {
             Self::Embedded => "embedded",
+            Self::File => "file",
             Self::Decompiled => "decompiled",
             Self::Disassembled => "disassembled",
         }
@@ -43,7 +53,7 @@ impl Origin {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum SourceForm {
-    /// The embedded source, else decompiled GLSL.
+    /// The author's source, else decompiled GLSL.
     Best,
     Decompiled,
 }
@@ -58,10 +68,47 @@ pub struct Source {
     pub files: Vec<SourceFile>,
     /// Why this is not the author's source, and how to get that.
     pub note: Option<String>,
+    /// Files that were not found, or no longer match.
+    pub warnings: Vec<String>,
+    /// The lines that have code, ascending. Empty unless the debugger steps through this form.
+    pub breakable: Vec<Line>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct SourceFile {
     pub name: String,
+    pub text: String,
+}
+
+/// Where to look for the files that a shader only names.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct SourcePaths {
+    pub folders: Vec<OsString>,
+    /// The start of a name, and the folder that stands for it.
+    pub prefixes: Vec<(String, OsString)>,
+}
+
+/// One instruction of a shader's disassembly.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct AssemblyLine {
+    pub text: String,
+    /// In the form of the source that was asked for.
+    pub source: Option<Line>,
+    /// It only tells of the source: a name, a line, a scope and the like.
+    pub is_debug_information: bool,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct SourceMatches {
+    pub matches: Vec<SourceMatch>,
+    /// How many more there are.
+    pub left_out: u64,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct SourceMatch {
+    pub shader: ShaderId,
+    pub file_name: String,
+    pub line: Line,
     pub text: String,
 }

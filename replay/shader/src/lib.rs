@@ -3,6 +3,8 @@
 //! Modules come from captures, so nothing here trusts them: a malformed one gives an error or an incomplete answer.
 
 mod decompile;
+mod disassemble;
+mod grammar;
 pub mod map;
 mod module;
 pub mod patch;
@@ -11,8 +13,9 @@ pub mod run;
 mod source;
 mod types;
 
+pub use disassemble::Disassembled;
 pub use module::{EntryPoint, Error, HEADER_WORDS, Instruction, Module, Stage, instructions};
 pub use reflect::{Binding, Reflection, SpecConstant, Variable};
-pub use source::{EmbeddedSource, SourceFile};
+pub use source::{EmbeddedSource, Generator, SourceFile};
 pub use spirv;
 pub use types::{Member, Scalar, ScalarKind, Type};

@@ -1,8 +1,9 @@
 //! The source text that a compiler left in a module.
 
 use crate::Module;
+use crate::map::Text;
 use spirv::{NonsemanticShaderDebuginfo100Op as DebugOp, Op, SourceLanguage};
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct EmbeddedSource {
@@ -12,6 +13,8 @@ pub struct EmbeddedSource {
     pub files: Vec<SourceFile>,
     /// The main file's name, which a module may have without its text.
     pub main_name: Option<String>,
+    /// The files of which there is only the name.
+    pub missing: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -28,7 +31,33 @@ struct Pieces {
     text: Vec<u8>,
 }
 
+/// The compiler that a module's header names.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Generator {
+    Glslang,
+    Shaderc,
+    Dxc,
+    Naga,
+    Slang,
+    /// Wine's, a Direct3D layer's or Mesa's, which start from compiled code.
+    Translator,
+    Other,
+}
+
 impl Module {
+    pub fn generator(&self) -> Generator {
+        // The numbers are those of Khronos's registry. naga puts its own in the wrong half of the word.
+        match (self.words()[2] >> 16, self.words()[2]) {
+            (8, _) => Generator::Glslang,
+            (13, _) => Generator::Shaderc,
+            (14, _) => Generator::Dxc,
+            (16 | 18, _) => Generator::Translator,
+            (28, _) | (0, 28) => Generator::Naga,
+            (40, _) => Generator::Slang,
+            _ => Generator::Other,
+        }
+    }
+
     /// Reads both `OpSource` and `NonSemantic.Shader.DebugInfo.100`.
     pub fn embedded_source(&self) -> EmbeddedSource {
         let mut strings = HashMap::new();
@@ -55,6 +84,7 @@ impl Module {
         };
         let mut files = Vec::<Pieces>::new();
         let (mut language, mut main) = (None, None);
+        let mut with_lines = BTreeSet::new();
         for instruction in self.instructions() {
             let word = |index| instruction.word(index);
             let mut more = Vec::new();
@@ -63,6 +93,7 @@ impl Module {
                     language = language.or(language_name(word(0)));
                     files.push(Pieces { id: None, name: name(word(2)), text: instruction.string_bytes(3) });
                 }
+                Some(Op::Line) => _ = with_lines.insert(word(0)),
                 Some(Op::SourceContinued) => more = instruction.string_bytes(0),
                 Some(Op::ExtInst) if Some(word(2)) == debug_set => match DebugOp::from_u32(word(3)) {
                     Some(DebugOp::DebugSource) => {
@@ -81,6 +112,7 @@ impl Module {
                 file.text.append(&mut more);
             }
         }
+        files.extend(with_lines.into_iter().map(|id| Pieces { id: None, name: name(id), text: Vec::new() }));
         files.sort_by_key(|file| main.is_some() && file.id != main);
         finish(language, files)
     }
@@ -89,16 +121,25 @@ impl Module {
 fn finish(language: Option<&'static str>, pieces: Vec<Pieces>) -> EmbeddedSource {
     let main_name = pieces.iter().map(|file| &file.name).find(|name| !name.is_empty()).cloned();
     let mut files = Vec::<SourceFile>::new();
+    let mut missing = Vec::new();
     for Pieces { name, text, .. } in pieces {
         let text = without_preamble(&String::from_utf8_lossy(&text)).to_owned();
         if !text.trim().is_empty() && files.iter().all(|file| file.name != name) {
             files.push(SourceFile { name, text });
+        } else if !name.is_empty() && !missing.contains(&name) {
+            missing.push(name);
         }
+    }
+    missing.retain(|name| files.iter().all(|file| file.name != *name));
+    // Text that was put together before it was compiled names its parts with `#line`.
+    for file in files.iter().filter(|file| file.text.contains("#line")) {
+        let text = Text::new(&file.name, &file.text);
+        missing.retain(|name| !text.has_part_named(name));
     }
     let is_wgsl = |file: &SourceFile| ["@vertex", "@fragment", "@compute"].iter().any(|mark| file.text.contains(mark));
     // naga states no language unless its caller does.
     let language = language.or(files.first().is_some_and(is_wgsl).then_some("WGSL"));
-    EmbeddedSource { language, files, main_name }
+    EmbeddedSource { language, files, main_name, missing }
 }
 
 /// For SPIR-V 1.0, glslang puts its options before the text. Without them, line numbers are the author's again.

@@ -120,7 +120,6 @@ fn decompiled_glsl_compiles_to_the_same_interface() {
     let text = module.decompile(&module.entry_point("main", Stage::Fragment).unwrap()).unwrap();
     let again = reflect(&glsl("b.frag", &text, &[]), "main", Stage::Fragment, &[]);
     assert_eq!(again.bindings, reflect(&module, "main", Stage::Fragment, &[]).bindings);
-    assert!(module.listing().contains("\"layers\""));
 }
 
 #[test]

@@ -104,6 +104,11 @@ impl App {
                 self.settings.value.theme = theme;
                 self.settings.save(&mut self.notices);
             }
+            Command::SetSourceFolders(folders) => {
+                self.open.iter_mut().for_each(|(document, _)| document.set_source_folders(&folders));
+                self.settings.value.source_folders = folders;
+                self.settings.save(&mut self.notices);
+            }
             Command::Ask(dialog) => self.dialog = Some(dialog),
             Command::Browse(purpose) => self.picker.open(&self.ctx, purpose),
             Command::Notify(level, message) => self.notices.add(level, message),

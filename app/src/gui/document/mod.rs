@@ -9,6 +9,7 @@ mod findings;
 mod query;
 mod selection;
 mod shown;
+mod sources;
 mod trace;
 mod viewer;
 
@@ -98,6 +99,7 @@ impl Opening {
             trace: trace::Trace::default(),
             shaders: Query::default(),
             source: Query::default(),
+            sources: Default::default(),
             resources: Query::default(),
             details: Query::default(),
             verification: Query::default(),
@@ -145,6 +147,7 @@ pub struct Document {
     pub trace: trace::Trace,
     pub shaders: Query<Vec<Shader>>,
     pub source: Query<Source>,
+    pub sources: sources::Sources,
     pub resources: Query<Vec<Resource>>,
     pub details: Query<ResourceDetails>,
     pub verification: Query<Verification>,
@@ -276,6 +279,7 @@ impl Document {
         self.film.ask(client, &self.info);
         self.verification.want(client, Some(Request::Verify));
         self.timeline.want(client, Some(Request::Timeline { frame: Some(frame), samples: TIMED_REPLAYS }));
+        self.ask_about_sources(form);
         self.ask_about_inputs();
         let kind = self.selected_kind();
         self.draws.ask(&mut self.client, &self.selection, kind);
@@ -313,6 +317,7 @@ impl Document {
             &mut self.verification,
             &mut self.timeline,
         ];
+        queries.extend(self.sources.queries());
         queries.extend(self.buffers.queries());
         queries.extend(self.draws.queries());
         queries

@@ -53,6 +53,14 @@ impl Capture {
             Request::FindBuffer { name } => self.find_buffer(name).map(|id| found(Handle::Buffer, id)),
             Request::Shaders { frame } => self.shader_list(*frame).map(Response::from),
             Request::Source { shader, form } => self.source(*shader, *form).map(Response::from),
+            Request::Disassembly { shader, form } => self.disassembly(*shader, *form).map(Response::from),
+            Request::SearchSources { frame, text, form } => {
+                self.search_sources(*frame, text, *form).map(Response::from)
+            }
+            Request::SourcePaths(paths) => {
+                self.set_source_paths(paths.clone());
+                Ok(paths.clone().into())
+            }
             _ => return None,
         })
     }

@@ -1,11 +1,12 @@
-//! The shader list, and source.
+//! The shader list, disassembly, and the search of sources.
 
-use crate::{Capture, EventKind, ShaderCode};
-use framelight_protocol::{Error, Origin, Shader, ShaderId, Source, SourceFile, SourceForm};
-use framelight_shader::EmbeddedSource;
+use crate::{Capture, EventKind, ShaderCode, sources};
+use framelight_protocol::{
+    AssemblyLine, Error, Line, Origin, Shader, ShaderId, SourceFile, SourceForm, SourceMatch, SourceMatches,
+};
+use framelight_shader::{Disassembled, EmbeddedSource};
 
-const HOW_TO_EMBED: &str = "The SPIR-V holds no source. To see yours, compile with `glslangValidator -g`, `glslc -g`, \
-    `dxc -Zi` or `slangc -g`, or give wgpu `InstanceFlags::DEBUG`, and capture again.";
+const MOST_MATCHES: usize = 10_000;
 
 impl Capture {
     /// The shaders that a frame ran, in order of first use.
@@ -31,51 +32,54 @@ impl Capture {
         let holders = || shader.holders.iter().filter_map(|holder| self.object(*holder));
         let file_name = embedded.main_name.as_deref().and_then(|path| path.rsplit(['/', '\\']).next());
         let name = shader.name.as_deref().or(file_name).or_else(|| holders().find_map(|holder| holder.name.as_deref()));
+        let (origin, code) = (self.expected_origin(&embedded), shader.code.as_ref().ok());
         Shader {
             id,
             stage: shader.stage.name().into(),
             entry_point: shader.entry_point.clone(),
             name: name.unwrap_or_default().into(),
-            origin: if embedded.files.is_empty() { Origin::Decompiled } else { Origin::Embedded },
+            origin,
+            embed_with: code
+                .filter(|_| origin != Origin::Embedded)
+                .and_then(|(module, _)| sources::embed_with(module))
+                .map(String::from),
             pipelines: holders().map(|holder| self.link(holder.kind, holder.id)).collect(),
             events,
         }
     }
 
-    pub(super) fn source(&self, id: ShaderId, form: SourceForm) -> Result<Source, Error> {
-        let shader = self.shaders().get(id as usize).ok_or_else(|| Error::NotFound {
-            kind: "shader".into(),
-            name: id.to_string(),
-            hint: "`shaders` lists them".into(),
-        })?;
-        let one_file = |origin, language: &str, text, note| {
-            let files = vec![SourceFile { name: format!("{}_{id}", shader.stage.name()), text }];
-            Source { shader: id, origin, language: language.into(), files, note }
+    pub(super) fn disassembly(&self, id: ShaderId, form: SourceForm) -> Result<Vec<AssemblyLine>, Error> {
+        let mapped = self.mapped_source(id, form)?;
+        let code = self.shaders()[id as usize].code.iter().flat_map(|(module, _)| module.disassemble());
+        let line = |it: Disassembled| AssemblyLine {
+            source: mapped.1.spots.get(&it.offset).map(|spot| Line { file: spot.place.file, line: spot.place.line }),
+            text: it.text,
+            is_debug_information: it.is_debug_information,
         };
-        let (module, entry) = match &shader.code {
-            Ok(code) => code,
-            Err(error) => {
-                let note = format!(
-                    "There is nothing to show: {error}. If the program caches compiled shaders, clear that cache and capture again."
-                );
-                return Ok(one_file(Origin::Disassembled, "unknown", format!("// {note}\n"), Some(note)));
+        Ok(code.map(line).collect())
+    }
+
+    pub(super) fn search_sources(
+        &self,
+        frame: Option<u64>,
+        text: &str,
+        form: SourceForm,
+    ) -> Result<SourceMatches, Error> {
+        let (wanted, mut found) = (text.to_lowercase(), SourceMatches::default());
+        for shader in self.shader_list(frame)? {
+            let mapped = self.mapped_source(shader.id, form)?;
+            for (file, SourceFile { name, text }) in (0..).zip(&mapped.0.files) {
+                for (line, text) in (1..).zip(text.lines()).filter(|(_, text)| text.to_lowercase().contains(&wanted)) {
+                    if found.matches.len() == MOST_MATCHES {
+                        found.left_out += 1;
+                        continue;
+                    }
+                    let (line, text) = (Line { file, line }, text.trim().into());
+                    found.matches.push(SourceMatch { shader: shader.id, file_name: name.clone(), line, text });
+                }
             }
-        };
-        let embedded = module.embedded_source();
-        if form == SourceForm::Best && !embedded.files.is_empty() {
-            let files =
-                embedded.files.into_iter().map(|file| SourceFile { name: file.name, text: file.text }).collect();
-            let language = embedded.language.unwrap_or("unknown").into();
-            return Ok(Source { shader: id, origin: Origin::Embedded, language, files, note: None });
         }
-        let note = embedded.files.is_empty().then_some(HOW_TO_EMBED);
-        Ok(match module.decompile(entry) {
-            Ok(text) => one_file(Origin::Decompiled, "GLSL", text, note.map(String::from)),
-            Err(error) => {
-                let note = format!("{error} {}", note.unwrap_or_default());
-                one_file(Origin::Disassembled, "SPIR-V", module.listing(), Some(note))
-            }
-        })
+        Ok(found)
     }
 }
 

@@ -45,6 +45,7 @@ pub struct Client {
     running: Option<u64>,
     /// The request that opened the current file.
     opened: Option<Request>,
+    source_paths: Option<Request>,
     updates: VecDeque<Update>,
 }
 
@@ -65,6 +66,7 @@ impl Client {
             pending: Vec::new(),
             running: None,
             opened: None,
+            source_paths: None,
             updates: VecDeque::new(),
         }
     }
@@ -139,7 +141,10 @@ impl Client {
     fn submit(&mut self, request: Request, replaceable: bool) -> Ticket {
         if matches!(request, Request::Open { .. }) {
             self.cancel_where(|old| !matches!(old.request, Request::Summary { .. }));
-            self.opened = None;
+            (self.opened, self.source_paths) = (None, None);
+        }
+        if matches!(request, Request::SourcePaths(_)) {
+            self.source_paths = Some(request.clone());
         }
         self.last_ticket += 1;
         let ticket = self.last_ticket;
@@ -162,8 +167,8 @@ impl Client {
     fn start(&mut self) {
         match Process::start(&mut self.command, self.wake.clone()) {
             Ok(process) => {
-                if let Some(open) = &self.opened {
-                    process.send(ToWorker::Request(REOPEN, open.clone()));
+                for request in self.opened.iter().flat_map(|open| [open].into_iter().chain(&self.source_paths)) {
+                    process.send(ToWorker::Request(REOPEN, request.clone()));
                 }
                 for pending in &self.pending {
                     process.send(ToWorker::Request(pending.ticket, pending.request.clone()));

@@ -1,5 +1,17 @@
 //! Which line and which variables of the source each instruction belongs to.
 
+mod authored;
+mod blocks;
+pub(crate) mod decompiled;
+mod mismatch;
+mod outline;
+mod scopes;
+mod text;
+mod wgsl;
+
+pub(crate) use outline::Outline;
+pub(crate) use text::Text;
+
 use std::collections::HashMap;
 
 /// `file` counts the source's files from 0, and `line` from 1.

@@ -1,0 +1,49 @@
+//! What the Shaders panel asks beyond the list and one source.
+
+use super::query::AnyQuery;
+use super::{Document, Query};
+use crate::source_paths;
+use framelight_protocol::{AssemblyLine, Request, SourceForm, SourceMatches, SourcePaths};
+use std::cell::{Cell, RefCell};
+
+#[derive(Default)]
+pub struct Sources {
+    /// As in the settings.
+    pub folders: Vec<String>,
+    pub wants_assembly: Cell<bool>,
+    pub search: RefCell<String>,
+    pub assembly: Query<Vec<AssemblyLine>>,
+    pub matches: Query<SourceMatches>,
+    paths: Query<SourcePaths>,
+}
+
+impl Sources {
+    pub(super) fn queries(&mut self) -> [&mut dyn AnyQuery; 3] {
+        [&mut self.assembly, &mut self.matches, &mut self.paths]
+    }
+}
+
+impl Document {
+    /// Also has the files read again.
+    pub fn set_source_folders(&mut self, folders: &[String]) {
+        let Self { client, sources, .. } = self;
+        sources.folders = folders.into();
+        let paths = source_paths::with_environment(source_paths::from_lines(folders));
+        sources.paths.want(client, None);
+        sources.paths.want(client, Some(Request::SourcePaths(paths)));
+        sources.assembly.want(client, None);
+        sources.matches.want(client, None);
+        self.shaders.want(client, None);
+        self.source.want(client, None);
+    }
+
+    pub(super) fn ask_about_sources(&mut self, form: SourceForm) {
+        let Self { client, sources, selection, .. } = self;
+        let shader = selection.shader.filter(|_| sources.wants_assembly.get());
+        sources.assembly.want(client, shader.map(|shader| Request::Disassembly { shader, form }));
+        let text = Some(sources.search.borrow().trim().to_owned()).filter(|text| !text.is_empty());
+        sources
+            .matches
+            .want(client, text.map(|text| Request::SearchSources { frame: Some(selection.frame), text, form }));
+    }
+}

@@ -1,0 +1,163 @@
+//! One shader's source, with its toolbar.
+
+use super::{assembly, folders};
+use crate::gui::code_view::{CodeView, LineStyle, Mark};
+use crate::gui::command::Commands;
+use crate::gui::document::{Document, Navigation};
+use crate::gui::theme::colors;
+use crate::gui::widgets::{self, Icon};
+use crate::gui::{highlight, words};
+use egui::{Frame, Ui};
+use framelight_protocol::{Line, Origin, Shader, ShaderId, Source};
+use std::sync::Arc;
+
+#[derive(Default)]
+pub struct View {
+    shown: Option<Shown>,
+    /// A line to go to once its shader's source has come.
+    wanted: Option<(ShaderId, Line)>,
+    search: String,
+    assembly: assembly::View,
+    folders: folders::Editor,
+}
+
+/// One file of a source, ready to draw.
+struct Shown {
+    source: Arc<Source>,
+    file: usize,
+    text: highlight::Source,
+    /// From 0: the entry point's line, or the last that was found or clicked.
+    marked: Option<usize>,
+    must_scroll: bool,
+}
+
+impl Shown {
+    fn new(source: Arc<Source>, file: usize, entry_point: &str) -> Self {
+        let text = highlight::Source::new(source.files.get(file).map_or("", |file| &file.text));
+        let declaration = format!(" {}(", if source.origin == Origin::Decompiled { "main" } else { entry_point });
+        let marked = text.lines().position(|line| line.contains(&declaration) && !line.ends_with(';'));
+        Self { source, file, text, marked, must_scroll: true }
+    }
+
+    fn line(&self, index: usize) -> Line {
+        Line { file: self.file as u32, line: index as u32 + 1 }
+    }
+
+    fn go_to(&mut self, line: Line) {
+        if line.file as usize != self.file {
+            *self = Self::new(self.source.clone(), line.file as usize, "");
+        }
+        (self.marked, self.must_scroll) = ((line.line as usize).checked_sub(1), true);
+    }
+
+    /// Marks the first line that holds `wanted`, from `start` on and round again.
+    fn find(&mut self, wanted: &str, start: usize) {
+        let (wanted, count) = (wanted.to_lowercase(), self.text.lines().len());
+        let mut lines = (start..start + count).map(|line| line % count);
+        self.marked = lines.find(|&line| !wanted.is_empty() && self.text.line(line).to_lowercase().contains(&wanted));
+        self.must_scroll = self.marked.is_some();
+    }
+}
+
+impl View {
+    pub fn go_to(&mut self, shader: ShaderId, line: Line) {
+        self.wanted = Some((shader, line));
+    }
+
+    pub fn show(
+        &mut self,
+        ui: &mut Ui,
+        shader: &Shader,
+        source: &Arc<Source>,
+        document: &Document,
+        commands: &Commands,
+    ) {
+        let kept = self.shown.take().filter(|shown| Arc::ptr_eq(&shown.source, source));
+        let mut shown = kept.unwrap_or_else(|| Shown::new(source.clone(), 0, &shader.entry_point));
+        if let Some((_, line)) = self.wanted.take_if(|(wanted, _)| *wanted == source.shader) {
+            shown.go_to(line);
+        }
+        widgets::toolbar(ui, |ui| self.show_toolbar(ui, &mut shown, shader, document, commands));
+        self.folders.show(ui, commands);
+        if let Some(note) = &source.note {
+            widgets::padded(ui, |ui| {
+                ui.label(egui::RichText::new(words::sentence(note).replace('`', "")).small().weak())
+            });
+        }
+        for warning in &source.warnings {
+            let warning = warning.replace('`', "");
+            widgets::padded(ui, |ui| widgets::banner(ui, colors(ui).warning, Icon::TriangleAlert, &warning));
+        }
+        if document.sources.wants_assembly.get() {
+            let width = ui.available_width();
+            let side = egui::Panel::right("SPIR-V").frame(Frame::NONE).default_size(width / 2.0);
+            side.size_range(width * 0.2..=width * 0.8).show(ui, |ui| {
+                let marked = shown.marked.map(|index| shown.line(index));
+                if let Some(line) = self.assembly.show(ui, marked, document, commands) {
+                    shown.go_to(line);
+                }
+            });
+        }
+        egui::CentralPanel::no_frame().show(ui, |ui| show_text(ui, &mut shown));
+        self.shown = Some(shown);
+    }
+
+    fn show_toolbar(
+        &mut self,
+        ui: &mut Ui,
+        shown: &mut Shown,
+        shader: &Shader,
+        document: &Document,
+        commands: &Commands,
+    ) {
+        let source = shown.source.clone();
+        if source.files.len() > 1 {
+            let mut file = shown.file;
+            let name = |index: usize| words::file_name(&source.files[index].name);
+            egui::ComboBox::from_id_salt("file")
+                .show_index(ui, &mut file, source.files.len(), name)
+                .accessible_name("File");
+            if file != shown.file {
+                *shown = Shown::new(source.clone(), file, &shader.entry_point);
+            }
+        }
+        let file = source.files.get(shown.file);
+        let color =
+            if source.origin.is_authors() && source.warnings.is_empty() { colors(ui).good } else { colors(ui).warning };
+        widgets::badge(ui, color, &format!("{}, {}", source.language, source.origin.name()))
+            .on_hover_text(file.map_or("", |file| &file.name));
+        if shader.origin.is_authors() && ui.selectable_label(document.is_decompiled, "Decompile").clicked() {
+            commands.go(Navigation::Decompiled(!document.is_decompiled));
+        }
+        let wants_assembly = &document.sources.wants_assembly;
+        if ui.selectable_label(wants_assembly.get(), "SPIR-V").on_hover_text("Show it beside the source").clicked() {
+            wants_assembly.set(!wants_assembly.get());
+        }
+        let field = widgets::text_field(ui, "Find in the source", &mut self.search, "Find", 100.0);
+        if field.changed() {
+            shown.find(&self.search, 0);
+        } else if field.lost_focus() && ui.input(|input| input.key_pressed(egui::Key::Enter)) {
+            shown.find(&self.search, shown.marked.map_or(0, |line| line + 1));
+            field.request_focus();
+        }
+        if widgets::icon_button(ui, Icon::Copy, "Copy the source").clicked() {
+            ui.copy_text(file.map(|file| file.text.clone()).unwrap_or_default());
+        }
+        self.folders.show_button(ui, document);
+    }
+}
+
+fn show_text(ui: &mut Ui, shown: &mut Shown) {
+    let reveal = std::mem::take(&mut shown.must_scroll).then_some(shown.marked.unwrap_or(0));
+    let selection = colors(ui).selection.gamma_multiply(0.5);
+    let response = CodeView { name: "Source", text: &shown.text, reveal }.show(ui, |index| LineStyle {
+        background: (shown.marked == Some(index)).then_some(selection),
+        mark: if shown.source.breakable.binary_search(&shown.line(index)).is_ok() {
+            Mark::Breakable
+        } else {
+            Mark::None
+        },
+        arrow: None,
+    });
+    shown.marked = response.clicked.or(shown.marked);
+}

@@ -1,0 +1,34 @@
+//! Finding the file that a shader names.
+
+use framelight_protocol::SourcePaths;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+/// A capture may name any file.
+const LARGEST: u64 = 16 << 20;
+
+pub(super) struct Found {
+    pub path: PathBuf,
+    pub text: String,
+}
+
+/// Tries the prefix maps; then the name below the user's folders, with ever fewer of its own; then the name as it
+/// is, and beside the program.
+pub(super) fn find(name: &str, paths: &SourcePaths, program: &str) -> Option<Found> {
+    let name = name.replace('\\', "/");
+    let mapped = paths.prefixes.iter().filter_map(|(from, to)| {
+        Some(Path::new(to).join(Path::new(&name).strip_prefix(from.replace('\\', "/")).ok()?))
+    });
+    let parts: Vec<&str> = name.split('/').filter(|part| !["", "."].contains(part)).collect();
+    let endings = (0..parts.len()).map(|start| parts[start..].join("/"));
+    let searched = endings.flat_map(|ending| paths.folders.iter().map(move |folder| Path::new(folder).join(&ending)));
+    let beside = Path::new(program).parent().map(|folder| folder.join(&name));
+    mapped.chain(searched).chain([PathBuf::from(&name)]).chain(beside).find_map(read)
+}
+
+fn read(path: PathBuf) -> Option<Found> {
+    // An empty one may be a device or a kernel's file, which could block.
+    fs::metadata(&path).ok().filter(|file| file.is_file() && (1..=LARGEST).contains(&file.len()))?;
+    let text = String::from_utf8_lossy(&fs::read(&path).ok()?).trim_start_matches('\u{feff}').into();
+    Some(Found { path: std::path::absolute(&path).unwrap_or(path), text })
+}
