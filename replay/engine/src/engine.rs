@@ -132,6 +132,12 @@ impl Open {
                     crate::history::inputs(replay, variants, pixel, event, invocation, job)
                 })
             }
+            Request::Debug { at, ref start } => {
+                let event = capture.resolve(at)?;
+                crate::debug::check(&capture, event, start)?;
+                self.with_replay(job, |replay, variants| crate::debug::answer(replay, variants, event, start, job))?
+                    .map(Into::into)
+            }
             Request::Explain { frame, against, other: None } => self.explain(frame, against, None, job).map(Into::into),
             Request::Timeline { frame, samples } => {
                 let frame = capture.frame(frame)?;

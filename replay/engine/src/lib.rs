@@ -9,7 +9,6 @@
 
 mod buffer;
 mod counters;
-#[allow(dead_code, unused_imports)]
 mod debug;
 mod diff;
 mod engine;

@@ -34,5 +34,5 @@ pub use capture::Capture;
 pub use cursor::{BoundBinding, Cursor};
 pub use events::{Event, FrameEvents, PassEvents, Present, Run, kind_of};
 pub use framelight_protocol::EventKind;
-pub use shaders::{ShaderCode, ShaderStage};
+pub use shaders::{ShaderCode, ShaderStage, stage_of};
 pub use siblings::siblings;

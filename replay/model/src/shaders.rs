@@ -171,7 +171,7 @@ const STAGES: [(Flags, Stage); 14] = [
 ];
 
 /// The stage that one `VkShaderStageFlagBits` names.
-pub(crate) fn stage_of(flag: u32) -> Option<Stage> {
+pub fn stage_of(flag: u32) -> Option<Stage> {
     STAGES.iter().find(|(other, _)| other.as_raw() == flag).map(|(_, stage)| *stage)
 }
 

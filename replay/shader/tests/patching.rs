@@ -34,6 +34,7 @@ const EVERYTHING: FragmentLog = FragmentLog {
     multisampled: true,
     layer: None,
     inputs: true,
+    quad: true,
     asks_for_level: true,
 };
 

@@ -1,3 +1,177 @@
-//! Debugging one invocation of a shader.
+//! Runs one invocation of a shader in the interpreter, and compares what it puts out with what the GPU does.
+//!
+//! Each stage's module works out an [`Invocation`]: its inputs, and what to check it against. `resources` gives it its
+//! buffers and images, and `reaching` looks for one that enters a line.
 
+mod compare;
+mod fragment;
+mod geometry;
+mod given;
+mod meshlets;
+mod reaching;
 pub(crate) mod resources;
+mod session;
+mod stores;
+mod tessellation;
+mod threads;
+mod vertex;
+
+use crate::error::{Error, Result};
+use crate::replay::Replay;
+use crate::variant::Variants;
+use compare::Verdict;
+use framelight_model::{Capture, EventKind, recorder};
+use framelight_protocol::{Job, Start, Trace};
+use framelight_shader::Stage;
+use framelight_shader::run::{Ending, Outcome};
+use resources::Bound;
+use session::{Check, Invocation, Session};
+
+/// Says so before the GPU starts if the event runs no shaders.
+pub fn check(capture: &Capture, event: usize, start: &Start) -> Result<()> {
+    let runs_shaders = matches!(capture.events[event].kind, EventKind::Draw | EventKind::Dispatch);
+    if runs_shaders || matches!(start, Start::Reaching { .. }) {
+        return Ok(());
+    }
+    let (number, call) = (capture.event_ref(event).event, capture.call_name(event));
+    Err(Error::OutOfRange(format!("event {number} is {call}, which runs no shader; `shaders` lists those that do")))
+}
+
+/// The inner error is the question's own, and leaves the replay fit for the next.
+pub fn answer(
+    replay: &mut Replay,
+    variants: &mut Variants,
+    event: usize,
+    start: &Start,
+    job: &dyn Job,
+) -> Result<Result<Trace>> {
+    let found = match *start {
+        Start::Reaching { shader, line } => reaching::find(replay, variants, event, shader, line, job),
+        _ => Ok((event, start.clone())),
+    };
+    let traced = found.and_then(|(event, mut start)| {
+        if let Start::Fragment { sequence: sequence @ None, target, pixel, .. } = &mut start {
+            *sequence = fragment::covering_sequence(replay, variants, event, *target, *pixel, job)?;
+        }
+        let sequence = match start {
+            Start::Fragment { sequence, .. } => sequence,
+            Start::Vertex { draw, .. } => Some(draw).filter(|draw| *draw > 0),
+            _ => None,
+        };
+        Session::open(replay, variants, event, sequence, job, |session| trace(session, &start))
+    });
+    match traced {
+        Err(Error::OutOfRange(_) | Error::Unsupported(_) | Error::NotFound { .. }) | Ok(_) => Ok(traced),
+        Err(error) => Err(error),
+    }
+}
+
+fn prepare<'a>(session: &mut Session<'a>, start: &Start) -> Result<Invocation<'a>> {
+    match start {
+        &Start::Fragment { target, pixel, index, .. } => fragment::invocation(session, target, pixel, index),
+        &Start::Vertex { ref stage, row, instance, draw, view } => {
+            let stage = session.stage_named(stage)?.stage;
+            let instance = vertex::Instance::find(session, draw, instance, view)?;
+            match stage {
+                Stage::Vertex => vertex::invocation(session, &instance, row),
+                Stage::TessellationControl => tessellation::control(session, &instance, row),
+                Stage::TessellationEvaluation => tessellation::evaluation(session, &instance, row),
+                Stage::Geometry => geometry::of_row(session, &instance, row),
+                Stage::Mesh => meshlets::of_row(session, &instance, row),
+                _ => Err(wrong_start(stage)),
+            }
+        }
+        &Start::Thread { ref stage, id, task } => {
+            let named = stage.as_deref().map(|name| session.stage_named(name)).transpose()?;
+            let usual = || [Stage::Compute, Stage::Mesh].into_iter().find_map(|stage| session.stage(stage).ok());
+            match named.or_else(usual).map_or_else(|| session.stage(Stage::Compute), Ok)?.stage {
+                Stage::Compute => threads::of_dispatch(session, id),
+                stage @ (Stage::Task | Stage::Mesh) => {
+                    let instance = vertex::Instance::find(session, 0, None, None)?;
+                    meshlets::of_thread(session, &instance, stage, id, task)
+                }
+                Stage::Geometry => geometry::of_thread(session, id),
+                stage => Err(wrong_start(stage)),
+            }
+        }
+        Start::Reaching { .. } => Err(Error::Internal("no invocation was looked for".into())),
+    }
+}
+
+fn wrong_start(stage: Stage) -> Error {
+    let what = match stage {
+        Stage::Fragment => "a pixel",
+        Stage::Compute | Stage::Task => "a thread",
+        _ if stage < Stage::Fragment => "a vertex",
+        _ => return Error::Unsupported("ray-tracing shaders cannot be debugged".into()),
+    };
+    Error::OutOfRange(format!("a {} shader is debugged from {what}; choose one", stage.name()))
+}
+
+fn trace(session: &mut Session, start: &Start) -> Result<Trace> {
+    let (capture, mut invocation) = (session.capture, prepare(session, start)?);
+    let (stage, subgroup_size) = (invocation.shape.stage, session.subgroup_size(invocation.shape.stage));
+    let mapped = capture.source_map(stage.shader)?;
+    let mut bound = Bound::new(session.cursor, stage.stage, invocation.pixel);
+    let launch = invocation.shape.launch(capture, subgroup_size)?;
+    let (outcome, recording, reads) =
+        recorder::record(&launch, &mapped.1, &mut invocation.given, &mut bound.on(session.replay));
+    let reads = bound.reads(session.replay, &reads)?;
+    let mut notes = std::mem::take(&mut invocation.notes);
+    notes.append(&mut invocation.given.notes);
+    let mut verdict = judge(session, &invocation, &outcome)?;
+    notes.append(&mut verdict.notes);
+    Ok(Trace {
+        at: capture.event_ref(session.cursor.event()),
+        start: invocation.start,
+        source: mapped.0.clone(),
+        recording,
+        outputs: verdict.outputs,
+        matches_replay: verdict.matches,
+        reads,
+        notes,
+    })
+}
+
+/// This may play the event.
+fn judge(session: &mut Session, invocation: &Invocation, outcome: &Outcome) -> Result<Verdict> {
+    if matches!(outcome.ending, Ending::Limit(_) | Ending::Failed(_)) {
+        return Ok(Verdict::uncompared(outcome, "the shader did not run to its end"));
+    }
+    let compared = match &invocation.check {
+        Check::Fragment(expected) => Ok(expected.compare(outcome)),
+        Check::Row(instance, row) => vertex::compare(session, instance, *row, outcome),
+        Check::Rows(rows) => Ok(Verdict::of(compare::with_best(&outcome.outputs, rows))),
+        Check::Emitted(rows) => Ok(geometry::compare(session, rows, outcome)),
+        Check::Meshlet(instance, group) => meshlets::compare(session, instance, *group, outcome),
+        Check::Stores => stores::compare(session, invocation, outcome),
+        Check::Evaluation(instance, patch) => {
+            tessellation::middle_of_patch(session, instance, *patch).and_then(|it| through(session, it, outcome))
+        }
+        Check::Task(instance, task) => meshlets::of_thread(session, instance, Stage::Mesh, [0; 3], *task)
+            .and_then(|it| through(session, it, outcome)),
+    };
+    let mut verdict = match compared {
+        Err(Error::Unsupported(reason) | Error::OutOfRange(reason)) => {
+            return Ok(Verdict::uncompared(outcome, &reason));
+        }
+        verdict => verdict?,
+    };
+    if !matches!(invocation.check, Check::Stores) && !outcome.stores.is_empty() {
+        verdict.outputs.extend(stores::listed(&outcome.stores));
+        verdict.notes.push("a draw's stores to buffers and images are not compared".into());
+    }
+    Ok(verdict)
+}
+
+/// For a stage whose outputs only the next one sees.
+fn through(session: &mut Session, mut next: Invocation, outcome: &Outcome) -> Result<Verdict> {
+    let (name, later) = (next.shape.stage.stage.name(), session.run(&mut next)?);
+    Ok(Verdict {
+        outputs: compare::with_best(&outcome.outputs, &[]),
+        matches: judge(session, &next, &later)?.matches,
+        notes: vec![format!(
+            "the GPU does not show these outputs, so what the {name} shader makes of them is compared"
+        )],
+    })
+}

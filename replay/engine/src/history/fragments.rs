@@ -3,7 +3,7 @@
 use super::draw_state::DrawState;
 use super::plan::Target;
 use super::reasons::{self, Rejection};
-use super::variants::{self, Clipping, Logging};
+use super::variants::{self, Clipping, Detail, Logging};
 use crate::error::Result;
 use crate::replay::Replay;
 use crate::variant::{Scissors, Unavailable, Variants};
@@ -30,6 +30,8 @@ pub struct Candidate {
 pub struct Log {
     /// In primitive order, and only those of the pixel's layer and sample.
     pub fragments: Vec<Candidate>,
+    /// With [`Detail::Quad`], those of the other pixels of the quad.
+    pub neighbours: Vec<LoggedFragment>,
     pub contents: Logging,
     pub state: DrawState,
     /// The depths are worked out for the sample from those at the pixel's centre, so their last bits may be off.
@@ -43,13 +45,16 @@ pub fn log(
     cursor: &Cursor,
     target: &Target,
     clipping: Clipping,
-    inputs: bool,
+    detail: Detail,
 ) -> Result<Result<Log, Unavailable>> {
-    let variant = match variants::logging(variants, replay, cursor, target, clipping, inputs)? {
+    let variant = match variants::logging(variants, replay, cursor, target, clipping, detail)? {
         Ok(variant) => variant,
         Err(reason) => return Ok(Err(reason)),
     };
-    let (site, scissors) = (target.site(), variants::around(&Scissors::own(cursor), target, 0));
+    let (site, own) = (target.site(), Scissors::own(cursor));
+    let corner = [site.x & !1, site.y & !1];
+    let scissors =
+        if detail == Detail::Quad { own.replaced(corner, [2; 2]) } else { variants::around(&own, target, 0) };
     let (contents, mut capacity) = (variant.notes.clone(), FIRST_CAPACITY);
     let mut fragments = loop {
         let size = patch::log_size(capacity);
@@ -62,6 +67,8 @@ pub fn log(
         }
     };
 
+    let is_neighbour = |it: &mut LoggedFragment| it.pixel != [site.x, site.y] && it.pixel.map(|at| at & !1) == corner;
+    let neighbours = fragments.extract_if(.., is_neighbour).collect();
     let is_multisampled = site.shape.samples > 1;
     fragments.retain(|fragment| {
         let has_sample = !is_multisampled || fragment.coverage >> (site.sample % 32) & 1 == 1;
@@ -80,7 +87,8 @@ pub fn log(
         Candidate { logged, index: None, arrival, interpolated_depth, rejection: None }
     };
     let fragments = fragments.into_iter().enumerate().map(candidate).collect();
-    let mut log = Log { fragments, has_derived_depths: is_at_centre && !shader.writes_depth, contents, state };
+    let mut log =
+        Log { fragments, neighbours, has_derived_depths: is_at_centre && !shader.writes_depth, contents, state };
     log.sort();
     (0..).zip(&mut log.fragments).for_each(|(index, fragment)| fragment.index = Some(index));
     Ok(Ok(log))
@@ -93,13 +101,13 @@ impl Log {
             Logging { has_task: true, .. } | Logging { has_key: false, .. } => [0; 4],
             // A geometry shader runs for each piece of a patch, and has no number for the piece.
             Logging { is_tessellated: true, .. } => [logged.draw, logged.instance, logged.primitive, 0],
-            _ => [logged.draw, logged.instance, logged.primitive, logged.part],
+            _ => logged.key(),
         });
     }
 
     /// Takes in those fragments of an unclipped run that this one lacks.
     pub fn add_clipped(&mut self, unclipped: &Self) {
-        let name = |it: &Candidate| [it.logged.draw, it.logged.instance, it.logged.primitive, it.logged.part];
+        let name = |it: &Candidate| it.logged.key();
         let mut missing = rustc_hash::FxHashMap::<_, i64>::default();
         for (log, change) in [(unclipped, 1), (&*self, -1)] {
             log.fragments.iter().for_each(|fragment| *missing.entry(name(fragment)).or_default() += change);
@@ -143,7 +151,7 @@ impl Log {
 }
 
 /// How far a sample lies from the pixel's centre, by the spec's standard sample locations.
-fn sample_offset(samples: u32, sample: u32) -> [f32; 2] {
+pub fn sample_offset(samples: u32, sample: u32) -> [f32; 2] {
     let sixteenths: &[[u8; 2]] = match samples {
         2 => &[[12, 12], [4, 4]],
         4 => &[[6, 2], [14, 6], [2, 10], [10, 14]],

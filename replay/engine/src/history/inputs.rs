@@ -2,7 +2,7 @@
 
 use super::pixel::Site;
 use super::plan::Target;
-use super::variants::Clipping;
+use super::variants::{Clipping, Detail};
 use super::{fragments, stores, texels};
 use crate::error::{Error, Result};
 use crate::replay::Replay;
@@ -83,7 +83,7 @@ fn of_fragment(
         replay.select_sequences(Some(position..position + 1));
         cursor.choose_shaders(&lowered.sequences[position].shaders);
     }
-    let log = fragments::log(replay, variants, cursor, target, Clipping::Own, true)?;
+    let log = fragments::log(replay, variants, cursor, target, Clipping::Own, Detail::Inputs)?;
     replay.play(event)?;
     replay.select_sequences(None);
     Ok(log.and_then(|log| {

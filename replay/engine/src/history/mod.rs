@@ -17,14 +17,17 @@ mod generated;
 mod inputs;
 mod pixel;
 mod plan;
+mod quad;
 mod reasons;
 mod redraw;
 mod stores;
 pub(crate) mod texels;
 mod variants;
 
+pub use fragments::sample_offset;
 pub use inputs::inputs;
 pub use pixel::Site;
+pub use quad::Quads;
 
 use crate::error::Result;
 use crate::image::Slice;
@@ -37,7 +40,7 @@ use framelight_shader::Stage;
 use pixel::{Sites, Stored};
 use plan::{Plan, Target};
 use rustc_hash::FxHashMap;
-use variants::Clipping;
+use variants::{Clipping, Detail};
 
 pub fn trace(
     replay: &mut Replay,
@@ -175,10 +178,11 @@ impl Tracer<'_> {
         self.job.check_cancelled()?;
         let shader = self.shader_at(event);
         let before = target.sites.read(replay)?;
-        let mut log = fragments::log(replay, self.variants, &self.cursor, target, Clipping::Own, false)?;
+        let mut log = fragments::log(replay, self.variants, &self.cursor, target, Clipping::Own, Detail::Outcome)?;
         if let Ok(log) = &mut log
             && covering.is_clipped
-            && let Ok(unclipped) = fragments::log(replay, self.variants, &self.cursor, target, Clipping::Lifted, false)?
+            && let Ok(unclipped) =
+                fragments::log(replay, self.variants, &self.cursor, target, Clipping::Lifted, Detail::Outcome)?
         {
             log.add_clipped(&unclipped);
         }

@@ -22,6 +22,16 @@ pub enum Clipping {
     Lifted,
 }
 
+/// How much is logged of each fragment.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Detail {
+    Outcome,
+    /// Also its varyings and reads.
+    Inputs,
+    /// Also the inputs of its quad, and all its outputs.
+    Quad,
+}
+
 /// What a variant's log holds.
 #[derive(Clone, Debug, Default)]
 pub struct Logging {
@@ -70,15 +80,15 @@ pub fn probe(
     })
 }
 
-/// `inputs` also logs each fragment's varyings and reads.
 pub fn logging(
     variants: &mut Variants,
     replay: &Replay,
     cursor: &Cursor,
     target: &Target,
     clipping: Clipping,
-    inputs: bool,
+    detail: Detail,
 ) -> Made<Logging> {
+    let (inputs, quad) = (detail == Detail::Inputs, detail == Detail::Quad);
     let features = &replay.gpu.traits.features;
     let has_geometry_built_ins = features.geometry_shader == vk::TRUE;
     let mut objects = replay.capture.manifest.objects.iter();
@@ -89,11 +99,15 @@ pub fn logging(
         multisampled: target.site().shape.samples > 1,
         layer: target.layer.map(|it| it.0).filter(|&it| has_geometry_built_ins || it == BuiltIn::ViewIndex),
         inputs,
+        quad,
         asks_for_level: inputs && objects.all(|object| object.kind != Handle::SamplerYcbcrConversion),
         ..FragmentLog::default()
     };
     let purpose = format!("{log:?} {clipping:?}");
-    variants.get(replay, cursor, &purpose, changes(replay, target, clipping), |it| add_logging(it, log, clipping))
+    let mut changes = changes(replay, target, clipping);
+    // A mask would show in `gl_SampleMaskIn`, and move the centroid.
+    changes.samples = if quad { Samples::All } else { changes.samples };
+    variants.get(replay, cursor, &purpose, changes, |it| add_logging(it, log, clipping))
 }
 
 fn add_logging(shaders: &mut Shaders, mut log: FragmentLog, clipping: Clipping) -> Result<Logging, Unavailable> {

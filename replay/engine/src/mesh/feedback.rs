@@ -24,6 +24,7 @@ const FIRST_CAPACITY: u64 = 1 << 14;
 struct Tap {
     stage: Stage,
     outputs: Vec<Output>,
+    has_coordinates: bool,
     key_location: Option<u32>,
     /// The words of a vertex, and how many of them one run can give.
     record_words: usize,
@@ -48,6 +49,10 @@ pub fn fill(draw: &mut Draw, mesh: &mut Mesh) -> Result<()> {
     if stage != Stage::Vertex {
         mesh.add_column(source_column("input_primitive", 1));
     }
+    let has_coordinates = draw.wants_coordinates && stage == Stage::TessellationEvaluation;
+    if has_coordinates {
+        mesh.add_column(source_column("gl_TessCoord", 3));
+    }
     let runs = runs(draw)?;
     if runs.is_empty() {
         return Ok(());
@@ -61,6 +66,7 @@ pub fn fill(draw: &mut Draw, mesh: &mut Mesh) -> Result<()> {
     let mut tap = Tap {
         stage,
         outputs,
+        has_coordinates,
         key_location: is_keyed.then(|| key_location(draw, stage)).transpose()?,
         record_words: mesh.row_words,
         window_words: window_words(draw, stage)?,
@@ -134,9 +140,17 @@ impl Tap {
         let stream = draw.cursor.fixed().get(Setting::RasterizationStream).u32();
         for start in (0..self.record_words).step_by(self.window_words) {
             let window = start..self.record_words.min(start + self.window_words);
-            let purpose = format!("feedback {:?} {window:?} {:?} {stream}", self.stage, self.key_location);
+            let has_coordinates = self.has_coordinates;
+            let purpose =
+                format!("feedback {:?} {window:?} {:?} {stream} {has_coordinates}", self.stage, self.key_location);
             let size = window.len() * 4;
-            let patch = VertexStream { outputs: &self.outputs, key_location: self.key_location, window, stream };
+            let patch = VertexStream {
+                outputs: &self.outputs,
+                has_coordinates,
+                key_location: self.key_location,
+                window,
+                stream,
+            };
             let variant =
                 draw.variant(&purpose, view, self.stage == Stage::Vertex, |it| edit(it, self.stage, &patch))?;
             let part = loop {

@@ -68,11 +68,33 @@ fn read_at(
     choice: MeshChoice,
     job: &dyn Job,
 ) -> Result<Mesh> {
+    read_with(replay, variants, cursor, choice, false, job)
+}
+
+/// As [`read_at`]. After tessellation, a last column holds `gl_TessCoord`.
+pub fn read_to_debug(
+    replay: &mut Replay,
+    variants: &mut Variants,
+    cursor: &Cursor,
+    choice: MeshChoice,
+    job: &dyn Job,
+) -> Result<Mesh> {
+    read_with(replay, variants, cursor, choice, true, job)
+}
+
+fn read_with(
+    replay: &mut Replay,
+    variants: &mut Variants,
+    cursor: &Cursor,
+    choice: MeshChoice,
+    wants_coordinates: bool,
+    job: &dyn Job,
+) -> Result<Mesh> {
     let (plan, mut mesh) = Plan::new(cursor, choice, &mut buffers_of(replay))?;
     if mesh.problem.is_some() {
         return Ok(mesh);
     }
-    let mut draw = Draw { replay, variants, cursor, plan: &plan, job };
+    let mut draw = Draw { replay, variants, cursor, plan: &plan, wants_coordinates, job };
     let filled = match mesh.stage {
         MeshStage::Input => add_inputs(&mut mesh, cursor, &plan, &mut buffers_of(draw.replay)),
         MeshStage::Mesh => meshlets::fill(&mut draw, &mut mesh),
@@ -90,7 +112,7 @@ fn read_at(
 }
 
 /// Buffers as they are where the replay stands.
-fn buffers_of(replay: &mut Replay) -> impl BufferSource {
+pub fn buffers_of(replay: &mut Replay) -> impl BufferSource {
     |buffer, _: usize, offset, size| {
         crate::buffer::Wanted::find(&replay.capture, buffer, offset, Some(size))?.read(replay)
     }
@@ -102,6 +124,7 @@ struct Draw<'a> {
     variants: &'a mut Variants,
     cursor: &'a Cursor<'a>,
     plan: &'a Plan,
+    wants_coordinates: bool,
     job: &'a dyn Job,
 }
 

@@ -36,6 +36,38 @@ pub fn assemble(topology: Topology, patch_size: u32, rows: Range<u32>, corners: 
     }
 }
 
+/// As [`assemble`], but with the adjacent vertices, and with patches whole.
+pub(super) fn with_adjacency(topology: Topology, patch_size: u32, rows: Range<u32>) -> Vec<Vec<u32>> {
+    let windows = |step: u32, span: u32| {
+        let firsts = (rows.start..(rows.end + 1).saturating_sub(span)).step_by(step as usize);
+        firsts.map(|first| (first..first + span).collect()).collect()
+    };
+    match topology {
+        Topology::PATCH_LIST => windows(patch_size.max(1), patch_size.max(1)),
+        Topology::LINE_LIST_WITH_ADJACENCY => windows(4, 4),
+        Topology::LINE_STRIP_WITH_ADJACENCY => windows(1, 4),
+        Topology::TRIANGLE_LIST_WITH_ADJACENCY => windows(6, 6),
+        Topology::TRIANGLE_STRIP_WITH_ADJACENCY => {
+            let count = (rows.len() as u32 / 2).saturating_sub(2);
+            let triangle = |number: u32| {
+                let at = rows.start + 2 * number;
+                let (before, after) =
+                    (if number == 0 { at + 1 } else { at - 2 }, at + if number + 1 == count { 5 } else { 6 });
+                match number % 2 {
+                    0 => vec![at, before, at + 2, after, at + 4, at + 3],
+                    _ => vec![at, at + 3, at + 4, after, at + 2, before],
+                }
+            };
+            (0..count).map(triangle).collect()
+        }
+        _ => {
+            let mut corners = Vec::new();
+            assemble(topology, patch_size, rows.clone(), &mut corners);
+            corners.chunks(shape_of(topology, patch_size).corners()).map(<[u32]>::to_vec).collect()
+        }
+    }
+}
+
 /// The corners of a list, which are its rows but for an incomplete last primitive.
 pub fn list_corners(shape: Shape, rows: Range<u32>) -> Range<u32> {
     rows.start..rows.end - (rows.len() % shape.corners()) as u32
@@ -58,4 +90,6 @@ fn each_topology_gives_the_primitives_of_the_specification() {
     assert_eq!(corners(Topology::LINE_STRIP_WITH_ADJACENCY, 5), [1, 2, 2, 3]);
     assert_eq!(corners(Topology::TRIANGLE_LIST_WITH_ADJACENCY, 11), [0, 2, 4]);
     assert_eq!(corners(Topology::TRIANGLE_STRIP_WITH_ADJACENCY, 9), [0, 2, 4, 2, 6, 4]);
+    let strip = with_adjacency(Topology::TRIANGLE_STRIP_WITH_ADJACENCY, 0, 0..10);
+    assert_eq!(strip, [[0, 1, 2, 6, 4, 3], [2, 5, 6, 8, 4, 0], [4, 2, 6, 9, 8, 7]]);
 }

@@ -1,6 +1,6 @@
 //! The rows of the stages that have one for each index.
 
-use super::assembly::{assemble, shape_of};
+use super::assembly::{assemble, shape_of, with_adjacency};
 use super::{Attribute, Indices, Plan, attributes, to_bytes};
 use crate::bound::Setting;
 use crate::{BufferSource, Cursor};
@@ -15,6 +15,16 @@ fn topology(cursor: &Cursor) -> (PrimitiveTopology, u32) {
 pub fn input_shape(cursor: &Cursor) -> PrimitiveShape {
     let (topology, patch_size) = topology(cursor);
     shape_of(topology, patch_size)
+}
+
+/// The positions in a draw of the vertices that each patch or primitive hands to a control or geometry shader.
+pub fn input_primitives(cursor: &Cursor, vertices: &[Option<u32>]) -> Vec<Vec<u32>> {
+    let ((topology, patch_size), mut primitives, mut start) = (topology(cursor), Vec::new(), 0);
+    for run in vertices.split(Option::is_none) {
+        primitives.extend(with_adjacency(topology, patch_size, start..start + run.len() as u32));
+        start += run.len() as u32 + 1;
+    }
+    primitives
 }
 
 /// Gives a mesh its rows' origins, batches and primitives, for each of these views in turn.

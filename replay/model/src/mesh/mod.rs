@@ -13,7 +13,7 @@ pub use assembly::{assemble, list_corners};
 pub use attributes::{Attribute, Fetcher, attributes};
 pub use draws::{SubDraw, sub_draws};
 pub use indices::Indices;
-pub use input::{add_inputs, add_rows, input_shape};
+pub use input::{add_inputs, add_rows, input_primitives, input_shape};
 pub use plan::{MOST_BYTES, Plan};
 
 use crate::bound::BufferRange;

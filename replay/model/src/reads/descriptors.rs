@@ -90,6 +90,16 @@ impl<'c> Textures<'c> {
 
     /// A texel buffer's bytes, and the size of a texel.
     pub(super) fn texel_buffer(&self, it: &Descriptor) -> Option<(BufferRange, u64)> {
+        let (range, format) = self.formatted_range(it)?;
+        Some((range, Format::of(format)?.block_size.max(1).into()))
+    }
+
+    /// A texel buffer's bytes, and its `VkFormat`.
+    pub fn texels(&self, slot: Slot) -> Option<(BufferRange, u32)> {
+        self.formatted_range(&self.descriptor(slot)?)
+    }
+
+    fn formatted_range(&self, it: &Descriptor) -> Option<(BufferRange, u32)> {
         let ([buffer, offset, size], format) =
             match self.capture.create_info_of(Handle::BufferView, it.resource).present() {
                 Some(view) => {
@@ -98,7 +108,7 @@ impl<'c> Textures<'c> {
                 None => ([it.resource, it.offset, it.range], it.format),
             };
         let size = size.min(self.capture.buffer_size(buffer)?.saturating_sub(offset));
-        Some((BufferRange { buffer, offset, size }, Format::of(format)?.block_size.max(1).into()))
+        Some((BufferRange { buffer, offset, size }, format))
     }
 
     /// Such as `Image 12 "albedo"`.

@@ -4,9 +4,12 @@ use super::PatchError;
 use super::editor::{Editor, Entry, string_words};
 use super::interface::Typed;
 use super::log_buffer::{LogBuffer, Record};
+use super::quad_log::QuadLog;
 use super::read_log::{LoggedRead, READ_WORDS, ReadLog};
 use super::unclip::CLIP_LOCATIONS;
 use super::varyings::{Leaf, Varying};
+use crate::Module;
+use crate::types::Declarations;
 use spirv::{BuiltIn, Capability, Decoration, ExecutionMode, ExecutionModel, Op, StorageClass};
 
 /// Where each value lies in a record, in words. The first stays 0, which tells it from the record of a read.
@@ -27,7 +30,7 @@ mod word {
     pub const FIRST_COLOR: u32 = 27;
     pub const CLIP_POSITION: u32 = 35;
     pub const CLIP_DISTANCES: u32 = 39;
-    /// The varyings follow.
+    /// The varyings follow, and then the quad.
     pub const COUNT: u32 = 47;
 }
 
@@ -50,6 +53,8 @@ pub struct FragmentLog {
     pub layer: Option<BuiltIn>,
     /// Also logs the varyings, and each read of an image.
     pub inputs: bool,
+    /// Also logs the inputs of the whole quad, and all outputs.
+    pub quad: bool,
     /// No sampler converts from Y′CbCr, so the driver may be asked which mip level it chose.
     pub asks_for_level: bool,
 }
@@ -65,6 +70,7 @@ pub struct LoggingShader {
     pub tests_early: bool,
     pub runs_per_sample: bool,
     pub varyings: Vec<Varying>,
+    pub quad: Option<QuadLog>,
     reads: ReadLog,
 }
 
@@ -98,13 +104,19 @@ pub struct LoggedFragment {
     pub clip_distances: [f32; 8],
     /// The bits of each component of each of [`LoggingShader::varyings`].
     pub varyings: Vec<u32>,
+    /// For [`QuadLog::read`].
+    pub quad: Vec<u32>,
     pub reads: Vec<LoggedRead>,
 }
 
 impl LoggingShader {
     /// How many words a fragment takes, without its reads.
     pub fn record_size(&self) -> usize {
-        (word::COUNT + self.varyings.iter().map(|varying| varying.components).sum::<u32>()) as usize
+        self.quad_start() as usize + self.quad.as_ref().map_or(0, QuadLog::words)
+    }
+
+    fn quad_start(&self) -> u32 {
+        word::COUNT + self.varyings.iter().map(|varying| varying.components).sum::<u32>()
     }
 
     /// In the order of the log.
@@ -115,7 +127,7 @@ impl LoggingShader {
             let Some(record) = words.get(position..position + size) else { break };
             if owner == 0 {
                 names.push(Record::name_of(position));
-                fragments.push(LoggedFragment::read(record));
+                fragments.push(LoggedFragment::read(record, self.quad_start() as usize));
             } else if let (Ok(index), Some(record)) = (names.binary_search(&owner), record.first_chunk()) {
                 fragments[index].reads.extend(self.reads.read(record));
             }
@@ -126,7 +138,12 @@ impl LoggingShader {
 }
 
 impl LoggedFragment {
-    fn read(record: &[u32]) -> Self {
+    /// What tells its primitive from the draw's others.
+    pub fn key(&self) -> [u32; 4] {
+        [self.draw, self.instance, self.primitive, self.part]
+    }
+
+    fn read(record: &[u32], quad_start: usize) -> Self {
         let at = |index: u32| record[index as usize];
         let float = |index: u32| f32::from_bits(at(index));
         Self {
@@ -150,7 +167,8 @@ impl LoggedFragment {
             first_alpha: float(word::FIRST_COLOR + 3),
             clip_position: [0, 1, 2, 3].map(|axis| float(word::CLIP_POSITION + axis)),
             clip_distances: std::array::from_fn(|index| float(word::CLIP_DISTANCES + index as u32)),
-            varyings: record[word::COUNT as usize..].to_vec(),
+            varyings: record[word::COUNT as usize..quad_start].to_vec(),
+            quad: record[quad_start..].to_vec(),
             reads: Vec::new(),
         }
     }
@@ -165,6 +183,9 @@ impl FragmentLog {
         let [depth, stencil, coverage] = [BuiltIn::FragDepth, BuiltIn::FragStencilRefEXT, BuiltIn::SampleMask]
             .map(|which| editor.built_in(&entry, StorageClass::Output, which));
         let leaves = if self.inputs { Leaf::all(&editor, &entry) } else { Vec::new() };
+        let module =
+            self.quad.then(|| Module::from_words(words.to_vec())).transpose().map_err(|_| PatchError::Malformed)?;
+        let quad = module.map(|module| QuadLog::new(&editor, &entry, &Declarations::read(&module, &[])));
         let buffer = LogBuffer::declare(&mut editor, &mut entry, self.set);
         let reads = self.inputs.then(|| ReadLog::add(&mut editor, &mut entry, buffer, self.asks_for_level));
         let (reads, owner) = reads.unzip();
@@ -176,22 +197,25 @@ impl FragmentLog {
             tests_early,
             runs_per_sample: editor.has_capability(Capability::SampleRateShading),
             varyings: leaves.iter().map(|leaf| leaf.varying.clone()).collect(),
+            quad,
             reads: reads.unwrap_or_default(),
         };
         editor.wrap(entry, |editor, entry| {
             let record = buffer.claim(editor, shader.record_size() as u32);
             owner.into_iter().for_each(|owner| editor.emit_void(Op::Store, &[owner, record.start]));
-            self.log_place(editor, entry, &record);
+            let position = self.log_place(editor, entry, &record);
             self.log_built_ins(editor, entry, &record);
             leaves.iter().fold(word::COUNT, |index, leaf| {
                 let value = leaf.load(editor);
                 record.store(editor, index, value);
                 index + leaf.varying.components
             });
+            shader.quad.iter().for_each(|quad| quad.log_inputs(editor, position, &record, shader.quad_start()));
             // An invocation that discards stores nothing after this, which is how it is recognised.
             editor.emit_call(entry.function);
             let one = editor.constant(1);
             record.store_bits(editor, word::RETURNED, one);
+            shader.quad.iter().for_each(|quad| quad.log_outputs(editor, &record, shader.quad_start()));
             for (index, output) in [(word::WRITTEN_DEPTH, depth), (word::WRITTEN_STENCIL, stencil)] {
                 let value = output.map(|output| editor.load(output));
                 value.into_iter().for_each(|value| record.store(editor, index, value));
@@ -210,7 +234,8 @@ impl FragmentLog {
         Ok((editor.into_words(), shader))
     }
 
-    fn log_place(&self, editor: &mut Editor, entry: &mut Entry, record: &Record) {
+    /// Returns `gl_FragCoord`.
+    fn log_place(&self, editor: &mut Editor, entry: &mut Entry, record: &Record) -> Typed {
         let (uint, float) = (editor.uint(), editor.float());
         let [vec4, uvec4] = [float, uint].map(|scalar| editor.shared_type(Op::TypeVector, &[scalar, 4]));
         let position = editor.load_built_in(entry, BuiltIn::FragCoord, vec4);
@@ -233,6 +258,7 @@ impl FragmentLog {
             let value = editor.load(input);
             record.store(editor, word::CLIP_POSITION + 4 * index, value);
         }
+        position
     }
 
     fn log_built_ins(&self, editor: &mut Editor, entry: &mut Entry, record: &Record) {

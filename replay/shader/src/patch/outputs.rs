@@ -1,10 +1,11 @@
-//! The outputs of a shader before the rasteriser, taken apart into scalars and vectors.
+//! The outputs of a shader, and the inputs of a fragment shader, taken apart into scalars and vectors.
 
 use super::PatchError;
 use super::editor::{Editor, Entry, Instruction};
 use super::interface::Typed;
+use crate::run::{Port, PortKind};
 use crate::types::Declarations;
-use crate::{Module, Scalar, Type};
+use crate::{Module, Scalar, ScalarKind, Type};
 use spirv::{BuiltIn, Decoration, ExecutionMode, ExecutionModel, Op, StorageClass};
 use std::collections::HashSet;
 
@@ -20,8 +21,16 @@ pub struct Specialised<'a> {
     pub specialization: &'a [(u32, u64)],
 }
 
+/// How a fragment shader's input changes over a primitive.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Variation {
+    Perspective,
+    Linear,
+    Flat,
+}
+
 /// A scalar or a vector that a shader puts out.
-#[derive(Clone)]
+#[derive(Clone, Debug)]
 pub struct Output {
     pub name: String,
     pub location: Option<u32>,
@@ -31,6 +40,12 @@ pub struct Output {
     pub streamed_to: Option<(u32, u32)>,
     pub is_per_primitive: bool,
     pub(super) built_in: Option<BuiltIn>,
+    pub(super) variation: Variation,
+    /// Its first component in its location, or its place in a built-in array.
+    first: u32,
+    blend_source: u32,
+    /// Of a fragment shader's input that has a value for each vertex.
+    vertex: Option<u32>,
     variable: u32,
     /// The indices that lead to it, after a mesh shader's vertex or primitive.
     path: Vec<u32>,
@@ -41,6 +56,29 @@ impl Output {
     /// Narrow numbers are widened to a word each.
     pub fn words(&self) -> usize {
         (self.components * self.scalar.bytes.div_ceil(4)) as usize
+    }
+
+    /// One for each component.
+    pub fn ports(&self) -> impl Iterator<Item = Port> {
+        (0..self.components).map(|index| {
+            let at = self.first.saturating_add(index * self.scalar.bytes.div_ceil(4));
+            let location = self.location.unwrap_or(0).saturating_add(at / 4);
+            let located = PortKind::Location { location, component: at % 4, index: self.blend_source };
+            Port {
+                kind: self.built_in.map_or(located, |which| PortKind::BuiltIn { which, element: at }),
+                vertex: self.vertex,
+            }
+        })
+    }
+
+    /// The components that its words hold, as they were widened.
+    pub fn scalars(&self, words: &[u32]) -> Vec<(Port, Scalar, u64)> {
+        let scalar = Scalar { bytes: self.scalar.bytes.max(4), ..self.scalar };
+        let bits = |words: &[u32]| words.iter().rev().fold(0, |bits, word| bits << 32 | u64::from(*word));
+        self.ports()
+            .zip(words.chunks_exact(scalar.bytes as usize / 4))
+            .map(|(port, it)| (port, scalar, bits(it)))
+            .collect()
     }
 }
 
@@ -61,10 +99,7 @@ impl Specialised<'_> {
         let editor = Editor::parse(self.words)?;
         let entry = editor.entry(self.model, self.entry_point)?;
         let declared = Declarations::read(&module, self.specialization);
-        let mut walk = Walk { editor: &editor, declared, list: Vec::new(), strides: Vec::new(), is_arrayed: false };
-        walk.is_arrayed = matches!(self.model, ExecutionModel::MeshEXT | ExecutionModel::TessellationControl);
-        editor.interface(&entry, StorageClass::Output).into_iter().for_each(|variable| walk.variable(variable));
-        let Walk { mut list, strides, .. } = walk;
+        let (mut list, strides) = list_interface(&editor, &entry, &declared, StorageClass::Output);
         list.sort_by_key(|it| (it.built_in != Some(BuiltIn::Position), it.location.is_none(), it.location));
 
         use ExecutionMode::*;
@@ -84,9 +119,24 @@ impl Specialised<'_> {
     }
 }
 
+/// Also gives the strides of transform feedback. Inputs that the code never touches are left out.
+pub(super) fn list_interface(
+    editor: &Editor,
+    entry: &Entry,
+    declared: &Declarations,
+    class: StorageClass,
+) -> (Vec<Output>, Vec<(u32, u32)>) {
+    let is_arrayed = matches!(entry.model, ExecutionModel::MeshEXT | ExecutionModel::TessellationControl);
+    let is_input = class == StorageClass::Input;
+    let mut walk = Walk { editor, declared, is_input, is_arrayed, list: Vec::new(), strides: Vec::new() };
+    editor.interface(entry, class).into_iter().for_each(|variable| walk.variable(variable));
+    (walk.list, walk.strides)
+}
+
 struct Walk<'a> {
     editor: &'a Editor,
-    declared: Declarations,
+    declared: &'a Declarations,
+    is_input: bool,
     is_arrayed: bool,
     list: Vec<Output>,
     strides: Vec<(u32, u32)>,
@@ -100,18 +150,31 @@ impl Walk<'_> {
         let mut output = Output {
             name: self.declared.name(variable.id),
             location: None,
-            scalar: Scalar { kind: crate::ScalarKind::Uint, bytes: 4 },
+            scalar: Scalar { kind: ScalarKind::Uint, bytes: 4 },
             components: 1,
             streamed_to: None,
             is_per_primitive: false,
             built_in: None,
+            variation: Variation::Perspective,
+            first: 0,
+            blend_source: 0,
+            vertex: None,
             variable: variable.id,
             path: Vec::new(),
             ty: element.map_or(variable.ty, |array| array.at(1)),
         };
         self.apply(&mut output, None, |decoration| editor.decoration(variable.id, decoration));
-        if output.built_in.is_none() || self.is_touched(&output) {
-            self.descend(&mut output);
+        if (self.is_input || output.built_in.is_some()) && !self.is_touched(&output) {
+            return;
+        }
+        let Some(array) =
+            editor.type_of(variable.ty).filter(|_| editor.decoration(variable.id, Decoration::PerVertexKHR).is_some())
+        else {
+            return self.descend(&mut output);
+        };
+        for vertex in 0..editor.constant_value(array.at(2)).unwrap_or(0).min(3) {
+            let part = output.part(vertex, array.at(1), output.name.clone());
+            self.descend(&mut Output { vertex: Some(vertex), variation: Variation::Flat, ..part });
         }
     }
 
@@ -122,6 +185,13 @@ impl Walk<'_> {
         output.streamed_to = buffer.zip(decoration(Decoration::Offset)).or(output.streamed_to);
         output.location = decoration(Decoration::Location).or(output.location);
         output.is_per_primitive |= decoration(Decoration::PerPrimitiveEXT).is_some();
+        output.first = decoration(Decoration::Component).unwrap_or(output.first);
+        output.blend_source = decoration(Decoration::Index).unwrap_or(output.blend_source);
+        if decoration(Decoration::Flat).is_some() || output.is_per_primitive {
+            output.variation = Variation::Flat;
+        } else if decoration(Decoration::NoPerspective).is_some() {
+            output.variation = Variation::Linear;
+        }
         output.built_in = decoration(Decoration::BuiltIn).and_then(BuiltIn::from_u32).or(output.built_in);
         match (output.built_in, output.location) {
             (Some(BuiltIn::PrimitiveId), _) => output.name = "gl_PrimitiveID".into(),
@@ -141,6 +211,7 @@ impl Walk<'_> {
             &(Type::Matrix { columns: count, .. } | Type::Array { length: Some(count), .. }) => {
                 for index in 0..count.min(MOST_OUTPUTS as u32) {
                     let mut part = output.part(index, declaration.at(1), format!("{}[{index}]", output.name));
+                    part.first = if part.built_in.is_some() { index } else { part.first };
                     self.descend(&mut part);
                     (output.location, output.streamed_to) = (part.location, part.streamed_to);
                     if self.list.len() >= MOST_OUTPUTS {
@@ -174,7 +245,8 @@ impl Walk<'_> {
             .streamed_to
             .iter_mut()
             .for_each(|(_, offset)| *offset = offset.div_ceil(scalar.bytes).saturating_mul(scalar.bytes));
-        self.list.push(Output { scalar, components, ..output.clone() });
+        let variation = if scalar.kind == ScalarKind::Float { output.variation } else { Variation::Flat };
+        self.list.push(Output { scalar, components, variation, ..output.clone() });
         output
             .streamed_to
             .iter_mut()
@@ -191,6 +263,9 @@ impl Walk<'_> {
         };
         self.editor.functions.iter().any(|it| match it.op() {
             Op::AccessChain | Op::InBoundsAccessChain => it.at(2) == output.variable && may_be_it(it.at(member_at)),
+            Op::Load if self.is_input => it.at(2) == output.variable,
+            Op::CopyMemory if self.is_input => it.at(1) == output.variable,
+            Op::ExtInst if self.is_input => it.at(4) == output.variable,
             Op::Store | Op::CopyMemory => it.at(0) == output.variable,
             Op::FunctionCall | Op::CopyObject => it.operands.contains(&output.variable),
             _ => false,
@@ -256,7 +331,7 @@ impl Editor {
         let (uint, mut words) = (self.uint(), Vec::new());
         for component in 0..output.components {
             let scalar = if output.components == 1 { value } else { self.element(value, component) };
-            if output.scalar.kind == crate::ScalarKind::Bool {
+            if output.scalar.kind == ScalarKind::Bool {
                 let [yes, no] = [1, 0].map(|number| self.constant(number));
                 words.push(self.emit(Op::Select, uint, &[scalar.id, yes, no]));
             } else if output.scalar.bytes == 8 {

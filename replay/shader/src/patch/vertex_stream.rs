@@ -12,6 +12,8 @@ use std::ops::Range;
 /// primitive that it came from follows, and then with `key_location` its instance and its draw.
 pub struct VertexStream<'a> {
     pub outputs: &'a [Output],
+    /// For an evaluation shader: `gl_TessCoord` comes just after the number of the patch.
+    pub has_coordinates: bool,
     /// Where the stage before passes on what `pass_primitive_key` gives.
     pub key_location: Option<u32>,
     /// The words of the record that go to buffer 0, padded to a multiple of four.
@@ -56,6 +58,11 @@ impl VertexStream<'_> {
         if model != ExecutionModel::Vertex {
             let primitive = editor.load_built_in(entry, BuiltIn::PrimitiveId, uint);
             words.push(editor.bits(primitive));
+        }
+        if self.has_coordinates {
+            let triple = editor.shared_type(Op::TypeVector, &[float, 3]);
+            let coordinates = editor.load_built_in(entry, BuiltIn::TessCoord, triple);
+            words.extend(editor.component_bits(coordinates));
         }
         if let Some(location) = self.key_location {
             let key = GivenKey::declare(editor, entry, location).load(editor);

@@ -7,7 +7,6 @@ mod probes;
 mod reads;
 
 pub use probes::Probes;
-pub use reads::MOST_READS;
 
 use crate::error::Result;
 use crate::replay::Replay;

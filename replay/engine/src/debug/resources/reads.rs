@@ -12,7 +12,7 @@ use framelight_shader::run::{ImageArguments, ImageOperation, ImageResult};
 use framelight_shader::spirv::{Dim, Op};
 use rustc_hash::FxHashMap;
 
-pub const MOST_READS: usize = 1024;
+const MOST_READS: usize = 1024;
 /// A search runs many invocations, of which only the last is traced.
 const MOST_LANES: usize = 1 << 16;
 
