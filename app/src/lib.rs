@@ -9,6 +9,7 @@ pub mod gui;
 mod imaging;
 mod mesh_file;
 mod source_paths;
+mod stepping;
 pub mod trace;
 mod worker;
 

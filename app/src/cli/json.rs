@@ -9,7 +9,7 @@ pub fn float(value: f32) -> Json {
 }
 
 /// JSON has no number for these, and null would hide the very value that is being looked for.
-fn double(value: f64) -> Json {
+pub fn double(value: f64) -> Json {
     match value {
         f64::INFINITY => "Infinity".into(),
         f64::NEG_INFINITY => "-Infinity".into(),

@@ -9,6 +9,9 @@ use egui::{Rect, Response, Role, Sense, Stroke, Ui, pos2, vec2};
 use egui_tiles::{Container, Linear, LinearDir, Tile, TileId, Tiles, Tree};
 use serde::{Deserialize, Serialize};
 
+/// More of them would not fit in a group of the default layout.
+const MOST_TABS_WITH_ICONS: usize = 3;
+
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Pane {
     Timeline,
@@ -18,6 +21,8 @@ pub enum Pane {
     Buffer,
     Explain,
     Shaders,
+    Debugger,
+    Variables,
     Resources,
     Inspector,
     Compare,
@@ -39,6 +44,8 @@ impl Pane {
         Self::Buffer,
         Self::Explain,
         Self::Shaders,
+        Self::Debugger,
+        Self::Variables,
         Self::Resources,
         Self::Inspector,
         Self::Compare,
@@ -60,6 +67,8 @@ impl Pane {
             Self::Buffer => (Icon::Binary, "Buffer"),
             Self::Explain => (Icon::Activity, "Explain"),
             Self::Shaders => (Icon::Code, "Shaders"),
+            Self::Debugger => (Icon::Bug, "Debugger"),
+            Self::Variables => (Icon::Variable, "Variables"),
             Self::Resources => (Icon::Boxes, "Resources"),
             Self::Inspector => (Icon::SlidersHorizontal, "Inspector"),
             Self::Compare => (Icon::Bookmark, "Compare"),
@@ -85,6 +94,7 @@ pub struct Panels {
     film: panels::film::Panel,
     diff: panels::diff::Panel,
     shaders: shaders::Panel,
+    debugger: panels::debugger::Panel,
     resources: resources::Panel,
     inspector: inspector::Panel,
     visibility: panels::visibility::Panel,
@@ -122,11 +132,12 @@ impl Default for Layout {
                 Pane::Explain,
                 Pane::Diff,
                 Pane::Shaders,
+                Pane::Debugger,
                 Pane::Resources,
                 Pane::Costs,
             ],
         );
-        let inspector = tabs(&mut tiles, &[Pane::Inspector, Pane::Compare, Pane::About]);
+        let inspector = tabs(&mut tiles, &[Pane::Inspector, Pane::Variables, Pane::Compare, Pane::About]);
         let history = tabs(&mut tiles, &[Pane::History, Pane::Visibility, Pane::Validation, Pane::Hints]);
         let right = split(&mut tiles, LinearDir::Vertical, &[(inspector, 1.0), (history, 1.0)]);
         let left = split(&mut tiles, LinearDir::Horizontal, &[(events, 0.64), (viewers, 1.36)]);
@@ -144,15 +155,19 @@ impl Layout {
 
     /// Brings a panel forward.
     pub fn reveal(&mut self, pane: Pane) {
+        if pane == Pane::Debugger {
+            self.reveal(Pane::Variables);
+        }
         self.add_if_missing(pane);
         self.0.make_active(|_, tile| matches!(tile, Tile::Pane(candidate) if *candidate == pane));
     }
 
-    /// It goes beside the image.
+    /// It goes beside the image. The variables are read together with the source, so they go beside the inspector.
     fn add_if_missing(&mut self, pane: Pane) {
         let tiles = &mut self.0.tiles;
         if tiles.find_pane(&pane).is_none() {
-            let beside = tiles.find_pane(&Pane::Image).and_then(|image| tiles.parent_of(image));
+            let inspector = tiles.find_pane(&Pane::Inspector).filter(|_| pane == Pane::Variables);
+            let beside = inspector.or(tiles.find_pane(&Pane::Image)).and_then(|neighbour| tiles.parent_of(neighbour));
             let added = tiles.insert_pane(pane);
             match beside.and_then(|parent| tiles.get_mut(parent)) {
                 Some(Tile::Container(Container::Tabs(tabs))) => tabs.add_child(added),
@@ -163,6 +178,10 @@ impl Layout {
 
     /// Says whether the user changed the layout.
     pub fn show(&mut self, ui: &mut Ui, panels: &mut Panels, document: &Document, commands: &Commands) -> bool {
+        if document.debugging.is_maximised.get() {
+            panels.debugger.show_maximised(ui, document, commands);
+            return false;
+        }
         panels.film.show(ui, document, commands);
         let mut behavior = Behavior { panels, document, commands, colors: colors(ui), was_edited: false };
         self.0.ui(&mut behavior, ui);
@@ -220,6 +239,8 @@ impl egui_tiles::Behavior<Pane> for Behavior<'_> {
             Pane::Mesh => panels.mesh.show(ui, document, commands),
             Pane::Diff => panels.diff.show(ui, document, commands),
             Pane::Shaders => panels.shaders.show(ui, document, commands),
+            Pane::Debugger => panels.debugger.show(ui, document, commands),
+            Pane::Variables => panels.debugger.show_variables(ui, document),
             Pane::Resources => panels.resources.show(ui, document, commands),
             Pane::Inspector => panels.inspector.show(ui, document, commands),
             Pane::Compare => panels.compare.show(ui, document, commands),
@@ -249,7 +270,10 @@ impl egui_tiles::Behavior<Pane> for Behavior<'_> {
         let (icon, title) = tiles.get_pane(&tile).map_or((Icon::LayoutGrid, "Panels"), |pane| pane.title());
         let color = if state.active { self.colors.strong } else { self.colors.weak };
         let galley = ui.painter().layout_no_wrap(title.into(), super::theme::text_font(), color);
-        let (_, rect) = ui.allocate_space(vec2(galley.size().x + 42.0, ui.available_height()));
+        let group = tiles.parent_of(tile).and_then(|parent| tiles.get_container(parent));
+        let has_icon = group.is_none_or(|group| group.num_children() <= MOST_TABS_WITH_ICONS);
+        let indent = if has_icon { 30.0 } else { 12.0 };
+        let (_, rect) = ui.allocate_space(vec2(indent + galley.size().x + 12.0, ui.available_height()));
         let response = ui.interact(rect, id, Sense::CLICK | Sense::DRAG);
         if !state.is_being_dragged {
             if state.active || response.hovered() {
@@ -257,8 +281,10 @@ impl egui_tiles::Behavior<Pane> for Behavior<'_> {
                 ui.painter().rect_filled(Rect { max: rect.max + vec2(0.0, 1.0), ..rect }, corners, self.colors.panel);
             }
             let icon_color = if state.active { self.colors.link } else { color };
-            widgets::paint_icon(ui.painter(), rect.left_center() + vec2(17.0, 0.0), icon, icon_color);
-            ui.painter().galley(pos2(rect.left() + 30.0, rect.center().y - galley.size().y / 2.0), galley, color);
+            if has_icon {
+                widgets::paint_icon(ui.painter(), rect.left_center() + vec2(17.0, 0.0), icon, icon_color);
+            }
+            ui.painter().galley(pos2(rect.left() + indent, rect.center().y - galley.size().y / 2.0), galley, color);
         }
         widgets::named(response, Role::Tab, title)
     }

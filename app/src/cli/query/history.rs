@@ -129,7 +129,12 @@ fn fragment_to_json(history: &History, fragment: &Fragment, inputs: Option<(&str
         Compared::Float(number) => (name, json::float(*number)),
         Compared::Name(text) => (name, json!(text)),
     });
+    let index = match fragment.invocation {
+        Some(Invocation::Fragment { index, .. }) => Some(index),
+        _ => None,
+    };
     let what = [
+        ("fragment", json!(index)),
         ("primitive", json!(fragment.primitive)),
         ("instance", json!(fragment.instance)),
         ("draw", json!(fragment.draw)),

@@ -1,7 +1,7 @@
 //! The inputs of a history's fragments, threads and copies, as JSON and as text.
 
 use crate::cli::json;
-use framelight_protocol::{Aspect, Components, Flag, Inputs, Read, Texel};
+use framelight_protocol::{Aspect, Components, Flag, Inputs, Read, Subresource, Texel};
 use serde_json::{Value, json};
 
 pub fn to_json(inputs: &Inputs, event: u32) -> Value {
@@ -48,12 +48,16 @@ fn components(value: Components) -> Value {
 
 /// What makes `history` show the texel up to the event that read it.
 fn history_flags(texel: &Texel, event: u32) -> String {
-    let at = texel.image.subresource;
     let start =
         format!("--image {} --pixel {},{} --event {}", texel.image.image.id, texel.x, texel.y, event.saturating_sub(1));
+    start + &part_flags(texel.image.subresource)
+}
+
+/// Each with a space before it.
+pub fn part_flags(at: Subresource) -> String {
     let parts = [("mip", at.mip), ("layer", at.layer), ("slice", at.slice), ("sample", at.sample)];
     let flags = parts.into_iter().filter(|(_, index)| *index > 0).map(|(name, index)| format!(" --{name} {index}"));
-    start + &flags.collect::<String>() + if at.aspect == Some(Aspect::Stencil) { " --stencil" } else { "" }
+    flags.collect::<String>() + if at.aspect == Some(Aspect::Stencil) { " --stencil" } else { "" }
 }
 
 pub fn to_lines(inputs: &Inputs, event: u32) -> Vec<String> {

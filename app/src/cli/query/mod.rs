@@ -3,6 +3,7 @@
 mod as_ran;
 mod buffer;
 mod compare;
+mod debug;
 mod diff;
 mod events;
 mod explain;
@@ -63,6 +64,8 @@ pub enum Query {
     Frames(Common),
     /// List a frame's shaders, or print one's source
     Shaders(With<shaders::Arguments>),
+    /// Run one invocation of a shader, show its variables at breakpoints, and compare its outputs with the replay's
+    Debug(With<debug::Arguments>),
     /// Say why a frame took longer than another, largest cause first
     Explain(explain::Arguments),
     /// Measure the GPU time and the counters of each draw, dispatch and copy
@@ -174,6 +177,7 @@ impl Query {
             Self::Diff(with) => diff::run(&with.own, capture, format),
             Self::Frames(_) => frames::run(capture, format),
             Self::Shaders(with) => shaders::run(&with.own, capture, format),
+            Self::Debug(with) => debug::run(&with.own, capture, format),
             Self::Hints(with) => hints::run(&with.own, capture, format),
             Self::Timeline(with) => timeline::run(&with.own, capture, format),
         }
@@ -198,6 +202,7 @@ impl Query {
             | Self::Image(With { common, .. })
             | Self::Hints(With { common, .. })
             | Self::History(With { common, .. })
+            | Self::Debug(With { common, .. })
             | Self::Mesh(With { common, .. })
             | Self::Shaders(With { common, .. })
             | Self::Timeline(With { common, .. }) => common,

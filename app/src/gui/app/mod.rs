@@ -6,7 +6,7 @@ mod programs;
 
 use super::command::{Command, Commands, Page, Which};
 use super::dialog::Dialog;
-use super::dock::{Layout, Panels};
+use super::dock::{Layout, Pane, Panels};
 use super::document::{Document, Navigation, Opening};
 use super::library::Library;
 use super::notices::{Level, Notices};
@@ -84,7 +84,7 @@ impl App {
         match command {
             Command::Navigate(navigation) => {
                 if let Some(pane) = self.open.as_mut().and_then(|(document, _)| document.navigate(navigation)) {
-                    self.layout.value.reveal(pane);
+                    self.reveal(pane);
                 }
             }
             Command::Show(page) => {
@@ -93,7 +93,7 @@ impl App {
             }
             Command::Reveal(pane) => {
                 self.page = Page::Capture;
-                self.layout.value.reveal(pane);
+                self.reveal(pane);
             }
             Command::ResetLayout => {
                 self.layout.value = Layout::default();
@@ -146,6 +146,13 @@ impl App {
             Command::SaveProfile(name) => _ = self.notices.check(self.form.save_as(name)),
             Command::DeleteProfile(name) => _ = self.notices.check(self.form.delete(&name)),
         }
+    }
+
+    fn reveal(&mut self, pane: Pane) {
+        if let Some((document, _)) = self.open.as_ref().filter(|_| pane != Pane::Debugger) {
+            document.debugging.is_maximised.set(false);
+        }
+        self.layout.value.reveal(pane);
     }
 
     fn poll_picker(&mut self) {

@@ -3,6 +3,7 @@
 mod buffers;
 mod compare;
 mod costs;
+mod debugging;
 mod draws;
 mod explained;
 mod findings;
@@ -16,6 +17,7 @@ mod viewer;
 pub use buffers::WantedOfBuffer;
 pub use compare::{Choice, Comparison, Film};
 pub use costs::Costs;
+pub use debugging::{Conditions, Debugging};
 pub use draws::{Draws, Mark};
 pub use explained::Explained;
 pub use query::Query;
@@ -82,6 +84,7 @@ impl Opening {
             costs: None,
             comparison: Comparison::default(),
             film: Film::default(),
+            debugging: Debugging::default(),
             draws: Draws::default(),
             counterpart: Query::default(),
             wants_counters: Cell::new(false),
@@ -124,6 +127,7 @@ pub struct Document {
     pub costs: Option<Costs>,
     pub comparison: Comparison,
     pub film: Film,
+    pub debugging: Debugging,
     pub draws: Draws,
     /// These take replays of their own, so they are asked for only once a panel has set its flag.
     pub wants_counters: Cell<bool>,
@@ -200,6 +204,7 @@ impl Document {
                 }
             }
         }
+        self.ask_about_debugging();
         self.ask_about_selection();
         self.settle();
         // Settling may have chosen an event.
@@ -304,6 +309,7 @@ impl Document {
             &mut self.viewer.previews,
             &mut self.viewer.exported,
             &mut self.history,
+            &mut self.debugging.trace,
             &mut self.counters,
             &mut self.hints,
             &mut self.mesh.query,

@@ -35,6 +35,11 @@ impl<T> Query<T> {
         self.ticket.is_some()
     }
 
+    /// Takes the answer as that of another question, which comes to the same.
+    pub fn restate(&mut self, request: Option<Request>) {
+        self.request = request;
+    }
+
     /// Asks, unless that is what was last asked. `None` forgets the question and its answer.
     pub fn want(&mut self, client: &mut Client, request: Option<Request>) {
         if request == self.request {

@@ -2,7 +2,7 @@
 
 use super::Document;
 use crate::gui::dock::Pane;
-use framelight_protocol::{At, Id, ImageRef, Info, Invocation, Link, ShaderId};
+use framelight_protocol::{At, Id, ImageRef, Info, Invocation, Link, ShaderId, Start};
 
 const LONGEST_TRAIL: usize = 200;
 
@@ -79,6 +79,7 @@ pub enum Navigation {
         shader: ShaderId,
     },
     Decompiled(bool),
+    Debug(At, Start),
     /// With the offset at which the selected event binds it, if that is known.
     Buffer(Id, Option<u64>),
     /// An image, a view or a buffer leads to its viewer, and any other handle to its details.
@@ -117,7 +118,7 @@ impl Selection {
         At { frame: Some(self.frame), event: self.event }
     }
 
-    fn select(&mut self, event: u32, awaiting: Awaiting) {
+    pub(super) fn select(&mut self, event: u32, awaiting: Awaiting) {
         self.event = Some(event);
         self.awaiting = Some(awaiting);
     }
@@ -235,6 +236,13 @@ impl Document {
                 return Some(Pane::Shaders);
             }
             Navigation::Decompiled(is_decompiled) => self.is_decompiled = is_decompiled,
+            Navigation::Debug(at, start) => {
+                if let Some(event) = at.event.filter(|_| at.frame == Some(selection.frame) && at != selection.at()) {
+                    selection.select(event, Awaiting::Targets);
+                }
+                self.debugging.wanted = Some((at, start));
+                return Some(Pane::Debugger);
+            }
             Navigation::Link(link) if link.is_image() || link.kind == "ImageView" => {
                 selection.resource = Some(link.id);
                 selection.awaiting = Some(Awaiting::LinkedImage);

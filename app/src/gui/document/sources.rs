@@ -35,6 +35,7 @@ impl Document {
         sources.matches.want(client, None);
         self.shaders.want(client, None);
         self.source.want(client, None);
+        self.debugging.trace.want(client, None);
     }
 
     pub(super) fn ask_about_sources(&mut self, form: SourceForm) {

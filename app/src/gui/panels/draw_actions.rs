@@ -39,6 +39,11 @@ fn show(ui: &mut Ui, own: Mark, document: &Document, commands: &Commands) {
     if own.kind == EventKind::Draw && widgets::button(ui, Icon::EyeOff, "Why is it invisible?").clicked() {
         open(Pane::Visibility);
     }
+    let debug = if own.kind == EventKind::Draw { "Debug…" } else { "Debug a thread…" };
+    if widgets::button(ui, Icon::Bug, debug).clicked() {
+        document.debugging.is_choosing.set(true);
+        open(Pane::Debugger);
+    }
     let mark = document.draws.mark.as_ref();
     if let Some(mark) = mark.filter(|mark| mark.kind == own.kind && mark.at != own.at)
         && widgets::button(ui, Icon::GitCompare, "Compare with the mark").on_hover_text(&mark.title).clicked()

@@ -8,6 +8,7 @@ mod captures;
 pub mod compare;
 mod conditions;
 pub mod costs;
+pub mod debugger;
 pub mod diff;
 mod draw_actions;
 pub mod events;

@@ -21,6 +21,13 @@ pub fn show(ui: &mut Ui, entry: &HistoryEntry, pick: &Pick, document: &Document,
             row(ui, "", colors.text, || format!("stencil {stencil}"));
         }
     };
+    let offer_debugger = |ui: &mut Ui, invocation: Option<Invocation>, what: &str| {
+        if let Some(invocation) = invocation.filter(|_| entry.shader.is_some())
+            && link_row(ui, "", colors.link, || format!("Debug this {what}"))
+        {
+            document.debug_invocation(entry.event, invocation).into_iter().for_each(|debug| commands.go(debug));
+        }
+    };
     values(ui, "Before", entry.before);
     for fragment in &entry.fragments {
         let color = if fragment.outcome == Outcome::Passed { colors.good } else { colors.bad };
@@ -36,6 +43,7 @@ pub fn show(ui: &mut Ui, entry: &HistoryEntry, pick: &Pick, document: &Document,
         if fragment.after != fragment.before && entry.fragments.len() > 1 {
             values(ui, "  leaves", fragment.after);
         }
+        offer_debugger(ui, fragment.invocation.filter(|_| fragment.outcome.is_after_shading()), "fragment");
         if is_chosen {
             inputs::show(ui, document.chosen_inputs(), entry.event, commands);
         }
@@ -47,6 +55,7 @@ pub fn show(ui: &mut Ui, entry: &HistoryEntry, pick: &Pick, document: &Document,
         }
         row(ui, "  stores", colors.text, || store.value.map_or("atomically".into(), |value| words::color(value, 4)));
         let is_its_last = entry.stores.get(index + 1).is_none_or(|next| next.thread != store.thread);
+        offer_debugger(ui, is_its_last.then_some(invocation), "thread");
         if chosen == Some(invocation) && is_its_last {
             inputs::show(ui, document.chosen_inputs(), entry.event, commands);
         }

@@ -1,7 +1,7 @@
 //! What touched the picked pixel, and a way on to the shader and the inputs that coloured it.
 
 mod details;
-mod inputs;
+pub(super) mod inputs;
 mod summary;
 
 use super::image::display_color;

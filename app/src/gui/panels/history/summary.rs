@@ -43,6 +43,12 @@ pub fn show(ui: &mut Ui, history: &History, pick: &Pick, document: &Document, co
             commands.go(Navigation::ShaderOf { event: entry.event, shader: shader.id });
         }
         show_inputs(ui, entry, document, commands);
+        let invocation = entry.last_invocation().filter(|_| entry.shader.is_some());
+        if let Some(debug) = invocation.and_then(|invocation| document.debug_invocation(entry.event, invocation))
+            && widgets::button(ui, Icon::Bug, "Debug this pixel").clicked()
+        {
+            commands.go(debug);
+        }
     });
 }
 

@@ -11,10 +11,10 @@ mod view;
 pub use renderer::install;
 
 use crate::gui::command::Commands;
-use crate::gui::document::Document;
+use crate::gui::document::{Document, Navigation};
 use crate::gui::widgets::{self, Icon};
 use egui::{Frame, Ui};
-use framelight_protocol::{At, Error, EventKind, Mesh, MeshChoice, MeshStage, Request, StageChoice};
+use framelight_protocol::{At, Batch, Error, EventKind, Mesh, MeshChoice, MeshStage, Request, StageChoice, Start};
 use scene::{Look, Scene};
 use std::sync::{Arc, OnceLock};
 
@@ -92,7 +92,9 @@ impl Panel {
         }
         let (height, before) = (ui.available_height(), self.selected.row);
         let table = egui::Panel::bottom("mesh table").frame(Frame::NONE).resizable(true).default_size(height * 0.38);
-        table.size_range(50.0..=(height - 50.0).max(50.0)).show(ui, |ui| self.table.show(ui, mesh, &mut self.selected));
+        table
+            .size_range(50.0..=(height - 50.0).max(50.0))
+            .show(ui, |ui| self.table.show(ui, mesh, &mut self.selected, commands));
         if let Some(row) = self.selected.row.filter(|_| self.selected.is_new || self.selected.row != before) {
             self.selected.primitive = scene.primitive_of(row);
         }
@@ -149,5 +151,22 @@ impl Panel {
         if !keeps_rows || self.selected.row.is_some_and(|row| row >= new.row_count()) {
             (self.selected, self.table) = Default::default();
         }
+    }
+}
+
+/// A button that runs the shader which took this row in, or put it out.
+fn offer_debugger(ui: &mut Ui, mesh: &Mesh, row: usize, commands: &Commands) {
+    let stage = match mesh.stage {
+        MeshStage::Input | MeshStage::Vertex => "vertex",
+        MeshStage::Tessellation => "tessellation_evaluation",
+        MeshStage::Geometry => "geometry",
+        MeshStage::Mesh => "mesh",
+        MeshStage::StreamOut(_) => return,
+    };
+    if row < mesh.row_count() && widgets::button(ui, Icon::Bug, &format!("Debug row {row}")).clicked() {
+        let Batch { ref rows, instance, sequence, draw, view, .. } = *mesh.batch_of(row);
+        let draw = sequence.unwrap_or(draw);
+        let start = Start::Vertex { stage: stage.into(), row: (row - rows.start) as u32, instance, draw, view };
+        commands.go(Navigation::Debug(At::event(mesh.event.frame, mesh.event.event), start));
     }
 }

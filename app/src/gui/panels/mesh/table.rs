@@ -1,6 +1,7 @@
 //! The rows of a mesh. It scrolls by whole rows, as a float cannot hold the offsets of millions exactly.
 
 use super::Selected;
+use crate::gui::command::Commands;
 use crate::gui::theme::{self, Colors, colors, sizes};
 use crate::gui::widgets;
 use crate::mesh_file::Key;
@@ -19,7 +20,7 @@ pub struct Table {
 }
 
 impl Table {
-    pub fn show(&mut self, ui: &mut Ui, mesh: &Mesh, selected: &mut Selected) {
+    pub fn show(&mut self, ui: &mut Ui, mesh: &Mesh, selected: &mut Selected, commands: &Commands) {
         let (whole, height, keys) = (ui.available_rect_before_wrap(), sizes().row, Key::of(mesh));
         let in_view = ((whole.height() - height - BAR_WIDTH) / height).max(1.0) as usize;
         let focus = ui.interact(whole, ui.make_persistent_id("mesh rows"), Sense::focusable_noninteractive());
@@ -50,7 +51,7 @@ impl Table {
                 Rect::from_min_size(area.min + vec2(0.0, number as f32 * height), vec2(area.width(), height))
             };
             for (number, row) in (1..).zip((self.top as usize..mesh.row_count()).take(in_view + 1)) {
-                if show_row(ui, line(number), mesh, &keys, row, selected) {
+                if show_row(ui, line(number), mesh, &keys, row, selected, commands) {
                     selected.select(row);
                     focus.request_focus();
                 }
@@ -121,7 +122,15 @@ fn show_headings(ui: &Ui, line: Rect, bottom: f32, mesh: &Mesh, keys: &[Key]) {
 }
 
 /// Says whether it was clicked.
-fn show_row(ui: &Ui, line: Rect, mesh: &Mesh, keys: &[Key], row: usize, selected: &Selected) -> bool {
+fn show_row(
+    ui: &Ui,
+    line: Rect,
+    mesh: &Mesh,
+    keys: &[Key],
+    row: usize,
+    selected: &Selected,
+    commands: &Commands,
+) -> bool {
     let (painter, colors, is_selected) = (ui.painter(), colors(ui), selected.row == Some(row));
     let response = ui.interact(line, ui.make_persistent_id(("mesh row", row)), Sense::CLICK);
     response.widget_info(|| WidgetInfo::selected(Role::Button, true, is_selected, in_words(mesh, keys, row)));
@@ -162,6 +171,7 @@ fn show_row(ui: &Ui, line: Rect, mesh: &Mesh, keys: &[Key], row: usize, selected
         }
     }
     response.context_menu(|ui| {
+        super::offer_debugger(ui, mesh, row, commands);
         if ui.button("Copy the row").clicked() {
             ui.copy_text(in_words(mesh, keys, row));
         }

@@ -37,6 +37,7 @@ impl Panel {
             if ui.add(field).accessible_name("Go to row").changed() {
                 self.selected.select(row);
             }
+            super::offer_debugger(ui, mesh, row, commands);
             for (name, extension) in [("OBJ", "obj"), ("CSV", "csv")] {
                 let is_possible = extension == "csv" || scene.look.position.is_some();
                 if is_possible && widgets::button(ui, Icon::Download, name).on_hover_text("Export").clicked() {

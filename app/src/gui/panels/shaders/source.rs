@@ -2,8 +2,10 @@
 
 use super::{assembly, folders};
 use crate::gui::code_view::{CodeView, LineStyle, Mark};
-use crate::gui::command::Commands;
+use crate::gui::command::{Command, Commands};
 use crate::gui::document::{Document, Navigation};
+use crate::gui::notices::Level;
+use crate::gui::panels::debugger::breakpoint_mark;
 use crate::gui::theme::colors;
 use crate::gui::widgets::{self, Icon};
 use crate::gui::{highlight, words};
@@ -98,7 +100,7 @@ impl View {
                 }
             });
         }
-        egui::CentralPanel::no_frame().show(ui, |ui| show_text(ui, &mut shown));
+        egui::CentralPanel::no_frame().show(ui, |ui| show_text(ui, &mut shown, shader, document, commands));
         self.shown = Some(shown);
     }
 
@@ -147,17 +149,26 @@ impl View {
     }
 }
 
-fn show_text(ui: &mut Ui, shown: &mut Shown) {
+fn show_text(ui: &mut Ui, shown: &mut Shown, shader: &Shader, document: &Document, commands: &Commands) {
     let reveal = std::mem::take(&mut shown.must_scroll).then_some(shown.marked.unwrap_or(0));
-    let selection = colors(ui).selection.gamma_multiply(0.5);
+    let (colors, source, debugging) = (colors(ui), &shown.source, &document.debugging);
+    // The debugger steps through the best source, whose lines are not those of one that was decompiled by choice.
+    let can_break = !(document.is_decompiled && shader.origin.is_authors());
+    let conditions = debugging.conditions(source.shader).clone();
     let response = CodeView { name: "Source", text: &shown.text, reveal }.show(ui, |index| LineStyle {
-        background: (shown.marked == Some(index)).then_some(selection),
-        mark: if shown.source.breakable.binary_search(&shown.line(index)).is_ok() {
-            Mark::Breakable
-        } else {
-            Mark::None
-        },
+        background: (shown.marked == Some(index)).then(|| colors.selection.gamma_multiply(0.5)),
+        mark: if can_break { breakpoint_mark(shown.line(index), source, &conditions, colors) } else { Mark::None },
         arrow: None,
     });
+    let by_key = shown.marked.filter(|_| ui.input_mut(|input| input.consume_key(egui::Modifiers::NONE, egui::Key::F9)));
+    if let Some(wanted) = response.gutter_clicked.or(by_key).map(|index| shown.line(index)) {
+        if !can_break {
+            commands.send(Command::Notify(Level::Warning, "Switch Decompile off to set a breakpoint.".into()));
+        } else if let Some(line) = debugging.toggle_breakpoint(source, wanted) {
+            commands.go(document.debug_line(source.shader, line));
+        } else if let Some(remark) = debugging.remark.take() {
+            commands.send(Command::Notify(Level::Warning, remark));
+        }
+    }
     shown.marked = response.clicked.or(shown.marked);
 }

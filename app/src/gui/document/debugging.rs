@@ -1,0 +1,101 @@
+//! The invocation that is being debugged, and each shader's breakpoints.
+
+use super::selection::Awaiting;
+use super::{Document, Navigation, Query};
+use crate::stepping::{Breakpoint, breakable_from};
+use framelight_protocol::{At, Invocation, Line, Request, ShaderId, Source, Start, Trace};
+use std::cell::{Cell, RefCell, RefMut};
+use std::collections::{BTreeMap, HashMap};
+
+/// Each line's condition as it was typed, which may be empty.
+pub type Conditions = BTreeMap<Line, String>;
+
+#[derive(Default)]
+pub struct Debugging {
+    pub trace: Query<Trace>,
+    pub wanted: Option<(At, Start)>,
+    /// The line to stop at once the trace is there.
+    pub goal: Cell<Option<Line>>,
+    /// Whether the fields that choose an invocation are shown above a run.
+    pub is_choosing: Cell<bool>,
+    /// Whether the debugger has the whole window.
+    pub is_maximised: Cell<bool>,
+    /// Why the last breakpoint is not where it was wanted.
+    pub remark: RefCell<Option<String>>,
+    breakpoints: RefCell<HashMap<ShaderId, Conditions>>,
+}
+
+impl Debugging {
+    pub fn conditions(&self, shader: ShaderId) -> RefMut<'_, Conditions> {
+        RefMut::map(self.breakpoints.borrow_mut(), |all| all.entry(shader).or_default())
+    }
+
+    /// Returns the line that has the breakpoint now, if one was set.
+    pub fn toggle_breakpoint(&self, source: &Source, wanted: Line) -> Option<Line> {
+        let (mut conditions, number) = (self.conditions(source.shader), wanted.line);
+        self.remark.take();
+        if conditions.remove(&wanted).is_some() {
+            return None;
+        }
+        let line = breakable_from(&source.breakable, wanted);
+        self.remark.replace(match line {
+            Some(line) if line == wanted => None,
+            Some(line) => Some(format!("Line {number} has no code, so the breakpoint moved to line {}.", line.line)),
+            None => Some(format!("This shader has no code from line {number} on. Choose a line with a dot.")),
+        });
+        conditions.entry(line?).or_default();
+        line
+    }
+
+    /// One whose condition does not parse always stops.
+    pub fn breakpoints(&self, shader: ShaderId) -> Vec<Breakpoint> {
+        let conditions = self.conditions(shader);
+        conditions.iter().map(|(&line, condition)| Breakpoint { line, condition: condition.parse().ok() }).collect()
+    }
+}
+
+impl Document {
+    /// The way to debug an invocation of the picked pixel's history.
+    pub fn debug_invocation(&self, event: u32, invocation: Invocation) -> Option<Navigation> {
+        let pick = self.selection.pick.as_ref()?;
+        let start = match invocation {
+            Invocation::Fragment { sequence, index } => {
+                let target = Some((pick.image.image.id, pick.image.subresource));
+                Start::Fragment { target, pixel: pick.pixel, index: Some(index), sequence }
+            }
+            Invocation::Thread(id) => Start::Thread { stage: None, id, task: [0; 3] },
+        };
+        Some(Navigation::Debug(At::event(self.selection.frame, event), start))
+    }
+
+    /// The way to stop at a line: in the run that is open if that reaches it, else for the picked pixel, else in any.
+    pub fn debug_line(&self, shader: ShaderId, line: Line) -> Navigation {
+        self.debugging.goal.set(Some(line));
+        let open = self.debugging.trace.current().filter(|trace| {
+            (trace.source.shader, trace.at.frame) == (shader, self.selection.frame)
+                && self.selection.event.is_none_or(|event| event == trace.at.event)
+                && trace.recording.steps.iter().any(|step| step.line == line)
+        });
+        let picked = self.chosen_invocation().filter(|(event, _)| {
+            let mut entries = self.history.current().into_iter().flat_map(|history| &history.entries);
+            entries.any(|entry| entry.event == *event && entry.shader == Some(shader))
+        });
+        (open.and(self.debugging.wanted.clone()).map(|(at, start)| Navigation::Debug(at, start)))
+            .or_else(|| picked.and_then(|(event, invocation)| self.debug_invocation(event, invocation)))
+            .unwrap_or(Navigation::Debug(self.selection.at(), Start::Reaching { shader, line: Some(line) }))
+    }
+
+    pub(super) fn ask_about_debugging(&mut self) {
+        let Debugging { trace, wanted, .. } = &mut self.debugging;
+        let request = |(at, start)| Request::Debug { at, start };
+        trace.want(&mut self.client, wanted.clone().map(request));
+        // What a search found is held on to, so that an edit of the shader runs the same invocation again.
+        if let (Some(found), Some((_, Start::Reaching { .. }))) = (trace.current().cloned(), &wanted) {
+            *wanted = Some((At::event(found.at.frame, found.at.event), found.start.clone()));
+            trace.restate(wanted.clone().map(request));
+            if self.selection.frame == found.at.frame && self.selection.event != Some(found.at.event) {
+                self.selection.select(found.at.event, Awaiting::Targets);
+            }
+        }
+    }
+}
