@@ -12,6 +12,7 @@ mod concurrency;
 mod descriptor_buffers;
 mod descriptor_heaps;
 mod diff;
+mod edits;
 mod explain;
 mod features;
 mod fidelity;

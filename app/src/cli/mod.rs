@@ -2,6 +2,7 @@
 
 mod capture;
 mod console;
+mod edits;
 mod env;
 mod json;
 mod open;

@@ -3,19 +3,22 @@
 use super::console;
 use crate::source_paths;
 use anyhow::Context;
-use framelight_protocol::{Client, Error, Info, Request, Response, SourcePaths, Update};
+use framelight_protocol::{Client, Error, FrameEdit, Info, Request, Response, SourcePaths, Update};
 use std::path::{Path, PathBuf};
 
 pub struct OpenCapture {
     client: Client,
     pub path: PathBuf,
     pub info: Info,
+    /// Those that the worker has.
+    pub edits: Vec<FrameEdit>,
 }
 
 impl OpenCapture {
     pub fn new(path: &Path) -> anyhow::Result<Self> {
         let executable = std::env::current_exe().context("cannot find Framelight's own executable")?;
-        let mut capture = Self { client: Client::new(executable), path: path.into(), info: Info::default() };
+        let mut capture =
+            Self { client: Client::new(executable), path: path.into(), info: Info::default(), edits: Vec::new() };
         capture.info = capture.ask(Request::Open { path: path.into() })?;
         let paths = source_paths::with_environment(SourcePaths::default());
         if paths != SourcePaths::default() {

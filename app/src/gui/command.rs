@@ -47,6 +47,9 @@ pub enum Command {
         path: PathBuf,
         is_trusted: bool,
     },
+    Edit(super::document::Change),
+    /// Brings the Edit panel forward, on the selected shader or draw.
+    ShowEditor(super::document::Subject),
     /// Asks again what failed, and times the frame again.
     Replay,
     Rename {

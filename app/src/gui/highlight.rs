@@ -55,19 +55,30 @@ impl Source {
 
     pub fn layout(&self, line: usize, colors: &Colors) -> LayoutJob {
         let mut job = LayoutJob::default();
-        scan(self.line(line), self.lines[line].1, |text, token| {
-            let color = match token {
-                Token::Plain => colors.text,
-                Token::Keyword => colors.code.keyword,
-                Token::Type => colors.code.kind,
-                Token::Function => colors.code.function,
-                Token::Literal => colors.code.number,
-                Token::Comment => colors.code.comment,
-            };
-            job.append(text, 0.0, TextFormat::simple(theme::code_font(), color));
-        });
+        append_line(&mut job, self.line(line), self.lines[line].1, colors);
         job
     }
+}
+
+/// A whole text, character for character, as an editor needs it.
+pub fn layout_all(text: &str, colors: &Colors) -> LayoutJob {
+    let mut job = LayoutJob::default();
+    text.split_inclusive('\n').fold(false, |in_comment, line| append_line(&mut job, line, in_comment, colors));
+    job
+}
+
+fn append_line(job: &mut LayoutJob, line: &str, in_comment: bool, colors: &Colors) -> bool {
+    scan(line, in_comment, |text, token| {
+        let color = match token {
+            Token::Plain => colors.text,
+            Token::Keyword => colors.code.keyword,
+            Token::Type => colors.code.kind,
+            Token::Function => colors.code.function,
+            Token::Literal => colors.code.number,
+            Token::Comment => colors.code.comment,
+        };
+        job.append(text, 0.0, TextFormat::simple(theme::code_font(), color));
+    })
 }
 
 /// Hands each token of a line to `emit`, and says whether the line ends inside a block comment.

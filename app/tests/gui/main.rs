@@ -5,6 +5,7 @@ mod conditions;
 mod costs;
 mod diff;
 mod draws;
+mod editing;
 mod explain;
 mod history;
 mod image;

@@ -4,9 +4,9 @@ use crate::error::{Error, Result};
 use crate::replay::{Preparation, Replay};
 use crate::setup::Options;
 use crate::variant::Variants;
-use framelight_model::Capture;
 use framelight_model::diff::Pictures;
-use framelight_protocol::{Job, Request, Response};
+use framelight_model::{Capture, Compiler};
+use framelight_protocol::{EditReport, FrameEdit, Id, Job, Request, Response};
 use std::cell::RefCell;
 use std::ffi::OsString;
 use std::path::Path;
@@ -16,6 +16,9 @@ use std::time::SystemTime;
 pub struct Engine {
     options: Options,
     open: Option<Open>,
+    /// The same file with the edits, if there are any.
+    edited: Option<Open>,
+    compiler: Compiler,
     /// The file that it was last compared with, and when that was written.
     other: Option<((OsString, Option<SystemTime>), Open)>,
 }
@@ -31,7 +34,7 @@ pub struct Open {
 
 impl Engine {
     pub fn new(options: Options) -> Self {
-        Self { options, open: None, other: None }
+        Self { options, open: None, edited: None, compiler: Compiler::default(), other: None }
     }
 
     pub fn answer(&mut self, request: &Request, job: &dyn Job) -> Result<Response> {
@@ -43,7 +46,7 @@ impl Engine {
                 Ok(open.explain(*frame, *against, Some(other), job)?.into())
             }
             Request::Open { path } => {
-                self.open = None;
+                (self.open, self.edited, self.compiler) = Default::default();
                 self.open = Some(Open::new(path, &self.options)?);
                 self.answer(&Request::Info, job)
             }
@@ -52,13 +55,36 @@ impl Engine {
                 let (open, other) = self.both(path)?;
                 Ok(open.diff(*frame, *against, Some(other), job)?.into())
             }
-            _ => self.open.as_mut().ok_or(Error::NothingOpen)?.answer(request, job),
+            Request::SourcePaths(paths) => {
+                self.edited.iter().for_each(|edited| edited.capture.set_source_paths(paths.clone()));
+                self.open.as_mut().ok_or(Error::NothingOpen)?.answer(request, job)
+            }
+            Request::Edit { edits } => self.edit(edits, job).map(Into::into),
+            Request::Unedited(request) => self.open.as_mut().ok_or(Error::NothingOpen)?.answer(request, job),
+            // It judges the program's own calls.
+            Request::Validate => self.open.as_mut().ok_or(Error::NothingOpen)?.answer(request, job),
+            _ => self.edited.as_mut().or(self.open.as_mut()).ok_or(Error::NothingOpen)?.answer(request, job),
         }
+    }
+
+    fn edit(&mut self, edits: &[FrameEdit], job: &dyn Job) -> Result<EditReport> {
+        let open = self.open.as_mut().ok_or(Error::NothingOpen)?;
+        if edits.is_empty() {
+            self.edited = None;
+            return Ok(EditReport { is_applied: true, problems: Vec::new() });
+        }
+        job.progress("Applying the edits", 0.0);
+        let capture = open.capture.clone();
+        let mut read_buffer = |buffer, event, offset, size| open.read_buffer(buffer, event, offset, size, job);
+        let (edited, problems) = capture.edited(edits, &mut self.compiler, &mut read_buffer)?;
+        let is_applied = edited.is_some();
+        self.edited = edited.map(|edited| Open::of(edited, &self.options)).or(self.edited.take());
+        Ok(EditReport { is_applied, problems })
     }
 
     /// The open file, and a second one.
     fn both(&mut self, path: &OsString) -> Result<(&mut Open, &mut Open)> {
-        let open = self.open.as_mut().ok_or(Error::NothingOpen)?;
+        let open = self.edited.as_mut().or(self.open.as_mut()).ok_or(Error::NothingOpen)?;
         let key = (path.clone(), std::fs::metadata(path).and_then(|file| file.modified()).ok());
         let kept = self.other.take().filter(|(known, _)| *known == key);
         let other = kept.map_or_else(|| Open::new(path, &self.options), |(_, other)| Ok(other))?;
@@ -68,23 +94,28 @@ impl Engine {
 
 impl Open {
     fn new(path: &OsString, options: &Options) -> Result<Self> {
-        let capture = Rc::new(Capture::open(Path::new(path))?);
-        Ok(Self {
-            capture,
+        Ok(Self::of(Capture::open(Path::new(path))?, options))
+    }
+
+    fn of(capture: Capture, options: &Options) -> Self {
+        Self {
+            capture: Rc::new(capture),
             pictures: Pictures::default(),
             options: options.clone(),
             preparation: None,
             replay: None,
             counters: Rc::default(),
-        })
+        }
+    }
+
+    fn read_buffer(&mut self, buffer: Id, event: usize, offset: u64, size: u64, job: &dyn Job) -> Result<Vec<u8>> {
+        let wanted = crate::buffer::Wanted::find(&self.capture, buffer, offset, Some(size))?;
+        self.with_replay(job, |replay, _| wanted.browse(replay, event, job))
     }
 
     pub fn answer(&mut self, request: &Request, job: &dyn Job) -> Result<Response> {
         let capture = self.capture.clone();
-        let mut read_buffer = |buffer, event: usize, offset, size| {
-            let wanted = crate::buffer::Wanted::find(&capture, buffer, offset, Some(size))?;
-            self.with_replay(job, |replay, _| wanted.browse(replay, event, job))
-        };
+        let mut read_buffer = |buffer, event, offset, size| self.read_buffer(buffer, event, offset, size, job);
         if let Some(answer) = capture.answer(request, &mut read_buffer) {
             return answer;
         }

@@ -1,6 +1,7 @@
 //! Opening a file.
 
 use crate::contents::GpuWrite;
+use crate::edit::Added;
 use crate::events::{self, Event, FrameEvents, PassEvents, Run};
 use crate::objects::Images;
 use crate::shaders::Shaders;
@@ -9,12 +10,12 @@ use framelight_protocol::Error;
 use framelight_schema::{Call, Calls};
 use framelight_state::saved::{self, CallIndex, Manifest, Summary};
 use std::path::Path;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 /// Every position in the manifest (of a call, a recording or a journal entry) has been checked. Ids have not, as a
 /// call may name an object that was not saved: looking one up gives an `Option`.
 pub struct Capture {
-    pub file: Reader,
+    pub file: Arc<Reader>,
     pub summary: Summary,
     pub manifest: Manifest,
     pub calls: Calls,
@@ -26,6 +27,7 @@ pub struct Capture {
     pub runs: Vec<Run>,
     pub passes: Vec<PassEvents>,
     pub(crate) labels: events::Labels,
+    pub(crate) added: Added,
     pub(crate) shaders: OnceLock<Shaders>,
     pub(crate) addresses: OnceLock<crate::addresses::Addresses>,
     pub(crate) dictionary_index: OnceLock<crate::descriptor_buffers::Index>,
@@ -37,15 +39,36 @@ pub struct Capture {
 
 impl Capture {
     pub fn open(path: &Path) -> Result<Self, Error> {
-        let file = Reader::open(path).map_err(file_error)?;
+        Self::load(Arc::new(Reader::open(path).map_err(file_error)?))
+    }
+
+    pub(crate) fn load(file: Arc<Reader>) -> Result<Self, Error> {
         let summary = read_summary(&file)?;
         let manifest = postcard::from_bytes(&file.section(saved::MANIFEST_SECTION).map_err(file_error)?)
             .map_err(|error| Error::Damaged(format!("its manifest cannot be read: {error}")))?;
         let calls = framelight_schema::decode(&file.section(saved::CALLS_SECTION).map_err(file_error)?)
             .map_err(|error| Error::Damaged(format!("its calls cannot be read: {error}")))?;
         crate::validate::validate(&summary, &manifest, &calls)?;
-        let events::Flattened { events, frames, runs, passes, labels } = events::flatten(&summary, &manifest, &calls)?;
-        Ok(Self {
+        let flattened = events::flatten(&summary, &manifest, &calls)?;
+        Ok(Self::assemble(file, summary, manifest, calls, flattened))
+    }
+
+    /// For after an edit, which may have made anything that was worked out wrong.
+    pub(crate) fn without_caches(self) -> Self {
+        let Self { file, summary, manifest, calls, events, frames, runs, passes, labels, added, .. } = self;
+        let flattened = events::Flattened { events, frames, runs, passes, labels };
+        Self { added, ..Self::assemble(file, summary, manifest, calls, flattened) }
+    }
+
+    fn assemble(
+        file: Arc<Reader>,
+        summary: Summary,
+        manifest: Manifest,
+        calls: Calls,
+        flat: events::Flattened,
+    ) -> Self {
+        let events::Flattened { events, frames, runs, passes, labels } = flat;
+        Self {
             file,
             summary,
             manifest,
@@ -55,6 +78,7 @@ impl Capture {
             runs,
             passes,
             labels,
+            added: Added::default(),
             shaders: OnceLock::new(),
             addresses: OnceLock::new(),
             dictionary_index: OnceLock::new(),
@@ -62,7 +86,7 @@ impl Capture {
             heap_index: OnceLock::new(),
             images: OnceLock::new(),
             gpu_writes: OnceLock::new(),
-        })
+        }
     }
 
     /// # Panics
@@ -78,7 +102,10 @@ impl Capture {
 
     /// The contents that a [`saved::Blob`] names.
     pub fn bytes(&self, blob: &[u32]) -> Result<Vec<u8>, Error> {
-        self.file.blobs(blob).map_err(file_error)
+        match blob.first().and_then(|number| self.added.blob(*number)) {
+            Some(bytes) => Ok(bytes.to_vec()),
+            None => self.file.blobs(blob).map_err(file_error),
+        }
     }
 }
 

@@ -114,6 +114,9 @@ impl<'a> Cursor<'a> {
                 self.stored.forget_contents();
                 self.heap_memory.forget_contents();
             }
+            if is_in_stretch {
+                capture.prelude(index).for_each(|call| self.bound.apply(capture, call));
+            }
             match (passed.kind, passed.call) {
                 (EventKind::Host, Some(call)) => self.update_sets(capture.call(call)),
                 (EventKind::State | EventKind::Command, Some(call)) if is_in_stretch => {

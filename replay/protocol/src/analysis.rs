@@ -31,6 +31,8 @@ pub enum Verdict {
     SmallDriverDifferences,
     LargeDriverDifferences,
     Unfaithful,
+    /// It differs, as an edited frame should.
+    Edited,
 }
 
 impl Verdict {
@@ -52,6 +54,9 @@ impl Verdict {
             Self::LargeDriverDifferences => {
                 "This is another driver than the program's, and the differences are not small. Verify on \
                  the program's own driver, to tell a fault of the capture from behaviour that depends on the driver."
+            }
+            Self::Edited => {
+                "The frame is edited, so it is expected to differ. Verify without the edits to judge the replay."
             }
             Self::Unfaithful => {
                 "Every replay differs in the same way, on the program's own driver. Either the program relies on \

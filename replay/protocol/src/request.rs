@@ -170,6 +170,15 @@ pub enum Request {
         path: OsString,
         request: Box<Request>,
     },
+    /// Makes these the open file's only edits, which all later answers see, but for `Validate`.
+    Edit {
+        edits: Vec<FrameEdit>,
+    },
+    /// Puts a question to the open file as it was captured. Answered as that question is.
+    Unedited(Box<Request>),
+    Adjustables {
+        at: At,
+    },
     /// Which frame looks least like its neighbours.
     Oddness {
         must_be_quick: bool,
@@ -227,7 +236,7 @@ impl Request {
                 | Self::Timeline { .. }
                 | Self::Counters { .. }
                 | Self::Hints { .. }
-        )
+        ) || matches!(self, Self::Unedited(request) if request.is_background())
     }
 }
 
@@ -284,6 +293,8 @@ responses! {
     History(History),
     Inputs(Inputs),
     Debug(Trace),
+    Edit(EditReport),
+    Adjustables(Adjustables),
     Diff(Diff),
     Counterpart(Counterpart),
     Oddness(Oddness),

@@ -69,7 +69,7 @@ pub fn serve_on(
         let result = answer(&request, &job);
         // A background request that gave way stays in the queue.
         if !(job.background && matches!(result, Err(Error::Cancelled)) && job.is_cancelled()) {
-            server.queue.borrow_mut().retain(|(queued, _)| *queued != ticket);
+            server.remove(ticket);
             server.send(&FromWorker::Done(ticket, result));
         }
     }
@@ -88,6 +88,14 @@ impl<W: Write> Server<W> {
     fn send(&self, message: &FromWorker) {
         if wire::send(&mut *self.output.borrow_mut(), message).is_err() {
             self.closed.set(true);
+        }
+    }
+
+    /// Only the first, as those that set up a new worker share a ticket.
+    fn remove(&self, ticket: u64) {
+        let mut queue = self.queue.borrow_mut();
+        if let Some(position) = queue.iter().position(|(queued, _)| *queued == ticket) {
+            queue.remove(position);
         }
     }
 

@@ -2,6 +2,7 @@
 //!
 //! Modules come from captures, so nothing here trusts them: a malformed one gives an error or an incomplete answer.
 
+pub mod compile;
 mod decompile;
 mod disassemble;
 mod grammar;

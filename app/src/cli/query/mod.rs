@@ -5,6 +5,7 @@ mod buffer;
 mod compare;
 mod debug;
 mod diff;
+mod editable;
 mod events;
 mod explain;
 mod export;
@@ -23,6 +24,7 @@ mod validate;
 mod verify;
 mod visibility;
 
+use super::edits::Edits;
 use super::open::OpenCapture;
 use super::{Status, console};
 use framelight_protocol::{Aspect, At, Id, Link, Request, Subresource};
@@ -66,6 +68,8 @@ pub enum Query {
     Shaders(With<shaders::Arguments>),
     /// Run one invocation of a shader, show its variables at breakpoints, and compare its outputs with the replay's
     Debug(With<debug::Arguments>),
+    /// List the state and the values of a draw or a dispatch that --set can change
+    Editable(With<editable::Arguments>),
     /// Say why a frame took longer than another, largest cause first
     Explain(explain::Arguments),
     /// Measure the GPU time and the counters of each draw, dispatch and copy
@@ -81,6 +85,8 @@ pub struct Common {
     /// Print one JSON value
     #[arg(long)]
     json: bool,
+    #[command(flatten)]
+    edits: Edits,
 }
 
 #[derive(clap::Args)]
@@ -158,7 +164,9 @@ impl Query {
     }
 
     pub fn run(&self, capture: &mut OpenCapture, format: Format) -> anyhow::Result<Answer> {
+        self.common().edits.apply(capture)?;
         match self {
+            Self::Editable(with) => editable::run(&with.own, capture, format),
             Self::Info(_) => Ok(info::run(capture, format)),
             Self::Events(with) => events::run(&with.own, capture, format),
             Self::Inspect(with) => inspect::run(&with.own, capture, format),
@@ -187,6 +195,7 @@ impl Query {
         match self {
             Self::Info(common)
             | Self::Frames(common)
+            | Self::Editable(With { common, .. })
             | Self::Diff(With { common, .. })
             | Self::Explain(explain::Arguments { common, .. })
             | Self::Buffer(With { common, .. })

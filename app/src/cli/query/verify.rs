@@ -2,7 +2,7 @@ use super::{Answer, Format};
 use crate::cli::json;
 use crate::cli::open::OpenCapture;
 use crate::cli::table::Table;
-use framelight_protocol::{Request, Verification};
+use framelight_protocol::{Request, Verdict, Verification};
 use serde_json::{Value, json};
 
 pub fn run(capture: &mut OpenCapture, format: Format) -> anyhow::Result<Answer> {
@@ -39,6 +39,7 @@ fn to_text(result: &Verification) -> String {
     let verdict = match (result.matches, result.compared_images, result.compared_buffers) {
         (true, ..) => "The replay matches what the program produced.",
         (false, 0, 0) => "There was nothing to compare: the frames presented nothing, and wrote nothing that was kept.",
+        _ if result.verdict == Verdict::Edited => "The EDITED replay differs from what the program produced.",
         (false, ..) => "The replay DIFFERS from what the program produced.",
     };
     let mut lines = vec![

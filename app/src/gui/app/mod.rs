@@ -132,6 +132,15 @@ impl App {
                 }
             }
             Command::CompareWith { path, is_trusted } => self.compare_with(path, is_trusted),
+            Command::Edit(change) => {
+                if let Some((document, _)) = &mut self.open {
+                    document.editing.wish(change);
+                }
+            }
+            Command::ShowEditor(subject) => {
+                self.open.iter_mut().for_each(|(document, _)| document.editing.subject = subject);
+                self.carry_out(Command::Reveal(super::dock::Pane::Edit));
+            }
             Command::Replay => self.open.iter_mut().for_each(|(document, _)| document.replay()),
             Command::Rename { path, name } => self.rename(&path, &name),
             Command::Export { path, text } => self.export(&path, text),

@@ -80,6 +80,11 @@ pub struct Film {
 }
 
 impl Film {
+    pub(super) fn forget_thumbnails(&mut self, client: &mut Client) {
+        self.thumbnails.clear();
+        self.batch.want(client, None);
+    }
+
     pub fn odd_frame(&self) -> Option<u64> {
         self.oddness.current()?.odd
     }

@@ -27,7 +27,7 @@ impl<T> Default for WhileShown<T> {
 }
 
 impl<T> WhileShown<T> {
-    fn want(&mut self, client: &mut Client, request: Option<Request>) {
+    pub(super) fn want(&mut self, client: &mut Client, request: Option<Request>) {
         if self.is_in_view.take() || self.asked == request {
             self.asked = request;
         } else {

@@ -5,6 +5,7 @@ mod compare;
 mod costs;
 mod debugging;
 mod draws;
+mod editing;
 mod explained;
 mod findings;
 mod query;
@@ -19,6 +20,7 @@ pub use compare::{Choice, Comparison, Film};
 pub use costs::Costs;
 pub use debugging::{Conditions, Debugging};
 pub use draws::{Draws, Mark};
+pub use editing::{Change, Editing, Subject};
 pub use explained::Explained;
 pub use query::Query;
 pub use selection::{Navigation, Pick, Selection, extent};
@@ -86,6 +88,7 @@ impl Opening {
             film: Film::default(),
             debugging: Debugging::default(),
             draws: Draws::default(),
+            editing: Editing::default(),
             counterpart: Query::default(),
             wants_counters: Cell::new(false),
             wants_hints: Cell::new(false),
@@ -129,6 +132,7 @@ pub struct Document {
     pub film: Film,
     pub debugging: Debugging,
     pub draws: Draws,
+    pub editing: Editing,
     /// These take replays of their own, so they are asked for only once a panel has set its flag.
     pub wants_counters: Cell<bool>,
     pub wants_hints: Cell<bool>,
@@ -204,6 +208,7 @@ impl Document {
                 }
             }
         }
+        self.carry_out_edits(notices);
         self.ask_about_debugging();
         self.ask_about_selection();
         self.settle();
@@ -287,6 +292,7 @@ impl Document {
         self.ask_about_sources(form);
         self.ask_about_inputs();
         let kind = self.selected_kind();
+        self.ask_about_edits();
         self.draws.ask(&mut self.client, &self.selection, kind);
     }
 
@@ -326,6 +332,7 @@ impl Document {
         queries.extend(self.sources.queries());
         queries.extend(self.buffers.queries());
         queries.extend(self.draws.queries());
+        queries.extend(self.editing.queries());
         queries
     }
 }

@@ -7,12 +7,13 @@ use std::sync::Arc;
 pub struct Query<T> {
     request: Option<Request>,
     ticket: Option<Ticket>,
+    is_outdated: bool,
     answer: Option<Result<Arc<T>, String>>,
 }
 
 impl<T> Default for Query<T> {
     fn default() -> Self {
-        Self { request: None, ticket: None, answer: None }
+        Self { request: None, ticket: None, is_outdated: false, answer: None }
     }
 }
 
@@ -42,7 +43,7 @@ impl<T> Query<T> {
 
     /// Asks, unless that is what was last asked. `None` forgets the question and its answer.
     pub fn want(&mut self, client: &mut Client, request: Option<Request>) {
-        if request == self.request {
+        if !std::mem::take(&mut self.is_outdated) && request == self.request {
             return;
         }
         if let Some(ticket) = self.ticket.take() {
@@ -61,6 +62,8 @@ pub trait AnyQuery {
     fn ticket(&self) -> Option<Ticket>;
     fn accept(&mut self, result: Result<Response, Error>);
     fn forget_failure(&mut self);
+    /// Asks again on the next [`Query::want`], if an edit can change the answer.
+    fn outdate(&mut self);
 }
 
 impl<T: TryFrom<Response, Error = Error>> AnyQuery for Query<T> {
@@ -71,6 +74,24 @@ impl<T: TryFrom<Response, Error = Error>> AnyQuery for Query<T> {
     fn accept(&mut self, result: Result<Response, Error>) {
         self.ticket = None;
         self.answer = Some(result.and_then(T::try_from).map(Arc::new).map_err(words::sentence));
+    }
+
+    fn outdate(&mut self) {
+        use Request::*;
+        let is_of_the_file = matches!(
+            self.request,
+            Some(
+                Edit { .. }
+                    | SourcePaths(_)
+                    | Unedited(_)
+                    | OfOther { .. }
+                    | Validate
+                    | AsRan
+                    | Siblings { .. }
+                    | WriteBuffer { .. }
+            )
+        );
+        self.is_outdated = !is_of_the_file;
     }
 
     fn forget_failure(&mut self) {

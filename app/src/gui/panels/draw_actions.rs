@@ -2,7 +2,7 @@
 
 use crate::gui::command::{Command, Commands};
 use crate::gui::dock::Pane;
-use crate::gui::document::{Document, Mark, Navigation};
+use crate::gui::document::{Document, Mark, Navigation, Subject};
 use crate::gui::widgets::{self, Icon};
 use egui::{Response, Ui};
 use framelight_protocol::{EventKind, EventRef};
@@ -43,6 +43,11 @@ fn show(ui: &mut Ui, own: Mark, document: &Document, commands: &Commands) {
     if widgets::button(ui, Icon::Bug, debug).clicked() {
         document.debugging.is_choosing.set(true);
         open(Pane::Debugger);
+    }
+    super::edit::switch(ui, own.at, document, commands);
+    if widgets::button(ui, Icon::Pencil, "Edit state and values").clicked() {
+        open(Pane::Edit);
+        commands.send(Command::ShowEditor(Subject::Draw));
     }
     let mark = document.draws.mark.as_ref();
     if let Some(mark) = mark.filter(|mark| mark.kind == own.kind && mark.at != own.at)

@@ -11,6 +11,7 @@ pub mod costs;
 pub mod debugger;
 pub mod diff;
 mod draw_actions;
+pub mod edit;
 pub mod events;
 pub mod explain;
 pub mod film;

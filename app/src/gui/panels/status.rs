@@ -2,7 +2,7 @@
 
 use crate::gui::command::{Command, Commands};
 use crate::gui::dock::Pane;
-use crate::gui::document::{Document, Opening};
+use crate::gui::document::{Change, Document, Opening};
 use crate::gui::notices::{Level, Notices};
 use crate::gui::theme::{Colors, colors};
 use crate::gui::widgets::{self, Icon};
@@ -12,6 +12,17 @@ use framelight_protocol::Verdict;
 
 /// The verdict on the replay.
 pub fn verdict(document: &Document, colors: &Colors) -> (Icon, Color32, String) {
+    if let edits @ [_, ..] = &document.editing.applied[..] {
+        let effect =
+            document.verification.current().map(|result| match (result.differing_pixels, result.differing_bytes) {
+                _ if result.compared_images + result.compared_buffers == 0 => String::new(),
+                (0, 0) => " · the result is still what the program showed".into(),
+                (0, bytes) => format!(" · {} unlike the program's", words::count(bytes, "byte")),
+                (pixels, _) => format!(" · {} unlike the program's", words::count(pixels, "pixel")),
+            });
+        let text = format!("Edited: {}{}", words::count(edits.len(), "change"), effect.unwrap_or_default());
+        return (Icon::Pencil, colors.warning, text);
+    }
     let Some(result) = document.verification.current() else {
         return match document.verification.error() {
             Some(_) => (Icon::CircleAlert, colors.bad, "Not verified: the replay failed".into()),
@@ -50,7 +61,14 @@ pub fn show(
             let button =
                 Button::new((widgets::icon(icon).color(color), RichText::new(&text).color(color))).frame(false);
             if widgets::named(ui.add(button), Role::Button, &text).on_hover_text("Show the details").clicked() {
-                commands.send(Command::Reveal(Pane::About));
+                commands.send(Command::Reveal(if document.editing.applied.is_empty() {
+                    Pane::About
+                } else {
+                    Pane::Edit
+                }));
+            }
+            if !document.editing.applied.is_empty() && ui.link("Revert all").clicked() {
+                commands.send(Command::Edit(Change::RevertAll));
             }
             ui.add_space(10.0);
         }

@@ -98,7 +98,9 @@ impl Objects {
 
     /// Carries on from where a cancelled call stopped.
     pub fn complete(&mut self, capture: &Capture, job: &dyn Job) -> Result<()> {
-        let objects = &capture.manifest.objects;
+        let mut objects: Vec<_> = capture.manifest.objects.iter().collect();
+        // An edited shader's module is younger than its pipelines.
+        objects.sort_by_key(|object| object.kind != Handle::ShaderModule);
         while let Some(object) = objects.get(self.done) {
             job.check_cancelled()?;
             job.progress("Compiling pipelines", self.done as f32 / objects.len() as f32);

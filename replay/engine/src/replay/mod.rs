@@ -169,6 +169,7 @@ impl Replay {
         self.load_generated(event)?;
         self.load_heaps(event)?;
         hook(self, event)?;
+        self.play_prelude(event + 1)?;
         if event + 1 == self.capture.events.len() { self.write_ambiguous_before(event + 1) } else { Ok(()) }
     }
 
@@ -193,6 +194,7 @@ impl Replay {
         let (bound, condition) = (self.bound.clone(), self.scopes.condition.take());
         let result = events.into_iter().try_for_each(|event| {
             self.enter_run(event)?;
+            self.play_prelude(event)?;
             if let Step::State { .. } = self.script.steps[event] {
                 self.play(event)?;
             }
@@ -217,11 +219,7 @@ impl Replay {
                     .for_each(|call| self.objects.descriptors.update(call, &self.capture));
                 Ok(())
             }
-            Step::State { call, key } => {
-                self.bound.latest.insert(key, (event, call));
-                self.scopes.note_state(self.script.call(call));
-                if self.is_bound() { self.record(call) } else { Ok(()) }
-            }
+            Step::State { call, key } => self.set_state(event, call, key),
             Step::Barrier(call) => self.play_barrier(event, call),
             Step::BeginPass { call, again } => self.begin_pass(event, call, again),
             Step::NextSubpass => self.next_subpass(),
@@ -247,6 +245,18 @@ impl Replay {
                 self.with_mapped_addresses(event, || self.record(call))
             }
         }
+    }
+
+    fn set_state(&mut self, event: usize, call: Prepared, key: u64) -> Result<()> {
+        self.bound.latest.insert(key, (event, call));
+        self.scopes.note_state(self.script.call(call));
+        if self.is_bound() { self.record(call) } else { Ok(()) }
+    }
+
+    /// It runs as the event before ends, so that a replay that stands just before an edited draw has its state.
+    fn play_prelude(&mut self, event: usize) -> Result<()> {
+        let calls = self.script.preludes.get(&event).cloned().unwrap_or_default();
+        calls.into_iter().try_for_each(|(call, key)| self.set_state(event, call, key))
     }
 
     /// Resumes the pass and binds the program's state, which a hook can then change for [`Self::draw_as_bound`].

@@ -13,6 +13,7 @@ use framelight_state::effects::{Work, transfer_arguments, work};
 use framelight_state::generated::is_generated;
 use framelight_state::pass::LOAD_OP_LOAD;
 use framelight_state::rays::changes_structures;
+use rustc_hash::FxHashMap;
 use std::collections::BTreeSet;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
@@ -63,6 +64,8 @@ pub struct Script {
     calls: Calls,
     /// One for each event.
     pub steps: Vec<Step>,
+    /// By event, the state that an edit sets just before it, with each call's key.
+    pub preludes: FxHashMap<usize, Vec<(Prepared, u64)>>,
     /// Whether the results of the replay's own queries reach a buffer, and so can change the frame.
     pub copies_query_results: bool,
     /// The commands that were left out because they name an object that the capture lacks.
@@ -73,6 +76,11 @@ impl Script {
     pub fn new(capture: &Capture, handles: &Handles, null_descriptors: bool) -> Self {
         let mut script = Self::default();
         for (index, event) in capture.events.iter().enumerate() {
+            for call in capture.prelude(index) {
+                if let Step::State { call, key } = script.prepare(call, EventKind::State, handles, null_descriptors) {
+                    script.preludes.entry(index).or_default().push((call, key));
+                }
+            }
             let step = match capture.event_call(index) {
                 None => Step::HostWrite,
                 Some(call) => script.prepare(call, event.kind, handles, null_descriptors),

@@ -87,6 +87,9 @@ fn judge(replay: &mut Replay, witnesses: &[Placed], first: &[Mismatch], job: &dy
     if first.iter().all(|mismatch| mismatch.count == 0) {
         return Ok(if first.is_empty() { Verdict::NothingToCompare } else { Verdict::Matches });
     }
+    if replay.capture.edit_count() > 0 {
+        return Ok(Verdict::Edited);
+    }
     for _ in 0..REPEATS {
         replay.start_over()?;
         let again = compare_all(replay, witnesses, job)?;

@@ -43,6 +43,7 @@ impl Capture {
             Request::Inspect { at } => self.inspect(*at, buffers).map(Response::from),
             Request::BoundBuffers { at } => self.bound_buffers(*at, buffers).map(Response::from),
             Request::BufferRows { view, rows } => self.buffer_rows(view, rows.clone(), buffers).map(Response::from),
+            Request::Adjustables { at } => self.adjustables(*at, buffers).map(Response::from),
             Request::AsRan => Ok(self.as_ran().into()),
             Request::Counterpart { at, image, frame } => self.counterpart(*at, *image, *frame).map(Response::from),
             Request::Resources => Ok(self.resource_list().into()),

@@ -7,6 +7,7 @@ mod settings;
 pub(crate) use fixed::DynamicValues;
 pub use fixed::FixedState;
 pub use pipeline::Pipeline;
+pub(crate) use settings::Shape;
 pub use settings::{Part, Setting};
 
 use crate::Capture;
@@ -246,7 +247,7 @@ impl BindPoint {
     }
 }
 
-fn work_of(stage: Stage) -> Work {
+pub(crate) fn work_of(stage: Stage) -> Work {
     match stage {
         Stage::Compute => Work::Dispatch,
         _ if stage < Stage::Compute => Work::Draw,

@@ -12,7 +12,7 @@ use std::process::Command;
 use std::sync::Arc;
 use std::sync::mpsc::TryRecvError;
 
-/// Opens the file again in a new worker. Its answer is not passed on.
+/// Of the requests that bring a new worker to where the last one was. Their answers are not passed on.
 const REOPEN: u64 = 0;
 
 /// Names a request that was sent.
@@ -35,7 +35,7 @@ struct Pending {
 }
 
 /// Owns a worker process, which starts with the first request. If it dies, the request that it was answering fails,
-/// and a new worker opens the file again and answers the others.
+/// and a new worker opens the file again, repeats its edits and answers the others.
 pub struct Client {
     command: Command,
     wake: Wake,
@@ -46,6 +46,8 @@ pub struct Client {
     /// The request that opened the current file.
     opened: Option<Request>,
     source_paths: Option<Request>,
+    /// The request that gave it its edits.
+    edited: Option<Request>,
     updates: VecDeque<Update>,
 }
 
@@ -67,6 +69,7 @@ impl Client {
             running: None,
             opened: None,
             source_paths: None,
+            edited: None,
             updates: VecDeque::new(),
         }
     }
@@ -141,7 +144,7 @@ impl Client {
     fn submit(&mut self, request: Request, replaceable: bool) -> Ticket {
         if matches!(request, Request::Open { .. }) {
             self.cancel_where(|old| !matches!(old.request, Request::Summary { .. }));
-            (self.opened, self.source_paths) = (None, None);
+            (self.opened, self.source_paths, self.edited) = (None, None, None);
         }
         if matches!(request, Request::SourcePaths(_)) {
             self.source_paths = Some(request.clone());
@@ -167,7 +170,10 @@ impl Client {
     fn start(&mut self) {
         match Process::start(&mut self.command, self.wake.clone()) {
             Ok(process) => {
-                for request in self.opened.iter().flat_map(|open| [open].into_iter().chain(&self.source_paths)) {
+                // Edits that end every worker can still be reverted.
+                let reverts = self.pending.iter().any(|it| it.request == Request::Edit { edits: Vec::new() });
+                let settings = self.source_paths.iter().chain(self.edited.iter().filter(|_| !reverts));
+                for request in self.opened.iter().chain(settings.filter(|_| self.opened.is_some())) {
                     process.send(ToWorker::Request(REOPEN, request.clone()));
                 }
                 for pending in &self.pending {
@@ -194,6 +200,10 @@ impl Client {
             FromWorker::Done(REOPEN, Err(error)) => {
                 self.updates.push_back(Update::Notice(format!("The capture could not be opened again: {error}")));
             }
+            FromWorker::Done(REOPEN, Ok(Response::Edit(report))) if !report.is_applied => {
+                let reasons: Vec<_> = report.problems.iter().map(ToString::to_string).collect();
+                self.updates.push_back(Update::Notice(format!("The edits are not in force: {}", reasons.join("; "))));
+            }
             FromWorker::Done(ticket, result) => self.finish(ticket, result),
         }
     }
@@ -203,6 +213,8 @@ impl Client {
         let request = self.pending.remove(position).request;
         if matches!(request, Request::Open { .. }) && result.is_ok() {
             self.opened = Some(request);
+        } else if matches!(&result, Ok(Response::Edit(report)) if report.is_applied) {
+            self.edited = Some(request);
         }
         self.updates.push_back(Update::Done(Ticket(ticket), result));
     }

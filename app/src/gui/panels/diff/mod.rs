@@ -1,7 +1,7 @@
 //! What differs between two frames, with the likeliest cause first.
 
 mod choice;
-mod pictures;
+pub(super) mod pictures;
 
 use crate::gui::command::Commands;
 use crate::gui::document::{Document, Navigation};

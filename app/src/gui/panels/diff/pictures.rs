@@ -25,7 +25,8 @@ pub struct Pictures {
 /// Worked out on another thread.
 struct Difference {
     of: [Arc<Image>; 2],
-    image: Arc<OnceLock<Arc<Image>>>,
+    /// With how many pixels differ.
+    image: Arc<OnceLock<(Arc<Image>, u64)>>,
 }
 
 impl Pictures {
@@ -38,7 +39,30 @@ impl Pictures {
         let [Some(old), Some(new)] = queries.map(|query| query.current()) else {
             return panels::waiting(ui, "Working out the images…");
         };
-        let difference = self.difference(ui.ctx(), [old, new], pair.differences.largest);
+        let file = document.comparison.choice.other.as_deref().map(|path| format!(" of {}", words::stem(path)));
+        let captions = [
+            format!("Frame {}{}", diff.against, file.unwrap_or_default()),
+            format!("Frame {} · {}", diff.frame, pair.name),
+        ];
+        let Some((index, pixel)) = self.show_pair(ui, [old, new], captions, Some(pair.differences.differing)) else {
+            return;
+        };
+        let (image, at) = if index == 0 && !diff.is_against_other_file { &pair.old } else { &pair.new };
+        if let &At { frame: Some(frame), event: Some(event) } = at {
+            commands.go(Navigation::EventOf { frame, event });
+            commands.go(Navigation::InputPixel { event, image: image.clone(), pixel });
+        }
+    }
+
+    /// Gives the picture and the pixel that were clicked. It counts the pixels that differ, unless `differing` says.
+    pub fn show_pair(
+        &mut self,
+        ui: &mut Ui,
+        [old, new]: [&Arc<Image>; 2],
+        [old_caption, new_caption]: [String; 2],
+        differing: Option<u64>,
+    ) -> Option<(usize, [u32; 2])> {
+        let (difference, counted) = self.difference(ui.ctx(), [old, new]).unzip();
         let mapping = Mapping::suited_to(new);
         self.developers[1].update(ui.ctx(), new, mapping);
         // A fitted range is the new image's in both, or equal values would look different.
@@ -46,12 +70,9 @@ impl Pictures {
         self.developers[0].update(ui.ctx(), old, Mapping { range, ..mapping });
         difference.iter().for_each(|it| self.developers[2].update(ui.ctx(), it, Mapping::suited_to(it)));
 
-        let file = document.comparison.choice.other.as_deref().map(|path| format!(" of {}", words::stem(path)));
-        let captions = [
-            format!("Frame {}{}", diff.against, file.unwrap_or_default()),
-            format!("Frame {} · {}", diff.frame, pair.name),
-            format!("Difference · {}", words::count(pair.differences.differing, "pixel")),
-        ];
+        let count = differing.or(counted).map(|count| format!(" · {}", words::count(count, "pixel")));
+        let captions = [old_caption, new_caption, format!("Difference{}", count.unwrap_or_default())];
+        let mut picked = None;
         let (area, hovered, camera) =
             (ui.available_rect_before_wrap(), self.hovered.take(), self.camera.map(|it| (it.zoom, it.centre)));
         for (index, mut caption) in captions.into_iter().enumerate() {
@@ -81,18 +102,15 @@ impl Pictures {
             let mut inner = ui.new_child(UiBuilder::new().max_rect(rest).id_salt(index));
             let outcome = canvas::show(&mut inner, picture, &mut self.camera, hovered);
             self.hovered = self.hovered.or(outcome.hovered);
-            let (image, at) = if index == 0 && !diff.is_against_other_file { &pair.old } else { &pair.new };
-            if let (Some(pixel), &At { frame: Some(frame), event: Some(event) }) = (outcome.picked, at) {
-                commands.go(Navigation::EventOf { frame, event });
-                commands.go(Navigation::InputPixel { event, image: image.clone(), pixel });
-            }
+            picked = picked.or(outcome.picked.map(|pixel| (index, pixel)));
         }
         if hovered != self.hovered || camera != self.camera.map(|it| (it.zoom, it.centre)) {
             ui.request_repaint();
         }
+        picked
     }
 
-    fn difference(&mut self, ctx: &egui::Context, images: [&Arc<Image>; 2], largest: f32) -> Option<Arc<Image>> {
+    fn difference(&mut self, ctx: &egui::Context, images: [&Arc<Image>; 2]) -> Option<(Arc<Image>, u64)> {
         if let Some(stale) =
             self.difference.take_if(|known| known.of.iter().zip(images).any(|(a, b)| !Arc::ptr_eq(a, b)))
         {
@@ -104,13 +122,10 @@ impl Pictures {
             let ([old, new], result, ctx) = (difference.of.clone(), difference.image.clone(), ctx.clone());
             std::thread::spawn(move || {
                 let description = ImageDescription { format: "R8G8B8A8_UNORM".into(), ..new.description.clone() };
-                let texels = subtract(&new.texels, &old.texels, largest);
-                _ = result.set(Arc::new(Image {
-                    image: new.image.clone(),
-                    description,
-                    subresource: Subresource::default(),
-                    texels,
-                }));
+                let (texels, count) = subtract(&new.texels, &old.texels);
+                let image =
+                    Image { image: new.image.clone(), description, subresource: Subresource::default(), texels };
+                _ = result.set((Arc::new(image), count));
                 ctx.request_repaint();
             });
             difference
@@ -120,17 +135,20 @@ impl Pictures {
 }
 
 /// Black where they are equal, and from dim red to bright yellow up to the largest difference.
-fn subtract(new: &Texels, old: &Texels, largest: f32) -> Texels {
-    let mut bytes = Vec::with_capacity(new.width as usize * new.height as usize * 4);
-    for (x, y) in (0..new.height).flat_map(|y| (0..new.width).map(move |x| (x, y))) {
+fn subtract(new: &Texels, old: &Texels) -> (Texels, u64) {
+    let error = |(x, y)| {
         let [a, b] = [new, old].map(|texels| texels.get(x, y).map_or([f32::NAN; 4], |color| color.to_f32()));
-        if a.map(f32::to_bits) == b.map(f32::to_bits) {
-            bytes.extend([0, 0, 0, 255]);
-        } else {
-            let error = (0..4).map(|channel| (a[channel] - b[channel]).abs()).fold(f32::NAN, f32::max);
-            let share = (error / largest).min(1.0);
-            bytes.extend([(FAINTEST + 2.0 * share * (255.0 - FAINTEST)) as u8, (share * share * 235.0) as u8, 16, 255]);
-        }
-    }
-    Texels { width: new.width, height: new.height, encoding: Encoding::Rgba8, channels: 4, bytes: bytes.into() }
+        let errors = (0..4).map(|channel| (a[channel] - b[channel]).abs());
+        (a.map(f32::to_bits) != b.map(f32::to_bits)).then(|| errors.fold(f32::NAN, f32::max))
+    };
+    let errors: Vec<_> = (0..new.height).flat_map(|y| (0..new.width).map(move |x| (x, y))).map(error).collect();
+    let largest = errors.iter().flatten().copied().filter(|error| error.is_finite()).fold(0.0, f32::max);
+    let color = |error: f32| {
+        let share = (error / largest).min(1.0);
+        [(FAINTEST + 2.0 * share * (255.0 - FAINTEST)) as u8, (share * share * 235.0) as u8, 16, 255]
+    };
+    let bytes: Vec<u8> = errors.iter().flat_map(|error| error.map_or([0, 0, 0, 255], color)).collect();
+    let texels =
+        Texels { width: new.width, height: new.height, encoding: Encoding::Rgba8, channels: 4, bytes: bytes.into() };
+    (texels, errors.iter().flatten().count() as u64)
 }

@@ -135,6 +135,7 @@ impl View {
         if ui.selectable_label(wants_assembly.get(), "SPIR-V").on_hover_text("Show it beside the source").clicked() {
             wants_assembly.set(!wants_assembly.get());
         }
+        crate::gui::panels::edit::shader_button(ui, commands);
         let field = widgets::text_field(ui, "Find in the source", &mut self.search, "Find", 100.0);
         if field.changed() {
             shown.find(&self.search, 0);
