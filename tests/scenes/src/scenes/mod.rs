@@ -18,6 +18,7 @@ mod hitch;
 mod ignored_pointers;
 mod image_shapes;
 mod in_flight;
+mod instructions;
 mod invisible;
 mod late_event;
 mod late_signal;
@@ -146,6 +147,7 @@ pub const HARDWARE: &[(&str, Scene)] = &[
 pub const SPECIAL: &[(&str, Scene)] = &[
     ("ray-pipeline-deferred", rays::pipeline::run_deferred),
     ("random-stacks", random_stacks::run),
+    ("instructions", instructions::run),
     ("clock", unverifiable::clock),
     ("costs", costs::run),
     ("layered", layered::run),
