@@ -23,6 +23,7 @@ mod image_formats;
 mod image_overlays;
 mod images;
 mod inputs;
+mod instructions;
 mod launching;
 mod memory;
 mod meshes;
