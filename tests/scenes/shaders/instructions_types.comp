@@ -15,7 +15,8 @@ void main() {
     put(pack32(u8vec4(byte, tiny, narrow, brief))); put(uint(unpack16(word(6)).y)); put(tiny < brief);
     put(unpack32(wide * wide)); put(unpack32(wide / 12345ul)); put(unpack32(uint64_t(great - int64_t(tiny)))); put(great < 0l);
     put(float(great)); put(unpack32(uint64_t(int64_t(number(0) * 1e12))));
-    double x = double(number(1)) / 3.0lf, y = double(number(2));
+    // It has more bits than a float, and few enough that no result is rounded.
+    double x = double(number(1)) + 1.0lf / 1073741824.0lf, y = double(number(2));
     put(unpackDouble2x32(x + y)); put(unpackDouble2x32(x * y)); put(float(sqrt(abs(x)))); put(float(floor(x))); put(x < y);
     float16_t h = float16_t(number(3)), k = float16_t(number(4));
     put(float(h * k)); put(float(h + k)); put(uint(float16BitsToUint16(-h))); put(h < k); put(int(h));
