@@ -72,7 +72,7 @@ fn a_store_is_listed_with_its_thread_even_if_it_changes_nothing() {
 
 /// The texels are noise, so only the right ones with the right weights give what the GPU got.
 #[track_caller]
-fn expect_weighted_sum(read: &Value, value: &Value) {
+pub fn expect_weighted_sum(read: &Value, value: &Value) {
     for channel in 0..4 {
         let part = |texel: &Value| texel["weight"].as_f64().unwrap() * texel["value"][channel].as_f64().unwrap();
         let sum: f64 = read["texels"].as_array().unwrap().iter().map(part).sum();

@@ -9,6 +9,7 @@ mod bench;
 mod buffers;
 mod compare;
 mod concurrency;
+mod debugged_reads;
 mod descriptor_buffers;
 mod descriptor_heaps;
 mod diff;

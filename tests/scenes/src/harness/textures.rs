@@ -20,11 +20,16 @@ impl Gpu {
         use vk::ImageUsageFlags as Usage;
         let (format, is_volume) = (vk::Format::R8G8B8A8_UNORM, kind == vk::ImageViewType::TYPE_3D);
         let (slices, layers) = if is_volume { (depth, 1) } else { (1, depth) };
-        let is_cube = kind == vk::ImageViewType::CUBE;
+        let is_cube = matches!(kind, vk::ImageViewType::CUBE | vk::ImageViewType::CUBE_ARRAY);
+        let (image_type, height) = match kind {
+            vk::ImageViewType::TYPE_1D => (vk::ImageType::TYPE_1D, 1),
+            vk::ImageViewType::TYPE_3D => (vk::ImageType::TYPE_3D, side),
+            _ => (vk::ImageType::TYPE_2D, side),
+        };
         let info = super::Image::info(side, format, Usage::SAMPLED | Usage::TRANSFER_DST | Usage::TRANSFER_SRC)
             .flags(if is_cube { vk::ImageCreateFlags::CUBE_COMPATIBLE } else { Default::default() })
-            .image_type(if is_volume { vk::ImageType::TYPE_3D } else { vk::ImageType::TYPE_2D })
-            .extent(vk::Extent3D { width: side, height: side, depth: slices });
+            .image_type(image_type)
+            .extent(vk::Extent3D { width: side, height, depth: slices });
         let raw = call!(self.device.create_image(&info.mip_levels(mips).array_layers(layers), None)).unwrap();
         let memory = self.allocate(call!(self.device.get_image_memory_requirements(raw)), Default::default());
         call!(self.device.bind_image_memory(raw, memory, 0)).unwrap();
@@ -38,13 +43,14 @@ impl Gpu {
 
         let (mut texels, mut regions) = (Vec::new(), Vec::new());
         for mip in 0..mips {
-            let [side, slices] = [side, slices].map(|length| (length >> mip).max(1));
+            let [side, height, slices] = [side, height, slices].map(|length| (length >> mip).max(1));
             let part = vk::ImageSubresourceLayers::default().aspect_mask(range.aspect_mask).mip_level(mip);
             let region = vk::BufferImageCopy::default().buffer_offset(4 * texels.len() as u64);
-            let region = region.image_extent(vk::Extent3D { width: side, height: side, depth: slices });
+            let region = region.image_extent(vk::Extent3D { width: side, height, depth: slices });
             regions.push(region.image_subresource(part.layer_count(layers)));
             texels.extend(
-                (0..side * side * slices * layers).map(|at| texel(mip, at / side / side, at % side, at / side % side)),
+                (0..side * height * slices * layers)
+                    .map(|at| texel(mip, at / side / height, at % side, at / side % height)),
             );
         }
         let (staging, layout) =

@@ -16,6 +16,7 @@ mod formats;
 mod generated;
 mod hitch;
 mod ignored_pointers;
+mod image_instructions;
 mod image_shapes;
 mod in_flight;
 mod instructions;
@@ -158,6 +159,7 @@ pub const SPECIAL: &[(&str, Scene)] = &[
     ("formats", formats::run),
     ("video-formats", formats::run_video),
     ("hitch", hitch::run),
+    ("image-instructions", image_instructions::run),
     ("invisible", invisible::run),
     ("invisible-bounds", invisible::run_with_bounds),
     ("late-event", late_event::run),

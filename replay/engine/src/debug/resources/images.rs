@@ -6,10 +6,10 @@ use super::probes::Target;
 use super::reads::logged;
 use crate::error::Result;
 use ash::vk;
-use framelight_shader::ScalarKind;
 use framelight_shader::patch::{Detail, ImageProbe};
 use framelight_shader::run::{ImageArguments, ImageOperation, ImageResult};
 use framelight_shader::spirv::{Dim, Op};
+use framelight_shader::{ScalarKind, Stage};
 use framelight_state::image::IMAGE_TYPE_3D;
 
 impl Reader<'_, '_> {
@@ -43,7 +43,7 @@ impl Reader<'_, '_> {
         let gathers_anywhere = self.replay.gpu.traits.features.shader_image_gather_extended == vk::TRUE;
         let probe = |arguments| ImageProbe::new(operation, arguments, is_combined, gathers_anywhere);
         let probes: Vec<_> = lanes.iter().map(probe).collect();
-        let is_quad = operation.takes_derivatives() && lanes.len() == 4;
+        let is_quad = lanes.len() == 4 && (operation.takes_derivatives() || self.bound.stage == Stage::Fragment);
         let mut values = vec![[0; 4]; lanes.len()];
         for (first, probe) in probes.iter().enumerate() {
             if probes[..first].contains(probe) {

@@ -19,6 +19,7 @@ use framelight_shader::run::{ImageArguments, ImageOperation, ImageResult, Memory
 /// The resources of one stage of an event, and what has been read of them.
 pub struct Bound<'c> {
     event: usize,
+    stage: Stage,
     push_constants: &'c [u8],
     textures: Textures<'c>,
     /// The traced fragment's x, y and layer.
@@ -33,6 +34,7 @@ impl<'c> Bound<'c> {
     pub fn new(cursor: &'c Cursor, stage: Stage, pixel: Option<[u32; 3]>) -> Self {
         Self {
             event: cursor.event(),
+            stage,
             push_constants: cursor.bind_point().map_or(&[], |point| &point.push_constants),
             textures: Textures::at(cursor, stage),
             pixel: pixel.unwrap_or_default(),
