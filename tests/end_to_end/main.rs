@@ -33,6 +33,7 @@ mod queries;
 mod random_stacks;
 mod rays;
 mod replay;
+mod sources;
 mod timing;
 mod triggers;
 mod validation;

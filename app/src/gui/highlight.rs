@@ -1,5 +1,5 @@
-//! Colours shader source, one line at a time. One small lexer serves GLSL, HLSL, Slang and WGSL, so that only the
-//! lines on screen cost anything.
+//! Colours shader source, one line at a time. One small lexer serves GLSL, HLSL, Slang, WGSL and SPIR-V, so that only
+//! the lines on screen cost anything.
 
 use super::theme::{self, Colors};
 use egui::text::{LayoutJob, TextFormat};
@@ -100,6 +100,8 @@ fn scan<'a>(mut rest: &'a str, mut in_comment: bool, mut emit: impl FnMut(&'a st
             (tail.find('"').map_or(rest.len(), |end| end + 2), Token::Literal)
         } else if first == '#' || first == '@' {
             (run(&is_word), Token::Keyword)
+        } else if first == '%' {
+            (run(&is_word), Token::Plain)
         } else if first.is_ascii_digit() {
             (run(&|c| is_word(c) || c == '.'), Token::Literal)
         } else if is_word(first) {
@@ -122,7 +124,7 @@ fn classify(word: &str, called: bool) -> Token {
         || SIZED_TYPES.split(' ').any(|stem| word.strip_prefix(stem).is_some_and(is_size))
     {
         Token::Type
-    } else if called {
+    } else if called || word.strip_prefix("Op").is_some_and(|rest| rest.starts_with(char::is_uppercase)) {
         Token::Function
     } else {
         Token::Plain

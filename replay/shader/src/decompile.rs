@@ -34,6 +34,30 @@ impl Module {
             let handle = unsafe { glsl.create_handle(VariableId::from(id)) };
             Some(glsl.name(handle).ok()??.to_string())
         };
-        Ok(decompiled::read(&outline, entry, &glsl.to_string(), alias))
+        Ok(decompiled::read(&outline, entry, &with_short_numbers(&glsl.to_string()), alias))
+    }
+}
+
+/// SPIRV-Cross writes 0.055 as 0.054999999701976776123046875. Both are the same `float`; a `double` has a suffix.
+fn with_short_numbers(glsl: &str) -> String {
+    let is_part = |c: char| c.is_alphanumeric() || c == '.' || c == '_';
+    let mut text = String::with_capacity(glsl.len());
+    for piece in glsl.split_inclusive(|c| !is_part(c)) {
+        let (word, rest) = piece.split_at(piece.trim_end_matches(|c| !is_part(c)).len());
+        // The digits before a signed exponent end in `e`, and so are not a number.
+        match word.parse::<f32>().ok().filter(|number| word.contains('.') && number.is_finite()) {
+            Some(number) => text.extend([&format!("{number:?}"), rest]),
+            None => text += piece,
+        }
+    }
+    text
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn floats_are_shortened_and_nothing_else() {
+        let rest = " * a.x + 1.0 - 0.10000000000000001lf + 9.9999997473787516e-06 + v[10].y;\n";
+        assert_eq!(super::with_short_numbers(&format!("0.054999999701976776123046875{rest}")), format!("0.055{rest}"));
     }
 }

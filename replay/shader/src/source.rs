@@ -5,6 +5,9 @@ use crate::map::Text;
 use spirv::{NonsemanticShaderDebuginfo100Op as DebugOp, Op, SourceLanguage};
 use std::collections::{BTreeSet, HashMap};
 
+/// The version follows. Those after 100, which newer glslangs write, only add to it.
+pub(crate) const DEBUG_INFO: &str = "NonSemantic.Shader.DebugInfo.";
+
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct EmbeddedSource {
     /// `GLSL`, `HLSL`, `WGSL`, `Slang` and so on.
@@ -67,7 +70,7 @@ impl Module {
             match instruction.op {
                 Some(Op::String) => _ = strings.insert(instruction.word(0), instruction.string_bytes(1)),
                 Some(Op::Constant) => _ = constants.insert(instruction.word(1), instruction.word(2)),
-                Some(Op::ExtInstImport) if instruction.string(1) == "NonSemantic.Shader.DebugInfo.100" => {
+                Some(Op::ExtInstImport) if instruction.string(1).starts_with(DEBUG_INFO) => {
                     debug_set = Some(instruction.word(0));
                 }
                 _ => {}

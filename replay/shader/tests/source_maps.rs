@@ -114,7 +114,9 @@ fn function(map: &SourceMap, file: u32, line: u32) -> &Scope {
 fn glsl_has_its_lines_includes_and_locals() {
     for flag in ["-g", "-gVS"] {
         let map = map(&compile(GLSL, &[flag], &[]));
-        assert_eq!(lines(&map, 0), [8, 9, 10, 11, 14, 15, 16, 17, 20], "{flag}");
+        // Only newer glslangs give the closing brace a line.
+        let statements = lines(&map, 0).into_iter().filter(|line| *line != 21);
+        assert_eq!(Vec::from_iter(statements), [8, 9, 10, 11, 14, 15, 16, 17, 20], "{flag}");
         assert_eq!(lines(&map, 1), [2, 3, 5], "{flag}");
         assert_eq!(locals(&map, 0, 11), ["i", "part", "sum"], "{flag}");
         assert_eq!(locals(&map, 0, 17), ["i", "sum"], "{flag}");
@@ -134,6 +136,14 @@ fn optimised_code_keeps_its_inlined_calls_and_values() {
     assert!(locals(&map, 1, 2).contains(&"x") && !locals(&map, 0, 20).contains(&"x"));
     assert!(locals(&map, 0, 20).contains(&"sum"));
     assert!(lines(&self::map(&compile(GLSL, &["-g"], &["-O"])), 0).contains(&20));
+}
+
+#[test]
+fn later_versions_of_the_debug_information_are_read() {
+    let mut bytes: Vec<u8> = compile(GLSL, &["-gVS"], &[]).words().iter().flat_map(|word| word.to_le_bytes()).collect();
+    let version = bytes.windows(7).position(|part| part == b"Info.10").unwrap();
+    bytes[version + 7] = b'2';
+    assert!(lines(&map(&Module::parse(&bytes).unwrap()), 1).starts_with(&[2, 3]));
 }
 
 #[test]
@@ -170,7 +180,7 @@ fn wgsl_has_its_lets_arguments_and_returns() {
 
 #[test]
 fn line_directives_lead_back_to_the_text() {
-    let text = "#version 450\nlayout(location = 0) out float o;\n#line 1\nvoid main() {\n    o = 1.0;\n#line 90\n    o += 2.0;\n}\n";
+    let text = "#version 450\nlayout(location = 0) out float o;\n#line 1\nvoid main() {\n    o = 1.0;\n#line 90\n    o += 2.0; }\n";
     assert_eq!(lines(&map(&compile(text, &["-g"], &[])), 0), [5, 7]);
 }
 

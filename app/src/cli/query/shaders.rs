@@ -1,9 +1,8 @@
 use super::{Answer, Format, FrameChoice};
 use crate::cli::open::OpenCapture;
 use crate::cli::table::Table;
-use crate::cli::{console, json};
+use crate::cli::{WrongUsage, console, json};
 use crate::source_paths;
-use anyhow::Context;
 use framelight_protocol::{
     AssemblyLine, Error, Request, Shader, ShaderId, Source, SourceFile, SourceForm, SourceMatch, SourceMatches,
     SourcePaths,
@@ -51,7 +50,8 @@ impl SourceChoice {
         let paths =
             SourcePaths { folders: self.folders.iter().map(Into::into).collect(), prefixes: self.prefixes.clone() };
         for folder in paths.folders.iter().chain(paths.prefixes.iter().map(|(_, to)| to)) {
-            std::fs::metadata(folder).with_context(|| format!("cannot look for source in {}", folder.display()))?;
+            std::fs::metadata(folder)
+                .map_err(|error| WrongUsage(format!("cannot look for source in {}: {error}", folder.display())))?;
         }
         if paths != SourcePaths::default() {
             capture.ask::<SourcePaths>(Request::SourcePaths(source_paths::with_environment(paths)))?;

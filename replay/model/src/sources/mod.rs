@@ -13,7 +13,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 type Mapped = Arc<(Source, SourceMap)>;
 
 const HOW_TO_FIND: &str = "Name its folder with `--source-path`, or under Source folders in the Shaders panel";
-const NO_LINES: &str = "The SPIR-V has the source's text but none of its line numbers";
+const NO_LINES: &str = "The SPIR-V has no line numbers for your source";
 
 #[derive(Default)]
 pub(crate) struct Cache(Mutex<Known>);

@@ -100,7 +100,9 @@ impl<'a> Reader<'a> {
             Position { place: None, is_place_used: true, key: own_key, last: None, arrivals, waiting: Vec::new() };
         for instruction in &function.body {
             self.follow(instruction, own_key, &mut at);
-            let is_value = outline.debug_op(instruction) == Some(DebugOp::DebugValue);
+            let is_parameter = |local: &Instruction| local.word(11) != 0;
+            let is_value = outline.debug_op(instruction) == Some(DebugOp::DebugValue)
+                && !outline.debug(instruction.word(4), DebugOp::DebugLocalVariable).is_some_and(is_parameter);
             // Where the optimiser has left only a value of a line, that is the line's work.
             let counts = outline.does_work(instruction) || (is_value && !at.is_place_used);
             if let Some(place) = at.place.filter(|place| counts && !self.is_stale(instruction, *place, &at)) {
@@ -177,12 +179,14 @@ impl<'a> Reader<'a> {
     /// Those that have only an `OpName`. A name that is not in the text is a compiler's temporary.
     fn name_locals(&mut self, function: &Function<'_>, scope: u32) {
         let links = function.body.iter().filter_map(|it| self.map.links.get(&it.offset)).flatten();
-        let described: HashSet<u32> = links.map(|link| link.id).collect();
+        let (described, known): (HashSet<u32>, HashSet<String>) =
+            links.map(|link| (link.id, self.map.variables[link.variable as usize].name.clone())).unzip();
         let calls = function.body.iter().filter(|it| it.op == Some(Op::FunctionCall));
         let passed: HashSet<u32> = calls.flat_map(|call| call.rest(3)).copied().collect();
         for instruction in &function.body {
             let Some((_, id)) = instruction.typed_result().filter(|(_, id)| !described.contains(id)) else { continue };
-            let Some(name) = self.outline.name(id) else { continue };
+            // Slang names its working copies after the variables that it describes.
+            let Some(name) = self.outline.name(id).filter(|name| !known.contains(*name)) else { continue };
             let is_argument = name == "param" && instruction.op == Some(Op::Variable) && passed.contains(&id);
             if !is_argument && self.texts.iter().any(|text| text.words.contains(name)) {
                 let variable = self.map.add_variable(name.into(), Some(scope));

@@ -1,10 +1,10 @@
 //! Whether a file from disk is still the one that was compiled. SPIR-V has no checksum of it, so this looks for
 //! contradictions.
 
-use super::SourceMap;
 use super::outline::Outline;
 use super::scopes::function_name;
 use super::text::Text;
+use super::{Link, SourceMap};
 use crate::{EntryPoint, Module, SourceFile};
 use spirv::{NonsemanticShaderDebuginfo100Op as DebugOp, Op};
 use std::collections::HashMap;
@@ -46,7 +46,9 @@ impl Module {
             }
         }
 
-        let links = map.links.values().flatten().chain(&map.global_links);
+        // Compilers make up globals of their own for an entry point's results.
+        let is_written = |link: &&Link| text.words.contains(map.variables[link.variable as usize].name.as_str());
+        let links = map.links.values().flatten().chain(map.global_links.iter().filter(is_written));
         let names: HashMap<u32, &str> =
             links.map(|it| (it.id, map.variables[it.variable as usize].name.as_str())).collect();
         let stores = code().filter(|it| it.op == Some(Op::Store));

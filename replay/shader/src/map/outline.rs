@@ -1,6 +1,7 @@
 //! A module's names, declarations and functions, as every kind of map needs them.
 
 use super::{Link, SourceMap, SourceVariable};
+use crate::source::DEBUG_INFO;
 use crate::{EntryPoint, Instruction, Module};
 use spirv::{BuiltIn, Decoration, NonsemanticShaderDebuginfo100Op as DebugOp, Op};
 use std::collections::{HashMap, HashSet};
@@ -62,10 +63,10 @@ impl<'a> Outline<'a> {
             }
             Some(Op::ExtInstImport) => {
                 let name = instruction.string(1);
-                if name == "NonSemantic.Shader.DebugInfo.100" {
+                if name.starts_with(DEBUG_INFO) {
                     self.debug_set = Some(word(0));
                 }
-                if name.ends_with("DebugInfo.100") {
+                if name.contains("DebugInfo") {
                     self.remark_sets.insert(word(0));
                 }
                 self.declarations.insert(word(0), instruction);

@@ -4,7 +4,7 @@ use super::outline::Outline;
 use super::{Link, Place, Scope, SourceMap, Spot};
 use crate::Instruction;
 use spirv::NonsemanticShaderDebuginfo100Op as DebugOp;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 /// Bounds the recursion over a module whose scopes form a ring.
 const DEEPEST: u32 = 256;
@@ -17,13 +17,15 @@ pub(super) struct Scopes<'a> {
     outline: &'a Outline<'a>,
     scopes: HashMap<Key, Option<u32>>,
     variables: HashMap<Key, u32>,
+    /// The variables that live in memory.
+    declared: HashSet<u32>,
     /// Inlined functions' scopes, each with its caller's `DebugSource` and the line of the call.
     pub calls: Vec<(u32, u32, u32)>,
 }
 
 impl<'a> Scopes<'a> {
     pub fn new(outline: &'a Outline<'a>) -> Self {
-        Self { outline, scopes: HashMap::new(), variables: HashMap::new(), calls: Vec::new() }
+        Self { outline, scopes: HashMap::new(), variables: HashMap::new(), declared: HashSet::new(), calls: Vec::new() }
     }
 
     pub fn scope(&mut self, map: &mut SourceMap, key: Key) -> Option<u32> {
@@ -91,6 +93,12 @@ impl<'a> Scopes<'a> {
         let scope = self.scope(map, (local.word(9), copy))?;
         let variable =
             *self.variables.entry((local.word(1), copy)).or_insert_with(|| map.add_variable(name, Some(scope)));
+        // Slang states values as well as storing them, and the memory has the whole variable.
+        if outline.debug_op(statement) == Some(DebugOp::DebugDeclare) {
+            self.declared.insert(variable);
+        } else if self.declared.contains(&variable) {
+            return None;
+        }
         Some(Link { variable, id, path })
     }
 }

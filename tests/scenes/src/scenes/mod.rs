@@ -33,6 +33,7 @@ mod meshes;
 mod mistakes;
 mod multisampled;
 mod multiview;
+mod named_source;
 mod odd_meshlets;
 mod odd_textures;
 mod old_uniform;
@@ -147,6 +148,7 @@ pub const HARDWARE: &[(&str, Scene)] = &[
 #[rustfmt::skip]
 pub const SPECIAL: &[(&str, Scene)] = &[
     ("ray-pipeline-deferred", rays::pipeline::run_deferred),
+    ("named-source", named_source::run),
     ("random-stacks", random_stacks::run),
     ("instructions", instructions::run),
     ("clock", unverifiable::clock),

@@ -26,9 +26,12 @@ pub struct Arguments {
     /// Show no more hits than this
     #[arg(long, value_name = "N", default_value_t = 10_000)]
     max_hits: usize,
+    #[command(flatten)]
+    paths: super::shaders::SourceChoice,
 }
 
 pub fn run(arguments: &Arguments, capture: &mut OpenCapture, format: Format) -> anyhow::Result<Answer> {
+    arguments.paths.apply(capture)?;
     let (at, start) = (arguments.choice.at(), arguments.choice.start(arguments.places.first(), capture)?);
     let trace: Trace = capture.ask(Request::Debug { at, start })?;
     let found = hits::find(arguments, &trace, capture)?;

@@ -13,6 +13,9 @@ use egui::{Frame, Ui};
 use framelight_protocol::{Line, Origin, Shader, ShaderId, Source};
 use std::sync::Arc;
 
+/// With less width than this, the SPIR-V goes below the source.
+const SIDE_BY_SIDE: f32 = 720.0;
+
 #[derive(Default)]
 pub struct View {
     shown: Option<Shown>,
@@ -91,9 +94,12 @@ impl View {
             widgets::padded(ui, |ui| widgets::banner(ui, colors(ui).warning, Icon::TriangleAlert, &warning));
         }
         if document.sources.wants_assembly.get() {
-            let width = ui.available_width();
-            let side = egui::Panel::right("SPIR-V").frame(Frame::NONE).default_size(width / 2.0);
-            side.size_range(width * 0.2..=width * 0.8).show(ui, |ui| {
+            let (side, room) = match ui.available_width() {
+                width if width >= SIDE_BY_SIDE => (egui::Panel::right("SPIR-V beside"), width),
+                _ => (egui::Panel::bottom("SPIR-V below").resizable(true), ui.available_height()),
+            };
+            side.frame(Frame::NONE).default_size(room / 2.0).size_range(room * 0.2..=room * 0.8).show(ui, |ui| {
+                ui.set_min_size(ui.available_size());
                 let marked = shown.marked.map(|index| shown.line(index));
                 if let Some(line) = self.assembly.show(ui, marked, document, commands) {
                     shown.go_to(line);

@@ -1,0 +1,4 @@
+uint square(uint side) {
+    uint area = side * side;
+    return area;
+}
