@@ -10,6 +10,7 @@ mod buffers;
 mod compare;
 mod concurrency;
 mod debugged_reads;
+mod debugged_stages;
 mod descriptor_buffers;
 mod descriptor_heaps;
 mod diff;

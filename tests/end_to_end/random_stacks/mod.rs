@@ -143,6 +143,35 @@ fn histories_equal_the_model_with_mesh_shaders() {
 }
 
 #[test]
+fn debugged_fragments_are_those_of_the_history() {
+    let (bench, mut count) = (Bench::new(), 0);
+    let abilities = bench.run("./scenes random-stacks --variant abilities").expect_status(0).stdout.trim().to_owned();
+    for seed in 0..3 {
+        let Plan { format, mip, layer, samples, .. } = Plan::new(seed, &abilities);
+        bench.capture("--frame 1", &format!("random-stacks --frames 2 --variant {seed}:{abilities}"));
+        let image = if format == Format::DepthOnly { "depth" } else { "color" };
+        let place = format!("--image {image} --pixel 4,3 --sample {} --mip {mip} --layer {layer}", samples - 1);
+        let mut passed = Vec::new();
+        for entry in bench.ask_list(&format!("history {place}")) {
+            let fragments = entry["fragments"].as_array().unwrap().iter();
+            let unclipped = fragments.filter(|it| it["outcome"] != "clipped" && it["outcome"] != "depth_clip");
+            let last = unclipped.enumerate().filter(|(_, it)| it["outcome"] == "passed").last();
+            let last = last.filter(|_| !entry["shader"].is_null());
+            passed.extend(last.map(|(index, fragment)| (entry["event"].clone(), index, fragment["output"].clone())));
+        }
+        let runs = ask_all(&bench, passed.iter().map(|(event, ..)| format!("debug --event {event} {place}")));
+        for ((_, index, color), run) in passed.iter().zip(runs) {
+            assert!(run["invocation"].as_str().unwrap().ends_with(&format!("--fragment {index}")), "{run}");
+            assert_eq!(run["matches_replay"], true, "seed {seed}: {run}");
+            let mut replayed = run["replayed_outputs"].as_object().unwrap().values();
+            assert!(color.is_null() || replayed.any(|it| it == color), "seed {seed}, {color}: {run}");
+            count += 1;
+        }
+    }
+    assert!(count >= 5, "only {count} fragments passed");
+}
+
+#[test]
 fn a_thousand_fragments_of_one_draw_are_listed_in_order() {
     let mut tally = Tally::new();
     check_seed(&Bench::new(), THOUSAND, "", 1, &mut tally);
