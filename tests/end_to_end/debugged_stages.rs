@@ -30,7 +30,8 @@ fn output<'a>(run: &'a Value, name: &str) -> &'a Value {
 #[test]
 fn a_fragment_is_the_last_that_passed_unless_another_is_named() {
     let (bench, _) = captured("stack");
-    let [base, glass, discarded, backface] = ["base", "glass", "discarded", "backface"].map(|it| json!(bench.draw_labelled(it)));
+    let [base, glass, discarded, backface] =
+        ["base", "glass", "discarded", "backface"].map(|it| json!(bench.draw_labelled(it)));
     let at = "--pixel 13,20";
     let [red, last, first, dropped, culled] = debugged(
         &bench,
@@ -125,6 +126,11 @@ fn a_patch_is_followed_through_tessellation_and_geometry() {
         "--vertex 7 --stage geometry --instance 2",
         "--thread 0,0,1 --stage geometry",
     ];
+    let shaders = bench.ask_list("shaders").into_iter().filter(|it| it["stage"] != "fragment");
+    let found = ask_all(&bench, shaders.map(|it| format!("debug --shader {}", it["shader"])));
+    let again = found.iter().map(|run| format!("debug {}", run["invocation"].as_str().unwrap()));
+    assert_eq!(ask_all(&bench, again), found);
+    assert!(found.len() >= 6 && found.iter().all(|run| run["matches_replay"] == true), "{found:?}");
     let [control, evaluation, two, one] = debugged(&bench, flags.map(|flags| (&draws[3], flags)));
     assert_eq!(output(&control, "kept[0]"), &json!([6.0, 2.0]));
     assert_eq!(output(&evaluation, "seed"), &json!([6.0, 1.0]));
@@ -142,12 +148,23 @@ fn task_and_mesh_shaders_run_by_thread_and_by_row() {
         [
             (&draws[0], "--vertex 14 --stage mesh --draw 1"),
             (&draws[0], "--thread 1,0,0"),
-            (&draws[1], "--thread 1,0,0 --stage task"),
-            (&draws[1], "--thread 1,0,0 --task 1,0,0"),
+            (&draws[1], "--thread 0,0,0 --stage task --draw 1"),
+            (&draws[1], "--thread 1,0,0 --draw 1"),
         ],
     );
     assert_eq!(output(&row, "[2].gl_Position"), &json!([3.0, 0.0, 2.0, 4.0]));
     assert_eq!((output(&row, "color[3]"), output(&thread, "side[1]")), (&json!([1.0, 3.0, 0.0, 1.0]), &json!(8)));
     assert!(task["notes"].to_string().contains("mesh shader makes of them"), "{task}");
     assert_eq!(output(&started, "[2].gl_Position"), &json!([-0.5, -0.5, 0.5, 1.0]));
+}
+
+#[test]
+#[ignore = "needs Mesa 26: generated commands"]
+fn each_shader_of_generated_draws_is_found_in_its_sequence() {
+    let (bench, _) = captured("generated-draws");
+    let shaders = column(&bench.ask_list("shaders"), "shader");
+    let runs = ask_all(&bench, shaders.iter().map(|shader| format!("debug --shader {shader}")));
+    assert_eq!(column(&runs, "shader"), shaders);
+    runs.iter().for_each(|run| assert_eq!(run["matches_replay"], true, "{run}"));
+    assert!(runs.iter().any(|run| run["invocation"].as_str().unwrap().contains("--sequence")), "{runs:?}");
 }

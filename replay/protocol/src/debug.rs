@@ -19,8 +19,8 @@ pub enum Start {
     /// is as `gl_InstanceIndex`; it and the view default to the first. Of generated commands, `draw` is the sequence.
     Vertex { stage: String, row: u32, instance: Option<u32>, draw: u32, view: Option<u32> },
     /// By its global id, in a compute, task or mesh shader. `task` is the workgroup that started a mesh shader.
-    /// For a geometry shader, `id` is the input primitive, the invocation and the instance.
-    Thread { stage: Option<String>, id: [u32; 3], task: [u32; 3] },
+    /// For a geometry shader, `id` is the input primitive, the invocation and the instance. `draw` is as above.
+    Thread { stage: Option<String>, id: [u32; 3], task: [u32; 3], draw: u32 },
     /// Any that enters this line, or with `None` any at all. The event is tried first if it runs the shader, and then the
     /// frame's others.
     Reaching { shader: ShaderId, line: Option<Line> },

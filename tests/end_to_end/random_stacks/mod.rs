@@ -150,16 +150,22 @@ fn debugged_fragments_are_those_of_the_history() {
         let Plan { format, mip, layer, samples, .. } = Plan::new(seed, &abilities);
         bench.capture("--frame 1", &format!("random-stacks --frames 2 --variant {seed}:{abilities}"));
         let image = if format == Format::DepthOnly { "depth" } else { "color" };
-        let place = format!("--image {image} --pixel 4,3 --sample {} --mip {mip} --layer {layer}", samples - 1);
+        let part = format!("--image {image} --sample {} --mip {mip} --layer {layer}", samples - 1);
+        let places: Vec<_> = (0..SIDE).map(|x| format!("{part} --pixel {x},{}", x * 3 % SIDE)).collect();
+        let histories = ask_all(&bench, places.iter().map(|place| format!("history {place}")));
+        let entries = places.iter().zip(&histories);
         let mut passed = Vec::new();
-        for entry in bench.ask_list(&format!("history {place}")) {
+        for (place, entry) in entries.flat_map(|(place, all)| all.as_array().unwrap().iter().map(move |it| (place, it)))
+        {
             let fragments = entry["fragments"].as_array().unwrap().iter();
             let unclipped = fragments.filter(|it| it["outcome"] != "clipped" && it["outcome"] != "depth_clip");
             let last = unclipped.enumerate().filter(|(_, it)| it["outcome"] == "passed").last();
             let last = last.filter(|_| !entry["shader"].is_null());
-            passed.extend(last.map(|(index, fragment)| (entry["event"].clone(), index, fragment["output"].clone())));
+            passed.extend(last.map(|(index, fragment)| {
+                (format!("debug --event {} {place}", entry["event"]), index, fragment["output"].clone())
+            }));
         }
-        let runs = ask_all(&bench, passed.iter().map(|(event, ..)| format!("debug --event {event} {place}")));
+        let runs = ask_all(&bench, passed.iter().map(|(query, ..)| query.clone()));
         for ((_, index, color), run) in passed.iter().zip(runs) {
             assert!(run["invocation"].as_str().unwrap().ends_with(&format!("--fragment {index}")), "{run}");
             assert_eq!(run["matches_replay"], true, "seed {seed}: {run}");

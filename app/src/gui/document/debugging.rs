@@ -63,7 +63,7 @@ impl Document {
                 let target = Some((pick.image.image.id, pick.image.subresource));
                 Start::Fragment { target, pixel: pick.pixel, index: Some(index), sequence }
             }
-            Invocation::Thread(id) => Start::Thread { stage: None, id, task: [0; 3] },
+            Invocation::Thread(id) => Start::Thread { stage: None, id, task: [0; 3], draw: 0 },
         };
         Some(Navigation::Debug(At::event(self.selection.frame, event), start))
     }

@@ -60,7 +60,12 @@ impl Feed {
         given.set_built_in(None, BuiltIn::PrimitiveId, &[*id]);
         given.set_built_in(None, BuiltIn::InvocationId, &[number]);
         let id = [primitive, number, self.instance.index];
-        let start = Start::Thread { stage: Some(Geometry.name().into()), id, task: [0; 3] };
+        let start = Start::Thread {
+            stage: Some(Geometry.name().into()),
+            id,
+            task: [0; 3],
+            draw: self.instance.draw_in_start(session),
+        };
         Ok(Invocation::new(start, session.stage(Geometry)?, given, 0, Check::Emitted(Emitted::default())))
     }
 
@@ -104,8 +109,12 @@ pub fn of_row<'a>(session: &mut Session<'a>, instance: &Instance, row: u32) -> R
 }
 
 /// One that emits nothing has no row, so it is named by its input primitive, its number and its instance.
-pub fn of_thread<'a>(session: &mut Session<'a>, [primitive, number, instance]: [u32; 3]) -> Result<Invocation<'a>> {
-    let instance = Instance::find(session, 0, Some(instance).filter(|it| *it > 0), None)?;
+pub fn of_thread<'a>(
+    session: &mut Session<'a>,
+    draw: u32,
+    [primitive, number, instance]: [u32; 3],
+) -> Result<Invocation<'a>> {
+    let instance = Instance::find(session, draw, Some(instance).filter(|it| *it > 0), None)?;
     let feed = Feed::read(session, &instance)?;
     let Some((id, _)) = feed.primitives.get(primitive as usize).filter(|_| number < feed.invocations) else {
         return Err(Error::OutOfRange(format!(

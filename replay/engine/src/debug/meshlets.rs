@@ -47,7 +47,7 @@ pub fn of_thread<'a>(
     given.take_over(&payload);
     let (group, lane) = grid.enter(&mut given, id)?;
     let check = if stage == Stage::Task { Check::Task } else { Check::Meshlet };
-    let start = Start::Thread { stage: Some(stage.name().into()), id, task };
+    let start = Start::Thread { stage: Some(stage.name().into()), id, task, draw: instance.draw_in_start(session) };
     Ok(Invocation::new(start, session.stage(stage)?, given, lane, check(instance.clone(), group)))
 }
 

@@ -55,7 +55,7 @@ pub fn answer(
         }
         let sequence = match start {
             Start::Fragment { sequence, .. } => sequence,
-            Start::Vertex { draw, .. } => Some(draw).filter(|draw| *draw > 0),
+            Start::Vertex { draw, .. } | Start::Thread { draw, .. } => Some(draw).filter(|draw| *draw > 0),
             _ => None,
         };
         Session::open(replay, variants, event, sequence, job, |session| trace(session, &start))
@@ -81,16 +81,16 @@ fn prepare<'a>(session: &mut Session<'a>, start: &Start) -> Result<Invocation<'a
                 _ => Err(wrong_start(stage)),
             }
         }
-        &Start::Thread { ref stage, id, task } => {
+        &Start::Thread { ref stage, id, task, draw } => {
             let named = stage.as_deref().map(|name| session.stage_named(name)).transpose()?;
             let usual = || [Stage::Compute, Stage::Mesh].into_iter().find_map(|stage| session.stage(stage).ok());
             match named.or_else(usual).map_or_else(|| session.stage(Stage::Compute), Ok)?.stage {
                 Stage::Compute => threads::of_dispatch(session, id),
                 stage @ (Stage::Task | Stage::Mesh) => {
-                    let instance = vertex::Instance::find(session, 0, None, None)?;
+                    let instance = vertex::Instance::find(session, draw, None, None)?;
                     meshlets::of_thread(session, &instance, stage, id, task)
                 }
-                Stage::Geometry => geometry::of_thread(session, id),
+                Stage::Geometry => geometry::of_thread(session, draw, id),
                 stage => Err(wrong_start(stage)),
             }
         }

@@ -14,7 +14,7 @@ use crate::replay::Replay;
 use crate::variant::{Changes, Samples, Scissors, Variants};
 use ash::vk;
 use framelight_model::{Capture, EventKind, recorder};
-use framelight_protocol::{Job, Line, ShaderId, Start};
+use framelight_protocol::{Id, Job, Line, ShaderId, Start};
 use framelight_shader::Stage;
 use framelight_shader::map::{Place, SourceMap};
 use framelight_shader::patch::{self, ReachLog};
@@ -75,7 +75,21 @@ pub fn find(
     let is_own = runs_it(&event);
     let mut visitor = capture.cursor();
     let mut visit = |search: &mut Search, event: usize| {
-        Session::open_with(&mut visitor, replay, variants, event, None, job, |session| search.visit(session))
+        let mut sequences = vec![None];
+        if capture.generated(event).is_some() {
+            replay.seek(event, job)?;
+            replay.load_for(event)?;
+            let lowered = replay.lowered(event);
+            let all = lowered.iter().flat_map(|lowered| &lowered.sequences);
+            let has_it = |holder: &Id| capture.stages(*holder).iter().any(|it| it.shader == shader);
+            let (sure, others): (Vec<_>, Vec<_>) = all.partition(|it| it.shaders.iter().any(has_it));
+            let all = if sure.is_empty() { others } else { sure };
+            sequences = spread(all.len() as u64, MOST_EVENTS).map(|index| Some(all[index as usize].index)).collect();
+        }
+        let mut found = sequences.into_iter().map(|sequence| {
+            Session::open_with(&mut visitor, replay, variants, event, sequence, job, |session| search.visit(session))
+        });
+        found.find_map(Result::transpose).transpose()
     };
     if is_own && let Some(start) = visit(&mut search, event)? {
         return Ok((event, start));
@@ -200,8 +214,6 @@ impl Search<'_> {
                 let count = table.mesh.row_count() as u64;
                 self.among(session, count, |session, row| tessellation::of_row(session, instance, &table, row as usize))
             }
-            // These have no way to name a later draw of their call.
-            _ if instance.draw.number != Instance::find(session, 0, None, None)?.draw.number => Ok(None),
             Stage::Geometry => {
                 let feed = Feed::read(session, instance)?;
                 let sides = [feed.invocations, feed.primitives.len() as u32, 1];

@@ -9,7 +9,7 @@ use crate::mesh::buffers_of;
 use crate::replay::Replay;
 use crate::variant::Variants;
 use ash::vk;
-use framelight_model::{Capture, Cursor, ShaderStage};
+use framelight_model::{Capture, Cursor, EventKind, ShaderStage};
 use framelight_protocol::{Job, Start};
 use framelight_schema::{Handle, Struct, f};
 use framelight_shader::patch::Specialised;
@@ -129,6 +129,14 @@ impl<'a> Session<'a> {
         let mut cursor = capture.cursor();
         cursor.seek(event).enter_sequence(&lowered, chosen);
         cursor.read_stored_sets(&mut buffers_of(replay))?;
+        if capture.events[event].kind == EventKind::Dispatch {
+            // It may read what those before it store, and comparing its own stores plays it without those after it.
+            replay.give_up_exactness();
+            replay.select_sequences(Some(0..position));
+            replay.play(event)?;
+            replay.pause()?;
+            replay.gpu.barrier();
+        }
         replay.select_sequences(Some(position..position + 1));
         let result =
             work(&mut Session { capture, cursor: &cursor, replay, variants, job, sequence: Some(chosen.index) });

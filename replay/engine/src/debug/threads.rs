@@ -97,7 +97,12 @@ impl Grid {
     pub fn invocation<'a>(&self, session: &Session<'a>, id: [u32; 3]) -> Result<Invocation<'a>> {
         let mut given = Given::new(self.lanes());
         let (_, lane) = self.enter(&mut given, id)?;
-        let start = Start::Thread { stage: Some(Stage::Compute.name().into()), id, task: [0; 3] };
+        let start = Start::Thread {
+            stage: Some(Stage::Compute.name().into()),
+            id,
+            task: [0; 3],
+            draw: session.sequence.unwrap_or(0),
+        };
         Ok(Invocation::new(start, session.stage(Stage::Compute)?, given, lane, Check::Stores))
     }
 }

@@ -57,8 +57,12 @@ impl Instance {
         Ok(Self { draw, index, view })
     }
 
+    pub fn draw_in_start(&self, session: &Session) -> u32 {
+        session.sequence.unwrap_or(self.draw.number)
+    }
+
     pub fn start(&self, session: &Session, stage: Stage, row: u32) -> Start {
-        let (draw, view) = (session.sequence.unwrap_or(self.draw.number), self.view);
+        let (draw, view) = (self.draw_in_start(session), self.view);
         Start::Vertex { stage: stage.name().into(), row, instance: Some(self.index), draw, view }
     }
 

@@ -49,10 +49,10 @@ pub struct Choice {
     #[arg(long, value_name = "N", requires = "pixel", conflicts_with_all = ["vertex", "thread"])]
     fragment: Option<u32>,
     /// Which draw of an indirect or multi-draw call
-    #[arg(long, value_name = "N", requires = "invocation", conflicts_with_all = ["thread", "fragment"])]
+    #[arg(long, value_name = "N", requires = "invocation", conflicts_with = "fragment")]
     draw: Option<u32>,
     /// Which sequence of generated commands
-    #[arg(long, value_name = "N", requires = "invocation", conflicts_with = "thread")]
+    #[arg(long, value_name = "N", requires = "invocation")]
     sequence: Option<u32>,
     /// The view of a multiview pass
     #[arg(long, value_name = "N", requires = "invocation", conflicts_with_all = ["thread", "layer", "face"])]
@@ -97,7 +97,8 @@ impl Choice {
                 Ok(Start::Vertex { stage, row, instance, draw: draw.or(self.sequence).unwrap_or(0), view })
             }
             (_, _, Some(id), None | Some("compute" | "task" | "mesh" | "geometry")) => {
-                Ok(Start::Thread { stage: self.stage.clone(), id, task: task.unwrap_or_default() })
+                let draw = self.sequence.or(draw).unwrap_or(0);
+                Ok(Start::Thread { stage: self.stage.clone(), id, task: task.unwrap_or_default(), draw })
             }
             (_, _, Some(_), Some(stage)) => mismatch("--thread", stage),
             (None, None, None, _) => {
@@ -170,10 +171,10 @@ pub fn flags(trace: &Trace) -> String {
             let more = nonzero("instance", *instance) + &nonzero("draw", Some(*draw)) + &nonzero("view", *view);
             format!("--vertex {row} --stage {stage}{more}")
         }
-        Start::Thread { stage, id: [x, y, z], task: task @ [i, j, k] } => {
+        Start::Thread { stage, id: [x, y, z], task: task @ [i, j, k], draw } => {
             let stage = stage.as_ref().map(|stage| format!(" --stage {stage}")).unwrap_or_default();
             let task = if *task == [0; 3] { String::new() } else { format!(" --task {i},{j},{k}") };
-            format!("--thread {x},{y},{z}{stage}{task}")
+            format!("--thread {x},{y},{z}{stage}{task}{}", nonzero("draw", Some(*draw)))
         }
         Start::Reaching { shader, .. } => format!("--shader {shader}"),
     };

@@ -57,7 +57,7 @@ fn start_of(shader: &Shader, typed: &str) -> (&'static str, Option<Start>) {
             ("pixel X,Y, or any", numbers.filter(|_| count == 2).map(start))
         }
         "compute" | "task" | "mesh" => {
-            ("thread X,Y,Z, or any", numbers.map(|id| Start::Thread { stage: Some(stage), id, task: [0; 3] }))
+            ("thread X,Y,Z, or any", numbers.map(|id| Start::Thread { stage: Some(stage), id, task: [0; 3], draw: 0 }))
         }
         _ => {
             let start = |[row, instance, _]: [u32; 3]| Start::Vertex {
