@@ -197,6 +197,18 @@ fn decompiled_source_is_edited_and_what_does_not_fit_is_refused() {
 }
 
 #[test]
+fn the_debugger_runs_the_edited_shader_with_the_edited_values() {
+    let bench = scene("material");
+    let (draw, (id, source)) = (draws(&bench)[0], shader(&bench, "fragment"));
+    let halved = edit(&bench, id, "half.frag", &source.replace("material.tint", "(material.tint * 0.5)"));
+    // The texture's last texel is white, and the lights add up to 1.
+    let run =
+        bench.ask(&format!("debug --event {draw} --pixel 40,40 {halved} --set {draw}:material.tint=1,0.5,0.25,2"));
+    assert_eq!(run["outputs"]["result"], serde_json::json!([0.5, 0.25, 0.125, 1.0]), "{run}");
+    assert_eq!(run["matches_replay"], true, "{run}");
+}
+
+#[test]
 fn a_uniform_is_set_however_it_is_bound() {
     let bench = scene("descriptor-updates");
     let draws = draws(&bench);

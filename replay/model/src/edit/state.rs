@@ -7,7 +7,7 @@ use crate::bound::Setting::{self, *};
 use crate::bound::Shape;
 use ash::vk::{self, BlendFactor as Factor, ImageLayout};
 use framelight_protocol::{Adjustable, Error};
-use framelight_schema::{Command, Handle, Struct, f};
+use framelight_schema::{Command, Handle, Struct, Value, f};
 use framelight_shader::ScalarKind;
 use framelight_state::effects::Work;
 use framelight_state::saved::{CallIndex, Id};
@@ -96,19 +96,20 @@ pub(super) fn set(addition: &mut Addition<'_>, cursor: &Cursor<'_>, name: &str, 
     }
 
     let (dynamic, held): (Vec<_>, Vec<_>) = changes.into_iter().partition(|(setting, _)| fixed.is_dynamic(*setting));
+    let blendable = blendable(cursor);
     if !held.is_empty() {
         let own = cursor.bound().point(Work::Draw).pipeline;
-        let [copy, own] = [copy_pipeline(addition, own, &held), own].map(|pipeline| {
+        let [copy, own] = [copy_pipeline(addition, own, &held, &blendable), own].map(|pipeline| {
             // SAFETY: it takes the command buffer, the bind point, which for graphics is 0, and the pipeline.
             unsafe { addition.make(Command::vkCmdBindPipeline, &[0, 0, pipeline]) }
         });
         addition.around(event, copy, Some(own));
     }
-    let colors = capture.subpass_at(event).map_or(0, |(_, subpass)| subpass.colors.len());
     let groups = dynamic.chunk_by(|a, b| EQUATION.contains(&a.0) && EQUATION.contains(&b.0));
     for group in groups {
-        let (first, count) = (group[0].0, if group[0].0.is_indexed() { colors } else { 1 });
-        let new: Vec<_> = (0..count).flat_map(|_| group.iter().map(|(_, value)| *value)).collect();
+        let (first, count) = (group[0].0, if group[0].0.is_indexed() { blendable.len() } else { 1 });
+        let new = (0..count).flat_map(|index| group.iter().map(move |change| (*change, index)));
+        let new: Vec<_> = new.map(|(change, index)| for_attachment(change, &blendable, index)).collect();
         let old = (0..count).flat_map(|index| group.iter().map(move |(setting, _)| (*setting, index)));
         let old: Vec<_> = old.map_while(|(it, index)| Some(bits(fixed.at(it, index).present()?))).collect();
         let before = command(addition, first, &new, group.len());
@@ -118,14 +119,30 @@ pub(super) fn set(addition: &mut Addition<'_>, cursor: &Cursor<'_>, name: &str, 
     Ok(true)
 }
 
-fn bits(value: framelight_schema::Value<'_>) -> u32 {
+fn bits(value: Value<'_>) -> u32 {
     crate::texel::little_endian(value.bytes()) as u32
+}
+
+/// For each colour attachment. One of integers, such as a buffer for picking, is left unblended.
+fn blendable(cursor: &Cursor<'_>) -> Vec<bool> {
+    let Some((pass, subpass)) = cursor.capture.subpass_at(cursor.event()) else { return Vec::new() };
+    let kind =
+        |attachment: usize| kind_of_format(cursor.capture.view_info(pass.attachments.get(attachment)?.view)?.format);
+    subpass
+        .colors
+        .iter()
+        .map(|it| it.and_then(|it| kind(it.attachment)).is_none_or(|it| it == ScalarKind::Float))
+        .collect()
+}
+
+fn for_attachment((setting, value): (Setting, u32), blendable: &[bool], index: usize) -> u32 {
+    if setting == BlendEnable && blendable.get(index) == Some(&false) { 0 } else { value }
 }
 
 /// Why these changes would be invalid.
 fn hindrance(cursor: &Cursor<'_>, changes: &[(Setting, u32)]) -> Option<&'static str> {
     let capture = cursor.capture;
-    let (pass, subpass) = capture.subpass_at(cursor.event())?;
+    let (_, subpass) = capture.subpass_at(cursor.event())?;
     let is_on =
         |setting| changes.iter().find(|it| it.0 == setting).map_or(cursor.fixed().get(setting).bool(), |it| it.1 != 0);
     let read_only = [
@@ -136,14 +153,16 @@ fn hindrance(cursor: &Cursor<'_>, changes: &[(Setting, u32)]) -> Option<&'static
     ];
     let is_read_only =
         subpass.depth_stencil.is_some_and(|it| read_only.contains(&ImageLayout::from_raw(it.layout as i32)));
-    let views =
-        subpass.colors.iter().flatten().filter_map(|it| capture.view_info(pass.attachments.get(it.attachment)?.view));
-    let has_integers = views.filter_map(|view| kind_of_format(view.format)).any(|kind| kind != ScalarKind::Float);
+    let device = capture.objects_of(Handle::Device).next().map_or(Value::NULL, |device| capture.create_info(device));
+    let features = device.get(f::pEnabledFeatures).or(device.next(Struct::VkPhysicalDeviceFeatures2).get(f::features));
+    let blendable = blendable(cursor);
+    let can_blend =
+        !blendable.contains(&false) || blendable.contains(&true) && features.get(f::independentBlend).bool();
     match changes.first()? {
         (DepthTestEnable | DepthWriteEnable, 1) if is_read_only && is_on(DepthWriteEnable) => {
             Some("its pass has the depth attachment in a read-only layout")
         }
-        (BlendEnable, 1) if has_integers => Some("its pass has an attachment of integers, which cannot be blended"),
+        (BlendEnable, 1) if !can_blend => Some("its pass has an attachment of integers, which cannot be blended"),
         _ => None,
     }
 }
@@ -159,12 +178,12 @@ fn command(addition: &mut Addition<'_>, setting: Setting, values: &[u32], each: 
 }
 
 /// Its libraries are copied too, as any of them may hold the state.
-fn copy_pipeline(addition: &mut Addition<'_>, pipeline: Id, changes: &[(Setting, u32)]) -> Id {
+fn copy_pipeline(addition: &mut Addition<'_>, pipeline: Id, changes: &[(Setting, u32)], blendable: &[bool]) -> Id {
     let capture = addition.capture;
     let Some(object) = capture.object_of(Handle::Pipeline, pipeline) else { return pipeline };
     let libraries = capture.create_info(object).next(Struct::VkPipelineLibraryCreateInfoKHR).get(f::pLibraries);
     let libraries = libraries.iter().map(|library| library.handle()).take_while(|library| *library < pipeline);
-    let libraries: Vec<_> = libraries.map(|library| copy_pipeline(addition, library, changes)).collect();
+    let libraries: Vec<_> = libraries.map(|library| copy_pipeline(addition, library, changes, blendable)).collect();
     let id = addition.new_id();
     let mut info = addition.remake(object, id);
     for (index, library) in libraries.into_iter().enumerate() {
@@ -178,7 +197,16 @@ fn copy_pipeline(addition: &mut Addition<'_>, pipeline: Id, changes: &[(Setting,
         });
         match setting.definition().shape {
             Shape::One(name, _) => part.get(name).set(value.into()),
-            Shape::Attachment(name, _) => part.get(f::pAttachments).for_each(|it| it.get(name).set(value.into())),
+            Shape::Attachment(name, _) => {
+                let mut attachments = part.get(f::pAttachments);
+                for index in 0..attachments.read().len() {
+                    attachments
+                        .by_ref()
+                        .at(index)
+                        .get(name)
+                        .set(for_attachment((setting, value), blendable, index).into());
+                }
+            }
             _ => {}
         }
     }

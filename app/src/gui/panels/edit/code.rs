@@ -9,6 +9,8 @@ use egui::{Align, Align2, Color32, Frame, Margin, Rect, TextBuffer, TextEdit, Ui
 pub struct Code {
     /// The text as it was last coloured, and whether for the dark theme.
     coloured: Option<(LayoutJob, bool)>,
+    /// How much room it last had.
+    height: f32,
     /// A line to put the cursor on, counting from 0.
     pub go_to: Option<usize>,
 }
@@ -25,6 +27,7 @@ impl Code {
             ui.painter().layout_job(job.clone())
         };
         let (room, go_to) = (ui.available_size(), self.go_to.take());
+        let has_shrunk = room.y < std::mem::replace(&mut self.height, room.y);
         egui::ScrollArea::both().id_salt(id).auto_shrink(false).show(ui, |ui| {
             let behind = ui.painter().add(egui::Shape::Noop);
             let frame = Frame::new().inner_margin(Margin { left: gutter as i8, right: 8, top: 4, bottom: 4 });
@@ -46,12 +49,18 @@ impl Code {
                     ui.painter().text(at, Align2::RIGHT_CENTER, line + 1, theme::code_font(), color);
                 }
             }
-            if let Some((line, row)) = go_to.and_then(|line| Some((line, place(line)?))) {
+            if let Some(line) = go_to {
                 let start: usize =
                     output.galley.text().split_inclusive('\n').take(line).map(|it| it.chars().count()).sum();
                 output.state.cursor.set_char_range(Some(CCursorRange::one(CCursor::new(start))));
                 output.state.clone().store(ui.ctx(), id);
-                let margin = Rect::from_x_y_ranges(row.left() - gutter..=row.left(), row.y_range());
+            }
+            // A list of errors or the pictures may have taken the room where the user was typing.
+            let cursor = output.state.cursor.char_range().filter(|_| has_shrunk || go_to.is_some());
+            if let Some(cursor) = cursor.map(|range| output.galley.pos_from_cursor(range.primary)) {
+                let cursor = cursor.translate(output.galley_pos.to_vec2());
+                let margin =
+                    Rect::from_x_y_ranges(output.galley_pos.x - gutter..=output.galley_pos.x, cursor.y_range());
                 ui.scroll_to_rect_animation(margin, Some(Align::Center), egui::style::ScrollAnimation::none());
                 ui.request_repaint();
             }
