@@ -209,6 +209,28 @@ fn the_debugger_runs_the_edited_shader_with_the_edited_values() {
 }
 
 #[test]
+fn an_edit_of_a_file_reaches_each_of_its_entry_points_in_the_pipeline() {
+    let bench = Bench::new();
+    bench.open_display();
+    // The old validation layer rejects the source language that wgpu states.
+    let run = |line: &str| {
+        bench.run(&format!("env FRAMELIGHT_VALIDATE=0 WGPU_VALIDATION=0 ./framelight {line}")).expect_status(0)
+    };
+    run(&format!("capture --frame 1 -o {FILE} -- ./framelight demo --frames 3"));
+    let shaders = run(&format!("shaders {FILE} --json")).json();
+    let of_orb = |it: &&Value| it["stage"] == "vertex" && it["source"].as_str().unwrap().contains("fn gold(");
+    let vertex = shaders.as_array().unwrap().iter().find(of_orb).unwrap();
+    let source =
+        vertex["source"].as_str().unwrap().replace("object.color * surroundings * reflectance", "0.0, 9.0, 0.0");
+    let flags = edit(&bench, vertex["shader"].as_u64().unwrap(), "gold.wgsl", &source);
+    run(&format!("export {FILE} --image presented -o out.png {flags}"));
+    // The camera looks at the orb.
+    let image = image::open(bench.path("out.png")).unwrap().into_rgba8();
+    let [red, green, blue, _] = image.get_pixel(image.width() / 2, image.height() / 2).0;
+    assert!(green > 200 && red < 50 && blue < 50, "{red}, {green}, {blue}");
+}
+
+#[test]
 fn a_uniform_is_set_however_it_is_bound() {
     let bench = scene("descriptor-updates");
     let draws = draws(&bench);

@@ -112,7 +112,7 @@ fn probe(replay: &mut Replay, target: &Target, draws: &[&Draw], group_size: usiz
     };
     let (mut next, mut is_probe_bound) = (0, false);
     replay.look_ahead(target.events.start..last + 1, |replay, event| {
-        is_probe_bound &= leaves_pipeline_state(replay, event);
+        is_probe_bound &= leaves_pipeline_state(replay, event) && replay.capture.prelude(event).next().is_none();
         let Some(draw) = draws.get(next).filter(|draw| draw.event == event) else { return Ok(()) };
         if !is_probe_bound {
             // The program's pipeline goes in between, as a driver may skip binding the same one twice in a row.

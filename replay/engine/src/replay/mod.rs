@@ -150,7 +150,8 @@ impl Replay {
                 job.check_cancelled()?;
                 job.progress("Replaying", (event - start) as f32 / (end - start) as f32);
             }
-            self.step(event, &mut hook).inspect_err(|_| self.give_up_exactness())?;
+            let played = self.step(event, &mut hook).and_then(|()| self.play_prelude(event + 1));
+            played.inspect_err(|_| self.give_up_exactness())?;
             self.position = event + 1;
             // One submit for hundreds of frames would take much memory, and could outlast the driver's watchdog.
             if self.position < end && self.capture.frame_of(event).events.end == self.position {
@@ -169,7 +170,6 @@ impl Replay {
         self.load_generated(event)?;
         self.load_heaps(event)?;
         hook(self, event)?;
-        self.play_prelude(event + 1)?;
         if event + 1 == self.capture.events.len() { self.write_ambiguous_before(event + 1) } else { Ok(()) }
     }
 

@@ -55,12 +55,22 @@ impl Capture {
         let mut problems = Vec::new();
         let mut edited = Self::load(self.file.clone())?;
         let mut shaders = Vec::new();
-        compiler.keep_only(edits);
-        for edit in edits {
+        let count = edits.len();
+        let edits: Vec<_> = edits.iter().flat_map(|edit| shader::with_siblings(self, edit, edits)).collect();
+        compiler.keep_only(&edits);
+        let mut refused = Vec::new();
+        for edit in &edits {
             let mut addition = Addition::to(&edited);
             match edit {
                 FrameEdit::Shader { shader, files } => {
-                    let Some(words) = compiler.compile(self, *shader, files, &mut problems)? else { continue };
+                    // The same text would give the same errors for each of its entry points.
+                    if refused.contains(&files) {
+                        continue;
+                    }
+                    let Some(words) = compiler.compile(self, *shader, files, &mut problems)? else {
+                        refused.push(files);
+                        continue;
+                    };
                     shader::replace(&mut addition, *shader, &words);
                     shaders.push(*shader);
                 }
@@ -78,7 +88,7 @@ impl Capture {
         }
         problems.extend(shaders.into_iter().flat_map(|shader| fit::misfits(self, &edited, shader)));
         edited.set_source_paths(self.source_paths());
-        edited.added.edits = edits.len();
+        edited.added.edits = count;
         Ok((problems.iter().all(|problem| problem.is_warning).then_some(edited), problems))
     }
 

@@ -7,6 +7,7 @@ use framelight_protocol::{Error, FrameEdit, Problem, ShaderId, SourceFile, Sourc
 use framelight_schema::{Handle, Struct, Value, ValueMut, f};
 use framelight_shader::compile::{Compiled, Diagnostic};
 use rustc_hash::FxHashMap;
+use std::collections::BTreeSet;
 
 const ID_BOUND: usize = 3;
 
@@ -62,6 +63,31 @@ fn compile(capture: &Capture, shader: ShaderId, files: &[SourceFile]) -> Result<
     let all = files.iter().chain(own.files.iter().skip(1).filter(|_| !files.is_empty()));
     let all = all.map(|file| framelight_shader::SourceFile { name: file.name.clone(), text: file.text.clone() });
     Ok(module.recompile(entry, &all.collect::<Vec<_>>()))
+}
+
+/// One file of WGSL or HLSL often holds all stages of a pipeline. Its edit is then for each that it still names, unless
+/// that has an edit of its own.
+pub(super) fn with_siblings(capture: &Capture, edit: &FrameEdit, all: &[FrameEdit]) -> Vec<FrameEdit> {
+    let mut edits = vec![edit.clone()];
+    let FrameEdit::Shader { shader, files } = edit else { return edits };
+    let (Some(code), Some(main)) = (capture.shaders().get(*shader as usize), files.first()) else { return edits };
+    let text_of = |shader| {
+        let source = capture.source(shader, SourceForm::Best).ok().filter(|source| source.origin.is_authors())?;
+        source.files.into_iter().next().map(|file| file.text)
+    };
+    let others: BTreeSet<_> = code.holders.iter().flat_map(|id| capture.stages(*id)).map(|it| it.shader).collect();
+    for other in others {
+        let (name, sibling) =
+            (&capture.shaders()[other as usize].entry_point, FrameEdit::Shader { shader: other, files: files.clone() });
+        if *name != code.entry_point
+            && main.text.contains(&format!(" {name}("))
+            && all.iter().all(|edit| !edit.has_target_of(&sibling))
+            && text_of(*shader).is_some_and(|text| text_of(other) == Some(text))
+        {
+            edits.push(sibling);
+        }
+    }
+    edits
 }
 
 /// A module may hold other entry points too, so the new code gets a module of its own.
