@@ -6,6 +6,7 @@ mod as_ran;
 mod backlog;
 mod bad_input;
 mod bench;
+mod breakpoints;
 mod buffers;
 mod compare;
 mod concurrency;

@@ -188,7 +188,10 @@ impl Layout {
             return false;
         }
         panels.film.show(ui, document, commands);
-        let mut behavior = Behavior { panels, document, commands, colors: colors(ui), was_edited: false };
+        let groups = self.0.tiles.tile_ids().filter_map(|id| self.0.tiles.get_container(id));
+        let crowded = groups.filter(|group| group.num_children() > MOST_TABS_WITH_ICONS);
+        let crowded = crowded.flat_map(Container::children).copied().collect();
+        let mut behavior = Behavior { crowded, panels, document, commands, colors: colors(ui), was_edited: false };
         self.0.ui(&mut behavior, ui);
         self.unnest();
         behavior.was_edited
@@ -221,6 +224,8 @@ impl Layout {
 }
 
 struct Behavior<'a> {
+    /// The tabs that go without an icon.
+    crowded: Vec<TileId>,
     panels: &'a mut Panels,
     document: &'a Document,
     commands: &'a Commands,
@@ -276,9 +281,8 @@ impl egui_tiles::Behavior<Pane> for Behavior<'_> {
         let (icon, title) = tiles.get_pane(&tile).map_or((Icon::LayoutGrid, "Panels"), |pane| pane.title());
         let color = if state.active { self.colors.strong } else { self.colors.weak };
         let galley = ui.painter().layout_no_wrap(title.into(), super::theme::text_font(), color);
-        let group = tiles.parent_of(tile).and_then(|parent| tiles.get_container(parent));
-        let has_icon = group.is_none_or(|group| group.num_children() <= MOST_TABS_WITH_ICONS);
-        let indent = if has_icon { 30.0 } else { 12.0 };
+        let has_icon = !self.crowded.contains(&tile);
+        let indent = if has_icon { 30.0 } else { 10.0 };
         let (_, rect) = ui.allocate_space(vec2(indent + galley.size().x + 12.0, ui.available_height()));
         let response = ui.interact(rect, id, Sense::CLICK | Sense::DRAG);
         if !state.is_being_dragged {

@@ -3,6 +3,7 @@
 mod buffers;
 mod conditions;
 mod costs;
+mod debugger;
 mod diff;
 mod draws;
 mod editing;

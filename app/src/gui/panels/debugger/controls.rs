@@ -1,8 +1,8 @@
 //! The buttons and keys that move through a run, and what there is to say about where it stands.
 
 use super::session::Session;
-use crate::gui::command::Commands;
-use crate::gui::document::{Debugging, Document, Navigation};
+use crate::gui::command::{Command, Commands};
+use crate::gui::document::{Debugging, Document, Navigation, Subject};
 use crate::gui::theme::colors;
 use crate::gui::widgets::{self, Icon};
 use crate::gui::words;
@@ -75,6 +75,10 @@ fn show_title(ui: &mut Ui, session: &mut Session, document: &Document, commands:
     widgets::badge(ui, color, verdict).on_hover_text("Outputs, below, has each value beside the replay's.");
     if let Some(note) = &trace.source.note {
         widgets::badge(ui, colors.warning, trace.source.origin.name()).on_hover_text(words::sentence(note));
+    }
+    if widgets::icon_button(ui, Icon::Pencil, "Edit this shader").clicked() {
+        commands.go(Navigation::Shader(shader));
+        commands.send(Command::ShowEditor(Subject::Shader));
     }
     if trace.source.files.len() > 1 {
         let (files, mut file) = (&trace.source.files, session.file as usize);

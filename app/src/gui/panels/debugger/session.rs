@@ -34,6 +34,8 @@ pub struct Session {
     /// The line that was clicked, or else the one that was stopped at.
     pub cursor: Option<Line>,
     pub must_reveal: bool,
+    /// Of the source's view when it was last drawn.
+    pub height: f32,
 }
 
 impl Session {
@@ -50,6 +52,7 @@ impl Session {
             texts: HashMap::new(),
             cursor: None,
             must_reveal: false,
+            height: 0.0,
         }
     }
 

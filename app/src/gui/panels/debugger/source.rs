@@ -36,6 +36,12 @@ pub fn show(
     let Some(contents) = trace.source.files.get(file as usize) else { return };
     session.texts.entry(file).or_insert_with(|| highlight::Source::new(&contents.text));
     let line_at = |row: usize| Line { file, line: row as u32 + 1 };
+    // A remark that appears below must not cover the line that was stopped at.
+    let is_shrunk = std::mem::replace(&mut session.height, ui.available_height()) > session.height;
+    session.must_reveal |= is_shrunk
+        && session
+            .cursor
+            .is_some_and(|cursor| Some(cursor) == session.frame().map(|it| it.line) && cursor.file == file);
     let reveal = session.cursor.filter(|_| std::mem::take(&mut session.must_reveal));
     let reveal = reveal.map(|line| line.line.saturating_sub(1) as usize);
     let next = session.frame().map(|frame| frame.line).filter(|_| session.stepper.step().is_some());
