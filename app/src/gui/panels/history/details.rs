@@ -21,18 +21,19 @@ pub fn show(ui: &mut Ui, entry: &HistoryEntry, pick: &Pick, document: &Document,
             row(ui, "", colors.text, || format!("stencil {stencil}"));
         }
     };
-    let offer_debugger = |ui: &mut Ui, invocation: Option<Invocation>, what: &str| {
-        if let Some(invocation) = invocation.filter(|_| entry.shader.is_some())
-            && link_row(ui, "", colors.link, || format!("Debug this {what}"))
-        {
-            document.debug_invocation(entry.event, invocation).into_iter().for_each(|debug| commands.go(debug));
-        }
+    // On the row that was just added.
+    let offer_debugger = |ui: &Ui, invocation: Option<Invocation>, what: &str| {
+        let (rest, invocation) = (ui.available_rect_before_wrap(), invocation.filter(|_| entry.shader.is_some()));
+        let line = Rect::from_x_y_ranges(rest.left()..=rest.right() - 10.0, rest.top() - HEIGHT..=rest.top());
+        let debug = invocation.and_then(|invocation| document.debug_invocation(entry.event, invocation));
+        super::debug_button(ui, line, what, debug, commands);
     };
     values(ui, "Before", entry.before);
     for fragment in &entry.fragments {
         let color = if fragment.outcome == Outcome::Passed { colors.good } else { colors.bad };
         let is_chosen = fragment.invocation.is_some() && fragment.invocation == chosen;
         let was_clicked = link_row(ui, "Fragment", color, || title(fragment));
+        offer_debugger(ui, fragment.invocation.filter(|_| fragment.outcome.is_after_shading()), "fragment");
         if let Some(invocation) = fragment.invocation.filter(|_| was_clicked) {
             commands.go(Navigation::Invocation(invocation));
         }
@@ -43,7 +44,6 @@ pub fn show(ui: &mut Ui, entry: &HistoryEntry, pick: &Pick, document: &Document,
         if fragment.after != fragment.before && entry.fragments.len() > 1 {
             values(ui, "  leaves", fragment.after);
         }
-        offer_debugger(ui, fragment.invocation.filter(|_| fragment.outcome.is_after_shading()), "fragment");
         if is_chosen {
             inputs::show(ui, document.chosen_inputs(), entry.event, commands);
         }
@@ -53,9 +53,9 @@ pub fn show(ui: &mut Ui, entry: &HistoryEntry, pick: &Pick, document: &Document,
         if link_row(ui, "Thread", colors.good, || format!("{x}, {y}, {z}")) {
             commands.go(Navigation::Invocation(invocation));
         }
+        offer_debugger(ui, Some(invocation), "thread");
         row(ui, "  stores", colors.text, || store.value.map_or("atomically".into(), |value| words::color(value, 4)));
         let is_its_last = entry.stores.get(index + 1).is_none_or(|next| next.thread != store.thread);
-        offer_debugger(ui, is_its_last.then_some(invocation), "thread");
         if chosen == Some(invocation) && is_its_last {
             inputs::show(ui, document.chosen_inputs(), entry.event, commands);
         }

@@ -79,6 +79,19 @@ impl Panel {
     }
 }
 
+/// At the right end of `line`. The panel is short, so it takes no row of its own.
+fn debug_button(ui: &Ui, line: Rect, what: &str, debug: Option<Navigation>, commands: &Commands) {
+    let Some(debug) = debug.filter(|_| ui.is_rect_visible(line)) else { return };
+    let (rect, colors, name) = (line.with_min_x(line.right() - 64.0), colors(ui), format!("Debug this {what}"));
+    let button = ui.interact(rect, ui.make_persistent_id((what, line.top().to_bits())), egui::Sense::CLICK);
+    ui.painter().rect_filled(rect, sizes().radius, if button.hovered() { colors.hover } else { colors.control });
+    widgets::paint_icon(ui.painter(), rect.left_center() + vec2(12.0, 0.0), Icon::Bug, colors.link);
+    widgets::paint_text(ui.painter(), rect.with_min_x(rect.left() + 22.0), "Debug", theme::small_font(), colors.strong);
+    if widgets::named(button, egui::Role::Button, &name).on_hover_text(name).clicked() {
+        commands.go(debug);
+    }
+}
+
 fn entry_title(entry: &HistoryEntry) -> String {
     let title = super::event_title(&entry.labels, &entry.call);
     match entry.sequence {

@@ -37,18 +37,15 @@ pub fn show(ui: &mut Ui, history: &History, pick: &Pick, document: &Document, co
         if link_line(ui, "Written by", &title, None).clicked() {
             commands.go(Navigation::HistoryEntry(entry.event));
         }
-        if let Some(shader) = entry.shader.and_then(|id| document.shader(id))
-            && link_line(ui, "With shader", &words::shader(shader), output_flag(entry)).clicked()
-        {
-            commands.go(Navigation::ShaderOf { event: entry.event, shader: shader.id });
+        if let Some(shader) = entry.shader.and_then(|id| document.shader(id)) {
+            let line = ui.available_rect_before_wrap().with_max_y(ui.cursor().top() + 18.0);
+            if link_line(ui, "With shader", &words::shader(shader), output_flag(entry)).clicked() {
+                commands.go(Navigation::ShaderOf { event: entry.event, shader: shader.id });
+            }
+            let debug = entry.last_invocation().and_then(|it| document.debug_invocation(entry.event, it));
+            super::debug_button(ui, line, "pixel", debug, commands);
         }
         show_inputs(ui, entry, document, commands);
-        let invocation = entry.last_invocation().filter(|_| entry.shader.is_some());
-        if let Some(debug) = invocation.and_then(|invocation| document.debug_invocation(entry.event, invocation))
-            && widgets::button(ui, Icon::Bug, "Debug this pixel").clicked()
-        {
-            commands.go(debug);
-        }
     });
 }
 
