@@ -63,3 +63,16 @@ fn breakpoints_hit_move_or_say_why_not() {
     finished.expect_status(0).expect_message("has no code, so its breakpoint moved");
     bench.query(&format!("debug {orb} --stage vertex")).expect_status(2).expect_message("give --vertex");
 }
+
+#[test]
+fn a_breakpoint_that_is_not_reached_offers_an_invocation_that_does() {
+    const DISCARD: u32 = 16;
+    let bench = Bench::new();
+    bench.capture("--frame 2", "stack");
+    let base = bench.ask(&format!("debug --event {} --pixel 12,20 --break {DISCARD}", bench.draw_labelled("base")));
+    assert_eq!(json!([base["hits"], base["breakpoints"][0]["reached"]]), json!([[], false]));
+    let other =
+        bench.ask(&format!("debug {} --break {DISCARD}", base["breakpoints"][0]["reached_by"].as_str().unwrap()));
+    let found = json!([other["event"], other["hits"][0]["line"], other["discarded"]]);
+    assert_eq!(found, json!([bench.draw_labelled("discarded"), DISCARD, true]));
+}

@@ -23,9 +23,12 @@ fn shell(bench: &Bench, lines: &[String]) -> Vec<Value> {
     finished.stdout.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
 }
 
+/// A rectangle, and its colour.
+type Patch = ([u32; 4], Rgba);
+
 /// For each set of edits: `color` has these colours in these rectangles, and is otherwise as it was.
 #[track_caller]
-fn expect_changes(bench: &Bench, cases: &[(String, &[([u32; 4], Rgba)])]) {
+fn expect_changes(bench: &Bench, cases: &[(String, &[Patch])]) {
     let edits = cases.iter().map(|case| case.0.as_str()).chain([""]);
     let lines: Vec<_> =
         edits.enumerate().map(|(index, it)| format!("export --image color -o {index}.png {it}")).collect();

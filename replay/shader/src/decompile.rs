@@ -34,7 +34,7 @@ impl Module {
             let handle = unsafe { glsl.create_handle(VariableId::from(id)) };
             Some(glsl.name(handle).ok()??.to_string())
         };
-        Ok(decompiled::read(&outline, entry, &with_short_numbers(&glsl.to_string()), alias))
+        Ok(decompiled::read(&outline, entry, &with_short_numbers(glsl.as_ref()), alias))
     }
 }
 

@@ -67,7 +67,7 @@ pub enum Query {
     /// List a frame's shaders, or print one's source
     Shaders(With<shaders::Arguments>),
     /// Run one invocation of a shader, show its variables at breakpoints, and compare its outputs with the replay's
-    Debug(With<debug::Arguments>),
+    Debug(With<Box<debug::Arguments>>),
     /// List the state and the values of a draw or a dispatch that --set can change
     Editable(With<editable::Arguments>),
     /// Say why a frame took longer than another, largest cause first

@@ -142,11 +142,11 @@ impl<'a> Reader<'a> {
                 at.key = key;
                 at.waiting.retain(|statement| !self.link(statement, instruction.offset, key));
             }
-            (_, Some(DebugOp::DebugDeclare | DebugOp::DebugValue)) => {
-                if !self.link(instruction, instruction.offset, at.key) {
-                    at.waiting.retain(|older| older.word(4) != word(4) || older.rest(7) != instruction.rest(7));
-                    at.waiting.push(*instruction);
-                }
+            (_, Some(DebugOp::DebugDeclare | DebugOp::DebugValue))
+                if !self.link(instruction, instruction.offset, at.key) =>
+            {
+                at.waiting.retain(|older| older.word(4) != word(4) || older.rest(7) != instruction.rest(7));
+                at.waiting.push(*instruction);
             }
             _ => {}
         }

@@ -340,8 +340,8 @@ impl<'a> Machine<'a> {
                 format!("{} a result from a value that was never set", subject())
             });
         }
-        let kinds: [(_, fn(f64) -> bool, _); 2] =
-            [(Concern::Nan, f64::is_nan, "NaN"), (Concern::Infinite, f64::is_infinite, "infinity")];
+        let kinds =
+            [(Concern::Nan, f64::is_nan as fn(f64) -> bool, "NaN"), (Concern::Infinite, f64::is_infinite, "infinity")];
         for (kind, test, noun) in kinds {
             if results.iter().any(|it| it.is_float_that(test)) && !operands.iter().any(|it| it.is_float_that(test)) {
                 self.concern(lane, kind, || format!("{} {noun}", subject()));
