@@ -168,3 +168,12 @@ fn each_shader_of_generated_draws_is_found_in_its_sequence() {
     runs.iter().for_each(|run| assert_eq!(run["matches_replay"], true, "{run}"));
     assert!(runs.iter().any(|run| run["invocation"].as_str().unwrap().contains("--sequence")), "{runs:?}");
 }
+
+#[test]
+fn an_input_is_interpolated_at_an_offset_the_centroid_and_a_sample() {
+    let (bench, draws) = captured("interpolated");
+    let [run] = debugged(&bench, [(&draws[0], "--pixel 13,40")]);
+    for (channel, pixels) in [13.75, 40.375, 13.5, 40.5].into_iter().enumerate() {
+        assert!((output(&run, "result")[channel].as_f64().unwrap() * 64.0 - pixels).abs() < 1e-3, "{run}");
+    }
+}

@@ -50,7 +50,7 @@ fn arithmetic_bits_comparisons_vectors_and_matrices() {
     check("core", 90, 0);
 }
 
-/// All but the three that interpolate, which only a fragment shader has.
+/// All but the three that interpolate, which are tested with the fragment stage.
 #[test]
 fn every_extended_instruction() {
     check("extended", 110, 7);

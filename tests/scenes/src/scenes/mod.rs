@@ -20,6 +20,7 @@ mod image_instructions;
 mod image_shapes;
 mod in_flight;
 mod instructions;
+mod interpolated;
 mod invisible;
 mod late_event;
 mod late_signal;
@@ -150,6 +151,7 @@ pub const SPECIAL: &[(&str, Scene)] = &[
     ("ray-pipeline-deferred", rays::pipeline::run_deferred),
     ("named-source", named_source::run),
     ("random-stacks", random_stacks::run),
+    ("interpolated", interpolated::run),
     ("instructions", instructions::run),
     ("clock", unverifiable::clock),
     ("costs", costs::run),
