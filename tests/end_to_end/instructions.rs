@@ -2,7 +2,7 @@
 
 use crate::bench::{Bench, column};
 use crate::features::ask_all;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 const THREADS: [usize; 6] = [0, 5, 10, 15, 19, 30];
 
@@ -87,4 +87,16 @@ fn faults_are_flagged_at_their_lines_and_a_long_loop_is_stopped() {
     assert_eq!(column(alerts, "line"), [8, 9, 10]);
     assert!(runs[0]["cut_short"].is_null() && runs[0]["matches_replay"] == true, "{}", runs[0]);
     assert!(runs[1]["cut_short"].as_str().unwrap().contains("a loop may never end"));
+}
+
+#[test]
+fn a_result_that_depends_on_other_threads_is_shown_to_differ() {
+    let (bench, runs) = run_threads("tickets", &[0, 5]);
+    let words = bench.export_raw("--buffer words");
+    let ticket = |thread: usize| u32::from_le_bytes(words.as_chunks().0[256 * thread]);
+    // Alone, each thread is the first. On the GPU only one is.
+    let (thread, run) = [0, 5].into_iter().zip(&runs).find(|(thread, _)| ticket(*thread) != 0).unwrap();
+    let name = format!("words[{}]", 256 * thread);
+    assert_eq!(json!([run["matches_replay"], run["differing_outputs"]]), json!([false, [name]]), "{run}");
+    assert_eq!(json!([run["outputs"][&name], run["replayed_outputs"][&name]]), json!([0, ticket(thread)]));
 }

@@ -16,6 +16,7 @@ pub fn run(options: &Options) {
         "types" => spirv!("instructions_types.comp"),
         "groups" => spirv!("instructions_groups.comp"),
         "faults" => spirv!("instructions_faults.comp"),
+        "tickets" => spirv!("instructions_tickets.comp"),
         other => panic!("there is no variant \"{other}\""),
     };
     let features = vk::PhysicalDeviceFeatures::default().robust_buffer_access(true);
