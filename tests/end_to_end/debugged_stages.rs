@@ -177,3 +177,14 @@ fn an_input_is_interpolated_at_an_offset_the_centroid_and_a_sample() {
         assert!((output(&run, "result")[channel].as_f64().unwrap() * 64.0 - pixels).abs() < 1e-3, "{run}");
     }
 }
+
+#[test]
+fn a_fragments_stores_are_compared_and_its_subgroup_is_owned_up_to() {
+    let (bench, draws) = captured("storing");
+    let pixels = ["--pixel 2,1", "--pixel 7,0", "--pixel 7,1", "--pixel 2,40"];
+    let [plain, first, second, voter] = debugged(&bench, pixels.map(|it| (&draws[0], it)));
+    assert_eq!(json!([plain["replayed_outputs"]["marks.own[66]"], plain["notes"]]), json!([199, []]));
+    let says = |run: &Value, words: &str| run["notes"].to_string().contains(words);
+    assert!([first, second].iter().any(|run| says(run, "marks.last holds something else after the draw")));
+    assert!(says(&voter, "the subgroup is taken to be the fragment's quad"), "{voter}");
+}

@@ -13,7 +13,9 @@ fn run_threads(variant: &str, threads: &[usize]) -> (Bench, Vec<Value>) {
     bench.expect_verified();
     let events = bench.ask_list("events");
     let event = &events.iter().find(|event| event["call"] == "vkCmdDispatch").unwrap()["event"];
-    let runs = ask_all(&bench, threads.iter().map(|thread| format!("debug --event {event} --thread {thread},0,0")));
+    let width = if variant == "quads" { 4 } else { 16 };
+    let id = |thread: &usize| format!("{},{},0", thread / 16 * width + thread % width, thread % 16 / width);
+    let runs = ask_all(&bench, threads.iter().map(|thread| format!("debug --event {event} --thread {}", id(thread))));
     (bench, runs)
 }
 
@@ -80,6 +82,13 @@ fn every_family_on_a_recent_driver() {
 }
 
 #[test]
+#[ignore = "needs Mesa 26: derivatives in compute shaders, and shared blocks"]
+fn threads_take_derivatives_and_share_blocks_that_overlap() {
+    check("quads", 4, 0);
+    check("overlays", 2, 0);
+}
+
+#[test]
 fn faults_are_flagged_at_their_lines_and_a_long_loop_is_stopped() {
     let (_, runs) = run_threads("faults", &[0, 1]);
     let alerts = runs[0]["alerts"].as_array().unwrap();
@@ -98,5 +107,7 @@ fn a_result_that_depends_on_other_threads_is_shown_to_differ() {
     let (thread, run) = [0, 5].into_iter().zip(&runs).find(|(thread, _)| ticket(*thread) != 0).unwrap();
     let name = format!("words[{}]", 256 * thread);
     assert_eq!(json!([run["matches_replay"], run["differing_outputs"]]), json!([false, [name]]), "{run}");
+    let failed = bench.query(&format!("debug {}", run["invocation"].as_str().unwrap())).expect_status(1);
+    assert!(failed.stderr.contains("on the GPU others may change what it reads"), "{}", failed.stderr);
     assert_eq!(json!([run["outputs"][&name], run["replayed_outputs"][&name]]), json!([0, ticket(thread)]));
 }

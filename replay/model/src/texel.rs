@@ -2,6 +2,7 @@
 
 use framelight_protocol::{Aspect, Color, Encoding, Error, Texels};
 use framelight_schema::format::{Format, Numeric};
+pub(crate) use framelight_shader::little_endian;
 
 /// Reads the texels of one aspect of one format.
 #[derive(Clone, Debug)]
@@ -141,10 +142,6 @@ fn color_parts(format: &Format) -> Option<Vec<Part>> {
         }
     }
     (parts.len() <= 4).then_some(parts)
-}
-
-pub(crate) fn little_endian(bytes: &[u8]) -> u64 {
-    bytes.iter().take(8).rev().fold(0, |value, byte| value << 8 | u64::from(*byte))
 }
 
 fn bits_at(texel: &[u8], shift: u32, bits: u32) -> u64 {

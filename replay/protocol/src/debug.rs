@@ -48,4 +48,6 @@ pub struct TracedOutput {
     /// What the GPU put out.
     pub replayed: Option<Data>,
     pub matches: Option<bool>,
+    /// Why it counts as matching, if it is off by more than 1e-4 relative and than a step of its format.
+    pub leeway: Option<String>,
 }

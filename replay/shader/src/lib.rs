@@ -19,4 +19,4 @@ pub use module::{EntryPoint, Error, HEADER_WORDS, Instruction, Module, Stage, in
 pub use reflect::{Binding, Reflection, SpecConstant, Variable};
 pub use source::{EmbeddedSource, Generator, SourceFile};
 pub use spirv;
-pub use types::{Member, Scalar, ScalarKind, Type};
+pub use types::{Member, Scalar, ScalarKind, Type, little_endian};

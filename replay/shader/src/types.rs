@@ -329,3 +329,8 @@ impl Declarations {
         }
     }
 }
+
+/// The bits of a scalar as it is stored, from at most its first 8 bytes.
+pub fn little_endian(bytes: &[u8]) -> u64 {
+    bytes.iter().take(8).rev().fold(0, |value, byte| value << 8 | u64::from(*byte))
+}

@@ -37,20 +37,38 @@ pub struct Pair {
     pub channel: Option<&'static Component>,
 }
 
+/// From best to worst.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Agreement {
+    Close,
+    /// Beyond the tolerance, for this reason.
+    Explained(&'static str),
+    Apart,
+}
+
 impl Pair {
     /// `largest` is the greatest magnitude in its vector, whose rounding the others have a share in.
-    fn matches(self, largest: f64) -> Option<bool> {
+    fn agreement(self, largest: f64) -> Option<Agreement> {
+        let exactly = |is_equal| Some(if is_equal { Agreement::Close } else { Agreement::Apart });
         let own = self.own?;
         let replayed = self.replayed?;
         let (Some(a), Some(b)) = (own.as_float(), replayed.as_float()) else {
-            return Some(own.bits == replayed.to(own.scalar).bits);
+            return exactly(own.bits == replayed.to(own.scalar).bits);
         };
         if !a.is_finite() || !b.is_finite() {
-            return Some(a == b || a.is_nan() && b.is_nan());
+            return exactly(a == b || a.is_nan() && b.is_nan());
         }
         let rounding = if own.scalar.bytes == 2 { half::f16::EPSILON.to_f64() } else { f32::EPSILON.into() };
-        let allowed = (RELATIVE_ERROR * a.abs().max(b.abs())).max(rounding * largest).max(f32::MIN_POSITIVE.into());
-        Some((a - b).abs() <= allowed || self.channel.is_some_and(|channel| is_within_a_step(channel, a, b)))
+        let (difference, size) = ((a - b).abs(), a.abs().max(b.abs()));
+        Some(match difference <= RELATIVE_ERROR * size || self.channel.is_some_and(|it| is_within_a_step(it, a, b)) {
+            true => Agreement::Close,
+            _ if difference <= rounding * size => Agreement::Explained("rounding: within one step of a 16-bit float"),
+            _ if difference <= rounding * largest => {
+                Agreement::Explained("cancellation: within one float step of the largest component")
+            }
+            _ if size < f32::MIN_POSITIVE.into() => Agreement::Explained("denormals: a device may take them as zero"),
+            _ => Agreement::Apart,
+        })
     }
 }
 
@@ -83,11 +101,13 @@ pub fn traced(name: &str, pairs: &[Pair]) -> TracedOutput {
     };
     let magnitudes = pairs.iter().filter_map(|pair| pair.own?.as_float()).filter(|it| it.is_finite());
     let largest = magnitudes.map(f64::abs).fold(0.0, f64::max);
+    let worst = pairs.iter().filter_map(|pair| pair.agreement(largest)).max();
     TracedOutput {
         name: name.into(),
         value: data(|pair| pair.own),
         replayed: pairs.iter().any(|pair| pair.replayed.is_some()).then(|| data(|pair| pair.replayed)),
-        matches: pairs.iter().filter_map(|pair| pair.matches(largest)).reduce(|all, one| all && one),
+        matches: worst.map(|worst| worst != Agreement::Apart),
+        leeway: if let Some(Agreement::Explained(why)) = worst { Some(why.into()) } else { None },
     }
 }
 
@@ -114,7 +134,9 @@ pub fn with(
 /// Compares with the nearest of some vertices, where Vulkan leaves their order open.
 pub fn with_best(outputs: &[Output], candidates: &[Values]) -> Vec<TracedOutput> {
     let compared = candidates.iter().map(|values| with(outputs, values, |_| None));
-    let best = compared.min_by_key(|all| all.iter().filter(|it| it.matches == Some(false)).count());
+    let count = |all: &[TracedOutput], test: fn(&&TracedOutput) -> bool| all.iter().filter(test).count();
+    let best =
+        compared.min_by_key(|all| (count(all, |it| it.matches == Some(false)), count(all, |it| it.leeway.is_some())));
     best.unwrap_or_else(|| with(outputs, &Values::default(), |_| None))
 }
 
@@ -133,4 +155,18 @@ fn results_may_differ_by_a_ten_thousandth_or_by_a_step_of_their_format() {
     ] {
         assert_eq!([near, far].map(|it| matches(own, it, format)), [Some(true), Some(false)], "{format:?}");
     }
+}
+
+#[test]
+fn a_small_component_of_a_large_vector_matches_with_its_reason() {
+    let compared = |small: f32| {
+        let pair = |own, replayed| Pair {
+            own: Some(Value::float(own)),
+            replayed: Some(Value::float(replayed)),
+            channel: None,
+        };
+        let output = traced("", &[pair(1024.0, 1024.0), pair(0.001, small)]);
+        (output.matches, output.leeway.is_some_and(|why| why.starts_with("cancellation")))
+    };
+    assert_eq!([0.001, 0.0011, 0.0012].map(compared), [(Some(true), false), (Some(true), true), (Some(false), false)]);
 }

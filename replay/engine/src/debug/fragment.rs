@@ -13,7 +13,7 @@ use framelight_schema::format::Format;
 use framelight_schema::{Handle, f};
 use framelight_shader::Stage;
 use framelight_shader::patch::{LoggedQuad, Variation};
-use framelight_shader::run::{Ending, Interpolation, Outcome, Output, Port, PortKind};
+use framelight_shader::run::{Coarse, Ending, Interpolation, Outcome, Output, Port, PortKind};
 use framelight_shader::spirv::BuiltIn;
 use framelight_state::image::IMAGE_TYPE_3D;
 
@@ -86,6 +86,27 @@ pub fn invocation<'a>(
     pixel.invocation(session, index.unwrap_or(0))
 }
 
+/// Vulkan does not say which derivatives a device takes once for a whole quad. If the outputs differ with fine ones,
+/// and match with coarse ones, this makes the invocation take those.
+pub fn adopt_coarse_derivatives(session: &mut Session, invocation: &mut Invocation, fine: &Outcome) -> Result<bool> {
+    let verdict = |check: &Check, outcome: &Outcome| match (check, &outcome.ending) {
+        (Check::Fragment(expected), Ending::Returned | Ending::Discarded) => expected.compare(outcome).matches,
+        _ => None,
+    };
+    if fine.has_open_derivatives && verdict(&invocation.check, fine) == Some(false) {
+        for coarse in [Coarse::Asked, Coarse::Unasked] {
+            invocation.shape.coarse = coarse;
+            let outcome = session.run(invocation)?;
+            if verdict(&invocation.check, &outcome) == Some(true) {
+                invocation.notes.push("derivatives are coarse, one for the whole quad, as this GPU takes them".into());
+                return Ok(true);
+            }
+        }
+        invocation.shape.coarse = Coarse::None;
+    }
+    Ok(false)
+}
+
 impl Pixel {
     pub fn read(session: &mut Session, target: Option<Target>, [x, y]: [u32; 2]) -> Result<Self> {
         session.stage(Stage::Fragment)?;
@@ -150,6 +171,7 @@ impl Expected {
                 value: Data::Bool(discards),
                 replayed: Some(Data::Bool(self.was_discarded)),
                 matches: Some(discards == self.was_discarded),
+                leeway: None,
             }]);
         }
         let channel = |output: &Output| match output.port.kind {

@@ -154,6 +154,7 @@ pub fn compare(session: &Session, gpu: &Emitted, outcome: &Outcome) -> Verdict {
         value: Data::Uint(count as u64),
         replayed: is_known.then_some(Data::Uint(replayed as u64)),
         matches: is_known.then_some(replayed == count),
+        leeway: None,
     }];
     let vertices =
         outcome.emitted.iter().zip(owners).filter_map(|((_, vertex), owner)| Some((vertex.as_ref()?, owner)));

@@ -21,11 +21,14 @@ use crate::replay::Replay;
 use crate::variant::Variants;
 use compare::Verdict;
 use framelight_model::{Capture, EventKind, recorder};
-use framelight_protocol::{Job, Start, Trace};
+use framelight_protocol::{Job, Start, Trace, TracedOutput};
 use framelight_shader::Stage;
 use framelight_shader::run::{Ending, Outcome};
 use resources::Bound;
 use session::{Check, Invocation, Session};
+
+/// Of the outputs that match only with some leeway.
+const MOST_EXPLAINED: usize = 4;
 
 /// Says so before the GPU starts if the event runs no shaders.
 pub fn check(capture: &Capture, event: usize, start: &Start) -> Result<()> {
@@ -112,13 +115,32 @@ fn trace(session: &mut Session, start: &Start) -> Result<Trace> {
     let (capture, mut invocation) = (session.capture, prepare(session, start)?);
     let (stage, subgroup_size) = (invocation.shape.stage, session.subgroup_size(invocation.shape.stage));
     let mapped = capture.source_map(stage.shader)?;
+    let record = |session: &mut Session, invocation: &mut Invocation, bound: &mut Bound| -> Result<_> {
+        let (launch, given) = (invocation.shape.launch(capture, subgroup_size)?, &mut invocation.given);
+        let recorded = recorder::record(&launch, &mapped.1, given, &mut bound.on(session.replay, session.job));
+        session.job.check_cancelled()?;
+        Ok(recorded)
+    };
     let mut bound = Bound::new(session.cursor, stage.stage, invocation.pixel);
-    let launch = invocation.shape.launch(capture, subgroup_size)?;
-    let (outcome, recording, reads) =
-        recorder::record(&launch, &mapped.1, &mut invocation.given, &mut bound.on(session.replay));
-    let reads = bound.reads(session.replay, &reads)?;
+    let mut recorded = record(session, &mut invocation, &mut bound)?;
+    if fragment::adopt_coarse_derivatives(session, &mut invocation, &recorded.0)? {
+        bound = Bound::new(session.cursor, stage.stage, invocation.pixel);
+        recorded = record(session, &mut invocation, &mut bound)?;
+    }
+    let (outcome, recording, reads) = recorded;
+    let reads = bound.reads(session.replay, session.job, &reads)?;
     let mut notes = std::mem::take(&mut invocation.notes);
     notes.append(&mut invocation.given.notes);
+    if outcome.has_guessed_subgroup {
+        let known = match stage.stage {
+            Stage::Fragment => "the fragment's quad",
+            Stage::TessellationControl => "the invocation's patch",
+            _ => "this invocation",
+        };
+        notes.push(format!(
+            "the subgroup is taken to be {known} alone, so subgroup operations may give other results than on the GPU"
+        ));
+    }
     let mut verdict = judge(session, &invocation, &outcome)?;
     notes.append(&mut verdict.notes);
     Ok(Trace {
@@ -144,7 +166,7 @@ fn judge(session: &mut Session, invocation: &Invocation, outcome: &Outcome) -> R
         Check::Rows(rows) => Ok(Verdict::of(compare::with_best(&outcome.outputs, rows))),
         Check::Emitted(rows) => Ok(geometry::compare(session, rows, outcome)),
         Check::Meshlet(instance, group) => meshlets::compare(session, instance, *group, outcome),
-        Check::Stores => stores::compare(session, invocation, outcome),
+        Check::Stores => stores::of_thread(session, invocation, outcome),
         Check::Evaluation(instance, patch) => {
             tessellation::middle_of_patch(session, instance, *patch).and_then(|it| through(session, it, outcome))
         }
@@ -158,20 +180,23 @@ fn judge(session: &mut Session, invocation: &Invocation, outcome: &Outcome) -> R
         verdict => verdict?,
     };
     if !matches!(invocation.check, Check::Stores) && !outcome.stores.is_empty() {
-        verdict.outputs.extend(stores::listed(&outcome.stores));
-        verdict.notes.push("a draw's stores to buffers and images are not compared".into());
+        let mut stored = stores::of_draw(session, invocation.shape.stage.stage, &outcome.stores)?;
+        verdict.outputs.append(&mut stored.outputs);
+        if verdict.matches.is_none() && stored.matches.is_some() {
+            (verdict.matches, verdict.notes) = (stored.matches, Vec::new());
+        }
+        verdict.notes.append(&mut stored.notes);
     }
+    let explain = |it: &TracedOutput| Some(format!("{} is beyond the tolerance, by {}", it.name, it.leeway.as_ref()?));
+    verdict.notes.extend(verdict.outputs.iter().filter_map(explain).take(MOST_EXPLAINED));
     Ok(verdict)
 }
 
 /// For a stage whose outputs only the next one sees.
 fn through(session: &mut Session, mut next: Invocation, outcome: &Outcome) -> Result<Verdict> {
     let (name, later) = (next.shape.stage.stage.name(), session.run(&mut next)?);
-    Ok(Verdict {
-        outputs: compare::with_best(&outcome.outputs, &[]),
-        matches: judge(session, &next, &later)?.matches,
-        notes: vec![format!(
-            "the GPU does not show these outputs, so what the {name} shader makes of them is compared"
-        )],
-    })
+    let Verdict { matches, mut notes, .. } = judge(session, &next, &later)?;
+    notes
+        .insert(0, format!("the GPU does not show these outputs, so what the {name} shader makes of them is compared"));
+    Ok(Verdict { outputs: compare::with_best(&outcome.outputs, &[]), matches, notes })
 }

@@ -170,7 +170,13 @@ impl Search<'_> {
             let Some(place) = self.place else { return Ok(Some(invocation.start)) };
             let bound = bound.get_or_insert_with(|| Bound::new(cursor, self.stage, invocation.pixel));
             let launch = invocation.shape.launch(capture, session.subgroup_size(invocation.shape.stage))?;
-            if recorder::reaches(&launch, self.map, place, &mut invocation.given, &mut bound.on(session.replay)) {
+            if recorder::reaches(
+                &launch,
+                self.map,
+                place,
+                &mut invocation.given,
+                &mut bound.on(session.replay, session.job),
+            ) {
                 return Ok(Some(invocation.start));
             }
         }

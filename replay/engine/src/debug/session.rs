@@ -13,7 +13,7 @@ use framelight_model::{Capture, Cursor, EventKind, ShaderStage};
 use framelight_protocol::{Job, Start};
 use framelight_schema::{Handle, Struct, f};
 use framelight_shader::patch::Specialised;
-use framelight_shader::run::{self, Ending, Launch, Outcome};
+use framelight_shader::run::{self, Coarse, Ending, Launch, Outcome};
 use framelight_shader::spirv::{ExecutionMode, Op};
 use framelight_shader::{Stage, instructions};
 
@@ -33,6 +33,7 @@ pub struct Shape<'a> {
     pub lanes: usize,
     pub traced: usize,
     pub helpers: Vec<usize>,
+    pub coarse: Coarse,
 }
 
 pub struct Invocation<'a> {
@@ -64,7 +65,7 @@ pub enum Check {
 
 impl<'a> Invocation<'a> {
     pub fn new(start: Start, stage: &'a ShaderStage, given: Given, traced: usize, check: Check) -> Self {
-        let shape = Shape { stage, lanes: given.lanes(), traced, helpers: Vec::new() };
+        let shape = Shape { stage, lanes: given.lanes(), traced, helpers: Vec::new(), coarse: Coarse::None };
         Self { start, shape, given, pixel: None, check, notes: Vec::new() }
     }
 }
@@ -81,6 +82,8 @@ impl Shape<'_> {
             runs_all: matches!(self.stage.stage, Stage::TessellationControl | Stage::Task | Stage::Mesh),
             helpers: &self.helpers,
             subgroup_size,
+            coarse: self.coarse,
+            names: None,
         })
     }
 }
@@ -196,7 +199,9 @@ impl<'a> Session<'a> {
         let stage = invocation.shape.stage;
         let launch = invocation.shape.launch(self.capture, self.subgroup_size(stage))?;
         let mut bound = Bound::new(self.cursor, stage.stage, invocation.pixel);
-        Ok(run::run(&launch, &mut invocation.given, &mut bound.on(self.replay), &mut ()))
+        let outcome = run::run(&launch, &mut invocation.given, &mut bound.on(self.replay, self.job), &mut ());
+        self.job.check_cancelled()?;
+        Ok(outcome)
     }
 
     /// For one whose outputs another needs.

@@ -1,4 +1,4 @@
-//! Compares a thread's stores with the buffers and images after its dispatch.
+//! Compares an invocation's stores with the buffers and images after its event.
 
 use super::compare::{Pair, Verdict, traced};
 use super::given::Value;
@@ -56,7 +56,7 @@ fn unchecked(store: &Store) -> Vec<Pair> {
     };
     match *store {
         Store::Buffer { scalar, bits, .. } => vec![pair(scalar, bits)],
-        Store::Image { texel, bits, .. } => bits.map(|bits| pair(texel, Some(bits))).into(),
+        Store::Image { texel, bits, .. } => bits.map(|bits| pair(texel, bits)).into(),
     }
 }
 
@@ -65,16 +65,16 @@ pub fn listed(stores: &[Store]) -> Vec<TracedOutput> {
     vectors(stores).take(MOST_LISTED).map(list).collect()
 }
 
-/// Plays the dispatch.
-pub fn compare(session: &mut Session, invocation: &Invocation, outcome: &Outcome) -> Result<Verdict> {
-    if outcome.stores.iter().all(is_atomic) {
-        let reason = if outcome.stores.is_empty() { "the thread stores nothing" } else { "its stores are all atomic" };
-        return Ok(Verdict::uncompared(outcome, reason));
+/// Plays the event, and gives an output for each of the first vectors.
+fn after_event(session: &mut Session, stage: Stage, stores: &[Store]) -> Result<Verdict> {
+    let (event, vectors) = (session.cursor.event(), vectors(stores).collect::<Vec<_>>());
+    if stage != Stage::Compute {
+        // The variants of a draw may have stored too.
+        session.replay.seek_to_run(event, session.job)?;
     }
-    let (event, vectors) = (session.cursor.event(), vectors(&outcome.stores).collect::<Vec<_>>());
     session.replay.run_to(event + 1, session.job, Replay::play)?;
-    let mut bound = Bound::new(session.cursor, Stage::Compute, None);
-    let (textures, mut outputs) = (Textures::at(session.cursor, Stage::Compute), Vec::new());
+    let mut bound = Bound::new(session.cursor, stage, None);
+    let (textures, mut outputs) = (Textures::at(session.cursor, stage), Vec::new());
     for vector in vectors.iter().take(MOST_LISTED) {
         let mut pairs = Vec::new();
         for store in *vector {
@@ -83,7 +83,9 @@ pub fn compare(session: &mut Session, invocation: &Invocation, outcome: &Outcome
                 _ if is_atomic(store) => {}
                 Store::Buffer { memory, offset, scalar, .. } => {
                     let mut bytes = [0; 8];
-                    let read = bound.on(session.replay).read(memory, offset, &mut bytes[..scalar.bytes as usize]);
+                    let read =
+                        bound.on(session.replay, session.job).read(memory, offset, &mut bytes[..scalar.bytes as usize]);
+                    session.job.check_cancelled()?;
                     own[0].replayed =
                         read.map_err(Error::Replay)?.then_some(Value { scalar, bits: u64::from_le_bytes(bytes) });
                 }
@@ -103,13 +105,39 @@ pub fn compare(session: &mut Session, invocation: &Invocation, outcome: &Outcome
     if vectors.len() > MOST_LISTED {
         notes.push(format!("only the first {MOST_LISTED} of {} stores are listed and compared", vectors.len()));
     }
-    let has_atomics = outcome.stores.iter().any(is_atomic);
+    let has_atomics = stores.iter().any(is_atomic);
     notes.extend(
         has_atomics.then(|| "atomic operations are not compared: their results depend on the order of threads".into()),
     );
+    Ok(Verdict { outputs, matches: None, notes })
+}
+
+/// Any number of a draw's invocations may store to one place, so a difference shows nothing.
+pub fn of_draw(session: &mut Session, stage: Stage, stores: &[Store]) -> Result<Verdict> {
+    if session.sequence.is_some() {
+        let notes = vec!["the stores of a generated draw are not compared".into()];
+        return Ok(Verdict { outputs: listed(stores), matches: None, notes });
+    }
+    let mut verdict = after_event(session, stage, stores)?;
+    let mut differing = verdict.outputs.iter_mut().filter(|it| it.matches == Some(false)).peekable();
+    verdict.notes.extend(differing.peek().map(|first| {
+        format!("{} holds something else after the draw, which another invocation may have stored", first.name)
+    }));
+    differing.for_each(|output| output.matches = None);
+    Ok(Verdict { notes: verdict.notes, ..Verdict::of(verdict.outputs) })
+}
+
+pub fn of_thread(session: &mut Session, invocation: &Invocation, outcome: &Outcome) -> Result<Verdict> {
+    if outcome.stores.iter().all(is_atomic) {
+        let reason = if outcome.stores.is_empty() { "the thread stores nothing" } else { "its stores are all atomic" };
+        return Ok(Verdict::uncompared(outcome, reason));
+    }
+    let Verdict { mut outputs, mut notes, .. } = after_event(session, Stage::Compute, &outcome.stores)?;
     if outputs.iter().any(|it| it.matches == Some(false)) {
         let others = if session.sequence.is_none() { stores_of_others(session, invocation)? } else { Vec::new() };
-        for (output, vector) in outputs.iter_mut().zip(&vectors).filter(|(it, _)| it.matches == Some(false)) {
+        for (output, vector) in
+            outputs.iter_mut().zip(vectors(&outcome.stores)).filter(|(it, _)| it.matches == Some(false))
+        {
             let other = others.iter().find(|(_, store)| vector.iter().any(|own| is_same_place(own, store)));
             if let Some(([x, y, z], _)) = other {
                 output.matches = None;
@@ -118,8 +146,10 @@ pub fn compare(session: &mut Session, invocation: &Invocation, outcome: &Outcome
         }
     }
     if outputs.iter().any(|it| it.matches == Some(false)) {
-        notes
-            .push("the thread ran with no other workgroups: on the GPU they may change what it reads or stores".into());
+        notes.push(
+            "the thread ran only with those that it waits for: on the GPU others may change what it reads or stores"
+                .into(),
+        );
     }
     let verdict = Verdict::of(outputs);
     Ok(if notes.is_empty() { verdict } else { Verdict { notes, ..verdict } })

@@ -7,7 +7,7 @@ use crate::error::{Error, Result};
 use framelight_protocol::Start;
 use framelight_schema::{Command, f};
 use framelight_shader::Stage;
-use framelight_shader::spirv::BuiltIn;
+use framelight_shader::spirv::{BuiltIn, ExecutionMode};
 
 /// More invocations than any device has in a workgroup.
 const MOST_LANES: u64 = 1 << 14;
@@ -18,6 +18,8 @@ pub struct Grid {
     pub size: [u32; 3],
     pub counts: [u32; 3],
     first: [u32; 3],
+    /// Each square of four threads is a quad, and so four lanes in a row.
+    has_quads: bool,
 }
 
 /// The place with this number, counting along x first.
@@ -34,11 +36,10 @@ impl Grid {
     pub fn new(session: &Session, stage: Stage, counts: [u32; 3]) -> Result<Self> {
         let size = session.capture.reflection(session.stage(stage)?).workgroup_size;
         let size = size.filter(|size| (1..=MOST_LANES).contains(&volume(*size)));
-        Ok(Self {
-            size: size.ok_or_else(|| unreadable("the size of its workgroups is not known"))?,
-            counts,
-            first: [0; 3],
-        })
+        let size = size.ok_or_else(|| unreadable("the size of its workgroups is not known"))?;
+        let is_even = size[..2].iter().all(|side| side.is_multiple_of(2));
+        let has_quads = is_even && session.mode(stage, ExecutionMode::DerivativeGroupQuadsKHR).is_some();
+        Ok(Self { size, counts, first: [0; 3], has_quads })
     }
 
     pub fn of_dispatch(session: &mut Session) -> Result<Self> {
@@ -80,14 +81,21 @@ impl Grid {
         {
             given.set_built_in(None, which, &numbers);
         }
-        for lane in 0..given.lanes() {
-            let local = place_in(size, lane as u64);
+        for index in 0..given.lanes() {
+            let local = place_in(size, index as u64);
+            let lane = self.lane_of(local);
             let global = [0, 1, 2].map(|axis| (group[axis] * size[axis]).wrapping_add(local[axis]));
             given.set_built_in(Some(lane), BuiltIn::LocalInvocationId, &local);
             given.set_built_in(Some(lane), BuiltIn::GlobalInvocationId, &global);
-            given.set_built_in(Some(lane), BuiltIn::LocalInvocationIndex, &[lane as u32]);
+            given.set_built_in(Some(lane), BuiltIn::LocalInvocationIndex, &[index as u32]);
         }
-        Ok((group, (0..3).rev().fold(0, |outer, axis| outer * size[axis] + id[axis] % size[axis]) as usize))
+        Ok((group, self.lane_of(std::array::from_fn(|axis| id[axis] % size[axis]))))
+    }
+
+    fn lane_of(&self, [x, y, z]: [u32; 3]) -> usize {
+        let [width, height, _] = self.size;
+        let in_layer = if self.has_quads { (y & !1) * width + (x & !1) * 2 + y % 2 * 2 + x % 2 } else { y * width + x };
+        (z * width * height + in_layer) as usize
     }
 
     pub fn lanes(&self) -> usize {

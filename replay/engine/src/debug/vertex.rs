@@ -10,7 +10,7 @@ use framelight_protocol::{Mesh, MeshChoice, MeshStage, NumberKind, StageChoice, 
 use framelight_shader::patch::{MeshletLog, Output};
 use framelight_shader::run::{Outcome, Port, PortKind};
 use framelight_shader::spirv::BuiltIn;
-use framelight_shader::{Scalar, ScalarKind, Stage};
+use framelight_shader::{Scalar, ScalarKind, Stage, little_endian};
 
 /// One instance of one of a call's draws, in one view.
 #[derive(Clone)]
@@ -176,8 +176,7 @@ fn set_attribute(given: &mut Given, attribute: &Attribute, bytes: &[u8]) {
         NumberKind::I32 | NumberKind::I64 => (ScalarKind::Int, 1),
         NumberKind::U32 | NumberKind::U64 => (ScalarKind::Uint, 1),
     };
-    let stored = bytes.chunks_exact(width as usize * 4);
-    let stored = stored.map(|bytes| bytes.iter().rev().fold(0, |bits, byte| bits << 8 | u64::from(*byte)));
+    let stored = bytes.chunks_exact(width as usize * 4).map(little_endian);
     // Formats of 64 bits have no defaults for the components that they lack.
     let defaults = [0, 0, 0, one].into_iter().skip(column.components).filter(|_| width == 1).map(u64::from);
     for (index, bits) in (0..).zip(stored.chain(defaults)) {

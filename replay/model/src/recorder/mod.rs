@@ -9,7 +9,7 @@ use calls::Calls;
 use framelight_protocol::{Alert, AlertKind, Line, Recording, Step};
 use framelight_shader::map::{Place, Scope, SourceMap, Spot};
 use framelight_shader::run::{self, Concern, Ending, ImageArguments, ImageOperation, ImageResult, Inputs, Inspect};
-use framelight_shader::run::{Launch, Observer, Outcome, Resources, Shown};
+use framelight_shader::run::{Launch, Names, Observer, Outcome, Resources, Shown};
 use variables::Variables;
 
 const MOST_ALERTS: usize = 1000;
@@ -28,17 +28,19 @@ pub fn record(
     for (offset, spot) in &map.spots {
         spots.get_mut(*offset).into_iter().for_each(|slot| *slot = Some(*spot));
     }
+    let names = Names::new(launch.module, map);
     let mut recorder = Recorder {
         map,
         last_run_in: vec![0; spots.len()],
         spots,
         steps: Vec::new(),
         alerts: Vec::new(),
+        alerted: [(0, None); 4],
         reads: Vec::new(),
         calls: Calls::new(map),
-        variables: Variables::new(map),
+        variables: Variables::new(map, &names),
     };
-    let outcome = run::run(launch, inputs, resources, &mut recorder);
+    let outcome = run::run(&Launch { names: Some(&names), ..*launch }, inputs, resources, &mut recorder);
     let cut_short = match &outcome.ending {
         Ending::Limit(count) => Some(format!("the run was stopped after {count} instructions: a loop may never end")),
         Ending::Failed(reason) => Some(reason.clone()),
@@ -90,6 +92,8 @@ struct Recorder<'a> {
     last_run_in: Vec<usize>,
     steps: Vec<Step>,
     alerts: Vec<Alert>,
+    /// For each kind, how many there are and the step of the last.
+    alerted: [(usize, Option<u32>); 4],
     reads: Vec<ImageRead>,
     calls: Calls<'a>,
     variables: Variables<'a>,
@@ -152,14 +156,15 @@ impl Observer for Recorder<'_> {
     }
 
     fn concern(&mut self, kind: Concern, text: String) {
+        let (step, (count, last)) = (self.step(), &mut self.alerted[kind as usize]);
         let kind = match kind {
             Concern::Nan => AlertKind::Nan,
             Concern::Infinite => AlertKind::Infinite,
             Concern::OutOfBounds => AlertKind::OutOfBounds,
             Concern::Undefined => AlertKind::Undefined,
         };
-        let (step, of_kind) = (self.step(), || self.alerts.iter().filter(|alert| alert.kind == kind));
-        if of_kind().next_back().is_none_or(|last| last.step != step) && of_kind().count() < MOST_ALERTS {
+        if last.replace(step) != Some(step) && *count < MOST_ALERTS {
+            *count += 1;
             self.alerts.push(Alert { step, kind, text });
         }
     }

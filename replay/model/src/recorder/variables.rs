@@ -2,7 +2,7 @@
 
 use framelight_protocol::{Assignment, Data, Variable, VariableClass};
 use framelight_shader::map::{Link, SourceMap};
-use framelight_shader::run::{Inspect, Seen, Shown};
+use framelight_shader::run::{Inspect, Names, Seen, Shown};
 use framelight_shader::spirv::StorageClass;
 use framelight_shader::{Scalar, ScalarKind};
 use rustc_hash::FxHashMap;
@@ -29,6 +29,7 @@ struct Resident {
 
 pub struct Variables<'a> {
     map: &'a SourceMap,
+    names: &'a Names,
     pub all: Vec<Variable>,
     pub changes: Vec<Assignment>,
     /// By the map's number and the call.
@@ -37,8 +38,15 @@ pub struct Variables<'a> {
 }
 
 impl<'a> Variables<'a> {
-    pub fn new(map: &'a SourceMap) -> Self {
-        Self { map, all: Vec::new(), changes: Vec::new(), numbers: FxHashMap::default(), homes: FxHashMap::default() }
+    pub fn new(map: &'a SourceMap, names: &'a Names) -> Self {
+        Self {
+            map,
+            names,
+            all: Vec::new(),
+            changes: Vec::new(),
+            numbers: FxHashMap::default(),
+            homes: FxHashMap::default(),
+        }
     }
 
     /// `owner` is a local's call and scope.
@@ -54,7 +62,7 @@ impl<'a> Variables<'a> {
             }
             _ => VariableClass::Resource,
         };
-        let (value, home) = (convert(self.map, &value), home.map(|(root, _, path)| (root, path)));
+        let (value, home) = (convert(&value), home.map(|(root, _, path)| (root, path)));
         if let (Data::Struct(members), Some((root, path)), "") = (&value, &home, source.name.as_str()) {
             for (index, (name, value)) in (0..).zip(members) {
                 let variable = self.add(Variable { name: name.clone(), type_name: String::new(), class });
@@ -65,7 +73,9 @@ impl<'a> Variables<'a> {
         let key = (link.variable, owner.map(|(call, _)| call));
         let known = self.numbers.get(&key).copied();
         let type_name = if link.path.is_empty() { type_name } else { String::new() };
-        let variable = known.unwrap_or_else(|| self.add(Variable { name: source.name.clone(), type_name, class }));
+        let name = self.names.of_global(link.id).filter(|_| matches!(class, VariableClass::Output));
+        let name = name.unwrap_or(&source.name);
+        let variable = known.unwrap_or_else(|| self.add(Variable { name: name.into(), type_name, class }));
         self.numbers.insert(key, variable);
         if link.path.is_empty() {
             return self.settle(variable, home, value, owner.is_some());
@@ -109,7 +119,7 @@ impl<'a> Variables<'a> {
             let (Some(part), variable) = (part, resident.variable) else { continue };
             let unset = resident.unset.take().filter(|_| !path.is_empty());
             self.changes.extend(unset.map(|value| Assignment { variable, path: Vec::new(), value }));
-            self.changes.push(Assignment { variable, path, value: convert(self.map, part) });
+            self.changes.push(Assignment { variable, path, value: convert(part) });
         }
     }
 
@@ -123,7 +133,7 @@ impl<'a> Variables<'a> {
 fn part_of<'s>(whole: &'s Shown, path: &[u32]) -> Option<&'s Shown> {
     path.iter().try_fold(whole, |value, &index| match value {
         Shown::List(parts) => parts.get(index as usize),
-        Shown::Struct(_, members) => members.get(index as usize).map(|(_, value)| value),
+        Shown::Struct(members) => members.get(index as usize).map(|(_, value)| value),
         _ => None,
     })
 }
@@ -136,19 +146,13 @@ fn is_undefined(value: &Data) -> bool {
     }
 }
 
-fn convert(map: &SourceMap, value: &Shown) -> Data {
+fn convert(value: &Shown) -> Data {
     match value {
         Shown::Number(scalar, bits) => data(*scalar, *bits),
         Shown::Text(text) => Data::Text(text.clone()),
-        Shown::List(parts) => Data::List(parts.iter().map(|part| convert(map, part)).collect()),
-        Shown::Struct(ty, members) => {
-            let name = |index: usize| map.member_names.get(ty)?.get(index).filter(|name| !name.is_empty());
-            let members = members.iter().enumerate();
-            Data::Struct(
-                members
-                    .map(|(index, (own, value))| (name(index).unwrap_or(own).clone(), convert(map, value)))
-                    .collect(),
-            )
+        Shown::List(parts) => Data::List(parts.iter().map(convert).collect()),
+        Shown::Struct(members) => {
+            Data::Struct(members.iter().map(|(name, value)| (name.clone(), convert(value))).collect())
         }
     }
 }

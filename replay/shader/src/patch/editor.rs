@@ -1,7 +1,7 @@
 //! A module as a list of instructions that can be added to, section by section.
 
 use super::PatchError;
-use spirv::{Capability, Decoration, ExecutionModel, Op, StorageClass};
+use spirv::{Capability, Decoration, ExecutionMode, ExecutionModel, Op, StorageClass};
 
 const HEADER_WORDS: usize = 5;
 /// The largest bound that Vulkan allows, which also keeps new ids from overflowing.
@@ -222,6 +222,11 @@ impl Editor {
             entry.interface.push(id);
         }
         id
+    }
+
+    /// The first operand of an execution mode that the entry point has.
+    pub fn mode(&self, entry: &Entry, mode: ExecutionMode) -> Option<u32> {
+        self.modes.iter().find(|it| it.at(0) == entry.function && it.at(1) == mode as u32).map(|it| it.at(2))
     }
 
     pub fn entry(&self, model: ExecutionModel, name: &str) -> Result<Entry, PatchError> {

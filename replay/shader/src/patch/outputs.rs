@@ -280,11 +280,6 @@ impl Output {
 }
 
 impl Editor {
-    /// The first operand of an execution mode that the entry point has.
-    pub(super) fn mode(&self, entry: &Entry, mode: ExecutionMode) -> Option<u32> {
-        self.modes.iter().find(|it| it.at(0) == entry.function && it.at(1) == mode as u32).map(|it| it.at(2))
-    }
-
     /// Turns the outputs into plain variables of another class, which can be read and take no locations.
     pub(super) fn detach_outputs(&mut self, entry: &mut Entry, class: StorageClass) {
         let of_class = |class: StorageClass| {

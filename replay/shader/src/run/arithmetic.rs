@@ -1,6 +1,7 @@
 //! The core instructions that compute numbers from numbers.
 
 use super::value::{Number, Raw};
+use crate::little_endian;
 use spirv::Op;
 
 /// One component of the result, from that of each operand. `None` if the instruction is not of this kind.
@@ -132,10 +133,6 @@ pub fn whole(op: Op, result_width: u32, operands: &[Vec<Number>], rows: [usize; 
         }
         _ => return None,
     })
-}
-
-pub fn little_endian(bytes: &[u8]) -> u64 {
-    bytes.iter().rev().fold(0, |all, byte| all << 8 | u64::from(*byte))
 }
 
 fn integer_dot(op: Op, width: u32, [a, b]: [&[Number]; 2], accumulator: Option<&Number>) -> Raw {

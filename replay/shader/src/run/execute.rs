@@ -1,12 +1,24 @@
 //! Runs one instruction in one lane.
 
 use super::machine::{Machine, Nesting};
-use super::program::Ty;
+use super::program::{Program, Ty};
 use super::pure::{self, UNSUPPORTED};
-use super::value::{Number, Raw, State, Value, state_after};
+use super::value::{Number, Raw, Span, State, Value, state_after};
 use super::{Concern, Ending, Interpolation, Result, atomics, glsl, images, malformed};
 use crate::Instruction;
-use spirv::{BuiltIn, Decoration, GlslStd450Op, Op};
+use spirv::{BuiltIn, Decoration, FPRoundingMode, GlslStd450Op, Op};
+
+/// Where the shader asks for that.
+fn flush_denormals(program: &Program, values: &mut [Value]) {
+    for size in &program.flushed_sizes {
+        let flush = |number: &mut Number| {
+            if number.scalar.bytes == *size {
+                number.flush();
+            }
+        };
+        values.iter_mut().for_each(|value| value.change_numbers(&flush));
+    }
+}
 
 impl Machine<'_> {
     /// The lane's counter has already moved past the instruction.
@@ -60,6 +72,15 @@ impl Machine<'_> {
                 pointer.path.last_mut().into_iter().for_each(|last| *last = last.wrapping_add(step as u32));
                 self.access(lane, pointer, instruction.rest(4))?
             }
+            RawAccessChainNV => {
+                let mut pointer = self.get(lane, word(2))?.pointer()?.clone();
+                let [stride, index, offset] = [3, 4, 5].map(|at| self.used_number(lane, word(at), "an index"));
+                let distance = stride?.bits.wrapping_mul(index?.bits).wrapping_add(offset?.bits);
+                let span = self.span(&pointer).ok_or_else(malformed)?;
+                pointer.span = Some(Span { offset: span.offset.wrapping_add(distance), ..span });
+                (pointer.ty, pointer.is_raw) = (program.pointee(ty)?, true);
+                Value::Pointer(Box::new(pointer))
+            }
             PtrEqual | PtrNotEqual => {
                 let [a, b] = [self.get(lane, word(2))?, self.get(lane, word(3))?];
                 let [a, b] =
@@ -88,27 +109,55 @@ impl Machine<'_> {
             IsHelperInvocationEXT => program.build_from(ty, [self.lanes[lane].is_helper.into()], State::Defined)?,
             ExtInst | ExtInstWithForwardRefsKHR => match program.imports.get(&word(2)).map_or("", |name| name) {
                 "GLSL.std.450" => self.extended(lane, instruction)?,
+                "SPV_AMD_shader_trinary_minmax" => {
+                    pure::of_three(program, word(3), ty, &self.operands(lane, instruction.rest(4).iter())?)?
+                }
                 set if set.starts_with("NonSemantic.") || set.contains("DebugInfo") => return Ok(()),
                 set => return Err(format!("{UNSUPPORTED}: number {} of {set}", word(3))),
             },
             _ if images::plain(op).is_some() => return self.read_image(instruction, &[lane], &[lane]),
             _ if atomics::is_atomic(op) => return self.atomic(lane, op, instruction),
-            _ => {
-                let ids = pure::id_count(op, instruction.rest(2).len());
-                program.register(word(1)).ok_or(UNSUPPORTED)?;
-                let operands = self.operands(lane, instruction.rest(2).iter().take(ids)).map_err(|_| UNSUPPORTED)?;
-                let value = pure::compute(program, op, ty, &operands, instruction.rest(2 + ids))?;
-                if self.is_watched(lane) && !pure::only_moves(op) {
-                    self.check_result(lane, &value, &operands, || format!("{op:?} gives"));
-                    let divisors = operands.get(1).filter(|_| matches!(op, UDiv | SDiv | UMod | SMod | SRem));
-                    if divisors.is_some_and(|it| it.numbers().iter().any(|it| it.known_bits() == Some(0))) {
-                        self.concern(lane, Concern::Undefined, || "an integer is divided by zero".into());
-                    }
-                }
-                value
-            }
+            _ => self.compute(lane, op, instruction)?,
         };
         self.set(lane, word(1), value)
+    }
+
+    fn compute(&mut self, lane: usize, op: Op, instruction: &Instruction) -> Result<Value> {
+        use Op::*;
+        let (program, id, ids) = (self.program, instruction.word(1), pure::id_count(op, instruction.rest(2).len()));
+        program.register(id).ok_or(UNSUPPORTED)?;
+        let mut operands = self.operands(lane, instruction.rest(2).iter().take(ids)).map_err(|_| UNSUPPORTED)?;
+        let flush = |values: &mut [Value]| (!pure::only_moves(op)).then(|| flush_denormals(program, values));
+        flush(&mut operands);
+        let mut value = pure::compute(program, op, instruction.word(0), &operands, instruction.rest(2 + ids))?;
+        if op == FConvert
+            && let Some(mode) = program.declared.decoration(id, Decoration::FPRoundingMode)
+        {
+            value = pure::round(&value, &operands[0], FPRoundingMode::from_u32(mode).ok_or_else(malformed)?);
+        }
+        flush(std::slice::from_mut(&mut value));
+        if !self.is_watched(lane) {
+            return Ok(value);
+        }
+        if !pure::only_moves(op) {
+            self.check_result(lane, &value, &operands, || format!("{op:?} gives"));
+        }
+        match (op, &operands[..]) {
+            (UDiv | SDiv | UMod | SMod | SRem, [_, by]) if by.numbers().iter().any(|it| it.known_bits() == Some(0)) => {
+                self.concern(lane, Concern::Undefined, || "an integer is divided by zero".into());
+            }
+            (Select, [condition, ..]) if condition.numbers().iter().any(|it| it.state == State::Unset) => {
+                self.concern(lane, Concern::Undefined, || "a condition was never set".into());
+            }
+            (VectorExtractDynamic | VectorInsertDynamic, [vector, .., Value::Number(index)])
+                if index.bits >= vector.parts().len() as u64 =>
+            {
+                let (index, length) = (index.signed(), vector.parts().len());
+                self.concern(lane, Concern::OutOfBounds, || format!("index {index} is outside a vector of {length}"));
+            }
+            _ => {}
+        }
+        Ok(value)
     }
 
     fn operands<'i>(&self, lane: usize, ids: impl Iterator<Item = &'i u32>) -> Result<Vec<Value>> {
@@ -118,8 +167,9 @@ impl Machine<'_> {
     fn extended(&mut self, lane: usize, instruction: &Instruction) -> Result<Value> {
         use GlslStd450Op::*;
         let op = GlslStd450Op::from_u32(instruction.word(3)).ok_or(UNSUPPORTED)?;
-        let (program, ty, operands) =
+        let (program, ty, mut operands) =
             (self.program, instruction.word(0), self.operands(lane, instruction.rest(4).iter())?);
+        flush_denormals(program, &mut operands);
         let (first, second) = (operands.first().ok_or_else(malformed)?, operands.get(1).cloned().unwrap_or_default());
         let at = match (op, &second.numbers()[..]) {
             (InterpolateAtCentroid, _) => Interpolation::Centroid,
@@ -135,7 +185,9 @@ impl Machine<'_> {
                 return program.build_from(ty, both, state);
             }
             _ => {
-                let value = pure::extended(program, op, ty, &operands).map_err(|reason| format!("{reason}: {op:?}"))?;
+                let mut value =
+                    pure::extended(program, op, ty, &operands).map_err(|reason| format!("{reason}: {op:?}"))?;
+                flush_denormals(program, std::slice::from_mut(&mut value));
                 if self.is_watched(lane) {
                     self.check_result(lane, &value, &operands, || format!("{op:?} gives"));
                 }
@@ -164,10 +216,12 @@ impl Machine<'_> {
     fn control(&mut self, lane: usize, op: Op, instruction: &Instruction) -> Result<()> {
         let (word, position) = (|index| instruction.word(index), self.lanes[lane].next - 1);
         match op {
-            Op::LoopMerge => match self.lanes[lane].nesting.last_mut() {
-                Some(Nesting::Loop { header, turns, .. }) if *header == position => *turns += 1,
-                _ => self.lanes[lane].nesting.push(Nesting::Loop { header: position, merge: word(0), turns: 0 }),
-            },
+            Op::LoopMerge => {
+                let own = &mut self.lanes[lane];
+                if !matches!(own.nesting.last(), Some(Nesting::Loop { header, .. }) if *header == position) {
+                    own.nesting.push(Nesting::Loop { header: position, block: own.block, merge: word(0), turns: 0 });
+                }
+            }
             Op::SelectionMerge => self.lanes[lane].merge = Some(word(0)),
             Op::Branch => self.branch(lane, word(0))?,
             Op::BranchConditional => {
@@ -276,6 +330,9 @@ impl Machine<'_> {
             .map_while(|it| if let Nesting::Loop { merge, .. } = it { Some(*merge) } else { None });
         if let Some(depth) = loops.into_iter().position(|merge| merge == label) {
             own.nesting.truncate(own.nesting.len() - 1 - depth);
+        }
+        if let Some(Nesting::Loop { block, turns, .. }) = own.nesting.last_mut() {
+            *turns += usize::from(*block == label);
         }
         (own.next, own.block) = (start, label);
         Ok(())

@@ -29,6 +29,8 @@ pub enum Memory {
     Bound(Slot),
     /// Offsets are the program's device addresses.
     Addressed,
+    /// The workgroup's blocks, where they lie over each other. The interpreter holds it, and never asks for it.
+    Shared,
 }
 
 /// An image instruction, but for the values of its operands.
@@ -112,11 +114,12 @@ pub trait Resources {
 }
 
 /// What to run.
+#[derive(Clone, Copy)]
 pub struct Launch<'a> {
     pub module: &'a crate::Module,
     pub entry: &'a crate::EntryPoint,
     pub specialization: &'a [(u32, u64)],
-    /// The quad row by row, the workgroup by local index, or the patch's control shaders; else 1.
+    /// The quad row by row, the workgroup by local index or quad by quad, or the patch's control shaders; else 1.
     pub lanes: usize,
     /// The one that is observed. The others run only if it depends on them, or with `runs_all`.
     pub traced: usize,
@@ -124,6 +127,19 @@ pub struct Launch<'a> {
     /// Those of a quad that the primitive does not cover.
     pub helpers: &'a [usize],
     pub subgroup_size: u32,
+    pub coarse: Coarse,
+    pub names: Option<&'a super::Names>,
+}
+
+/// Which derivatives are one for the whole quad, from its first row and column. Vulkan leaves that to the device.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Coarse {
+    #[default]
+    None,
+    /// Those that the shader asks to be.
+    Asked,
+    /// All that it does not ask to be fine.
+    Unasked,
 }
 
 /// A scalar that a shader put out.
@@ -140,21 +156,14 @@ pub struct Output {
 #[derive(Clone, Debug, PartialEq)]
 pub enum Store {
     /// One scalar. `name` is such as `particles.list[3].speed`, and is shared by a vector's components.
-    Buffer {
-        memory: Memory,
-        offset: u64,
-        name: String,
-        scalar: Scalar,
-        bits: Option<u64>,
-        is_atomic: bool,
-    },
+    Buffer { memory: Memory, offset: u64, name: String, scalar: Scalar, bits: Option<u64>, is_atomic: bool },
     Image {
         image: Slot,
         dim: Dim,
         name: String,
         coordinates: Vec<u32>,
         texel: Scalar,
-        bits: [u64; 4],
+        bits: [Option<u64>; 4],
         is_atomic: bool,
     },
 }
@@ -182,4 +191,8 @@ pub struct Outcome {
     pub counts: Vec<u32>,
     /// The traced lane's last store to each place.
     pub stores: Vec<Store>,
+    /// The shader asked about its subgroup, at a stage where the lanes are not all of one.
+    pub has_guessed_subgroup: bool,
+    /// It took a derivative that [`Coarse`] may change.
+    pub has_open_derivatives: bool,
 }

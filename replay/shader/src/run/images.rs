@@ -6,7 +6,7 @@ use super::value::{Number, Raw, State, Value, state_after};
 use super::{Concern, ImageArguments, ImageOperation, Memory, Result, Store, malformed};
 use crate::patch::Slot;
 use crate::{Instruction, ScalarKind};
-use spirv::Op;
+use spirv::{ImageOperands, Op};
 
 /// The instruction that a sparse one is but for its residency code. `None` for one that reads no image.
 pub fn plain(op: Op) -> Option<Op> {
@@ -93,6 +93,11 @@ impl Machine<'_> {
                 _ => arguments.least_level = Some(f32::from_bits(first(words))),
             }
         }
+        // The operands of the memory model come between, and change no value.
+        if mask & ImageOperands::OFFSETS.bits() != 0 {
+            let last = instruction.operands.last().ok_or_else(malformed)?;
+            arguments.offsets = self.words(lane, *last)?.chunks(2).map(offset).collect();
+        }
         Ok(arguments)
     }
 
@@ -176,6 +181,7 @@ impl Machine<'_> {
         if lane == self.launch.traced {
             let place = (Memory::Bound(image), coordinates.iter().map(|it| u64::from(*it)).collect());
             let name = self.resources.describe(image);
+            let bits = [0, 1, 2, 3].map(|channel| numbers.get(channel)?.known_bits().and(Some(bits[channel])));
             self.note_store(place, Store::Image { image, dim, name, coordinates, texel, bits, is_atomic });
         }
         Ok(())

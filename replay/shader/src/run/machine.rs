@@ -3,25 +3,27 @@
 use super::memory::is_outside;
 use super::program::{Program, Variable, failure};
 use super::value::{Number, State, Value};
-use super::{Concern, Ending, Inputs, Launch, Memory, Observer, Outcome, Output, Resources, Result, Store};
+use super::{Concern, Ending, Inputs, Inspect, Launch, Memory, Observer, Outcome, Output, Resources, Result, Store};
 use super::{images, malformed, subgroups};
 use crate::patch::Slot;
 use crate::{Instruction, Stage};
 use spirv::{Op, StorageClass};
 use std::collections::HashMap;
 
-/// How many instructions one lane may run, and all of them together.
+/// How many plain instructions one lane may run, and all of them together. See [`cost`].
 const LANE_LIMIT: u64 = 2_000_000;
 const TOTAL_LIMIT: u64 = 40_000_000;
 /// A lane that has run this long lets the others have a turn, as it may be waiting for one of them to store something.
 const TURN: u64 = 100_000;
 const MOST_LANES: usize = 4096;
+/// In the results and variables of all lanes.
+const MOST_SCALARS: u64 = 1 << 26;
 
 /// What a lane is inside of. Positions are in the code.
 #[derive(Clone, Copy, Debug)]
 pub enum Nesting {
     Call { position: usize, block: u32 },
-    Loop { header: usize, merge: u32, turns: usize },
+    Loop { header: usize, block: u32, merge: u32, turns: usize },
 }
 
 #[derive(Clone, Default)]
@@ -36,17 +38,18 @@ pub struct Lane {
     pub ending: Option<Ending>,
     registers: Vec<Value>,
     instructions: u64,
+    cost: u64,
     is_waiting: bool,
 }
 
 impl Lane {
-    /// Structured code is laid out in the order in which it runs, so this is less for a lane that is further behind.
-    fn progress(&self) -> Vec<[usize; 2]> {
+    /// It is less for a lane that is further behind.
+    fn progress(&self, ranks: &[usize]) -> Vec<[usize; 2]> {
         let step = |nesting: &Nesting| match *nesting {
-            Nesting::Call { position, .. } => [position, 0],
-            Nesting::Loop { header, turns, .. } => [header, turns],
+            Nesting::Call { position, .. } => [ranks[position], 0],
+            Nesting::Loop { header, turns, .. } => [ranks[header], turns],
         };
-        self.nesting.iter().map(step).chain([[self.next, 0]]).collect()
+        self.nesting.iter().map(step).chain([[ranks[self.next], 0]]).collect()
     }
 }
 
@@ -64,13 +67,27 @@ pub struct Machine<'a> {
     /// The cells that all lanes share.
     pub shared: Vec<Value>,
     /// What the run has stored in buffers and images.
-    pub written: HashMap<(Memory, u64), u8>,
+    pub written: HashMap<(Memory, u64), (u8, State)>,
     pub texels: HashMap<(Slot, Vec<u32>), [u64; 4]>,
     pub stores: Vec<Store>,
     pub store_places: HashMap<(Memory, Vec<u64>), usize>,
     pub emitted: Vec<(u32, Option<Vec<Output>>)>,
     pub counts: Vec<u32>,
-    instructions: u64,
+    has_guessed_subgroup: bool,
+    has_open_derivatives: bool,
+    cost: u64,
+}
+
+/// In plain instructions, so that the limits bound the time and the memory of any loop.
+fn cost(program: &Program, instruction: &Instruction) -> u64 {
+    let ty = match instruction.op {
+        Some(Op::EmitVertex | Op::EmitStreamVertex) => return 100,
+        Some(op) if images::plain(op).is_some() => return 100,
+        Some(Op::Store) => program.type_of(instruction.word(1)),
+        Some(Op::Variable | Op::CopyMemory) => program.pointee(program.type_of(instruction.word(1))).unwrap_or(0),
+        _ => instruction.word(0),
+    };
+    1 + program.scalars(ty).min(LANE_LIMIT) / 16
 }
 
 fn is_collective(op: Op) -> bool {
@@ -105,7 +122,9 @@ impl<'a> Machine<'a> {
             store_places: HashMap::new(),
             emitted: Vec::new(),
             counts: Vec::new(),
-            instructions: 0,
+            has_guessed_subgroup: false,
+            has_open_derivatives: false,
+            cost: 0,
         }
     }
 
@@ -114,7 +133,10 @@ impl<'a> Machine<'a> {
         let has_lanes = started.is_ok();
         let ending = started.and_then(|()| self.run_lanes()).unwrap_or_else(Ending::Failed);
         let outputs = if has_lanes { self.outputs(self.launch.traced).unwrap_or_default() } else { Vec::new() };
-        Outcome { ending, outputs, emitted: self.emitted, counts: self.counts, stores: self.stores }
+        let Self { emitted, counts, stores, has_open_derivatives, .. } = self;
+        let is_in_workgroup = matches!(self.launch.entry.stage, Stage::Compute | Stage::Task | Stage::Mesh);
+        let has_guessed_subgroup = self.has_guessed_subgroup && !is_in_workgroup;
+        Outcome { ending, outputs, emitted, counts, stores, has_guessed_subgroup, has_open_derivatives }
     }
 
     fn start(&mut self) -> Result<()> {
@@ -122,10 +144,20 @@ impl<'a> Machine<'a> {
         if launch.traced >= launch.lanes || launch.lanes > MOST_LANES {
             return Err(format!("there is no invocation {} in a group of {}", launch.traced, launch.lanes));
         }
-        let runs_all = launch.runs_all || program.code.iter().filter_map(|it| it.op).any(is_collective);
+        let ops = || program.code.iter().filter_map(|it| it.op);
+        let together = match ops().any(is_collective) {
+            _ if launch.runs_all || ops().any(|op| op == Op::ControlBarrier) => launch.lanes,
+            true => self.subgroup_size().next_multiple_of(4),
+            false => 1,
+        };
         let idle = Lane { ending: Some(Ending::Returned), ..Lane::default() };
         (self.lanes, self.shared) = (vec![idle; launch.lanes], vec![Value::Nothing; program.variables.len()]);
-        let running: Vec<_> = (0..launch.lanes).filter(|lane| runs_all || *lane == launch.traced).collect();
+        let running: Vec<_> = (0..launch.lanes).filter(|lane| lane / together == launch.traced / together).collect();
+        let own = program.variables.iter().filter(|it| !it.is_shared && !is_outside(it.class));
+        let scalars = own.fold(program.registers as u64, |sum, it| sum.saturating_add(program.scalars(it.ty)));
+        if scalars.saturating_mul(running.len() as u64) > MOST_SCALARS {
+            return Err(format!("the values of {} invocations of this shader are too large to hold", running.len()));
+        }
         for &lane in &running {
             self.lanes[lane] = Lane {
                 cells: vec![Value::Nothing; program.variables.len()],
@@ -142,6 +174,7 @@ impl<'a> Machine<'a> {
                 StorageClass::Input => variable.is_used && launch.entry.interface.contains(&variable.id),
                 class => class == StorageClass::TaskPayloadWorkgroupEXT && launch.entry.stage == Stage::Mesh,
             };
+            self.has_guessed_subgroup |= is_given && subgroups::is_place_in_subgroup(program, variable.id);
             for &lane in running.iter().take(if variable.is_shared { 1 } else { usize::MAX }) {
                 let value = if is_given { self.read_input(lane, variable)? } else { self.initial(variable)? };
                 self.check_result(lane, &value, &[], || program.name_of(variable.id, &[]) + " is given");
@@ -160,9 +193,14 @@ impl<'a> Machine<'a> {
     fn run_lanes(&mut self) -> Result<Ending> {
         let Launch { lanes, traced, runs_all, .. } = *self.launch;
         loop {
-            for lane in 0..lanes {
+            // A neighbour's trouble must not stop a fragment that has no more need of it.
+            let first = if self.launch.entry.stage == Stage::Fragment { traced } else { 0 };
+            for lane in (first..lanes).chain(0..first) {
                 if let Some(ending) = self.take_turn(lane)? {
                     return Ok(ending);
+                }
+                if !runs_all && self.lanes[traced].ending.is_some() {
+                    break;
                 }
             }
             let is_done = |lane: &Lane| lane.ending.is_some();
@@ -173,7 +211,8 @@ impl<'a> Machine<'a> {
             }
             if self.lanes.iter().all(|lane| lane.is_waiting || is_done(lane)) {
                 let waiting = self.lanes.iter().enumerate().filter(|(_, lane)| lane.is_waiting);
-                let waiting: Vec<_> = waiting.map(|(index, lane)| (lane.progress(), index)).collect();
+                let waiting: Vec<_> =
+                    waiting.map(|(index, lane)| (lane.progress(&self.program.ranks), index)).collect();
                 let (earliest, first) = waiting.iter().min().ok_or_else(malformed)?;
                 let group: Vec<_> = waiting.iter().filter(|it| it.0 == *earliest).map(|it| it.1).collect();
                 let instruction = self.program.code[self.lanes[*first].next];
@@ -190,9 +229,12 @@ impl<'a> Machine<'a> {
                 break;
             }
             let instruction = *self.program.code.get(own.next).ok_or("the code has no end")?;
-            (own.instructions, self.instructions) = (own.instructions + 1, self.instructions + 1);
-            if own.instructions > LANE_LIMIT || self.instructions > TOTAL_LIMIT {
+            let cost = cost(self.program, &instruction);
+            (own.instructions, own.cost, self.cost) = (own.instructions + 1, own.cost + cost, self.cost + cost);
+            if own.cost > LANE_LIMIT {
                 return Ok(Some(Ending::Limit(own.instructions - 1)));
+            } else if self.cost > TOTAL_LIMIT {
+                return Ok(Some(Ending::Limit(self.lanes.iter().map(|it| it.instructions).sum::<u64>() - 1)));
             }
             let is_watched = self.is_watched(lane);
             if is_watched && self.observer.as_mut().is_some_and(|observer| !observer.before(instruction.offset)) {
@@ -215,6 +257,8 @@ impl<'a> Machine<'a> {
     fn run_together(&mut self, instruction: &Instruction, group: &[usize]) -> Result<()> {
         let (op, traced) = (instruction.op.ok_or_else(malformed)?, self.launch.traced);
         let size = if needs_quad(op) { 4 } else { self.subgroup_size() };
+        self.has_guessed_subgroup |= subgroups::is_of_subgroup(op) && !subgroups::is_of_quad(op);
+        self.has_open_derivatives |= subgroups::is_derivative(op) && !subgroups::is_fine(op);
         for part in group.chunk_by(|a, b| a / size == b / size) {
             if needs_quad(op) {
                 self.run_in_quad(op, instruction, part)?;
@@ -230,11 +274,10 @@ impl<'a> Machine<'a> {
         if group.contains(&traced) {
             let program = self.program;
             let has_news = op == Op::ControlBarrier && self.wants_values;
-            for (cell, variable) in program.variables.iter().enumerate().filter(|(_, it)| it.is_shared && has_news) {
-                let value = std::mem::take(&mut self.shared[cell]);
-                let shown = self.show(&value, variable.ty);
-                self.shared[cell] = value;
-                self.observe(|observer, _| observer.stored(variable.id, &[], shown));
+            for variable in program.variables.iter().filter(|it| it.is_shared && has_news) {
+                if let Some(seen) = self.look(variable.id) {
+                    self.observe(|observer, _| observer.stored(variable.id, &[], seen.value));
+                }
             }
             self.observe(|observer, machine| observer.after(instruction.offset, machine));
         }
@@ -243,15 +286,15 @@ impl<'a> Machine<'a> {
 
     /// `present` are those of one quad that have got here.
     fn run_in_quad(&mut self, op: Op, instruction: &Instruction, present: &[usize]) -> Result<()> {
-        if self.launch.entry.stage != Stage::Fragment {
-            return Err("derivatives are supported only in fragment shaders".into());
+        let (count, model, first) = (self.lanes.len(), present[0], present[0] & !3);
+        if first + 4 > count {
+            return Err("the invocation is in no quad".into());
         }
-        let (count, model) = (self.lanes.len(), present[0]);
-        let corners =
-            (0..4).map(|corner| if present.contains(&corner) { corner } else { self.stand_in(corner, model) });
+        let corners = (first..first + 4)
+            .map(|corner| if present.contains(&corner) { corner } else { self.stand_in(corner, model) });
         let quad: Vec<_> = corners.collect();
         if present.len() < 4 && present.contains(&self.launch.traced) {
-            let text = "a derivative is taken where the quad's fragments have gone different ways";
+            let text = "a derivative is taken where the quad's invocations have gone different ways";
             self.concern(self.launch.traced, Concern::Undefined, || text.into());
         }
         let result = match subgroups::is_derivative(op) {
@@ -269,7 +312,7 @@ impl<'a> Machine<'a> {
     fn stand_in(&mut self, absent: usize, model: usize) -> usize {
         let (program, Lane { block, next, registers, .. }) = (self.program, &self.lanes[model]);
         let (start, end) = (program.position(*block).unwrap_or(*next), *next);
-        let mut copy = Lane { is_helper: true, ..self.lanes.get(absent).unwrap_or(&self.lanes[model]).clone() };
+        let mut copy = Lane { is_helper: true, ..self.lanes[absent].clone() };
         let unknown = copy.registers.iter_mut().zip(registers).filter(|(own, _)| matches!(own, Value::Nothing));
         unknown.for_each(|(own, other)| *own = other.clone());
         self.lanes.push(copy);

@@ -1,12 +1,11 @@
 //! Pointers, and loads and stores through them.
 
-use super::arithmetic::little_endian;
 use super::machine::Machine;
 use super::program::Ty;
 use super::value::{Number, Pointer, Raw, Span, State, Value};
 use super::{Concern, Memory, Result, Store, malformed};
 use crate::patch::Slot;
-use crate::{Scalar, ScalarKind};
+use crate::{Scalar, ScalarKind, little_endian};
 use spirv::{Decoration, StorageClass};
 
 /// Whether the host holds a variable of this class.
@@ -25,12 +24,13 @@ impl Machine<'_> {
     }
 
     /// `None` unless it leads into one buffer.
-    fn span(&self, pointer: &Pointer) -> Option<Span> {
+    pub(super) fn span(&self, pointer: &Pointer) -> Option<Span> {
         pointer.span.or_else(|| {
             let memory = match self.program.variable(pointer.root).ok()?.1.class {
                 _ if matches!(self.program.ty(pointer.ty), Ty::Array(..)) => return None,
                 StorageClass::PushConstant => Memory::PushConstants,
                 StorageClass::Uniform | StorageClass::StorageBuffer => Memory::Bound(self.slot(pointer)),
+                StorageClass::Workgroup if self.program.has_overlays => Memory::Shared,
                 _ => return None,
             };
             Some(Span { memory, offset: 0, matrix_stride: 0, is_row_major: false })
@@ -75,6 +75,9 @@ impl Machine<'_> {
                 self.concern(lane, Concern::OutOfBounds, || {
                     format!("index {index} is outside {name}, which has {length}")
                 });
+            } else if index < 0 {
+                let name = self.name_of(&pointer);
+                self.concern(lane, Concern::OutOfBounds, || format!("index {index} is outside {name}"));
             }
             self.descend(&mut pointer, index)?;
         }
@@ -82,9 +85,13 @@ impl Machine<'_> {
     }
 
     pub(super) fn name_of(&self, pointer: &Pointer) -> String {
-        match pointer.span.filter(|_| pointer.root == 0) {
-            Some(span) => format!("the memory at {:#x}", span.offset),
-            None => self.program.name_of(pointer.root, &pointer.path),
+        match pointer.span {
+            Some(span) if pointer.root == 0 => format!("the memory at {:#x}", span.offset),
+            Some(span) if pointer.is_raw => {
+                let name = self.program.name_of(pointer.root, &[]);
+                format!("byte {} of {name}", span.offset)
+            }
+            _ => self.program.name_of(pointer.root, &pointer.path),
         }
     }
 
@@ -122,10 +129,14 @@ impl Machine<'_> {
         if self.span(pointer).is_some() {
             let mut places = Vec::new();
             self.scalars_behind(pointer, &mut places)?;
-            let bits = places.iter().map(|(place, span, scalar)| self.read(lane, place, *span, *scalar).map(Raw::Bits));
-            let value = program.build_from(pointer.ty, bits.collect::<Result<Vec<_>>>()?, State::Defined)?;
-            if self.is_watched(lane) {
-                self.check_result(lane, &value, &[], || program.name_of(pointer.root, &pointer.path) + " holds");
+            let mut places = places.iter();
+            let value = program.build(pointer.ty, &mut |_| {
+                let (place, span, scalar) = places.next().ok_or_else(malformed)?;
+                self.read(lane, place, *span, *scalar)
+            })?;
+            if self.is_watched(lane) && value.numbers().iter().any(|it| it.is_float_that(|it| !it.is_finite())) {
+                let name = self.name_of(pointer);
+                self.check_result(lane, &value, &[], || format!("{name} holds"));
             }
             return Ok(value);
         }
@@ -148,28 +159,33 @@ impl Machine<'_> {
         }
     }
 
-    fn read(&mut self, lane: usize, place: &Pointer, span: Span, scalar: Scalar) -> Result<u64> {
+    fn read(&mut self, lane: usize, place: &Pointer, span: Span, scalar: Scalar) -> Result<(Raw, State)> {
         let mut bytes = [0; 8];
         let bytes = &mut bytes[..scalar.bytes as usize];
-        if !self.resources.read(span.memory, span.offset, bytes)? {
+        if span.memory != Memory::Shared && !self.resources.read(span.memory, span.offset, bytes)? {
             let name = self.name_of(place);
             self.concern(lane, Concern::OutOfBounds, || format!("{name} lies outside its buffer, and is taken as 0"));
-            return Ok(0);
+            return Ok((Raw::Bits(0), State::Defined));
         }
-        if !self.written.is_empty() {
+        let is_unset = span.memory == Memory::Shared
+            && self.program.variables.iter().all(|it| it.class != StorageClass::Workgroup || it.initializer.is_none());
+        let (before, mut state) = (if is_unset { State::Unset } else { State::Defined }, State::Defined);
+        if is_unset || !self.written.is_empty() {
             for (byte, step) in bytes.iter_mut().zip(0..) {
-                *byte = self.written.get(&(span.memory, span.offset.wrapping_add(step))).copied().unwrap_or(*byte);
+                let known = self.written.get(&(span.memory, span.offset.wrapping_add(step))).copied();
+                let (own, own_state) = known.unwrap_or((*byte, before));
+                (*byte, state) = (own, state.max(own_state));
             }
         }
-        Ok(little_endian(bytes))
+        Ok((Raw::Bits(little_endian(bytes)), state))
     }
 
     pub(super) fn store(&mut self, lane: usize, pointer: &Pointer, value: Value, is_atomic: bool) -> Result<()> {
         let is_in_buffer = self.span(pointer).is_some();
-        if is_in_buffer && self.lanes[lane].is_helper {
+        if self.lanes[lane].is_helper && (is_in_buffer || self.program.variable(pointer.root)?.1.is_shared) {
             return Ok(());
         }
-        if self.is_watched(lane) && self.wants_values && pointer.root != 0 {
+        if self.is_watched(lane) && self.wants_values && pointer.root != 0 && !pointer.is_raw {
             let shown = self.show(&value, pointer.ty);
             self.observe(|observer, _| observer.stored(pointer.root, &pointer.path, shown));
         }
@@ -187,7 +203,7 @@ impl Machine<'_> {
 
     fn write(&mut self, lane: usize, place: &Pointer, span: Span, number: Number, is_atomic: bool) -> Result<()> {
         let (Span { memory, offset, .. }, size) = (span, number.scalar.bytes as usize);
-        if !self.resources.read(memory, offset, &mut [0; 8][..size])? {
+        if memory != Memory::Shared && !self.resources.read(memory, offset, &mut [0; 8][..size])? {
             let name = self.name_of(place);
             self.concern(lane, Concern::OutOfBounds, || {
                 format!("{name} lies outside its buffer, so the store is lost")
@@ -195,8 +211,9 @@ impl Machine<'_> {
             return Ok(());
         }
         let bytes = number.bits.to_le_bytes().into_iter().take(size);
-        self.written.extend(bytes.zip(0..).map(|(byte, step)| ((memory, offset.wrapping_add(step)), byte)));
-        if lane == self.launch.traced {
+        self.written
+            .extend(bytes.zip(0..).map(|(byte, step)| ((memory, offset.wrapping_add(step)), (byte, number.state))));
+        if lane == self.launch.traced && memory != Memory::Shared {
             let (name, scalar, bits) = (self.name_of(place), number.scalar, number.known_bits());
             self.note_store((memory, vec![offset]), Store::Buffer { memory, offset, name, scalar, bits, is_atomic });
         }

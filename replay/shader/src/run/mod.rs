@@ -11,7 +11,9 @@ mod host;
 mod images;
 mod machine;
 mod memory;
+mod names;
 mod observer;
+mod order;
 mod ports;
 mod program;
 mod pure;
@@ -19,6 +21,7 @@ mod subgroups;
 mod value;
 
 pub use host::*;
+pub use names::Names;
 pub use observer::{Concern, Inspect, Observer, Seen, Shown};
 
 /// An error is why the run cannot go on, in words.
@@ -42,6 +45,8 @@ pub fn run(
             emitted: Vec::new(),
             counts: Vec::new(),
             stores: Vec::new(),
+            has_guessed_subgroup: false,
+            has_open_derivatives: false,
         },
     }
 }

@@ -17,8 +17,7 @@ pub enum Shown {
     Number(Scalar, Option<u64>),
     Text(String),
     List(Vec<Shown>),
-    /// With the id of its type.
-    Struct(u32, Vec<(String, Shown)>),
+    Struct(Vec<(String, Shown)>),
 }
 
 /// What an id holds or, if it is a pointer, what that leads to.
@@ -104,9 +103,8 @@ impl Machine<'_> {
     fn show_parts(&mut self, ty: u32, count: u32, mut part: impl FnMut(&mut Self, u32) -> Option<Shown>) -> Shown {
         let program = self.program;
         if let Ty::Struct(_) = program.ty(ty) {
-            let name = |index| Some(program.declared.member_name(ty, index)).filter(|it| !it.is_empty());
-            let member = |index| Some((name(index).unwrap_or(format!("_m{index}")), part(self, index)?));
-            return Shown::Struct(ty, (0..count).map_while(member).collect());
+            let member = |index| Some((program.member_name(ty, index), part(self, index)?));
+            return Shown::Struct((0..count).map_while(member).collect());
         }
         // Arrays in arrays would multiply.
         let each = program.part(ty, 0).map_or(1, |element| program.scalars(element)).max(1);

@@ -1,10 +1,10 @@
 //! A module, laid out for running: its types, constants, variables and code.
 
 use super::value::{Number, Pointer, Raw, State, Value};
-use super::{Launch, Result, malformed, pure};
+use super::{Launch, Names, Result, malformed, order, pure};
 use crate::types::Declarations;
 use crate::{Instruction, Scalar, ScalarKind, Stage};
-use spirv::{Decoration, Dim, Op, StorageClass};
+use spirv::{Decoration, Dim, ExecutionMode, Op, StorageClass};
 use std::collections::HashMap;
 
 /// The largest bound that Vulkan allows.
@@ -72,6 +72,13 @@ pub struct Program<'a> {
     pub registers: usize,
     /// The names of the sets of extended instructions.
     pub imports: HashMap<u32, String>,
+    pub names: Option<&'a Names>,
+    /// By position in the code: see [`order::ranks`].
+    pub ranks: Vec<usize>,
+    /// The sizes in bytes of the floats whose denormals count as zero.
+    pub flushed_sizes: Vec<u32>,
+    /// Its shared variables are blocks that lie over each other.
+    pub has_overlays: bool,
     meanings: Vec<Meaning>,
     cells: Vec<Option<u32>>,
     value_types: Vec<u32>,
@@ -86,6 +93,10 @@ impl<'a> Program<'a> {
             variables: Vec::new(),
             registers: 0,
             imports: HashMap::new(),
+            names: launch.names,
+            ranks: Vec::new(),
+            flushed_sizes: Vec::new(),
+            has_overlays: false,
             meanings: vec![Meaning::Unknown; bound],
             cells: vec![None; bound],
             value_types: vec![0; bound],
@@ -111,6 +122,9 @@ impl<'a> Program<'a> {
                 program.variables[cell as usize].is_used = true;
             }
         }
+        program.ranks = order::ranks(&program);
+        let is_block = |it: &&Variable| it.class == StorageClass::Workgroup && program.has(it.ty, Decoration::Block);
+        program.has_overlays = program.variables.iter().filter(is_block).count() > 1;
         Ok(program)
     }
 
@@ -131,6 +145,12 @@ impl<'a> Program<'a> {
 
     pub fn type_of(&self, value: u32) -> u32 {
         self.value_types.get(value as usize).copied().unwrap_or(0)
+    }
+
+    /// The first that a type holds.
+    pub fn scalar_of(&self, ty: u32) -> Option<Scalar> {
+        let mut types = std::iter::successors(Some(ty), |ty| self.part(*ty, 0).ok()).take(DEEPEST_TYPE as usize + 1);
+        types.find_map(|it| if let Ty::Scalar(scalar) = self.ty(it) { Some(*scalar) } else { None })
     }
 
     pub fn pointee(&self, pointer: u32) -> Result<u32> {
@@ -219,6 +239,11 @@ impl<'a> Program<'a> {
                 self.imports.insert(ty, instruction.string(1));
                 return Ok(());
             }
+            Some(Op::ExecutionMode) if [ty, id] == [launch.entry.function, ExecutionMode::DenormFlushToZero as u32] => {
+                self.flushed_sizes.push(instruction.word(2) / 8);
+                return Ok(());
+            }
+            Some(Op::GroupDecorate | Op::GroupMemberDecorate) => return Err(pure::UNSUPPORTED.into()),
             Some(Op::Variable) => return self.add_variable(instruction, launch),
             Some(Op::TypeForwardPointer) => return Ok(()),
             Some(op) if op.is_type() => return self.declare_type(op, instruction),
@@ -315,7 +340,13 @@ impl<'a> Program<'a> {
         };
         self.define(
             id,
-            Meaning::Constant(Value::Pointer(Box::new(Pointer { root: id, path: Vec::new(), ty, span: None }))),
+            Meaning::Constant(Value::Pointer(Box::new(Pointer {
+                root: id,
+                path: Vec::new(),
+                ty,
+                span: None,
+                is_raw: false,
+            }))),
         )?;
         (self.cells[id as usize], self.value_types[id as usize]) =
             (Some(self.variables.len() as u32), instruction.word(0));
@@ -326,24 +357,6 @@ impl<'a> Program<'a> {
 
     pub fn has(&self, id: u32, decoration: Decoration) -> bool {
         self.declared.decoration(id, decoration).is_some()
-    }
-
-    /// Such as `lights.list[3].color`. It leaves out the component of a vector.
-    pub fn name_of(&self, root: u32, path: &[u32]) -> String {
-        let (mut name, mut ty) = (self.declared.name(root), self.variable(root).map_or(0, |(_, it)| it.ty));
-        for &index in path {
-            match self.ty(ty) {
-                Ty::Vector(..) => break,
-                Ty::Struct(_) => {
-                    let member = Some(self.declared.member_name(ty, index)).filter(|it| !it.is_empty());
-                    name += if name.is_empty() && member.is_some() { "" } else { "." };
-                    name += &member.unwrap_or_else(|| format!("_m{index}"));
-                }
-                _ => name += &format!("[{index}]"),
-            }
-            ty = self.part(ty, index).unwrap_or(0);
-        }
-        if name.starts_with(|first: char| first != '.' && first != '[') { name } else { format!("_{root}{name}") }
     }
 }
 

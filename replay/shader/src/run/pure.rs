@@ -3,7 +3,7 @@
 use super::program::{Program, Ty};
 use super::value::{Number, Raw, State, Value, state_after};
 use super::{Result, arithmetic, glsl, malformed};
-use spirv::{GlslStd450Op, Op};
+use spirv::{FPRoundingMode, GlslStd450Op, Op, StorageClass};
 
 pub const UNSUPPORTED: &str = "Framelight's debugger does not support it";
 
@@ -57,7 +57,7 @@ pub fn compute(program: &Program, op: Op, ty: u32, operands: &[Value], literals:
             Value::Composite(literals.iter().map(|index| all.get(*index as usize).unwrap_or(&unset).clone()).collect())
         }
         Op::VectorExtractDynamic => match operand(0)?.parts().get(operand(1)?.number()?.bits as usize) {
-            Some(part) => part.clone(),
+            Some(part) => part.clone().chosen_by(operand(1)?.number()?),
             None => program.zeros(ty, State::Unset)?,
         },
         Op::VectorInsertDynamic => {
@@ -70,7 +70,8 @@ pub fn compute(program: &Program, op: Op, ty: u32, operands: &[Value], literals:
         Op::Select => {
             let choose = |condition: &Value, index: Option<usize>| {
                 let chosen = operand(if condition.number()?.is_true() { 1 } else { 2 })?;
-                index.map_or(Some(chosen), |index| chosen.parts().get(index)).cloned().ok_or_else(malformed)
+                let chosen = index.map_or(Some(chosen), |index| chosen.parts().get(index)).ok_or_else(malformed)?;
+                Result::<_>::Ok(chosen.clone().chosen_by(condition.number()?))
             };
             match operand(0)? {
                 Value::Composite(conditions) => Value::Composite(
@@ -102,6 +103,39 @@ pub fn extended(program: &Program, op: GlslStd450Op, ty: u32, operands: &[Value]
     on_numbers(program, ty, operands, |_, it| glsl::component(op, it), |_, it| glsl::whole(op, it))
 }
 
+/// The instructions of SPV_AMD_shader_trinary_minmax: the least, the greatest and the middle, of three kinds of number.
+pub fn of_three(program: &Program, number: u32, ty: u32, operands: &[Value]) -> Result<Value> {
+    use GlslStd450Op::*;
+    let component = |_: u32, [a, b, c, _]: [Number; 4]| {
+        let [min, max] = [[FMin, FMax], [UMin, UMax], [SMin, SMax]][number.checked_sub(1)? as usize % 3];
+        let of = |op, x: Number, y| Some(Number::new(x.scalar, glsl::component(op, [x, y, y, y])?, x.state));
+        let result = match number {
+            1..=3 => of(min, of(min, a, b)?, c),
+            4..=6 => of(max, of(max, a, b)?, c),
+            7..=9 => of(max, of(min, a, b)?, of(min, of(max, a, b)?, c)?),
+            _ => None,
+        };
+        result.map(|it| Raw::Bits(it.bits))
+    };
+    on_numbers(program, ty, operands, component, |_, _| None)
+}
+
+/// Redoes a conversion between floats that was to round towards zero, up or down.
+pub fn round(converted: &Value, exact: &Value, mode: FPRoundingMode) -> Value {
+    let redo = |(mut number, exact): (Number, Number)| {
+        let is_outward = match mode {
+            FPRoundingMode::RTE => return Value::Number(number),
+            FPRoundingMode::RTZ => false,
+            mode => (mode == FPRoundingMode::RTP) == (exact.float() > 0.0),
+        };
+        let (own, exact) = (number.float().abs(), exact.float().abs());
+        number.bits = number.bits + u64::from(is_outward && own < exact) - u64::from(!is_outward && own > exact);
+        Value::Number(number)
+    };
+    let mut parts: Vec<_> = converted.numbers().into_iter().zip(exact.numbers()).map(redo).collect();
+    if parts.len() == 1 { parts.remove(0) } else { Value::Composite(parts) }
+}
+
 /// Each of the two is given the width of the result's first scalar, and answers only for the instructions that it knows.
 fn on_numbers(
     program: &Program,
@@ -112,9 +146,12 @@ fn on_numbers(
 ) -> Result<Value> {
     let operands: Vec<_> = operands.iter().map(Value::numbers).collect();
     let filler = *operands.first().and_then(|first| first.first()).ok_or(UNSUPPORTED)?;
-    let mut types = std::iter::successors(Some(ty), |ty| program.part(*ty, 0).ok());
-    let width =
-        types.find_map(|it| if let Ty::Scalar(it) = program.ty(it) { Some(8 * it.bytes) } else { None }).unwrap_or(64);
+    let width = match (program.scalar_of(ty), program.ty(ty)) {
+        (Some(scalar), _) => 8 * scalar.bytes,
+        (_, Ty::Pointer(StorageClass::PhysicalStorageBuffer, _)) => 64,
+        // It gives something other than numbers, or nothing.
+        _ => return Err(UNSUPPORTED.into()),
+    };
     if let Some(results) = whole(width, &operands) {
         return program.build_from(ty, results, state_after(operands.iter().flatten()));
     }

@@ -2,20 +2,40 @@
 
 use super::atomics::combine;
 use super::machine::Machine;
+use super::program::Program;
 use super::pure::UNSUPPORTED;
 use super::value::{Number, Raw, State, Value, state_after};
-use super::{Result, malformed};
+use super::{Coarse, Result, malformed};
 use crate::{Instruction, ScalarKind};
-use spirv::{GroupOperation, Op};
+use spirv::{BuiltIn, Decoration, GroupOperation, Op};
 
 pub fn is_derivative(op: Op) -> bool {
     (Op::DPdx as u32..=Op::FwidthCoarse as u32).contains(&(op as u32))
 }
 
+pub fn is_fine(op: Op) -> bool {
+    matches!(op, Op::DPdxFine | Op::DPdyFine | Op::FwidthFine)
+}
+
+pub fn is_of_quad(op: Op) -> bool {
+    use Op::*;
+    matches!(op, GroupNonUniformQuadBroadcast | GroupNonUniformQuadSwap)
+        || matches!(op, GroupNonUniformQuadAllKHR | GroupNonUniformQuadAnyKHR)
+}
+
+/// Whether a variable says where in its subgroup an invocation is.
+pub fn is_place_in_subgroup(program: &Program, variable: u32) -> bool {
+    use BuiltIn::*;
+    let which = program.declared.decoration(variable, Decoration::BuiltIn).and_then(BuiltIn::from_u32);
+    matches!(which, Some(SubgroupLocalInvocationId | SubgroupEqMask | SubgroupLtMask))
+        || matches!(which, Some(SubgroupLeMask | SubgroupGeMask | SubgroupGtMask))
+}
+
 pub fn is_of_subgroup(op: Op) -> bool {
     use Op::*;
     (GroupNonUniformElect as u32..=GroupNonUniformQuadSwap as u32).contains(&(op as u32))
-        || matches!(op, GroupNonUniformRotateKHR | GroupNonUniformQuadAllKHR | GroupNonUniformQuadAnyKHR)
+        || matches!(op, GroupNonUniformRotateKHR | GroupNonUniformPartitionEXT)
+        || is_of_quad(op)
         || is_of_first_extensions(op)
 }
 
@@ -43,9 +63,14 @@ fn identity(op: Op, like: Number) -> Raw {
 }
 
 impl Machine<'_> {
-    /// A coarse one is taken as a fine one, which the spec allows.
     pub(super) fn derivative(&self, op: Op, instruction: &Instruction, quad: &[usize], own: usize) -> Result<Value> {
         let numbers = |corner: usize| Result::<_>::Ok(self.get(quad[corner], instruction.word(2))?.numbers());
+        let is_coarse = match self.launch.coarse {
+            Coarse::None => false,
+            Coarse::Asked => matches!(op, Op::DPdxCoarse | Op::DPdyCoarse | Op::FwidthCoarse),
+            Coarse::Unasked => !is_fine(op),
+        };
+        let own = if is_coarse { 0 } else { own };
         let [left, right, top, bottom] = [own & 2, own | 1, own & 1, own | 2].map(numbers);
         let change = |from: Vec<Number>, to: Vec<Number>| {
             from.into_iter()
@@ -73,8 +98,9 @@ impl Machine<'_> {
         lane: usize,
     ) -> Result<Value> {
         use Op::*;
-        let is_vote_of_quad = matches!(op, GroupNonUniformQuadAllKHR | GroupNonUniformQuadAnyKHR);
-        let operands = instruction.rest(if is_of_first_extensions(op) || is_vote_of_quad { 2 } else { 3 });
+        let has_no_scope =
+            matches!(op, GroupNonUniformQuadAllKHR | GroupNonUniformQuadAnyKHR | GroupNonUniformPartitionEXT);
+        let operands = instruction.rest(if is_of_first_extensions(op) || has_no_scope { 2 } else { 3 });
         let (program, ty, size) = (self.program, instruction.word(0), self.subgroup_size());
         let (own, first) = (lane % size, lane - lane % size);
         let operand = |lane, index: usize| self.get(lane, *operands.get(index).ok_or_else(malformed)?);
@@ -96,24 +122,28 @@ impl Machine<'_> {
             )
         };
         let (operation, below) = (operands.first().copied().and_then(GroupOperation::from_u32), (1u128 << own) - 1);
+        let equals = || {
+            let is_equal = |(a, b): (&Number, Number)| {
+                if a.scalar.kind == ScalarKind::Float { a.float() == b.float() } else { a.bits == b.bits }
+            };
+            let mine = operand(lane, 0)?.numbers();
+            let bit = |other: &usize| {
+                Ok(u128::from(mine.iter().zip(operand(*other, 0)?.numbers()).all(is_equal)) << (other % size))
+            };
+            active.iter().map(bit).sum::<Result<u128>>()
+        };
+        let words = |bits: u128| {
+            program.build_from(ty, (0..4).map(|word| Raw::Bits((bits >> (32 * word)) as u64)), State::Defined)
+        };
         match op {
             GroupNonUniformElect => result((active.first() == Some(&lane)).into()),
             GroupNonUniformAll | SubgroupAllKHR => result((ballot()? == present).into()),
             GroupNonUniformAny | SubgroupAnyKHR => result((ballot()? != 0).into()),
             GroupNonUniformQuadAllKHR => result(((ballot()? ^ present) >> (own & !3) & 15 == 0).into()),
             GroupNonUniformQuadAnyKHR => result((ballot()? >> (own & !3) & 15 != 0).into()),
-            GroupNonUniformAllEqual | SubgroupAllEqualKHR => {
-                let is_equal = |(a, b): (&Number, Number)| {
-                    if a.scalar.kind == ScalarKind::Float { a.float() == b.float() } else { a.bits == b.bits }
-                };
-                let (mine, all) = (operand(lane, 0)?.numbers(), active.iter().map(|other| operand(*other, 0)));
-                let all = all.collect::<Result<Vec<_>>>()?;
-                result(all.iter().all(|other| mine.iter().zip(other.numbers()).all(is_equal)).into())
-            }
-            GroupNonUniformBallot | SubgroupBallotKHR => {
-                let bits = ballot()?;
-                program.build_from(ty, (0..4).map(|word| Raw::Bits((bits >> (32 * word)) as u64)), State::Defined)
-            }
+            GroupNonUniformAllEqual | SubgroupAllEqualKHR => result((equals()? == present).into()),
+            GroupNonUniformPartitionEXT => words(equals()? | 1 << own),
+            GroupNonUniformBallot | SubgroupBallotKHR => words(ballot()?),
             GroupNonUniformInverseBallot => result((mask(0)? >> own & 1 == 1).into()),
             GroupNonUniformBallotBitExtract => result((mask(0)? >> (whole(1)? % 128) & 1 == 1).into()),
             GroupNonUniformBallotFindLSB => result(u64::from(mask(0)?.trailing_zeros()).into()),
@@ -139,11 +169,16 @@ impl Machine<'_> {
             }
             _ => {
                 let cluster = if operation == Some(GroupOperation::ClusteredReduce) { whole(2)?.max(1) } else { size };
-                let counts = |other: &&usize| match operation {
-                    Some(GroupOperation::InclusiveScan) => **other <= lane,
-                    Some(GroupOperation::ExclusiveScan) => **other < lane,
-                    _ => **other % size / cluster == own / cluster,
+                let counted = match operation.ok_or(UNSUPPORTED)? {
+                    GroupOperation::Reduce | GroupOperation::ClusteredReduce => u128::MAX,
+                    GroupOperation::InclusiveScan => below << 1 | 1,
+                    GroupOperation::ExclusiveScan => below,
+                    GroupOperation::PartitionedReduceEXT => mask(2)?,
+                    GroupOperation::PartitionedInclusiveScanEXT => mask(2)? & (below << 1 | 1),
+                    GroupOperation::PartitionedExclusiveScanEXT => mask(2)? & below,
                 };
+                let counts =
+                    |other: &&usize| counted >> (*other % size) & 1 == 1 && *other % size / cluster == own / cluster;
                 let mut sums = operand(lane, 1)?.numbers();
                 sums.iter_mut().for_each(|sum| *sum = Number::new(sum.scalar, identity(op, *sum), State::Defined));
                 for other in active.iter().filter(counts) {

@@ -85,6 +85,18 @@ impl Number {
         Self::new(self.scalar, number.into(), self.state).float()
     }
 
+    /// Makes a denormal float a zero of its sign.
+    pub fn flush(&mut self) {
+        let least = match self.scalar.bytes {
+            2 => half::f16::MIN_POSITIVE.into(),
+            4 => f32::MIN_POSITIVE.into(),
+            _ => f64::MIN_POSITIVE,
+        };
+        if self.scalar.kind == ScalarKind::Float && self.float().abs() < least {
+            self.bits &= 1 << (self.width() - 1);
+        }
+    }
+
     pub fn is_true(self) -> bool {
         self.bits != 0
     }
@@ -115,6 +127,8 @@ pub struct Pointer {
     /// What it points to.
     pub ty: u32,
     pub span: Option<Span>,
+    /// It counts bytes from where `path` leads, and so has no name of its own.
+    pub is_raw: bool,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -133,7 +147,7 @@ pub enum Value {
 impl Value {
     pub fn address(ty: u32, offset: u64) -> Self {
         let span = Span { memory: Memory::Addressed, offset, matrix_stride: 0, is_row_major: false };
-        Self::Pointer(Box::new(Pointer { root: 0, path: Vec::new(), ty, span: Some(span) }))
+        Self::Pointer(Box::new(Pointer { root: 0, path: Vec::new(), ty, span: Some(span), is_raw: false }))
     }
 
     pub fn number(&self) -> Result<Number> {
@@ -160,6 +174,22 @@ impl Value {
             }
             _ => Vec::new(),
         }
+    }
+
+    pub fn change_numbers(&mut self, change: &impl Fn(&mut Number)) {
+        match self {
+            Self::Number(number) => change(number),
+            Self::Composite(parts) => parts.iter_mut().for_each(|part| part.change_numbers(change)),
+            _ => {}
+        }
+    }
+
+    /// As a result that this number has chosen.
+    pub fn chosen_by(mut self, chooser: Number) -> Self {
+        if chooser.state != State::Defined {
+            self.change_numbers(&|number| number.state = number.state.max(State::Tainted));
+        }
+        self
     }
 
     pub fn at(&self, path: &[u32]) -> Option<&Value> {

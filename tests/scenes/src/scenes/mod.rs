@@ -52,6 +52,7 @@ mod shader_objects;
 mod shadow;
 mod shortcuts;
 mod stack;
+mod storing;
 mod stream_out;
 mod subpasses;
 mod threads;
@@ -153,6 +154,7 @@ pub const SPECIAL: &[(&str, Scene)] = &[
     ("random-stacks", random_stacks::run),
     ("interpolated", interpolated::run),
     ("instructions", instructions::run),
+    ("storing", storing::run),
     ("clock", unverifiable::clock),
     ("costs", costs::run),
     ("layered", layered::run),

@@ -24,6 +24,7 @@ impl Reader<'_, '_> {
             Memory::PushConstants => (Bytes::Inline(self.bound.push_constants), offset),
             Memory::Bound(slot) => (self.bound.textures.bytes(slot), offset),
             Memory::Addressed => (self.addressed(offset), 0),
+            Memory::Shared => return Ok(false),
         };
         bytes.fill(0);
         if offset.checked_add(bytes.len() as u64).is_none_or(|end| end > source.size()) {

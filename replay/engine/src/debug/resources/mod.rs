@@ -12,6 +12,7 @@ use crate::error::Result;
 use crate::replay::Replay;
 use framelight_model::Cursor;
 use framelight_model::reads::Textures;
+use framelight_protocol::Job;
 use framelight_shader::Stage;
 use framelight_shader::patch::Slot;
 use framelight_shader::run::{ImageArguments, ImageOperation, ImageResult, Memory, Resources};
@@ -45,20 +46,22 @@ impl<'c> Bound<'c> {
     }
 
     /// The replay is just before the event, and stays there.
-    pub fn on<'a>(&'a mut self, replay: &'a mut Replay) -> impl Resources + use<'a, 'c> {
-        Reader { bound: self, replay, is_ready: false }
+    pub fn on<'a>(&'a mut self, replay: &'a mut Replay, job: &'a dyn Job) -> impl Resources + use<'a, 'c> {
+        Reader { bound: self, replay, job, is_ready: false }
     }
 }
 
 struct Reader<'a, 'c> {
     bound: &'a mut Bound<'c>,
     replay: &'a mut Replay,
+    job: &'a dyn Job,
     is_ready: bool,
 }
 
 impl Reader<'_, '_> {
     /// Lets the replay take work of the engine's own, with the host's last writes made.
     fn get_ready(&mut self) -> Result<()> {
+        self.job.check_cancelled()?;
         if !self.is_ready && self.replay.position() == self.bound.event {
             self.replay.load_for(self.bound.event)?;
         }

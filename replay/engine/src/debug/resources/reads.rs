@@ -4,7 +4,7 @@ use super::{Bound, Reader};
 use crate::error::Result;
 use crate::history::texels;
 use crate::replay::Replay;
-use framelight_protocol::Read;
+use framelight_protocol::{Job, Read};
 use framelight_schema::Struct;
 use framelight_shader::ScalarKind;
 use framelight_shader::patch::{Detail, LoggedRead, ReadKind, Slot, axes_of};
@@ -41,9 +41,10 @@ impl Bound<'_> {
     pub fn reads(
         &mut self,
         replay: &mut Replay,
+        job: &dyn Job,
         operations: &[(u32, ImageOperation, ImageArguments, ImageResult)],
     ) -> Result<Vec<(u32, Read)>> {
-        let mut reader = Reader { bound: self, replay, is_ready: false };
+        let mut reader = Reader { bound: self, replay, job, is_ready: false };
         let (mut steps, mut reads) = (Vec::new(), Vec::new());
         for (step, operation, arguments, result) in operations.iter().filter(|it| !it.1.is_query()).take(MOST_READS) {
             let logged = logged(operation, arguments, reader.detail(operation, arguments)?, &result.bits);
