@@ -54,6 +54,13 @@ impl<'a> Instruction<'a> {
     }
 }
 
+/// A string as an instruction holds it.
+pub(crate) fn literal(text: &str) -> Vec<u32> {
+    let mut bytes = text.as_bytes().to_vec();
+    bytes.resize(bytes.len() / 4 * 4 + 4, 0);
+    bytes.as_chunks().0.iter().map(|word| u32::from_le_bytes(*word)).collect()
+}
+
 /// The instructions of a whole module, up to the first that is malformed.
 pub fn instructions(words: &[u32]) -> impl Iterator<Item = Instruction<'_>> + Clone {
     let at = |offset: usize| {

@@ -1,5 +1,6 @@
 //! Makes a compiler's output stand where the original did.
 
+use crate::module::literal;
 use crate::{HEADER_WORDS, Instruction, Module};
 use spirv::{Decoration, Op, StorageClass};
 use std::collections::HashSet;
@@ -42,10 +43,4 @@ fn rewrite(module: &Module, operands: impl Fn(&Instruction<'_>) -> Option<Vec<u3
         words.extend(operands);
     }
     Module::from_words(words).expect("each instruction states its own length")
-}
-
-fn literal(text: &str) -> Vec<u32> {
-    let mut bytes = text.as_bytes().to_vec();
-    bytes.resize(bytes.len() / 4 * 4 + 4, 0);
-    bytes.as_chunks().0.iter().map(|word| u32::from_le_bytes(*word)).collect()
 }

@@ -1,6 +1,7 @@
 //! GLSL and HLSL, by running `glslangValidator`.
 
 use super::{Compiled, Diagnostic, finish};
+use crate::map::Text;
 use crate::{EntryPoint, Module, SourceFile, Stage};
 use spirv::Op;
 use std::path::{Component, Path, PathBuf};
@@ -50,6 +51,14 @@ pub(super) fn compile(
     let output = run(&arguments, tree.root.path()).ok_or_else(|| vec![Diagnostic::error(MISSING)])?.map_err(failed)?;
     let log = [output.stdout, output.stderr].map(|bytes| String::from_utf8_lossy(&bytes).into_owned()).join("\n");
     let mut diagnostics: Vec<_> = log.lines().filter_map(|line| tree.diagnostic(line)).collect();
+    let texts: Vec<_> = files.iter().map(|file| (&file.name, Text::new(&file.name, &file.text))).collect();
+    for (name, number) in diagnostics.iter_mut().filter_map(|it| it.place.as_mut()) {
+        // After a `#line`, glslang gives that directive's numbering, and its file's name or number.
+        let known_as = if name.parse::<u32>().is_ok() { &files[0].name } else { &*name };
+        let place =
+            texts.iter().find_map(|(own, text)| Some((own.to_string(), text.line_known_as(known_as, *number)?)));
+        place.into_iter().for_each(|place| (*name, *number) = place);
+    }
     // The linker's complaints only follow from an error at a line.
     if diagnostics.iter().any(|it| it.place.is_some() && !it.is_warning) {
         diagnostics.retain(|it| it.place.is_some());
