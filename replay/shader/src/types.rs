@@ -1,7 +1,7 @@
 //! Types, with the layout that their decorations give them.
 
 use crate::{Instruction, Module};
-use spirv::{Decoration, Dim, Op, StorageClass};
+use spirv::{BuiltIn, Decoration, Dim, Op, StorageClass};
 use std::collections::HashMap;
 use std::fmt;
 use std::sync::Arc;
@@ -167,6 +167,8 @@ pub(crate) struct Declarations {
     /// Each with its depth.
     types: HashMap<u32, (Arc<Type>, u32)>,
     pointees: HashMap<u32, u32>,
+    /// Of global variables.
+    classes: HashMap<u32, StorageClass>,
     /// Of arrays.
     elements: HashMap<u32, u32>,
     /// The bits of scalar constants, specialised.
@@ -189,6 +191,7 @@ impl Declarations {
                 Op::MemberDecorate => decorate((word(0), Some(word(1))), 2),
                 Op::Name => _ = this.names.insert((word(0), None), instruction.string(1)),
                 Op::MemberName => _ = this.names.insert((word(0), Some(word(1))), instruction.string(2)),
+                Op::Variable => this.classes.extend(StorageClass::from_u32(word(2)).map(|class| (word(1), class))),
                 _ if op.is_constant() => this.declare_constant(op, &instruction, specialization),
                 _ if op.is_type() => this.declare_type(op, &instruction),
                 _ => {}
@@ -199,6 +202,25 @@ impl Declarations {
 
     pub fn name(&self, id: u32) -> String {
         self.names.get(&(id, None)).cloned().unwrap_or_default()
+    }
+
+    /// What to call a global variable that has no `OpName`: its place in the pipeline tells more than its id.
+    pub fn stand_in(&self, id: u32) -> Option<String> {
+        let class = self.classes.get(&id).filter(|_| !self.names.contains_key(&(id, None)))?;
+        let number = |decoration| self.decoration(id, decoration);
+        if let Some(built_in) = number(Decoration::BuiltIn).and_then(BuiltIn::from_u32) {
+            return Some(crate::map::glsl_name(built_in));
+        }
+        let varying = |side: &str| {
+            let rest = [Decoration::Component, Decoration::Index].into_iter().filter_map(number).filter(|it| *it > 0);
+            Some(rest.fold(format!("{side}_{}", number(Decoration::Location)?), |name, it| format!("{name}_{it}")))
+        };
+        match class {
+            StorageClass::Input => varying("in"),
+            StorageClass::Output => varying("out"),
+            StorageClass::PushConstant => Some("push_constants".into()),
+            _ => Some(format!("set{}_binding{}", number(Decoration::DescriptorSet)?, number(Decoration::Binding)?)),
+        }
     }
 
     /// A decoration's first operand, or 0 if it has none.

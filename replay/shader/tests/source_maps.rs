@@ -1,6 +1,7 @@
 //! Compiles shaders with glslang, spirv-opt and naga, and checks their maps against the text that went in.
 
 use framelight_shader::map::{Scope, SourceMap};
+use framelight_shader::spirv::Op;
 use framelight_shader::{EntryPoint, Module, SourceFile};
 use std::collections::BTreeSet;
 use std::process::Command;
@@ -202,6 +203,37 @@ fn each_decompiled_statement_has_its_own_instructions() {
         let factor = statement.rsplit_once(" * ").unwrap().1.trim_end_matches(';');
         assert!(locals(&map, 0, line).contains(&factor), "{factor} in {text}");
     }
+}
+
+#[test]
+fn what_has_no_name_is_decompiled_under_its_place_in_the_pipeline() {
+    let module = compile(GLSL, &[], &["--strip-debug"]);
+    let (text, map) = module.map_decompiled(&entry(&module)).unwrap();
+    for (declaration, name) in
+        [("in vec2 in_0;", "in_0"), ("out vec4 out_0;", "out_0"), ("} push_constants;", "push_constants")]
+    {
+        assert!(text.contains(declaration) && map.variables.iter().any(|it| it.name == name), "{name} in {text}");
+    }
+}
+
+#[test]
+fn members_are_named_by_the_debug_information_once_their_own_names_are_stripped() {
+    let text = "#version 450
+        struct Light { vec3 tint; float power; };
+        layout(binding = 0) uniform Lights { Light lights[2]; float gain; };
+        struct Sum { vec3 total; int count; };
+        layout(location = 0) out vec4 colour;
+        void main() {
+            Sum sum = Sum(lights[1].tint * gain, 1);
+            colour = vec4(sum.total, sum.count);
+        }";
+    let module = compile(text, &["-gVS"], &[]);
+    let kept = module.instructions().filter(|it| !matches!(it.op, Some(Op::Name | Op::MemberName)));
+    let words = module.words()[..5].iter().chain(kept.flat_map(|it| &module.words()[it.offset..it.end()]));
+    let map = map(&Module::from_words(words.copied().collect()).unwrap());
+    let structs = BTreeSet::from_iter(map.member_names.values().map(|names| names.join(" ")));
+    assert_eq!(Vec::from_iter(structs), ["lights gain", "tint power", "total count"]);
+    assert_eq!(BTreeSet::from_iter(map.variables.iter().map(|it| &*it.name)), ["", "colour", "sum"].into());
 }
 
 #[test]

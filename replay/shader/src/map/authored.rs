@@ -3,9 +3,9 @@
 use super::outline::{self, Function, Outline};
 use super::scopes::{Key, Scopes, function_name};
 use super::text::Text;
-use super::{Place, Scope, SourceMap, Spot, blocks, wgsl};
+use super::{Place, Scope, SourceMap, Spot, blocks, members, wgsl};
 use crate::{EntryPoint, Generator, Instruction, Module, SourceFile};
-use spirv::{NonsemanticShaderDebuginfo100Op as DebugOp, Op, StorageClass};
+use spirv::{NonsemanticShaderDebuginfo100Op as DebugOp, Op};
 use std::collections::{HashMap, HashSet};
 
 impl Module {
@@ -28,6 +28,7 @@ impl Module {
         if self.generator() == Generator::Naga {
             wgsl::unwrap_globals(&mut map, &outline);
         }
+        members::name(&mut map, &outline, &functions);
         blocks::add(&mut map, &functions, &texts);
         map
     }
@@ -63,16 +64,13 @@ impl<'a> Reader<'a> {
         for global in outline.globals(entry) {
             let id = global.word(1);
             let is_block = outline.block_of(global).is_some();
-            let is_anonymous = is_block && outline.names.get(&id).is_some_and(String::is_empty);
-            let debug_name = described.get(&id).map(|name| outline.string(*name)).filter(|name| !name.is_empty());
-            let located = outline.locations.get(&id).map(|location| {
-                let is_input = global.word(2) == StorageClass::Input as u32;
-                format!("{}_{location}", if is_input { "in" } else { "out" })
-            });
+            let debug_name = described.get(&id).map(|name| outline.string(*name));
+            let is_anonymous = is_block && outline.names.get(&id).or(debug_name.as_ref()).is_some_and(String::is_empty);
             let name = debug_name
+                .filter(|name| !name.is_empty())
                 .or_else(|| outline.name(id).map(String::from))
                 .or_else(|| outline.built_ins.get(&(id, None)).copied().map(outline::glsl_name));
-            let name = name.or(located).unwrap_or_else(|| format!("_{id}"));
+            let name = name.or_else(|| outline.stand_ins.get(&id).cloned()).unwrap_or_else(|| format!("_{id}"));
             self.map.add_global(if is_anonymous { String::new() } else { name }, id);
         }
     }

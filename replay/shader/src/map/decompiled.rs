@@ -8,7 +8,7 @@ use crate::{EntryPoint, HEADER_WORDS, Instruction, Module};
 use spirv::{Op, StorageClass};
 use std::collections::HashMap;
 
-/// The module with a line for each instruction, and none of its own.
+/// The module with a line for each instruction, and none of its own; and with a name for each input and resource.
 pub(crate) fn numbered(module: &Module, outline: &Outline<'_>) -> Vec<u32> {
     let head = |op: Op, operands: u32| (operands + 1) << 16 | op as u32;
     let mut words = module.words()[..HEADER_WORDS].to_vec();
@@ -25,6 +25,11 @@ pub(crate) fn numbered(module: &Module, outline: &Outline<'_>) -> Vec<u32> {
         words.extend(&module.words()[instruction.offset..instruction.end()]);
         if instruction.op == Some(Op::MemoryModel) {
             words.extend([head(Op::String, 2), file, u32::from(b'x')]);
+            for (&id, name) in outline.stand_ins.iter().filter(|(id, _)| !outline.built_ins.contains_key(&(**id, None)))
+            {
+                let name = crate::module::literal(name);
+                words.extend([head(Op::Name, 1 + name.len() as u32), id].into_iter().chain(name));
+            }
         }
         in_function |= instruction.op == Some(Op::Function);
         previous = instruction.op;

@@ -3,13 +3,14 @@
 mod authored;
 mod blocks;
 pub(crate) mod decompiled;
+mod members;
 mod mismatch;
 mod outline;
 mod scopes;
 mod text;
 mod wgsl;
 
-pub(crate) use outline::Outline;
+pub(crate) use outline::{Outline, glsl_name};
 pub(crate) use text::Text;
 
 use std::collections::HashMap;

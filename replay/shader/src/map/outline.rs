@@ -2,9 +2,10 @@
 
 use super::{Link, SourceMap, SourceVariable};
 use crate::source::DEBUG_INFO;
+use crate::types::Declarations;
 use crate::{EntryPoint, Instruction, Module};
 use spirv::{BuiltIn, Decoration, NonsemanticShaderDebuginfo100Op as DebugOp, Op};
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 #[derive(Default)]
 pub(crate) struct Outline<'a> {
@@ -12,7 +13,8 @@ pub(crate) struct Outline<'a> {
     pub member_names: HashMap<(u32, u32), String>,
     /// By id, and for a member also by its position.
     pub built_ins: HashMap<(u32, Option<u32>), BuiltIn>,
-    pub locations: HashMap<u32, u32>,
+    /// Names for the global variables that have none.
+    pub stand_ins: BTreeMap<u32, String>,
     /// Strings, imports, types, constants, global variables and debug information, by id.
     pub declarations: HashMap<u32, Instruction<'a>>,
     pub functions: Vec<Function<'a>>,
@@ -47,6 +49,8 @@ impl<'a> Outline<'a> {
                 }
             }
         }
+        let declared = Declarations::read(module, &[]);
+        outline.stand_ins = outline.declarations.keys().filter_map(|&id| Some((id, declared.stand_in(id)?))).collect();
         outline
     }
 
@@ -57,7 +61,6 @@ impl<'a> Outline<'a> {
             Some(Op::Name) => _ = self.names.insert(word(0), instruction.string(1)),
             Some(Op::MemberName) => _ = self.member_names.insert((word(0), word(1)), instruction.string(2)),
             Some(Op::Decorate) if word(1) == Decoration::BuiltIn as u32 => built_in((word(0), None), word(2)),
-            Some(Op::Decorate) if word(1) == Decoration::Location as u32 => _ = self.locations.insert(word(0), word(2)),
             Some(Op::MemberDecorate) if word(2) == Decoration::BuiltIn as u32 => {
                 built_in((word(0), Some(word(1))), word(3))
             }
