@@ -43,6 +43,14 @@ pub(super) fn misfits(original: &Capture, edited: &Capture, shader: ShaderId) ->
 impl Faults {
     fn of(capture: &Capture, shader: ShaderId) -> Self {
         let mut faults = Self::default();
+        let modules = capture.shaders()[shader as usize].code.iter();
+        for (name, needs) in modules.flat_map(|(module, _)| super::features::lacking(capture, module)) {
+            let fault = format!(
+                "needs {}, which the program did not enable; do without it, or enable that and capture again",
+                needs.join(" or ")
+            );
+            faults.add(format!("the shader's use of {name}"), "", fault);
+        }
         for &holder in &capture.shaders()[shader as usize].holders {
             let stages = capture.stages(holder);
             faults.check_neighbours(capture, &stages.iter().collect::<Vec<_>>(), shader);

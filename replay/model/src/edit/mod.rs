@@ -4,6 +4,7 @@
 //! event one that sets it back.
 
 mod addition;
+mod features;
 mod fit;
 mod shader;
 mod state;
