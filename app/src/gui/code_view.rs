@@ -86,10 +86,13 @@ impl CodeView<'_> {
                 _ = painter.circle_filled(centre, 5.0, colors.bad.gamma_multiply(0.5))
             }
             Mark::Breakable => _ = painter.circle_filled(centre, 2.0, colors.weak.gamma_multiply(0.7)),
-            Mark::Filled(color) => _ = painter.circle_filled(centre, 5.0, color),
+            Mark::Filled(color) => {
+                _ = painter.circle_filled(centre, if style.arrow.is_some() { 7.5 } else { 5.0 }, color)
+            }
             Mark::Hollow(color) => _ = painter.circle_stroke(centre, 4.5, (1.5, color)),
         }
         if let Some(color) = style.arrow {
+            let color = if matches!(style.mark, Mark::Filled(_)) { colors.sunken } else { color };
             widgets::paint_icon(painter, centre, Icon::ArrowRight, color);
         }
         let number_at = rect.right_center() - vec2(6.0, 0.0);

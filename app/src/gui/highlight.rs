@@ -14,6 +14,9 @@ const TYPES: &str = "array atomic bool double f16 f32 f64 float half i32 int ptr
 const SIZED_TYPES: &str = "vec ivec uvec bvec dvec mat dmat float half int uint bool sampler isampler usampler image \
     iimage uimage texture Texture RWTexture";
 
+/// In bytes. A minified shader or a table of constants may be one line, too long to colour for each picture.
+const LONGEST_LINE: usize = 4000;
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Token {
     Plain,
@@ -55,7 +58,15 @@ impl Source {
 
     pub fn layout(&self, line: usize, colors: &Colors) -> LayoutJob {
         let mut job = LayoutJob::default();
-        append_line(&mut job, self.line(line), self.lines[line].1, colors);
+        let (shown, rest) = self.line(line).split_at(self.line(line).floor_char_boundary(LONGEST_LINE));
+        append_line(&mut job, shown, self.lines[line].1, colors);
+        if !rest.is_empty() {
+            job.append(
+                &format!(" … and {} bytes", rest.len()),
+                0.0,
+                TextFormat::simple(theme::code_font(), colors.weak),
+            );
+        }
         job
     }
 }

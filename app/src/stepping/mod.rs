@@ -8,7 +8,7 @@ mod state;
 mod tests;
 pub mod text;
 
-pub use breakpoints::{Breakpoint, breakable_from};
+pub use breakpoints::{Breakpoint, breakable_from, moved};
 pub use expression::{Expression, ExpressionError};
 pub use motion::{Direction, Motion, Stop};
 pub use state::{Frame, Stepper, Visible};

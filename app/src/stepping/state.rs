@@ -116,7 +116,8 @@ impl<R: Deref<Target = Recording>> Stepper<R> {
         self.innermost_first(depth).find(|it| it.name == name).map(|it| it.value)
     }
 
-    fn innermost_first(&self, depth: usize) -> impl Iterator<Item = Visible<'_>> {
+    /// As [`Self::visible`], with those that an inner variable of the same name hides.
+    pub fn innermost_first(&self, depth: usize) -> impl Iterator<Item = Visible<'_>> {
         let (frame, scopes) = (self.stack().get(depth).copied(), &self.recording.scopes);
         let locals = frame.and_then(|frame| self.locals.get(frame.call as usize)).map_or(&[][..], Vec::as_slice);
         let around = successors(frame.map(|frame| frame.scope), |scope| *scopes.get(*scope as usize)?);

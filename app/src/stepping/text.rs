@@ -9,7 +9,7 @@ pub fn data(value: &Data, room: usize) -> String {
     text
 }
 
-/// As [`data`], with about four digits of each float.
+/// As [`data`], with about four digits of each float, and one word for a list of which nothing is defined.
 pub fn rounded(value: &Data, room: usize) -> String {
     fn round(value: &Data, room: usize) -> Data {
         let digits = |number: f64| match number.abs() {
@@ -19,6 +19,9 @@ pub fn rounded(value: &Data, room: usize) -> String {
         match value {
             Data::Float(number) => Data::Double(digits((*number).into())),
             Data::Double(number) => Data::Double(digits(*number)),
+            Data::List(items) if items.first().is_some_and(|_| items.iter().all(|it| *it == Data::Undefined)) => {
+                Data::Undefined
+            }
             Data::List(items) => Data::List(items.iter().take(room).map(|item| round(item, room)).collect()),
             Data::Struct(members) => {
                 Data::Struct(members.iter().map(|(name, member)| (name.clone(), round(member, room))).collect())
@@ -91,6 +94,9 @@ pub fn invocation(start: &Start) -> String {
         }
         Start::Vertex { row, instance, draw, view, .. } => {
             format!("vertex {row}{}{}{}", more("instance", instance), more("draw", Some(draw)), more("view", view))
+        }
+        Start::Thread { ref stage, id: [primitive, turn, instance], .. } if stage.as_deref() == Some("geometry") => {
+            format!("primitive {primitive}{}{}", more("invocation", Some(turn)), more("instance", Some(instance)))
         }
         Start::Thread { id: [x, y, z], task: [0, 0, 0], .. } => format!("thread {x},{y},{z}"),
         Start::Thread { id: [x, y, z], task: [i, j, k], .. } => format!("thread {x},{y},{z} of task {i},{j},{k}"),

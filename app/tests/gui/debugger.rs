@@ -1,7 +1,9 @@
-//! From the demo's black orb into its shader.
+//! The debugger: from the demo's black orb into its shader, and in scenes whose shaders are read here by line.
 
 use crate::Gui;
-use egui::{Key, Modifiers, Role};
+use crate::costs::opened;
+use egui::{Event, Key, Modifiers, Role, vec2};
+use egui_kittest::kittest::Queryable as _;
 
 impl Gui {
     /// Ends with the orb's pixel picked in the image that the orb is drawn into.
@@ -11,6 +13,15 @@ impl Gui {
         self.click(&["Image canvas"]);
         self.click(&["Which read", "Scene HDR"]);
         self.sees(&["Written by", "Gold orb"]);
+    }
+
+    fn debug_thread(&mut self, thread: &str) {
+        self.click(&["Event", "Dispatch"]);
+        self.click(&["Debug a thread"]);
+        self.sees(&["Invocation to debug"]);
+        self.fill("Invocation to debug", thread);
+        self.0.key_press(Key::Enter);
+        self.sees(&[&format!("thread {thread},0,0")]);
     }
 
     fn watch(&mut self, expression: &str) {
@@ -79,4 +90,86 @@ fn a_vertex_a_line_and_a_texture_read_lead_in_and_out() {
     gui.click(&[&format!("Source line {blank}")]);
     gui.sees(&[&format!("Line {blank} has no code, so the breakpoint moved")]);
     gui.sees(&["cast_shadow line"]);
+}
+
+#[test]
+fn a_typed_thread_shows_its_alerts_and_stops_where_a_condition_holds() {
+    let home = tempfile::tempdir().unwrap();
+    let mut gui = opened(home.path(), "instructions --variant faults");
+    gui.debug_thread("2");
+    gui.press(Role::Button, "Run to the first NaN");
+    gui.sees(&["Before line 9,"]);
+    gui.sees(&["When this line runs", "NaN"]);
+    gui.0.key_press(Key::F8);
+    gui.sees(&["Before line 10,"]);
+    gui.sees(&["root = NaN, changed"]);
+    gui.click(&["Alerts (3)"]);
+    gui.sees(&["Line 8", "undefined"]);
+
+    // The name is the eleventh to the fourteenth character of its line.
+    let code = gui.sees(&["float root = sqrt"]);
+    let line = gui.0.get_by_label(&code).rect();
+    gui.0.event(Event::PointerMoved(line.left_center() + vec2(line.width() * 12.0 / code.len() as f32, 0.0)));
+    gui.sees(&["Double-click to watch it"]);
+    assert!(gui.texts().contains(&"root = NaN".into()));
+
+    gui.0.get_by_label("Debugger line 10").click_secondary();
+    gui.click(&["Break here if"]);
+    gui.fill("Condition at line 10", "!isnan(root)");
+    gui.0.key_press(Key::F5);
+    gui.sees(&["No condition held"]);
+    gui.fill("Condition at line 10", "isnan(root)");
+    gui.0.key_press_modifiers(Modifiers::CTRL, Key::F5);
+    gui.sees(&["Before line 10,"]);
+}
+
+#[test]
+fn a_result_that_differs_from_the_gpus_is_shown_beside_it() {
+    let home = tempfile::tempdir().unwrap();
+    let mut gui = opened(home.path(), "instructions --variant tickets");
+    gui.debug_thread("5");
+    gui.sees(&["Differs from the GPU"]);
+    gui.sees(&["The GPU gave another words[1280]"]);
+    gui.sees(&["words[1280]", "but the GPU gave"]);
+}
+
+#[test]
+fn a_breakpoint_finds_another_invocation_and_follows_its_line_through_an_edit() {
+    let home = tempfile::tempdir().unwrap();
+    let mut gui = opened(home.path(), "stack");
+    gui.click(&["Event", "elsewhere"]);
+    gui.press(Role::Tab, "Shaders");
+    gui.click(&["flat.frag", "(fragment)"]);
+    gui.sees(&["Source line 15"]);
+    gui.press(Role::Button, "Source line 15");
+    gui.sees(&["Before line 15,"]);
+
+    // The run that is found stops at the line that was sought, and not at the earlier breakpoint.
+    gui.press(Role::Button, "Debugger line 16");
+    gui.sees(&["This invocation does not reach line 16"]);
+    gui.click(&["Find one that does"]);
+    gui.sees(&["Before line 16,"]);
+    gui.sees(&["The fragment is discarded"]);
+
+    // The editor opens at the line that was stopped at, and a key that comes with the last letters applies them too.
+    gui.press(Role::Button, "Edit this shader");
+    gui.sees(&["Shader source"]);
+    gui.0.run_steps(3);
+    gui.0.key_press(Key::End);
+    gui.0.key_press(Key::Enter);
+    gui.0.run_steps(2);
+    let key =
+        Event::Key { key: Key::Enter, physical_key: None, pressed: true, repeat: false, modifiers: Modifiers::COMMAND };
+    gui.0.input_mut().events.extend([Event::Text("// é".into()), key]);
+    gui.sees(&["Applied"]);
+    assert!(gui.shader_text().contains("discard;\n        // é\n"));
+
+    gui.replace_in_shader("void main", "\n\nvoid main");
+    gui.press(Role::Button, "Apply");
+    gui.press(Role::Tab, "Debugger");
+    gui.sees(&["Before line 17,"]);
+    gui.0.key_press(Key::F5);
+    gui.sees(&["Before line 18,"]);
+    gui.click(&["pixel ", ","]);
+    gui.sees(&["History entry", "discarded"]);
 }

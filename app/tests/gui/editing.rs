@@ -6,14 +6,17 @@ use egui::{Key, Modifiers, Role};
 use egui_kittest::kittest::{NodeT as _, Queryable as _};
 
 impl Gui {
-    /// Types the editor's text again, with one part replaced.
-    pub fn replace_in_shader(&mut self, old: &str, new: &str) {
+    pub fn shader_text(&mut self) -> String {
         self.sees(&["Shader source"]);
         self.0.run_steps(2);
-        let field = self.0.get_by_role_and_label(Role::MultilineTextInput, "Shader source");
-        let text = field.accesskit_node().value().unwrap();
+        self.0.get_by_role_and_label(Role::MultilineTextInput, "Shader source").accesskit_node().value().unwrap()
+    }
+
+    /// Types the editor's text again, with one part replaced.
+    pub fn replace_in_shader(&mut self, old: &str, new: &str) {
+        let text = self.shader_text();
         assert!(text.contains(old), "{old} is not in {text}");
-        field.focus();
+        self.0.get_by_role_and_label(Role::MultilineTextInput, "Shader source").focus();
         self.0.run_steps(2);
         self.0.key_press_modifiers(Modifiers::COMMAND, Key::A);
         self.0.event(egui::Event::Paste(text.replace(old, new)));

@@ -2,8 +2,8 @@
 
 use super::selection::Awaiting;
 use super::{Document, Navigation, Query};
-use crate::stepping::{Breakpoint, breakable_from};
-use framelight_protocol::{At, Invocation, Line, Request, ShaderId, Source, Start, Trace};
+use crate::stepping::{Breakpoint, breakable_from, moved};
+use framelight_protocol::{At, Invocation, Line, Request, ShaderId, Source, SourceFile, Start, Trace};
 use std::cell::{Cell, RefCell, RefMut};
 use std::collections::{BTreeMap, HashMap};
 
@@ -14,7 +14,9 @@ pub type Conditions = BTreeMap<Line, String>;
 pub struct Debugging {
     pub trace: Query<Trace>,
     pub wanted: Option<(At, Start)>,
-    /// The line to stop at once the trace is there.
+    /// The line to stop at in the run that a panel is about to ask for.
+    pub next_goal: Cell<Option<Line>>,
+    /// That line, once the run has been asked for. Any sooner, the run that is still open would take it.
     pub goal: Cell<Option<Line>>,
     /// Whether the fields that choose an invocation are shown above a run.
     pub is_choosing: Cell<bool>,
@@ -23,6 +25,8 @@ pub struct Debugging {
     /// Why the last breakpoint is not where it was wanted.
     pub remark: RefCell<Option<String>>,
     breakpoints: RefCell<HashMap<ShaderId, Conditions>>,
+    /// The text that each shader's breakpoints are lines of.
+    texts: RefCell<HashMap<ShaderId, Vec<SourceFile>>>,
 }
 
 impl Debugging {
@@ -44,7 +48,21 @@ impl Debugging {
             None => Some(format!("This shader has no code from line {number} on. Choose a line with a dot.")),
         });
         conditions.entry(line?).or_default();
+        self.texts.borrow_mut().insert(source.shader, source.files.clone());
         line
+    }
+
+    /// Keeps breakpoints on their code when an edit or a revert moves it.
+    fn follow(&self, source: &Source) {
+        let mut texts = self.texts.borrow_mut();
+        let old = texts.get_mut(&source.shader).filter(|old| **old != source.files && !source.breakable.is_empty());
+        let Some(old) = old else { return };
+        let mut conditions = self.conditions(source.shader);
+        let place = |line| breakable_from(&source.breakable, moved(line, old, &source.files));
+        let all = std::mem::take(&mut *conditions).into_iter();
+        conditions.extend(all.filter_map(|(line, condition)| Some((place(line)?, condition))));
+        old.clone_from(&source.files);
+        self.remark.take();
     }
 
     /// One whose condition does not parse always stops.
@@ -70,7 +88,7 @@ impl Document {
 
     /// The way to stop at a line: in the run that is open if that reaches it, else for the picked pixel, else in any.
     pub fn debug_line(&self, shader: ShaderId, line: Line) -> Navigation {
-        self.debugging.goal.set(Some(line));
+        self.debugging.next_goal.set(Some(line));
         let open = self.debugging.trace.current().filter(|trace| {
             (trace.source.shader, trace.at.frame) == (shader, self.selection.frame)
                 && self.selection.event.is_none_or(|event| event == trace.at.event)
@@ -86,7 +104,8 @@ impl Document {
     }
 
     pub(super) fn ask_about_debugging(&mut self) {
-        let Debugging { trace, wanted, .. } = &mut self.debugging;
+        let Debugging { trace, wanted, next_goal, goal, .. } = &mut self.debugging;
+        goal.set(next_goal.take().or(goal.get()));
         let request = |(at, start)| Request::Debug { at, start };
         trace.want(&mut self.client, wanted.clone().map(request));
         // What a search found is held on to, so that an edit of the shader runs the same invocation again.
@@ -97,5 +116,8 @@ impl Document {
                 self.selection.select(found.at.event, Awaiting::Targets);
             }
         }
+        let traced = self.debugging.trace.current().map(|trace| &trace.source);
+        let listed = self.source.current().filter(|source| traced.is_none_or(|it| it.shader != source.shader));
+        traced.into_iter().chain(listed.map(|it| &**it)).for_each(|source| self.debugging.follow(source));
     }
 }

@@ -5,7 +5,7 @@ use super::query::{AnyQuery, Query};
 use super::{Document, Selection, TIMED_REPLAYS};
 use crate::gui::notices::{Level, Notices};
 use framelight_protocol::{
-    Adjustables, At, EditReport, EventKind, FrameEdit, Image, ImageForm, ImageRef, Problem, Request, Timeline,
+    Adjustables, At, EditReport, EventKind, FrameEdit, Image, ImageForm, ImageRef, Problem, Request, ShaderId, Timeline,
 };
 use std::cell::Cell;
 use std::collections::VecDeque;
@@ -27,6 +27,8 @@ pub enum Subject {
 #[derive(Default)]
 pub struct Editing {
     pub subject: Subject,
+    /// A line for the editor to open at, with its shader and its file's name.
+    pub wanted_line: Cell<Option<(ShaderId, String, u32)>>,
     /// Those that the worker has.
     pub applied: Vec<FrameEdit>,
     /// Of the last change to the shaders.

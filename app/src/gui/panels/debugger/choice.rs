@@ -11,7 +11,8 @@ use framelight_protocol::{Shader, Start};
 
 #[derive(Default)]
 pub struct Choice {
-    stage: String,
+    /// At first, that of the run that is open.
+    pub stage: String,
     typed: String,
 }
 
@@ -33,10 +34,10 @@ impl Choice {
                     self.stage.clone_from(&other.stage);
                 }
             }
-            let (hint, start) = start_of(shader, self.typed.trim());
-            let field = widgets::text_field(ui, "Invocation to debug", &mut self.typed, hint, 170.0);
+            let (hint, _) = start_of(shader, "");
+            let field = widgets::text_field(ui, "Invocation to debug", &mut self.typed, hint, 190.0);
             let is_entered = field.lost_focus() && ui.input(|input| input.key_pressed(egui::Key::Enter));
-            match start {
+            match start_of(shader, self.typed.trim()).1 {
                 Some(start) if widgets::primary_button(ui, Icon::Bug, "Debug").clicked() || is_entered => {
                     commands.go(Navigation::Debug(document.selection.at(), start));
                 }
@@ -56,8 +57,9 @@ fn start_of(shader: &Shader, typed: &str) -> (&'static str, Option<Start>) {
                 |[x, y, _]: [u32; 3]| Start::Fragment { target: None, pixel: [x, y], index: None, sequence: None };
             ("pixel X,Y, or any", numbers.filter(|_| count == 2).map(start))
         }
-        "compute" | "task" | "mesh" => {
-            ("thread X,Y,Z, or any", numbers.map(|id| Start::Thread { stage: Some(stage), id, task: [0; 3], draw: 0 }))
+        "compute" | "task" | "mesh" | "geometry" => {
+            let hint = if stage == "geometry" { "primitive[,invocation], or any" } else { "thread X,Y,Z, or any" };
+            (hint, numbers.map(|id| Start::Thread { stage: Some(stage), id, task: [0; 3], draw: 0 }))
         }
         _ => {
             let start = |[row, instance, _]: [u32; 3]| Start::Vertex {

@@ -1,15 +1,15 @@
-//! The buttons and keys that move through a run, and what there is to say about where it stands.
+//! The buttons and keys that move through a run.
 
 use super::session::Session;
-use crate::gui::command::{Command, Commands};
-use crate::gui::document::{Debugging, Document, Navigation, Subject};
+use crate::gui::command::Commands;
+use crate::gui::document::{Debugging, Document, Navigation};
 use crate::gui::theme::colors;
 use crate::gui::widgets::{self, Icon};
 use crate::gui::words;
 use crate::stepping::Direction::{Backwards, Forwards};
 use crate::stepping::{Direction, Motion, text};
-use egui::{Color32, Event, Key, RichText, Ui};
-use framelight_protocol::{At, Start};
+use egui::{Event, Key, Modifiers, Ui};
+use framelight_protocol::{Start, Trace};
 
 const BUTTONS: [(Icon, &str, Motion, Direction); 9] = [
     (Icon::Rewind, "Continue backwards (Ctrl+F5)", Motion::Continue, Backwards),
@@ -22,9 +22,6 @@ const BUTTONS: [(Icon, &str, Motion, Direction); 9] = [
     (Icon::Play, "Continue (F5)", Motion::Continue, Forwards),
     (Icon::Radiation, "Run to the first NaN", Motion::ToFirstNan, Forwards),
 ];
-
-/// The rest are in the list of alerts.
-const MOST_ALERTS: usize = 2;
 
 pub fn show(ui: &mut Ui, session: &mut Session, document: &Document, commands: &Commands) {
     read_keys(ui, session, &document.debugging);
@@ -40,7 +37,10 @@ fn read_keys(ui: &Ui, session: &mut Session, debugging: &Debugging) {
             (Key::F4, Some(cursor)) => session.run_to(cursor, direction, debugging),
             (Key::F5, _) => session.go(Motion::Continue, direction, debugging),
             (Key::F8, _) => session.go(Motion::ToAlert, direction, debugging),
-            (Key::F9, Some(cursor)) => _ = debugging.toggle_breakpoint(&session.trace.source, cursor),
+            // Shaders may be in view too, and has the same key.
+            (Key::F9, Some(cursor)) if ui.input_mut(|input| input.consume_key(Modifiers::NONE, key)) => {
+                session.toggle_breakpoint(cursor, debugging);
+            }
             (Key::F10, _) => session.go(Motion::Over, direction, debugging),
             (Key::F11, _) => session.go(if modifiers.shift { Motion::Out } else { Motion::In }, direction, debugging),
             _ => {}
@@ -62,7 +62,7 @@ fn show_title(ui: &mut Ui, session: &mut Session, document: &Document, commands:
     if ui.link(document.shader(shader).map_or_else(|| format!("Shader {shader}"), words::shader)).clicked() {
         commands.go(Navigation::Shader(shader));
     }
-    ui.label(format!("{} of", text::invocation(&trace.start)));
+    show_invocation(ui, &trace, document, commands);
     let frame = (trace.at.frame != document.selection.frame).then(|| format!(", frame {}", trace.at.frame));
     if ui.link(format!("event {}{}", trace.at.event, frame.unwrap_or_default())).clicked() {
         commands.go(Navigation::EventOf { frame: trace.at.frame, event: trace.at.event });
@@ -78,7 +78,7 @@ fn show_title(ui: &mut Ui, session: &mut Session, document: &Document, commands:
     }
     if widgets::icon_button(ui, Icon::Pencil, "Edit this shader").clicked() {
         commands.go(Navigation::Shader(shader));
-        commands.send(Command::ShowEditor(Subject::Shader));
+        crate::gui::panels::edit::open_at(&trace.source, session.cursor, document, commands);
     }
     if trace.source.files.len() > 1 {
         let (files, mut file) = (&trace.source.files, session.file as usize);
@@ -86,6 +86,24 @@ fn show_title(ui: &mut Ui, session: &mut Session, document: &Document, commands:
         egui::ComboBox::from_id_salt("file").show_index(ui, &mut file, files.len(), name).accessible_name("File");
         session.file = file as u32;
     }
+}
+
+/// A pixel leads to its place in the image and to its history.
+fn show_invocation(ui: &mut Ui, trace: &Trace, document: &Document, commands: &Commands) {
+    let words = text::invocation(&trace.start);
+    let is_selected = (document.selection.frame, document.selection.event) == (trace.at.frame, Some(trace.at.event));
+    if let Start::Fragment { target: Some((id, subresource)), pixel, .. } = trace.start
+        && let Some(inspection) = document.inspection.current().filter(|_| is_selected)
+        && let Some(image) = inspection.outputs.iter().find(|output| output.image.id == id)
+    {
+        if ui.link(words).on_hover_text("Show it in the image, with its history").clicked() {
+            commands.go(Navigation::Image(framelight_protocol::ImageRef { subresource, ..image.clone() }));
+            commands.go(Navigation::Pixel(pixel));
+        }
+    } else {
+        ui.label(words);
+    }
+    ui.label("in");
 }
 
 fn show_buttons(ui: &mut Ui, session: &mut Session, debugging: &Debugging) {
@@ -114,36 +132,4 @@ fn show_buttons(ui: &mut Ui, session: &mut Session, debugging: &Debugging) {
         None if session.trace.recording.was_discarded => "The fragment is discarded".into(),
         None => format!("Finished after {}", words::count(count, "step")),
     });
-}
-
-/// These go below the source, so that its lines stay where they are as they come and go.
-pub fn show_remarks(ui: &mut Ui, session: &Session, document: &Document, commands: &Commands) {
-    let (trace, colors, debugging) = (&session.trace, colors(ui), &document.debugging);
-    let say = |ui: &mut Ui, color: Color32, message: &str| {
-        ui.label(widgets::icon(Icon::Info).color(color));
-        ui.label(RichText::new(words::sentence(message)).color(color));
-    };
-    let line = |ui: &mut Ui, color, message: &str| widgets::toolbar(ui, |ui| say(ui, color, message));
-    let failures = debugging.trace.error().into_iter().chain(trace.recording.cut_short.as_deref());
-    failures.for_each(|message| line(ui, colors.bad, message));
-    trace.source.warnings.iter().for_each(|message| line(ui, colors.warning, message));
-    let remarks = session.remark.clone().into_iter().chain(debugging.remark.borrow().clone());
-    remarks.for_each(|message| line(ui, colors.link, &message));
-
-    let (alerts, position) = (&trace.recording.alerts, session.stepper.position());
-    let here = alerts[alerts.partition_point(|alert| (alert.step as usize) < position)..].iter();
-    for alert in here.take_while(|alert| alert.step as usize == position).take(MOST_ALERTS) {
-        line(ui, colors.warning, &format!("When this line runs: {}", alert.text));
-    }
-    let missed = debugging.conditions(trace.source.shader).keys().copied().find(|it| !session.reached.contains(it));
-    if let Some(missed) = missed {
-        widgets::toolbar(ui, |ui| {
-            say(ui, colors.warning, &format!("This invocation does not reach {}.", session.place(missed)));
-            if widgets::button(ui, Icon::Search, "Find one that does").clicked() {
-                debugging.goal.set(Some(missed));
-                let start = Start::Reaching { shader: trace.source.shader, line: Some(missed) };
-                commands.go(Navigation::Debug(At::event(trace.at.frame, trace.at.event), start));
-            }
-        });
-    }
 }

@@ -125,6 +125,11 @@ fn show_outputs(ui: &mut Ui, trace: &Trace) {
         ui.spacing_mut().item_spacing.y = 0.0;
         let differing = trace.outputs.iter().filter(|output| output.matches == Some(false));
         for output in differing.chain(trace.outputs.iter().filter(|output| output.matches != Some(false))) {
+            // A thread may store thousands of values.
+            if !ui.is_rect_visible(egui::Rect::from_min_size(ui.cursor().min, vec2(1.0, sizes().row))) {
+                ui.add_space(sizes().row);
+                continue;
+            }
             let replayed = |words: fn(&_, usize) -> String| output.replayed.as_ref().map(|value| words(value, 300));
             let (verdict, color) = match output.matches {
                 Some(true) => ("as on the GPU".into(), colors.good),

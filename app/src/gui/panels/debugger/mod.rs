@@ -4,6 +4,7 @@ mod choice;
 mod controls;
 mod details;
 mod margin;
+mod remarks;
 mod session;
 mod source;
 mod variables;
@@ -43,11 +44,22 @@ impl Panel {
         details.size_range(34.0..=(height - 60.0).max(34.0)).show(ui, |ui| {
             self.details.show(ui, session, document, commands);
         });
-        let remarks = egui::Panel::bottom("debugger remarks").frame(Frame::NONE).resizable(false).min_size(0.0);
-        remarks.show_separator_line(false).show(ui, |ui| controls::show_remarks(ui, session, document, commands));
-        egui::CentralPanel::no_frame().show(ui, |ui| {
-            source::show(ui, session, &mut self.details, &mut self.variables, document, commands);
-        });
+        let room = ui.available_rect_before_wrap();
+        let (above, below) = room.split_top_bottom_at_y((room.bottom() - session.remarks_height).max(room.top()));
+        let mut part = |name: &str, rect| {
+            let mut part = ui.new_child(egui::UiBuilder::new().scope_id(ui.scope_id().with(name)).max_rect(rect));
+            part.shrink_clip_rect(rect);
+            part
+        };
+        let (mut above, mut below) = (part("source", above), part("remarks", below));
+        source::show(&mut above, session, &mut self.details, &mut self.variables, document, commands);
+        remarks::show(&mut below, session, document, commands);
+        // Their height is known only once they are laid out.
+        let height = below.min_rect().height().round();
+        if std::mem::replace(&mut session.remarks_height, height) != height {
+            ui.request_repaint();
+        }
+        ui.take_available_space();
         if session.must_reveal {
             ui.request_repaint();
         }
@@ -92,6 +104,8 @@ impl Panel {
         if is_new {
             self.session = Some(Session::new(trace.clone()));
             debugging.is_choosing.set(false);
+            debugging.remark.borrow_mut().take_if(|_| goal.is_none());
+            self.choice.stage = document.shader(trace.source.shader).map(|it| it.stage.clone()).unwrap_or_default();
         }
         if let Some(session) = self.session.as_mut().filter(|_| is_new || goal.is_some()) {
             let mut breakpoints = debugging.breakpoints(trace.source.shader);

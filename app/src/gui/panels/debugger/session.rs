@@ -34,8 +34,17 @@ pub struct Session {
     /// The line that was clicked, or else the one that was stopped at.
     pub cursor: Option<Line>,
     pub must_reveal: bool,
-    /// Of the source's view when it was last drawn.
+    /// `None` until the source has been drawn.
+    pub view: Option<View>,
+    pub remarks_height: f32,
+}
+
+/// The source's view as it was last drawn.
+#[derive(Clone, Copy)]
+pub struct View {
+    pub id: egui::Id,
     pub height: f32,
+    pub has_cursor: bool,
 }
 
 impl Session {
@@ -52,7 +61,8 @@ impl Session {
             texts: HashMap::new(),
             cursor: None,
             must_reveal: false,
-            height: 0.0,
+            view: None,
+            remarks_height: 0.0,
         }
     }
 
@@ -96,6 +106,13 @@ impl Session {
         self.go(Motion::ToLine(line), if is_past { Direction::Backwards } else { direction }, debugging);
     }
 
+    /// Returns the line that has the breakpoint now, if one was set.
+    pub fn toggle_breakpoint(&mut self, wanted: Line, debugging: &Debugging) -> Option<Line> {
+        let line = debugging.toggle_breakpoint(&self.trace.source, wanted)?;
+        (self.cursor, self.must_reveal) = (Some(line), line != wanted);
+        Some(line)
+    }
+
     pub fn seek(&mut self, position: usize) {
         self.travel(|stepper| stepper.seek(position));
         self.remark = None;
@@ -103,8 +120,10 @@ impl Session {
 
     fn travel<T>(&mut self, motion: impl FnOnce(&mut Stepper<RecordingOf>) -> T) -> T {
         let (position, depth) = (self.stepper.position(), self.stepper.stack().len());
-        let visible = (0..depth).flat_map(|depth| self.stepper.visible(depth));
-        let before = visible.map(|it| (it.variable, it.value.clone())).collect();
+        let mut before = HashMap::new();
+        for it in (0..depth).flat_map(|depth| self.stepper.innermost_first(depth)) {
+            before.entry(it.variable).or_insert_with(|| it.value.clone());
+        }
         let result = motion(&mut self.stepper);
         if position != self.stepper.position() {
             self.before = Some(before);

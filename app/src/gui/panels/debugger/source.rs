@@ -1,7 +1,7 @@
 //! The source, with its breakpoints, the line that runs next, and values beside the lines and under the pointer.
 
 use super::details::Details;
-use super::session::Session;
+use super::session::{Session, View};
 use super::variables;
 use crate::gui::code_view::{CodeView, LineStyle, Mark};
 use crate::gui::command::Commands;
@@ -36,13 +36,11 @@ pub fn show(
     let Some(contents) = trace.source.files.get(file as usize) else { return };
     session.texts.entry(file).or_insert_with(|| highlight::Source::new(&contents.text));
     let line_at = |row: usize| Line { file, line: row as u32 + 1 };
-    // A remark that appears below must not cover the line that was stopped at.
-    let is_shrunk = std::mem::replace(&mut session.height, ui.available_height()) > session.height;
-    session.must_reveal |= is_shrunk
-        && session
-            .cursor
-            .is_some_and(|cursor| Some(cursor) == session.frame().map(|it| it.line) && cursor.file == file);
-    let reveal = session.cursor.filter(|_| std::mem::take(&mut session.must_reveal));
+    // Neither a remark that appears below nor a move to the whole window may hide the cursor's line.
+    let (id, height) = (ui.scope_id(), ui.available_height());
+    let is_upset = session.view.is_some_and(|last| last.id != id || last.has_cursor && height < last.height);
+    let must_reveal = std::mem::take(&mut session.must_reveal) || is_upset;
+    let reveal = session.cursor.filter(|cursor| must_reveal && cursor.file == file);
     let reveal = reveal.map(|line| line.line.saturating_sub(1) as usize);
     let next = session.frame().map(|frame| frame.line).filter(|_| session.stepper.step().is_some());
     let accent = if session.depth == 0 { colors.marker } else { colors.good };
@@ -77,12 +75,14 @@ pub fn show(
     }
     session.cursor = shown.clicked.map(line_at).or(session.cursor);
     if let Some(row) = shown.gutter_clicked {
-        debugging.toggle_breakpoint(&trace.source, line_at(row));
+        session.toggle_breakpoint(line_at(row), debugging);
+        ui.request_repaint();
     }
+    let has_cursor = shown.rows.iter().any(|(row, ..)| session.cursor == Some(line_at(*row)));
+    session.view = Some(View { id, height, has_cursor });
     ui.shrink_clip_rect(area);
     for (row, gutter, rest) in shown.rows {
-        let (line, code) = (line_at(row), session.texts[&file].line(row).to_owned());
-        let width = ui.painter().layout_no_wrap(code, theme::code_font(), colors.text).size().x;
+        let (line, width) = (line_at(row), ui.painter().layout_job(session.texts[&file].layout(row, colors)).size().x);
         show_margin(ui, rest.rect.with_min_x(gutter.rect.right() + width + 28.0), line, session, commands);
         gutter.union(rest).context_menu(|ui| {
             if ui.button("Run to this line").clicked() {
@@ -90,11 +90,7 @@ pub fn show(
             }
             if ui.button("Break here if…").clicked() {
                 let has_one = conditions.contains_key(&line);
-                details.edit_condition(if has_one {
-                    Some(line)
-                } else {
-                    debugging.toggle_breakpoint(&trace.source, line)
-                });
+                details.edit_condition(if has_one { Some(line) } else { session.toggle_breakpoint(line, debugging) });
             }
         });
     }

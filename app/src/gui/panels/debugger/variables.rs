@@ -108,7 +108,8 @@ impl Tree {
             Ok(value) => {
                 let words = if has_parts { text::rounded(value, 120) } else { text::data(value, 120) };
                 let is_bad = ["NaN", "[inf", " inf,", " inf]", "-inf"].iter().any(|it| words.contains(it));
-                let color = if matches!(value, Data::Undefined | Data::Text(_)) { colors.weak } else { colors.text };
+                let color =
+                    if matches!(value, Data::Text(_)) || words == "undefined" { colors.weak } else { colors.text };
                 (words.clone(), if is_bad || words == "inf" { colors.bad } else { color })
             }
             Err(error) => (error.to_string(), colors.weak),

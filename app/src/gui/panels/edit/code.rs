@@ -3,7 +3,7 @@
 use crate::gui::highlight;
 use crate::gui::theme::{self, colors};
 use egui::text::{CCursor, CCursorRange, LayoutJob};
-use egui::{Align, Align2, Color32, Frame, Margin, Rect, TextBuffer, TextEdit, Ui, vec2};
+use egui::{Align, Align2, Color32, Event, Frame, Key, Margin, Rect, TextBuffer, TextEdit, Ui, vec2};
 
 #[derive(Default)]
 pub struct Code {
@@ -26,6 +26,9 @@ impl Code {
             let (job, _) = self.coloured.get_or_insert_with(|| (highlight::layout_all(text.as_str(), colors), is_dark));
             ui.painter().layout_job(job.clone())
         };
+        if ui.memory(|memory| memory.has_focus(id)) {
+            keep_indentation(ui, id, text);
+        }
         let (room, go_to) = (ui.available_size(), self.go_to.take());
         let has_shrunk = room.y < std::mem::replace(&mut self.height, room.y);
         egui::ScrollArea::both().id_salt(id).auto_shrink(false).show(ui, |ui| {
@@ -66,4 +69,15 @@ impl Code {
             }
         });
     }
+}
+
+/// Has Enter type the spaces that the cursor's line starts with, too.
+fn keep_indentation(ui: &Ui, id: egui::Id, text: &str) {
+    let is_enter = |event: &Event| matches!(event, Event::Key { key: Key::Enter, pressed: true, modifiers, .. } if modifiers.is_none());
+    let Some(enter) = ui.input(|input| input.events.iter().position(is_enter)) else { return };
+    let Some(range) = TextEdit::load_state(ui.ctx(), id).and_then(|state| state.cursor.char_range()) else { return };
+    let before = &text[..text.byte_index_from_char_index(range.sorted_cursors()[0].index).0];
+    let line = before.rsplit('\n').next().unwrap_or_default();
+    let indentation = &line[..line.len() - line.trim_start().len()];
+    ui.input_mut(|input| input.events.insert(enter + 1, Event::Text(indentation.into())));
 }

@@ -9,7 +9,7 @@ use crate::gui::command::{Command, Commands};
 use crate::gui::document::{Change, Document, Subject};
 use crate::gui::widgets::{self, Icon};
 use egui::{Frame, Ui};
-use framelight_protocol::{EventRef, FrameEdit};
+use framelight_protocol::{EventRef, FrameEdit, Line, Source};
 
 #[derive(Default)]
 pub struct Panel {
@@ -50,10 +50,10 @@ fn choose_subject(ui: &mut Ui, document: &Document, commands: &Commands) {
 }
 
 /// Leads to the editor, from a view of the selected shader.
-pub fn shader_button(ui: &mut Ui, commands: &Commands) {
-    if widgets::button(ui, Icon::Pencil, "Edit the shader").clicked() {
-        commands.send(Command::ShowEditor(Subject::Shader));
-    }
+pub fn open_at(source: &Source, line: Option<Line>, document: &Document, commands: &Commands) {
+    let place = line.map(|line| (source.shader, crate::stepping::text::file_name(source, line).into(), line.line));
+    document.editing.wanted_line.set(place);
+    commands.send(Command::ShowEditor(Subject::Shader));
 }
 
 /// Switches a draw or a dispatch off, or on again.

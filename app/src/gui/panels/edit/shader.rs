@@ -9,6 +9,7 @@ use crate::gui::{panels, words};
 use egui::{Frame, Key, Modifiers, Ui};
 use framelight_protocol::{FrameEdit, Origin, Problem, Shader, ShaderId, Source, SourceFile};
 use std::collections::HashMap;
+use std::sync::Arc;
 
 const LANGUAGES: [&str; 3] = ["GLSL", "HLSL", "WGSL"];
 const PROBLEMS_IN_VIEW: usize = 4;
@@ -20,9 +21,14 @@ pub struct Editor {
     code: Code,
     /// The problems that were last drawn, so that new ones are scrolled to.
     problems: Vec<Problem>,
+    search: String,
+    /// The line that the search last found, from 0.
+    found: Option<usize>,
 }
 
 struct Draft {
+    /// What `original` was taken from.
+    source: Arc<Source>,
     original: Vec<SourceFile>,
     files: Vec<SourceFile>,
     shown: usize,
@@ -33,12 +39,13 @@ impl Editor {
         let shader = document.selection.shader.and_then(|id| document.shader(id));
         let source = document.source.current().filter(|source| Some(source.shader) == shader.map(|it| it.id));
         shader.zip(source).into_iter().for_each(|(shader, source)| self.start_draft(shader, source, document));
-        widgets::toolbar(ui, |ui| {
+        let must_apply = widgets::toolbar(ui, |ui| {
             super::choose_subject(ui, document, commands);
             choose_shader(ui, shader, document, commands);
-            if let Some((id, draft)) = shader.and_then(|shader| Some((shader.id, self.drafts.get_mut(&shader.id)?))) {
-                show_actions(ui, id, draft, document, commands);
-            }
+            let id = shader?.id;
+            let must_apply = show_actions(ui, id, self.drafts.get_mut(&id)?, document, commands);
+            self.show_search(ui, id);
+            Some(must_apply)
         });
         let Some(shader) = shader else {
             let remedy = "Choose one above, or select a draw. The capture file is never changed.";
@@ -58,7 +65,9 @@ impl Editor {
         let problems: Vec<_> = problems.cloned().collect();
         let first = problems.iter().position(|problem| !problem.is_warning).filter(|_| problems != self.problems);
         let wanted = show_problems(ui, &problems).or(first).and_then(|index| problems[index].place.as_ref());
-        if let Some((name, line)) = wanted
+        let asked = document.editing.wanted_line.take().filter(|(id, ..)| *id == shader.id);
+        let asked = asked.map(|(_, name, line)| (name, line));
+        if let Some((name, line)) = wanted.or(asked.as_ref())
             && let Some(file) = draft.files.iter().position(|file| file.name == *name)
         {
             (draft.shown, self.code.go_to) = (file, Some(line.saturating_sub(1) as usize));
@@ -71,23 +80,56 @@ impl Editor {
                 if problem.is_warning { colors(ui).warning } else { colors(ui).bad },
             ))
         };
-        let tinted: Vec<_> = problems.iter().filter_map(tint).collect();
+        let found = self.found.map(|line| (line, colors(ui).link));
+        let tinted: Vec<_> = problems.iter().filter_map(tint).chain(found).collect();
         let id = egui::Id::unique(("shader source", &document.path, shader.id, draft.shown));
         egui::CentralPanel::no_frame().show(ui, |ui| self.code.show(ui, id, text, &tinted));
+        if asked.is_some() {
+            ui.memory_mut(|memory| memory.request_focus(id));
+        }
+        // Only now does the text have what was typed just before the key that applies it.
+        if must_apply == Some(true) {
+            let edit = FrameEdit::Shader { shader: shader.id, files: draft.files.clone() };
+            commands.send(Command::Edit(Change::Make(edit)));
+        }
         self.problems = problems;
     }
 
+    fn show_search(&mut self, ui: &mut Ui, shader: ShaderId) {
+        let field = widgets::text_field(ui, "Find in the editor", &mut self.search, "Find", 70.0);
+        let is_next = field.lost_focus() && ui.input(|input| input.key_pressed(Key::Enter));
+        if is_next || ui.input_mut(|input| input.consume_key(Modifiers::COMMAND, Key::F)) {
+            field.request_focus();
+        }
+        if field.changed() || is_next {
+            let file = self.drafts.get(&shader).and_then(|draft| draft.files.get(draft.shown));
+            let (text, wanted) = (file.map_or("", |file| &file.text).to_lowercase(), self.search.to_lowercase());
+            let matches = || text.lines().enumerate().filter(|(_, line)| line.contains(&wanted)).map(|it| it.0);
+            let later = matches().find(|line| is_next && Some(*line) > self.found);
+            self.found = later.or_else(|| matches().next()).filter(|_| !wanted.is_empty());
+            self.code.go_to = self.found;
+        } else if !field.has_focus() {
+            self.found = None;
+        }
+    }
+
     /// A draft that nobody has typed in follows the source, which may be switched to the decompiled one.
-    fn start_draft(&mut self, shader: &Shader, source: &Source, document: &Document) {
+    fn start_draft(&mut self, shader: &Shader, source: &Arc<Source>, document: &Document) {
         let is_applied = document.editing.like(&FrameEdit::Shader { shader: shader.id, files: Vec::new() }).is_some();
-        let is_open = |draft: &Draft| draft.files == draft.original && draft.original != source.files && !is_applied;
+        let is_open =
+            |draft: &Draft| draft.files == draft.original && draft.source.files != source.files && !is_applied;
         if self.drafts.get(&shader.id).is_none_or(is_open) && LANGUAGES.contains(&source.language.as_str()) {
-            let files = source.files.clone();
+            // A carriage return would be an invisible character at the end of each line.
+            let plain = |file: &SourceFile| SourceFile {
+                name: file.name.clone(),
+                text: file.text.trim_start_matches('\u{feff}').replace("\r\n", "\n"),
+            };
+            let files: Vec<_> = source.files.iter().map(plain).collect();
             let declaration =
                 format!(" {}(", if source.origin == Origin::Decompiled { "main" } else { &shader.entry_point });
             self.code.go_to =
                 files.first().and_then(|main| main.text.lines().position(|line| line.contains(&declaration)));
-            self.drafts.insert(shader.id, Draft { original: files.clone(), files, shown: 0 });
+            self.drafts.insert(shader.id, Draft { source: source.clone(), original: files.clone(), files, shown: 0 });
         }
     }
 }
@@ -106,8 +148,9 @@ fn choose_shader(ui: &mut Ui, selected: Option<&Shader>, document: &Document, co
     menu.response.accessible_name("Shader to edit");
 }
 
-fn show_actions(ui: &mut Ui, shader: ShaderId, draft: &mut Draft, document: &Document, commands: &Commands) {
-    let Draft { original, files, shown } = draft;
+/// Says whether to apply the draft.
+fn show_actions(ui: &mut Ui, shader: ShaderId, draft: &mut Draft, document: &Document, commands: &Commands) -> bool {
+    let Draft { original, files, shown, .. } = draft;
     if files.len() > 1 {
         let name = |index: usize| words::file_name(&files[index].name);
         egui::ComboBox::from_id_salt("file").show_index(ui, shown, files.len(), name).accessible_name("File to edit");
@@ -116,9 +159,7 @@ fn show_actions(ui: &mut Ui, shader: ShaderId, draft: &mut Draft, document: &Doc
     let applied = document.editing.like(&edit);
     let button = widgets::primary_button(ui, Icon::Play, "Apply").on_hover_text("Compile it and replay (Ctrl+Enter)");
     let pressed = |key| ui.input_mut(|input| input.consume_key(Modifiers::COMMAND, key));
-    if button.clicked() | pressed(Key::Enter) | pressed(Key::S) {
-        commands.send(Command::Edit(Change::Make(edit.clone())));
-    }
+    let must_apply = button.clicked() | pressed(Key::Enter) | pressed(Key::S);
     if applied.is_some() && widgets::button(ui, Icon::Undo2, "Revert").on_hover_text("Your text stays here").clicked() {
         commands.send(Command::Edit(Change::Revert(edit.clone())));
     }
@@ -135,6 +176,7 @@ fn show_actions(ui: &mut Ui, shader: ShaderId, draft: &mut Draft, document: &Doc
     } else if applied.is_some() || files != original {
         widgets::badge(ui, colors(ui).warning, "Not applied");
     }
+    must_apply
 }
 
 fn show_why_not(ui: &mut Ui, source: &Source, commands: &Commands) {

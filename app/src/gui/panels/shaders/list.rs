@@ -73,7 +73,7 @@ fn show_shader(ui: &mut Ui, shader: &Shader, document: &Document, commands: &Com
     }
     let (upper, lower) = row.rect.shrink2(vec2(10.0, 3.0)).split_top_bottom_at_fraction(0.5);
     widgets::paint_text(ui.painter(), upper, &title, theme::text_font(), colors.strong);
-    let remark = format!("{} · {} · {}", words::title(&shader.stage), users(shader), shader.origin.name());
+    let remark = format!("{} · {} · {}", words::title(&shader.stage), shader.origin.name(), users(shader));
     widgets::paint_text(ui.painter(), lower, &remark, theme::small_font(), colors.weak);
     let row = match &shader.embed_with {
         Some(flag) => row.on_hover_text(format!("Its source is not embedded. To embed it, compile with {flag}.")),

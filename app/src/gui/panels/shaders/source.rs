@@ -141,8 +141,10 @@ impl View {
         if ui.selectable_label(wants_assembly.get(), "SPIR-V").on_hover_text("Show it beside the source").clicked() {
             wants_assembly.set(!wants_assembly.get());
         }
-        crate::gui::panels::edit::shader_button(ui, commands);
-        let field = widgets::text_field(ui, "Find in the source", &mut self.search, "Find", 100.0);
+        if widgets::button(ui, Icon::Pencil, "Edit the shader").clicked() {
+            crate::gui::panels::edit::open_at(&source, shown.marked.map(|index| shown.line(index)), document, commands);
+        }
+        let field = widgets::text_field(ui, "Find in the source", &mut self.search, "Find", 70.0);
         if field.changed() {
             shown.find(&self.search, 0);
         } else if field.lost_focus() && ui.input(|input| input.key_pressed(egui::Key::Enter)) {
@@ -159,8 +161,8 @@ impl View {
 fn show_text(ui: &mut Ui, shown: &mut Shown, shader: &Shader, document: &Document, commands: &Commands) {
     let reveal = std::mem::take(&mut shown.must_scroll).then_some(shown.marked.unwrap_or(0));
     let (colors, source, debugging) = (colors(ui), &shown.source, &document.debugging);
-    // The debugger steps through the best source, whose lines are not those of one that was decompiled by choice.
-    let can_break = !(document.is_decompiled && shader.origin.is_authors());
+    // The debugger steps through one form only: the author's if that has lines, else the decompiled one.
+    let can_break = !source.breakable.is_empty() || !shader.origin.is_authors();
     let conditions = debugging.conditions(source.shader).clone();
     let response = CodeView { name: "Source", text: &shown.text, reveal }.show(ui, |index| LineStyle {
         background: (shown.marked == Some(index)).then(|| colors.selection.gamma_multiply(0.5)),
@@ -169,7 +171,12 @@ fn show_text(ui: &mut Ui, shown: &mut Shown, shader: &Shader, document: &Documen
     });
     let by_key = shown.marked.filter(|_| ui.input_mut(|input| input.consume_key(egui::Modifiers::NONE, egui::Key::F9)));
     if let Some(wanted) = response.gutter_clicked.or(by_key).map(|index| shown.line(index)) {
-        if !can_break {
+        if !can_break && !document.is_decompiled {
+            let reason =
+                "The SPIR-V has no line numbers for your source, so set the breakpoint in this decompiled GLSL.";
+            commands.send(Command::Notify(Level::Warning, reason.into()));
+            commands.go(Navigation::Decompiled(true));
+        } else if !can_break {
             commands.send(Command::Notify(Level::Warning, "Switch Decompile off to set a breakpoint.".into()));
         } else if let Some(line) = debugging.toggle_breakpoint(source, wanted) {
             commands.go(document.debug_line(source.shader, line));
