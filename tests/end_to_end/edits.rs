@@ -178,9 +178,9 @@ fn decompiled_source_is_edited_and_what_does_not_fit_is_refused() {
         ("layout(push_constant) uniform P { vec4 v[100]; };", "v[99]", "push constants (`P`) takes 1600 bytes"),
         ("", "vec4(sqrt(double(gl_FragCoord.x)))", "Float64 needs shaderFloat64, which the program did not enable"),
         (
-            "#extension GL_EXT_debug_printf : require\nvec4 f() { debugPrintfEXT(\"a\"); return vec4(0); }",
+            "#extension GL_ARB_shader_stencil_export : require\nvec4 f() { gl_FragStencilRefARB = 1; return vec4(0); }",
             "f()",
-            "VK_KHR_shader_non_semantic_info",
+            "SPV_EXT_shader_stencil_export needs VK_EXT_shader_stencil_export",
         ),
         ("#line 70\nvec4 v = absent;", "v", ".glsl:4: 'absent'"),
         ("layout(location = 3) in vec4 v;", "v", "location 3 (`v`) is not written by the vertex shader"),

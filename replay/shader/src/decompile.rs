@@ -34,7 +34,7 @@ impl Module {
             let handle = unsafe { glsl.create_handle(VariableId::from(id)) };
             Some(glsl.name(handle).ok()??.to_string())
         };
-        Ok(decompiled::read(&outline, entry, &with_short_numbers(glsl.as_ref()), alias))
+        Ok(decompiled::read(&outline, entry, &with_plain_shadow_reads(with_short_numbers(glsl.as_ref())), alias))
     }
 }
 
@@ -53,8 +53,48 @@ fn with_short_numbers(glsl: &str) -> String {
     text
 }
 
+/// WGSL and HLSL read level 0 of a shadow array or cube, for which GLSL needs an extension that glslang 12
+/// lacks. Derivatives of zero choose that level without it, so that the text can be edited with any glslang.
+fn with_plain_shadow_reads(glsl: String) -> String {
+    const NEEDED: &str = "GL_EXT_texture_shadow_lod : require";
+    if !glsl.contains(NEEDED) {
+        return glsl;
+    }
+    let rewrite = |call: &str| {
+        let (suffix, rest) = call.split_once('(').filter(|(suffix, _)| ["", "Offset"].contains(suffix))?;
+        let shapes = [("sampler2DArrayShadow(", "vec2(0.0)"), ("samplerCubeShadow(", "vec3(0.0)")];
+        let (_, zero) = shapes.into_iter().find(|(sampler, _)| rest.starts_with(sampler))?;
+        let mut depth = 0;
+        let (level, _) = rest
+            .char_indices()
+            .filter(|(_, it)| {
+                depth += i32::from(*it == '(') - i32::from(*it == ')');
+                (depth, *it) == (0, ',')
+            })
+            .nth(1)?;
+        let after = rest[level..].strip_prefix(", 0.0").filter(|after| after.starts_with([',', ')']))?;
+        Some(format!("textureGrad{suffix}({}, {zero}, {zero}{after}", &rest[..level]))
+    };
+    let mut pieces = glsl.split("textureLod");
+    let head = pieces.next().unwrap_or_default().replace(NEEDED, &NEEDED.replace("require", "enable"));
+    pieces.fold(head, |text, call| text + &rewrite(call).unwrap_or_else(|| format!("textureLod{call}")))
+}
+
 #[cfg(test)]
 mod tests {
+    #[test]
+    fn only_shadow_reads_of_level_0_get_derivatives() {
+        let text = |behaviour: &str, function: &str, level: &str| {
+            format!(
+                "#extension GL_EXT_texture_shadow_lod : {behaviour}
+                {function}Offset(sampler2DArrayShadow(t, s), vec4(f(a, 0.0), 0.0, b), {level}, ivec2(1, 0));
+                textureLod(samplerCubeShadow(t, s), p, 0.05) + textureLod(sampler2D(t, s), p, 0.0);"
+            )
+        };
+        let plain = super::with_plain_shadow_reads(text("require", "textureLod", "0.0"));
+        assert_eq!(plain, text("enable", "textureGrad", "vec2(0.0), vec2(0.0)"));
+    }
+
     #[test]
     fn floats_are_shortened_and_nothing_else() {
         let rest = " * a.x + 1.0 - 0.10000000000000001lf + 9.9999997473787516e-06 + v[10].y;\n";

@@ -27,14 +27,26 @@ pub(crate) fn numbered(module: &Module, outline: &Outline<'_>) -> Vec<u32> {
             words.extend([head(Op::String, 2), file, u32::from(b'x')]);
             for (&id, name) in outline.stand_ins.iter().filter(|(id, _)| !outline.built_ins.contains_key(&(**id, None)))
             {
-                let name = crate::module::literal(name);
-                words.extend([head(Op::Name, 1 + name.len() as u32), id].into_iter().chain(name));
+                // A block whose type has no name would take the variable's for it.
+                let block = unnamed_block(outline, id).map(|block| (block, format!("Block{block}")));
+                for (id, name) in block.into_iter().chain([(id, name.clone())]) {
+                    let name = crate::module::literal(&name);
+                    words.extend([head(Op::Name, 1 + name.len() as u32), id].into_iter().chain(name));
+                }
             }
         }
         in_function |= instruction.op == Some(Op::Function);
         previous = instruction.op;
     }
     words
+}
+
+/// The struct that a variable holds, or holds an array of.
+fn unnamed_block(outline: &Outline<'_>, variable: u32) -> Option<u32> {
+    let pointee = outline.declared(outline.declarations.get(&variable)?.word(0), Op::TypePointer)?.word(2);
+    let array = outline.declared(pointee, Op::TypeArray).or(outline.declared(pointee, Op::TypeRuntimeArray));
+    let block = array.map_or(pointee, |array| array.word(1));
+    (outline.declared(block, Op::TypeStruct).is_some() && outline.name(block).is_none()).then_some(block)
 }
 
 /// The text without its directives, and what they said.
