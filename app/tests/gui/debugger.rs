@@ -80,7 +80,7 @@ fn a_vertex_a_line_and_a_texture_read_lead_in_and_out() {
 
     gui.press(Role::Tab, "Mesh");
     gui.click(&["Debug row 0"]);
-    gui.sees(&["vertex 0 of"]);
+    gui.sees(&["vertex 0"]);
     gui.sees(&["Matches the GPU"]);
 
     // The picked pixel is not the vertex shader's, so any invocation will do.

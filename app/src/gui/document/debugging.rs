@@ -18,6 +18,8 @@ pub struct Debugging {
     pub next_goal: Cell<Option<Line>>,
     /// That line, once the run has been asked for. Any sooner, the run that is still open would take it.
     pub goal: Cell<Option<Line>>,
+    /// Set to give up the run or the search that is under way.
+    pub must_stop: Cell<bool>,
     /// Whether the fields that choose an invocation are shown above a run.
     pub is_choosing: Cell<bool>,
     /// Whether the debugger has the whole window.
@@ -104,7 +106,8 @@ impl Document {
     }
 
     pub(super) fn ask_about_debugging(&mut self) {
-        let Debugging { trace, wanted, next_goal, goal, .. } = &mut self.debugging;
+        let Debugging { trace, wanted, next_goal, goal, must_stop, .. } = &mut self.debugging;
+        wanted.take_if(|_| must_stop.take());
         goal.set(next_goal.take().or(goal.get()));
         let request = |(at, start)| Request::Debug { at, start };
         trace.want(&mut self.client, wanted.clone().map(request));

@@ -124,8 +124,16 @@ fn show_nothing(ui: &mut Ui, document: &Document, commands: &Commands) {
                 commands.send(Command::Replay);
             }
         }),
-        (None, Some((_, Start::Reaching { .. }))) => super::waiting(ui, "Looking for an invocation that gets there…"),
-        (None, Some(_)) => super::waiting(ui, "Running the shader…"),
+        (None, Some((_, start))) => {
+            let is_search = matches!(start, Start::Reaching { .. });
+            super::waiting(
+                ui,
+                if is_search { "Looking for an invocation that gets there…" } else { "Running the shader…" },
+            );
+            if widgets::padded(ui, |ui| widgets::button(ui, Icon::X, "Stop waiting")).clicked() {
+                document.debugging.must_stop.set(true);
+            }
+        }
         (None, None) => {
             let remedy = "Click a pixel and choose Debug in its history, debug a row in Mesh, select a draw or a \
                 dispatch, or set a breakpoint in Shaders.";
