@@ -129,3 +129,21 @@ fn planes_are_sampled_through_their_conversion() {
     bench.capture("--frame 2", "planar");
     assert_eq!(color(&traces(&bench, [(last_draw(&bench), [10, 40])])[0])[..3], [2, 50, 60]);
 }
+
+#[test]
+#[ignore = "needs Mesa 26: ray queries"]
+fn ray_queries_hit_triangles_and_boxes_by_descriptor_and_by_address() {
+    for scene in ["ray-query", "ray-query-by-address"] {
+        let bench = Bench::new();
+        bench.capture("--frame 2", scene);
+        let events = bench.ask_list("events");
+        let event = &events.iter().find(|event| event["call"] == "vkCmdDispatch").unwrap()["event"];
+        let seen = [(0, 0, [0, 0]), (10, 10, [10, 0]), (33, 13, [0, 20]), (10, 45, [30, 30])];
+        let runs = ask_all(&bench, seen.map(|(x, y, _)| format!("debug --event {event} --thread {x},{y},0")));
+        for (run, (x, y, [red, green])) in runs.iter().zip(seen) {
+            let (name, texel) = run["outputs"].as_object().unwrap().iter().next().unwrap();
+            assert!(name.ends_with(&format!("texels[{}]", y * 64 + x)), "{name}");
+            assert!(*texel == u32::from_le_bytes([red, green, 0, 255]) && run["matches_replay"] == true, "{run}");
+        }
+    }
+}

@@ -258,3 +258,19 @@ fn a_shader_that_translates_addresses_is_valid_and_needs_no_wide_integers() {
         assert_eq!(relocation.apply(&compile("a.frag", FRAGMENT, target)), Ok(None));
     }
 }
+
+#[test]
+fn each_question_to_a_ray_query_makes_a_valid_probe() {
+    use framelight_shader::patch::{RayProbe, RayQuery, World};
+    use spirv::Op::{self, *};
+    let query = RayQuery { world: World::Addressed(0), ray: [0x100; 10], steps: Vec::new() };
+    let of_ray =
+        [RayQueryGetRayTMinKHR, RayQueryGetRayFlagsKHR, RayQueryGetWorldRayOriginKHR, RayQueryGetWorldRayDirectionKHR];
+    let others = [RayQueryProceedKHR, RayQueryGetIntersectionCandidateAABBOpaqueKHR];
+    let questions =
+        (RayQueryGetRayTMinKHR as u32..=RayQueryGetIntersectionWorldToObjectKHR as u32).filter_map(Op::from_u32);
+    for question in questions.chain([RayQueryProceedKHR, RayQueryGetIntersectionTypeKHR]) {
+        let intersection = (!of_ray.contains(&question) && !others.contains(&question)).then_some(1);
+        checked(&RayProbe::new(&query, question, intersection).words(), "vulkan1.1");
+    }
+}

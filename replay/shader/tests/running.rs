@@ -1,7 +1,7 @@
 //! The interpreter on damaged modules, and on what lavapipe cannot run or glslang does not write. The rest of what it
 //! computes is tested against a driver, through the debugger.
 
-use framelight_shader::patch::Slot;
+use framelight_shader::patch::{RayAnswer, RayProbe, RayQuery, Slot};
 use framelight_shader::run::{
     self, Coarse, Ending, ImageArguments, ImageOperation, ImageResult, Interpolation, Launch, Memory, Port,
 };
@@ -43,6 +43,10 @@ impl run::Resources for Ones {
 
     fn image(&mut self, _: &ImageOperation, _: usize, lanes: &[ImageArguments]) -> Result<Vec<ImageResult>, String> {
         Ok(vec![ImageResult { bits: [1f32.to_bits().into(); 4], doubt: None }; lanes.len()])
+    }
+
+    fn ray_query(&mut self, _: &RayProbe, _: &RayQuery) -> Result<RayAnswer, String> {
+        Err("there is no world".into())
     }
 
     fn describe(&mut self, _: Slot) -> String {

@@ -148,6 +148,15 @@ impl Structures {
         self.all.get(&id).ok_or_else(|| Error::Damaged(format!("acceleration structure {id} is built but never made")))
     }
 
+    pub fn built(&self, id: Id) -> Option<vk::AccelerationStructureKHR> {
+        self.all.get(&id).filter(|_| self.contents.built.contains_key(&id)).map(|it| it.owned.handle())
+    }
+
+    /// The one that was last built at an address of the program's.
+    pub fn built_at(&self, address: u64) -> Option<Id> {
+        self.contents.latest.get(&address).copied()
+    }
+
     /// The program's address of each structure that it asked about, and the replay's.
     pub fn addresses(&self) -> Vec<(u64, u64)> {
         self.program_addresses.iter().filter_map(|(id, address)| Some((*address, self.all.get(id)?.address))).collect()

@@ -117,6 +117,9 @@ impl<'c> Textures<'c> {
         let resource = descriptor.and_then(|it| capture.object(capture.through(&it, false)?.resource));
         match (resource, self.sampler(slot), descriptor) {
             (Some(resource), ..) => capture.link(resource.kind, resource.id).to_string(),
+            (_, _, Some(it)) if it.kind == kind::ACCELERATION_STRUCTURE && it.resource != 0 => {
+                capture.link(Handle::AccelerationStructureKHR, it.resource).to_string()
+            }
             (_, _, Some(it)) if it.kind != kind::SAMPLER => "a null descriptor".into(),
             (_, Some(sampler), _) => capture.link(Handle::Sampler, sampler).to_string(),
             _ if !self.sampler_info(slot).is_null() => "an embedded sampler".into(),

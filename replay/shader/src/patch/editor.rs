@@ -68,6 +68,18 @@ impl Editor {
         Ok(editor)
     }
 
+    /// A module whose entry point `main` has this execution mode. [`Self::wrap`] gives it its function.
+    pub fn empty(minor_version: u32, model: ExecutionModel, mode: &[u32]) -> (Self, Entry) {
+        let header = [spirv::MAGIC_NUMBER, 0x1_0000 | minor_version << 8, 0, 1, 0];
+        let mut editor = Self { header, ..Self::default() };
+        let function = editor.new_id();
+        editor.require(Capability::Shader);
+        let models = [spirv::AddressingModel::Logical as u32, spirv::MemoryModel::GLSL450 as u32];
+        editor.append(Instruction::new(Op::MemoryModel, &models));
+        editor.append(Instruction::new(Op::ExecutionMode, &[&[function], mode].concat()));
+        (editor, Entry { model, name: "main".into(), function, interface: Vec::new() })
+    }
+
     /// Adds an instruction to the end of the section that it belongs in.
     fn append(&mut self, instruction: Instruction) {
         let section = match instruction.op() {

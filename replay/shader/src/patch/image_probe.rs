@@ -2,8 +2,7 @@
 //!
 //! It takes each pixel's operands from a buffer at set 0, reads the image at set 1, and puts out the result's bits.
 
-use super::PatchError;
-use super::editor::{Editor, Entry, Instruction, string_words};
+use super::editor::{Editor, Entry, Instruction};
 use super::read_log::axes_of;
 use crate::run::{ImageArguments, ImageOperation};
 use crate::{Scalar, ScalarKind};
@@ -161,9 +160,8 @@ impl ImageProbe {
     }
 
     /// The module, whose entry point is `main`.
-    pub fn words(&self) -> Result<Vec<u32>, PatchError> {
-        let mut editor = Editor::parse(&empty_module())?;
-        let entry = editor.entry(ExecutionModel::Fragment, "main")?;
+    pub fn words(&self) -> Vec<u32> {
+        let (mut editor, entry) = Editor::empty(0, ExecutionModel::Fragment, &[ExecutionMode::OriginUpperLeft as u32]);
         self.require_capabilities(&mut editor);
         editor.wrap(entry, |editor, entry| {
             let record = Record::of_pixel(editor, entry);
@@ -174,7 +172,7 @@ impl ImageProbe {
             editor.decorate(output, Decoration::Location, &[0]);
             editor.emit_void(Op::Store, &[output, pixel]);
         });
-        Ok(editor.into_words())
+        editor.into_words()
     }
 
     /// The program's own shader needed each of these too, so the device has them.
@@ -346,32 +344,15 @@ impl Record {
     }
 }
 
-/// It names an entry point, whose function is still to be made.
-fn empty_module() -> Vec<u32> {
-    const FUNCTION: u32 = 1;
-    let instructions = [
-        (Op::Capability, vec![Capability::Shader as u32]),
-        (Op::MemoryModel, vec![spirv::AddressingModel::Logical as u32, spirv::MemoryModel::GLSL450 as u32]),
-        (Op::EntryPoint, [vec![ExecutionModel::Fragment as u32, FUNCTION], string_words("main")].concat()),
-        (Op::ExecutionMode, vec![FUNCTION, ExecutionMode::OriginUpperLeft as u32]),
-    ];
-    let mut words = vec![spirv::MAGIC_NUMBER, 0x1_0000, 0, FUNCTION + 1, 0];
-    for (op, operands) in instructions {
-        words.push((operands.len() as u32 + 1) << 16 | op as u32);
-        words.extend(operands);
-    }
-    words
-}
-
 fn signed(editor: &mut Editor) -> u32 {
     editor.shared_type(Op::TypeInt, &[32, 1])
 }
 
-fn vector(editor: &mut Editor, scalar: u32, count: usize) -> u32 {
+pub(super) fn vector(editor: &mut Editor, scalar: u32, count: usize) -> u32 {
     if count == 1 { scalar } else { editor.shared_type(Op::TypeVector, &[scalar, count as u32]) }
 }
 
-fn compose(editor: &mut Editor, scalar: u32, components: &[u32]) -> u32 {
+pub(super) fn compose(editor: &mut Editor, scalar: u32, components: &[u32]) -> u32 {
     let ty = vector(editor, scalar, components.len());
     if let [only] = components { *only } else { editor.emit(Op::CompositeConstruct, ty, components) }
 }

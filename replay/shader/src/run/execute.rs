@@ -4,7 +4,7 @@ use super::machine::{Machine, Nesting};
 use super::program::{Program, Ty};
 use super::pure::{self, UNSUPPORTED};
 use super::value::{Number, Raw, Span, State, Value, state_after};
-use super::{Concern, Ending, Interpolation, Result, atomics, glsl, images, malformed};
+use super::{Concern, Ending, Interpolation, Result, atomics, glsl, images, malformed, rays};
 use crate::Instruction;
 use spirv::{BuiltIn, Decoration, FPRoundingMode, GlslStd450Op, Op};
 
@@ -116,6 +116,8 @@ impl Machine<'_> {
                 set => return Err(format!("{UNSUPPORTED}: number {} of {set}", word(3))),
             },
             _ if images::plain(op).is_some() => return self.read_image(instruction, &[lane], &[lane]),
+            ConvertUToAccelerationStructureKHR => self.get(lane, word(2))?,
+            _ if rays::is_of_ray_query(op) => return self.ray_query(lane, op, instruction),
             _ if atomics::is_atomic(op) => return self.atomic(lane, op, instruction),
             _ => self.compute(lane, op, instruction)?,
         };

@@ -1,7 +1,7 @@
 //! All that a run takes from outside the shader, and all that it gives back.
 
 use crate::Scalar;
-use crate::patch::Slot;
+use crate::patch::{RayAnswer, RayProbe, RayQuery, Slot};
 use spirv::{BuiltIn, Dim, Op};
 
 /// One scalar of a stage's inputs or outputs.
@@ -108,6 +108,8 @@ pub trait Resources {
         first_lane: usize,
         lanes: &[ImageArguments],
     ) -> Result<Vec<ImageResult>, String>;
+
+    fn ray_query(&mut self, probe: &RayProbe, query: &RayQuery) -> Result<RayAnswer, String>;
 
     /// Such as `Image 12 "albedo"`.
     fn describe(&mut self, slot: Slot) -> String;

@@ -4,7 +4,7 @@ use super::memory::is_outside;
 use super::program::{Program, Variable, failure};
 use super::value::{Number, State, Value};
 use super::{Concern, Ending, Inputs, Inspect, Launch, Memory, Observer, Outcome, Output, Resources, Result, Store};
-use super::{images, malformed, subgroups};
+use super::{images, malformed, rays, subgroups};
 use crate::patch::Slot;
 use crate::{Instruction, Stage};
 use spirv::{Op, StorageClass};
@@ -82,7 +82,7 @@ pub struct Machine<'a> {
 fn cost(program: &Program, instruction: &Instruction) -> u64 {
     let ty = match instruction.op {
         Some(Op::EmitVertex | Op::EmitStreamVertex) => return 100,
-        Some(op) if images::plain(op).is_some() => return 100,
+        Some(op) if images::plain(op).is_some() || rays::is_of_ray_query(op) => return 100,
         Some(Op::Store) => program.type_of(instruction.word(1)),
         Some(Op::Variable | Op::CopyMemory) => program.pointee(program.type_of(instruction.word(1))).unwrap_or(0),
         _ => instruction.word(0),

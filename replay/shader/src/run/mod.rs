@@ -17,6 +17,7 @@ mod order;
 mod ports;
 mod program;
 mod pure;
+mod rays;
 mod subgroups;
 mod value;
 

@@ -92,6 +92,7 @@ impl Machine<'_> {
             Value::Composite(parts) => self.show_parts(ty, parts.len() as u32, |this, index| {
                 Some(this.show(&parts[index as usize], program.part(ty, index).unwrap_or(0)))
             }),
+            Value::Ray(_) => Shown::Text("a ray query".into()),
             Value::Handle(handle) => Shown::Text(self.resources.describe(handle.0)),
             Value::Pointer(pointer) => {
                 Shown::Text(pointer.span.map_or("a pointer".into(), |it| format!("{:#x}", it.offset)))

@@ -1,7 +1,7 @@
 //! What an id or a variable holds.
 
 use super::{Memory, Result, malformed};
-use crate::patch::Slot;
+use crate::patch::{RayQuery, Slot};
 use crate::{Scalar, ScalarKind};
 
 /// From best to worst.
@@ -142,6 +142,8 @@ pub enum Value {
     Handle(Box<(Slot, Option<Slot>)>),
     /// An image, and a place in it.
     Texel(Box<(Slot, u32, Vec<u32>)>),
+    /// With the state of its answers.
+    Ray(Box<(RayQuery, State)>),
 }
 
 impl Value {

@@ -4,6 +4,7 @@ mod buffers;
 mod descriptors;
 mod images;
 mod probes;
+mod rays;
 mod reads;
 
 pub use probes::Probes;
@@ -14,7 +15,7 @@ use framelight_model::Cursor;
 use framelight_model::reads::Textures;
 use framelight_protocol::Job;
 use framelight_shader::Stage;
-use framelight_shader::patch::Slot;
+use framelight_shader::patch::{RayAnswer, RayProbe, RayQuery, Slot};
 use framelight_shader::run::{ImageArguments, ImageOperation, ImageResult, Memory, Resources};
 
 /// The resources of one stage of an event, and what has been read of them.
@@ -87,6 +88,10 @@ impl Resources for Reader<'_, '_> {
     ) -> Result<Vec<ImageResult>, String> {
         self.bound.quads.note(operation, lanes);
         self.read_image(operation, first_lane, lanes).map_err(|error| error.to_string())
+    }
+
+    fn ray_query(&mut self, probe: &RayProbe, query: &RayQuery) -> Result<RayAnswer, String> {
+        self.trace(probe, query).map_err(|error| error.to_string())
     }
 
     fn describe(&mut self, slot: Slot) -> String {

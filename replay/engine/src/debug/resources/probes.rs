@@ -1,6 +1,6 @@
 //! Draws the shaders that each run one image instruction. Their pipelines last as long as the replay.
 
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::gpu::{Buffer, Gpu, Image, Owned, Placement, ScreenState, ScreenTarget, Shader, Shape, SingleSet};
 use crate::replay::Replay;
 use ash::vk::{self, DescriptorType as Type, Handle as _};
@@ -30,6 +30,7 @@ pub struct Target {
 #[derive(Default)]
 pub struct Probes {
     bench: Option<Bench>,
+    pub(super) tracer: Option<super::rays::Tracer>,
     /// Those that the program only described, by where their description lies in the capture.
     pub(super) samplers: FxHashMap<usize, Owned>,
 }
@@ -111,8 +112,7 @@ impl Bench {
             }
         };
         if !pipelines.contains_key(probe) {
-            let words = probe.words().map_err(|error| Error::Internal(format!("an image's probe failed: {error}")))?;
-            let shader = Shader::from_words(gpu, &words)?;
+            let shader = Shader::from_words(gpu, &probe.words())?;
             pipelines.insert(probe.clone(), self.target.pipeline(&state(&self.image), &shader, layout.handle())?);
         }
         let (write, image_layout) = (vk::WriteDescriptorSet::default(), vk::ImageLayout::GENERAL);
