@@ -122,7 +122,8 @@ pub fn image(image: &ImageDescription) -> String {
 pub fn shader(shader: &Shader) -> String {
     match (file_name(&shader.name), shader.entry_point.as_str()) {
         ("", "main") => format!("Shader {}", shader.id),
-        (name, "main") | ("", name) => name.into(),
+        ("", entry_point) => format!("Shader {} · {entry_point}", shader.id),
+        (name, "main") => name.into(),
         (name, entry_point) => format!("{name} · {entry_point}"),
     }
 }

@@ -129,7 +129,7 @@ fn a_result_that_differs_from_the_gpus_is_shown_beside_it() {
     let mut gui = opened(home.path(), "instructions --variant tickets");
     gui.debug_thread("5");
     gui.sees(&["Differs from the GPU"]);
-    gui.sees(&["The GPU gave another words[1280]"]);
+    gui.sees(&["The GPU has another value for words[1280]"]);
     gui.sees(&["words[1280]", "but the GPU gave"]);
 }
 
@@ -163,6 +163,16 @@ fn a_breakpoint_finds_another_invocation_and_follows_its_line_through_an_edit() 
     gui.0.input_mut().events.extend([Event::Text("// é".into()), key]);
     gui.sees(&["Applied"]);
     assert!(gui.shader_text().contains("discard;\n        // é\n"));
+
+    // A search leaves the cursor on the line that it found.
+    gui.0.key_press_modifiers(Modifiers::COMMAND, Key::F);
+    gui.0.run_steps(2);
+    gui.0.event(Event::Text("FLOAT WAVE".into()));
+    gui.0.run_steps(3);
+    gui.0.get_by_role_and_label(Role::MultilineTextInput, "Shader source").focus();
+    gui.0.run_steps(2);
+    gui.0.event(Event::Text("/**/".into()));
+    assert!(gui.shader_text().contains("/**/    float wave"));
 
     gui.replace_in_shader("void main", "\n\nvoid main");
     gui.press(Role::Button, "Apply");

@@ -62,6 +62,7 @@ fn show_title(ui: &mut Ui, session: &mut Session, document: &Document, commands:
     if ui.link(document.shader(shader).map_or_else(|| format!("Shader {shader}"), words::shader)).clicked() {
         commands.go(Navigation::Shader(shader));
     }
+    ui.weak("at");
     show_invocation(ui, &trace, document, commands);
     let frame = (trace.at.frame != document.selection.frame).then(|| format!(", frame {}", trace.at.frame));
     if ui.link(format!("event {}{}", trace.at.event, frame.unwrap_or_default())).clicked() {
@@ -103,7 +104,7 @@ fn show_invocation(ui: &mut Ui, trace: &Trace, document: &Document, commands: &C
     } else {
         ui.label(words);
     }
-    ui.label("in");
+    ui.weak("in");
 }
 
 fn show_buttons(ui: &mut Ui, session: &mut Session, debugging: &Debugging) {

@@ -132,6 +132,9 @@ fn show_outputs(ui: &mut Ui, trace: &Trace) {
             }
             let replayed = |words: fn(&_, usize) -> String| output.replayed.as_ref().map(|value| words(value, 300));
             let (verdict, color) = match output.matches {
+                Some(true) if output.leeway.is_some() => {
+                    (format!("near the GPU's {}", replayed(text::rounded).unwrap_or_default()), colors.good)
+                }
                 Some(true) => ("as on the GPU".into(), colors.good),
                 Some(false) => {
                     (format!("but the GPU gave {}", replayed(text::rounded).unwrap_or_default()), colors.bad)
@@ -143,6 +146,7 @@ fn show_outputs(ui: &mut Ui, trace: &Trace) {
             row.on_hover_ui(|ui| {
                 let replayed = replayed(text::data).unwrap_or("not known".into());
                 ui.monospace(format!("Debugger {}\nGPU      {replayed}", text::data(&output.value, 300)));
+                output.leeway.iter().for_each(|reason| _ = ui.weak(words::sentence(reason)));
             });
         }
         if trace.recording.was_discarded {

@@ -24,7 +24,7 @@ pub fn show(ui: &mut Ui, session: &Session, document: &Document, commands: &Comm
     failures.for_each(|message| line(ui, colors.bad, message));
     if let Some(output) = trace.outputs.iter().find(|output| output.matches == Some(false)) {
         let message =
-            format!("The GPU gave another {}, so the values on the way may differ from its own too.", output.name);
+            format!("The GPU has another value for {}, so those on the way to it may differ too.", output.name);
         line(ui, colors.bad, &message);
     }
     trace.source.warnings.iter().for_each(|message| line(ui, colors.warning, message));

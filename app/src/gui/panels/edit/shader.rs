@@ -98,7 +98,7 @@ impl Editor {
     fn show_search(&mut self, ui: &mut Ui, shader: ShaderId) {
         let field = widgets::text_field(ui, "Find in the editor", &mut self.search, "Find", 70.0);
         let is_next = field.lost_focus() && ui.input(|input| input.key_pressed(Key::Enter));
-        if is_next || ui.input_mut(|input| input.consume_key(Modifiers::COMMAND, Key::F)) {
+        if is_next || ui.text_edit_focused() && ui.input_mut(|input| input.consume_key(Modifiers::COMMAND, Key::F)) {
             field.request_focus();
         }
         if field.changed() || is_next {

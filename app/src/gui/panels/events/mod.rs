@@ -66,7 +66,8 @@ impl Panel {
         let width = (ui.available_width() - 108.0).max(50.0);
         let field =
             widgets::text_field(ui, "Filter the events", &mut self.view.filter, "Filter by name or number", width);
-        if ui.input_mut(|input| input.consume_key(Modifiers::COMMAND, Key::F)) {
+        // While the user types in the shader editor, the key finds in that.
+        if !ui.text_edit_focused() && ui.input_mut(|input| input.consume_key(Modifiers::COMMAND, Key::F)) {
             field.request_focus();
         }
         let every_call = ui.toggle_value(&mut self.view.shows_every_call, "All calls");
