@@ -7,8 +7,16 @@ use std::{env, io};
 
 /// Names a library to embed instead of building one.
 const PREBUILT_VARIABLE: &str = "FRAMELIGHT_PREBUILT_LAYER";
-const SOURCES: [&str; 7] =
-    ["capture/layer", "capture/schema", "capture/state", "capture/file", "capture/link", "Cargo.toml", "Cargo.lock"];
+const SOURCES: [&str; 8] = [
+    "capture/layer",
+    "capture/schema",
+    "capture/state",
+    "capture/file",
+    "capture/link",
+    "capture/crash",
+    "Cargo.toml",
+    "Cargo.lock",
+];
 /// What the outer cargo sets for its own build: lints, instrumentation and folders.
 const OUTER_VARIABLES: [&str; 7] = [
     "RUSTC_WORKSPACE_WRAPPER",

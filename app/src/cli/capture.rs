@@ -5,8 +5,8 @@ use super::console::{say, size_in_words};
 use super::os::{Order, Orders};
 use anyhow::Context;
 use framelight_launch::{
-    CaptureOptions, Conditions, Destination, Event, FrameEnd, HostWriteMethod, Key, KeyState, Launch, Reason, Session,
-    State, Streams, parse_frame_end,
+    CaptureOptions, Conditions, CrashOptions, Destination, Event, FrameEnd, HostWriteMethod, Key, KeyState, Launch,
+    Reason, Saved, Session, State, Streams, parse_frame_end,
 };
 use std::ffi::OsString;
 use std::path::PathBuf;
@@ -45,12 +45,25 @@ pub struct Arguments {
     #[arg(long, value_name = "MIB", default_value_t = CaptureOptions::default().budget_mib)]
     #[arg(value_parser = clap::value_parser!(u64).range(1..))]
     budget: u64,
-    /// Show frame times in the program's window; the default unless --frame is given
+    /// Show frame times in the program's window; the default unless --frame or --crash-dump is given
     #[arg(long, overrides_with = "no_overlay")]
     overlay: bool,
     /// Draw nothing in the program's window
     #[arg(long)]
     no_overlay: bool,
+    /// Record a CPU call stack for each call
+    #[arg(long)]
+    stacks: bool,
+    /// Save when the device is lost, a submit hangs or the program crashes; turns --stacks on
+    #[arg(long)]
+    crash_dump: bool,
+    /// How long a submit may make no progress
+    #[arg(long, value_name = "SECONDS", requires = "crash_dump", value_parser = parse_amount)]
+    #[arg(default_value_t = CrashOptions::default().hang_after_seconds)]
+    hang_after: f64,
+    /// How the GPU's progress is followed
+    #[arg(long, value_name = "WAY", requires = "crash_dump", default_value = "auto")]
+    checkpoints: Checkpoints,
     /// End the program once the capture is saved
     #[arg(long)]
     stop: bool,
@@ -76,6 +89,14 @@ enum HostWrites {
     Compare,
     /// Compare only what each submit can reach
     Reach,
+}
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum Checkpoints {
+    /// The driver's own markers, where it has them
+    Auto,
+    /// Run one command at a time, which is slower and names the very one
+    Portable,
 }
 
 fn parse_amount(text: &str) -> Result<f64, &'static str> {
@@ -106,13 +127,19 @@ impl Arguments {
                 },
                 keep_last_seconds: self.keep_last,
                 budget_mib: self.budget,
-                overlay: !self.no_overlay && (self.overlay || self.frame.is_none()),
+                overlay: !self.no_overlay && (self.overlay || self.frame.is_none() && !self.crash_dump),
                 frame_end: self.frame_end,
                 host_writes: match self.host_writes {
                     HostWrites::Auto => HostWriteMethod::Auto,
                     HostWrites::Compare => HostWriteMethod::Compare,
                     HostWrites::Reach => HostWriteMethod::Reach,
                 },
+                stacks: self.stacks,
+                crash_dump: self.crash_dump.then_some(CrashOptions {
+                    hang_after_seconds: self.hang_after,
+                    is_portable: self.checkpoints == Checkpoints::Portable,
+                }),
+                gpu: None,
                 stop: self.stop,
             },
             key: Some(self.key),
@@ -133,7 +160,9 @@ pub fn run(arguments: Arguments) -> anyhow::Result<Status> {
     });
 
     let signal = format!("kill -USR1 {}", std::process::id());
-    let is_by_hand = launch.capture.frame.is_none() && launch.capture.conditions.armed().next().is_none();
+    let options = &launch.capture;
+    let is_by_hand =
+        options.frame.is_none() && options.crash_dump.is_none() && options.conditions.armed().next().is_none();
     let mut needs_hint = is_by_hand;
     let (mut capture_failed, mut told_of_stall) = (false, false);
     while let Some(event) = session.wait() {
@@ -158,6 +187,10 @@ pub fn run(arguments: Arguments) -> anyhow::Result<Status> {
                     ));
                 }
             }
+            Event::Saved(Saved { crash: Some(what), path, bytes, .. }) => {
+                say(what);
+                say(format_args!("saved a crash dump to {} ({})", path.display(), size_in_words(bytes)));
+            }
             Event::Saved(saved) if !saved.is_provisional => {
                 let size = size_in_words(saved.bytes);
                 say(format_args!("saved frame {} to {} ({size})", saved.frame, saved.path.display()));
@@ -167,11 +200,17 @@ pub fn run(arguments: Arguments) -> anyhow::Result<Status> {
                 say(format_args!("frame {frame} was not captured: {message}"));
             }
             Event::Notice(text) => say(text),
-            Event::State(state @ State::Stalled { .. }) if !told_of_stall => {
+            Event::State(ref state @ State::Stalled { ref threads, .. }) if !told_of_stall => {
                 told_of_stall = true;
                 say(state);
+                threads.iter().for_each(|thread| say(format_args!("  {thread}")));
             }
+            Event::State(State::Ended(ending)) if ending.has_crash_dump => return Ok(Status::CrashDumped),
             Event::State(State::Ended(ending)) => {
+                if options.crash_dump.is_some() && ending.why_nothing.is_none() {
+                    let unwatched = if ending.watched.is_none() { "; it made no Vulkan device to watch" } else { "" };
+                    say(format_args!("{ending}{unwatched}"));
+                }
                 let Some(why) = ending.why_nothing else { return Ok(Status::Done) };
                 say(format_args!("nothing was captured: {why}"));
                 let stopped_by_failure = capture_failed && ending.exit == framelight_launch::Exit::Stopped;

@@ -58,6 +58,7 @@ enum Status {
     Failed = 1,
     WrongUsage = 2,
     NothingCaptured = 3,
+    CrashDumped = 4,
 }
 
 /// A mistake on the command line that its grammar does not catch.

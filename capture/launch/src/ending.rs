@@ -1,5 +1,6 @@
 //! How a run ended, and in words why it gave no capture.
 
+use framelight_crash::Tally;
 use framelight_link::{Conditions, FrameEnd, HiddenExtension};
 use std::fmt;
 
@@ -9,7 +10,12 @@ pub struct Ending {
     pub exit: Exit,
     /// How many captures were saved.
     pub saved: usize,
-    /// Why none was, as a sentence with the remedy. None when one was, and when running without Framelight.
+    /// Whether one of them is a crash dump.
+    pub has_crash_dump: bool,
+    /// What the GPU was seen to finish, if it was watched and no dump was written.
+    pub watched: Option<Tally>,
+    /// Why none was, as a sentence with the remedy. None when one was, when only a crash was waited for and the run
+    /// was clean, and when running without Framelight.
     pub why_nothing: Option<String>,
     /// Whether `why_nothing` tells of a failure, rather than of a run in which nobody asked for a capture.
     pub failed: bool,
@@ -38,7 +44,14 @@ impl fmt::Display for Ending {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         match &self.why_nothing {
             Some(why) => formatter.write_str(why),
-            None => write!(formatter, "{} {}", self.program, self.exit),
+            None => match self.watched {
+                Some(Tally { batches, checkpoints }) => write!(
+                    formatter,
+                    "{} {} with no crash; the GPU passed {checkpoints} checkpoints in {batches} batches",
+                    self.program, self.exit
+                ),
+                None => write!(formatter, "{} {}", self.program, self.exit),
+            },
         }
     }
 }
@@ -63,6 +76,9 @@ pub(crate) struct Record {
     pub interrupted: Option<u64>,
     pub failure: Option<(u64, String)>,
     pub saved: usize,
+    pub watches_for_crash: bool,
+    pub has_crash_dump: bool,
+    pub watched: Option<Tally>,
 }
 
 impl Record {
@@ -89,11 +105,15 @@ impl Record {
     }
 
     pub fn ending(&self, exit: Exit, with_layer: bool) -> Ending {
-        let why_nothing = (with_layer && self.saved == 0).then(|| self.why_nothing(exit));
         let began = self.failure.is_some() || self.interrupted.is_some();
-        let unasked = self.wanted_frame.is_none() && !self.asked_by_hand && !began && self.last_frame.is_some();
-        let failed = why_nothing.is_some() && !(unasked && matches!(exit, Exit::Status(0) | Exit::Stopped));
-        Ending { program: self.program.clone(), exit, saved: self.saved, why_nothing, failed }
+        let unasked = self.wanted_frame.is_none() && !self.asked_by_hand && !began;
+        let is_clean = matches!(exit, Exit::Status(0) | Exit::Stopped);
+        let is_as_hoped = self.watches_for_crash && unasked && is_clean && self.conditions.armed().next().is_none();
+        let why_nothing = (with_layer && self.saved == 0 && !is_as_hoped).then(|| self.why_nothing(exit));
+        let failed = why_nothing.is_some() && !(unasked && self.last_frame.is_some() && is_clean);
+        let (saved, has_crash_dump) = (self.saved, self.has_crash_dump);
+        let watched = self.watched.filter(|_| !has_crash_dump && is_clean);
+        Ending { program: self.program.clone(), exit, saved, has_crash_dump, watched, why_nothing, failed }
     }
 
     fn why_nothing(&self, exit: Exit) -> String {
@@ -114,6 +134,10 @@ impl Record {
                 None if self.asked_by_hand => {
                     format!("{ended} after frame {last}, before the frame that was asked for. Ask sooner.")
                 }
+                None if self.watched.is_some() => format!(
+                    "{ended} after frame {last}, by its own choice: the device was not lost and no submit hung, \
+                     so there is no crash dump."
+                ),
                 None => format!(
                     "{ended} after frame {last}, and no capture was asked for. \
                      Press the capture key while it runs, or name a frame."

@@ -1,6 +1,6 @@
 //! What a session reports.
 
-use crate::{Ending, Frame, Key, Reason};
+use crate::{Ending, Frame, Key, Reason, ThreadReport};
 use std::fmt;
 use std::path::PathBuf;
 
@@ -46,6 +46,8 @@ pub enum State {
     Stalled {
         program: String,
         last_frame: Option<u64>,
+        /// Those that have used Vulkan.
+        threads: Vec<ThreadReport>,
     },
     /// Running without Framelight.
     Bare,
@@ -60,6 +62,8 @@ pub struct Saved {
     pub bytes: u64,
     /// It is one of the worst frames so far, and may yet be withdrawn.
     pub is_provisional: bool,
+    /// If it is a crash dump, what happened, as a sentence.
+    pub crash: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -75,7 +79,7 @@ impl fmt::Display for State {
             Self::NoVulkan => write!(formatter, "No Vulkan yet"),
             Self::Connected { program, gpu: Some(gpu), .. } => write!(formatter, "Connected to {program} on {gpu}"),
             Self::Connected { program, .. } => write!(formatter, "Connected to {program}"),
-            Self::Stalled { program, last_frame: Some(frame) } => {
+            Self::Stalled { program, last_frame: Some(frame), .. } => {
                 write!(formatter, "No frame for 5 s: {program} has shown nothing since frame {frame}")
             }
             Self::Stalled { program, .. } => {

@@ -3,6 +3,7 @@
 //! A [`Profile`] is a launch that can be saved. [`Session::start`] runs a [`Launch`], and [`Session::listen`] waits
 //! for programs started elsewhere with [`environment`]. No call on a session blocks but [`Session::wait`].
 
+mod dumper;
 mod ending;
 mod error;
 mod event;
@@ -16,15 +17,19 @@ mod profile;
 mod server;
 mod session;
 mod supervisor;
+mod threads;
 pub mod trust;
 
 pub use ending::{Ending, Exit};
 pub use error::Error;
 pub use event::{Event, KeyState, Saved, State};
-pub use framelight_link::{Conditions, DISABLE_VARIABLE, Frame, FrameEnd, HostWriteMethod, Reason};
+pub use framelight_link::{
+    Conditions, CrashOptions, DISABLE_VARIABLE, Frame, FrameEnd, HostWriteMethod, Place, Reason,
+};
 pub use key::Key;
 pub use launch::{Destination, Launch, Streams};
 pub use layer::environment;
 pub use os::is_executable;
 pub use profile::{CaptureOptions, Profile, parse_frame_end};
 pub use session::{Controls, Session};
+pub use threads::ThreadReport;

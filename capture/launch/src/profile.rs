@@ -1,7 +1,7 @@
 //! A launch that can be saved. Every field has a default, so that files of earlier versions keep opening.
 
 use crate::{Error, folders, os};
-use framelight_link::{Conditions, FrameEnd, HostWriteMethod};
+use framelight_link::{Conditions, CrashOptions, FrameEnd, HostWriteMethod};
 use serde::{Deserialize, Serialize};
 use std::path::{Path, PathBuf};
 use std::{fs, io};
@@ -37,7 +37,13 @@ pub struct CaptureOptions {
     pub overlay: bool,
     pub frame_end: FrameEnd,
     pub host_writes: HostWriteMethod,
-    /// End the program once the captures that were planned, or one by hand, are saved.
+    /// A CPU stack for each call.
+    pub stacks: bool,
+    /// Save when the device is lost, a submit hangs or the program dies. It turns stacks on.
+    pub crash_dump: Option<CrashOptions>,
+    /// The name of the only GPU that the program is offered.
+    pub gpu: Option<String>,
+    /// End the program once the captures that were planned, one by hand, or a crash dump are saved.
     pub stop: bool,
 }
 
@@ -65,6 +71,9 @@ impl Default for CaptureOptions {
             overlay: true,
             frame_end: FrameEnd::Auto,
             host_writes: HostWriteMethod::Auto,
+            stacks: false,
+            crash_dump: None,
+            gpu: None,
             stop: false,
         }
     }

@@ -3,6 +3,7 @@
 use crate::os::{self, Listener, Stream};
 use crate::supervisor::Input;
 use crate::{Error, folders};
+use framelight_link::FromProgram;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -67,12 +68,16 @@ fn bind(path: &Path) -> io::Result<Listener> {
 
 fn serve(peer: u64, stream: Stream, inputs: Sender<Input>) -> io::Result<()> {
     stream.set_write_timeout(Some(WRITE_TIMEOUT))?;
-    let mut reader = io::BufReader::new(stream.try_clone()?);
+    let mut reader = io::BufReader::new(os::Receiver::new(stream.try_clone()?));
     _ = inputs.send(Input::Connected(peer, stream));
     thread::spawn(move || {
         let error = loop {
             match framelight_link::receive(&mut reader) {
-                Ok(message) => _ = inputs.send(Input::Message(peer, message)),
+                Ok(message) => {
+                    let has_descriptor = matches!(message, FromProgram::Threads | FromProgram::Board);
+                    let descriptor = has_descriptor.then(|| reader.get_mut().take_descriptor()).flatten();
+                    _ = inputs.send(Input::Message(peer, message, descriptor));
+                }
                 Err(error) => break error,
             }
         };

@@ -56,6 +56,7 @@ impl Session {
             is_32_bit: crate::launch::is_32_bit(Path::new(command.get_program())),
             wanted_frame: launch.capture.frame,
             conditions: launch.capture.conditions,
+            watches_for_crash: launch.capture.crash_dump.is_some(),
             ..Record::default()
         };
         let exits = inputs.clone();

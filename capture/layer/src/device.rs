@@ -1,6 +1,7 @@
 //! A device, from its creation to its destruction.
 
 use crate::calls::Templates;
+use crate::crash::{Extensions, Watch};
 use crate::gpu::Gpu;
 use crate::handle_map::HandleMap;
 use crate::instance::{self, Instance, look_up};
@@ -10,7 +11,7 @@ use crate::timing::own_time;
 use crate::track::{Object, State};
 use crate::{link, os, save};
 use ash::vk::{self, Handle as _};
-use framelight_link::FromProgram;
+use framelight_link::{CrashOptions, FromProgram};
 use framelight_schema::{Command, Entry, Function, Handle, f};
 use framelight_state::saved::System;
 use parking_lot::{Mutex, MutexGuard};
@@ -32,6 +33,8 @@ pub struct Device {
     pub templates: Templates,
     pub own_time: Arc<own_time::Account>,
     pub state: Mutex<State>,
+    /// With crash dumps on.
+    pub watch: Option<Arc<Watch>>,
     /// Set when its destruction has run out of patience with the saves.
     is_abandoned: AtomicBool,
     generation: u32,
@@ -98,6 +101,7 @@ impl Device {
         // SAFETY: no queue is in use. The program's work is done, so this waits only for the layer's.
         unsafe {
             let _ = self.gpu.api.device_wait_idle();
+            self.watch.iter().for_each(|watch| watch.close());
             self.state.lock().shut_down();
             DEVICES.remove(loader::dispatch_key(self.gpu.api.handle().as_raw()));
         }
@@ -109,16 +113,18 @@ impl Device {
 pub unsafe fn create(instance: Arc<Instance>, intercepted: &Intercepted, chain: ChainLink) {
     let call = intercepted.call;
     // The instance may be from before a fork.
-    if is_active() {
-        link::connect();
-    }
+    let crash_options = is_active().then(link::connect).flatten().and_then(|settings| settings.crash_dump);
     // SAFETY: passed on to the caller.
     let set_loader_data = unsafe { loader::data_callback(call.slots()[1]) };
     let (Some(get_proc_addr), Some(set_loader_data)) = (chain.get_device_proc_addr, set_loader_data) else {
         return intercepted.answer(vk::Result::ERROR_INITIALIZATION_FAILED);
     };
+    if instance::refuse_hidden(intercepted) {
+        return;
+    }
     // SAFETY: passed on to the caller.
-    if instance::refuse_hidden(intercepted) || !unsafe { forward_with_own_extensions(&instance, intercepted) } {
+    let mut for_watch = unsafe { forward_with_own_extensions(&instance, intercepted, crash_options.as_ref()) };
+    if intercepted.result() != vk::Result::SUCCESS {
         return;
     }
     let handle = vk::Device::from_raw(call.get(f::pDevice).handle());
@@ -142,11 +148,14 @@ pub unsafe fn create(instance: Arc<Instance>, intercepted: &Intercepted, chain: 
         let extensions = system.hidden_extensions.iter().filter_map(|(name, _)| instance::hidden(name)).collect();
         link::send(FromProgram::Hidden { extensions });
 
+        for_watch.load(own);
+        let watch = crash_options.and_then(|options| Watch::start(&gpu, for_watch, &options));
         let object = Object::root(Handle::Device, call, Some(instance.object.clone()));
         let own_time = Arc::<own_time::Account>::default();
         let device = Arc::new_cyclic(|this| Device {
             next: Entry::all().map(next).collect(),
-            state: Mutex::new(State::new(this.clone(), gpu.clone(), object, system, own_time.clone())),
+            state: Mutex::new(State::new(this.clone(), gpu.clone(), object, system, own_time.clone(), watch.clone())),
+            watch: watch.clone(),
             own_time,
             instance: instance.clone(),
             gpu,
@@ -162,29 +171,49 @@ pub unsafe fn create(instance: Arc<Instance>, intercepted: &Intercepted, chain: 
         if is_active() {
             device.state.lock().begin_frame();
         }
+        if let Some(watch) = watch {
+            let summary =
+                save::summary_of(&device, link::settings().map(|it| it.environment.clone()).unwrap_or_default());
+            watch.log_start(&device.state.lock(), summary);
+            watch.start_watching(Arc::downgrade(&device));
+        }
     }
 }
 
-/// Enables what the layer's own work needs, where the driver has it.
+/// Enables what the layer's own work needs, where the driver has it. Returns the part that is for a watch.
 ///
 /// # Safety
 /// The call is a `vkCreateDevice` on this instance.
-unsafe fn forward_with_own_extensions(instance: &Instance, intercepted: &Intercepted) -> bool {
+unsafe fn forward_with_own_extensions(
+    instance: &Instance,
+    intercepted: &Intercepted,
+    crash_options: Option<&CrashOptions>,
+) -> Extensions {
     // The shader that reads multisampled images uses the first, and Vulkan 1.0 lacks it.
     let clock = instance.has_properties2().then_some(ash::ext::calibrated_timestamps::NAME);
     let wanted = [ash::khr::storage_buffer_storage_class::NAME].into_iter().chain(clock);
     let (call, mut arguments) = (intercepted.call, intercepted.call.slots().to_vec());
+    let physical = vk::PhysicalDevice::from_raw(arguments[0]);
     let enabled = call.get(f::pCreateInfo).get(f::ppEnabledExtensionNames);
-    // SAFETY: passed on to the caller. Only the list of extensions differs, by some that the driver offers.
+    // SAFETY: passed on to the caller. Only extensions and features are added, which the driver offers.
     unsafe {
-        let offered = instance.api.enumerate_device_extension_properties(vk::PhysicalDevice::from_raw(arguments[0]));
+        let offered = instance.api.enumerate_device_extension_properties(physical);
         let is_offered = |name: &CStr| offered.iter().flatten().any(|it| it.extension_name_as_c_str() == Ok(name));
         let is_enabled = |name: &CStr| enabled.iter().any(|other| other.bytes() == name.to_bytes_with_nul());
-        let added = wanted.filter(|name| is_active() && is_offered(name) && !is_enabled(name));
+        let choose = |options| Extensions::choose(instance, physical, call.get(f::pCreateInfo), options, is_offered);
+        let for_watch = crash_options.map(choose).unwrap_or_default();
+        let added = wanted
+            .chain(for_watch.names.iter().copied())
+            .filter(|name| is_active() && is_offered(name) && !is_enabled(name));
         let names: Vec<_> = enabled.iter().map(|name| name.as_ptr()).chain(added.map(CStr::as_ptr)).collect();
-        let info = call.get(f::pCreateInfo).as_slice::<vk::DeviceCreateInfo>()[0].enabled_extension_names(&names);
+        let mut info = call.get(f::pCreateInfo).as_slice::<vk::DeviceCreateInfo>()[0].enabled_extension_names(&names);
+        let mut fault = vk::PhysicalDeviceFaultFeaturesEXT::default().device_fault(true);
+        if for_watch.adds_fault_feature {
+            info = info.push_next(&mut fault);
+        }
         arguments[1] = crate::slot_of(&info);
-        intercepted.forward_with(&arguments)
+        intercepted.forward_with(&arguments);
+        for_watch
     }
 }
 

@@ -65,9 +65,14 @@ impl Instance {
 
     /// Whether it has `vkGetPhysicalDeviceProperties2`, on which many extensions depend.
     pub fn has_properties2(&self) -> bool {
-        let info = self.creation();
-        info.get(f::pApplicationInfo).get(f::apiVersion).u32() >= vk::API_VERSION_1_1
-            || info.get(f::ppEnabledExtensionNames).iter().any(|it| it.str().ends_with("physical_device_properties2"))
+        let mut extensions = self.creation().get(f::ppEnabledExtensionNames).iter();
+        self.api_version() >= vk::API_VERSION_1_1
+            || extensions.any(|it| it.str().ends_with("physical_device_properties2"))
+    }
+
+    /// The highest that the program uses.
+    pub fn api_version(&self) -> u32 {
+        self.creation().get(f::pApplicationInfo).get(f::apiVersion).u32()
     }
 
     /// A number that two surfaces share only if they are of the same window.

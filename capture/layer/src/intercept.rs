@@ -2,9 +2,11 @@
 
 use crate::device::Device;
 use crate::recording::CommandBuffer;
+use crate::threads::Presence;
 use crate::timing::own_time;
-use crate::{calls, instance, link};
+use crate::{calls, instance, link, stacks};
 use ash::vk;
+use framelight_link::Place;
 use framelight_schema::{Call, Command, Entry, Function, Interceptor, Scope};
 use std::cell::Cell;
 use std::ops::Range;
@@ -69,7 +71,10 @@ impl<'a> Intercepted<'a> {
         if self.result.get().is_none() {
             // SAFETY: passed on to the caller.
             let invoke = || self.next.map_or(0, |next| unsafe { self.call.command().invoke(next, arguments) });
+            let presence = Presence::current();
+            presence.move_to(Place::Driver);
             let (result, span) = own_time::outside(invoke);
+            presence.move_to(Place::Layer);
             self.result.set(Some(result));
             self.in_driver.set((span.start, span.end));
         }
@@ -115,6 +120,8 @@ impl<'a> Intercepted<'a> {
     }
 }
 
+const DEVICE_LOST: i32 = vk::Result::ERROR_DEVICE_LOST.as_raw();
+
 pub struct Layer;
 
 impl Interceptor for Layer {
@@ -127,10 +134,23 @@ impl Interceptor for Layer {
                 && is_active()
                 && let Some(buffer) = CommandBuffer::of(arguments[0])
             {
-                guard(|| buffer.record(Call::from_program(entry, arguments)));
-                return buffer.device.next(entry).map_or(0, |next| command.invoke(next, arguments));
+                let (call, stack) = (Call::from_program(entry, arguments), stacks::take());
+                let presence = Presence::enter(entry, stack);
+                guard(|| buffer.record(call, stack));
+                let result = match &buffer.device.watch {
+                    Some(watch) => buffer.forward_watched(watch, call, stack),
+                    None => {
+                        presence.move_to(Place::Driver);
+                        buffer.device.next(entry).map_or(0, |next| command.invoke(next, arguments))
+                    }
+                };
+                presence.move_to(Place::Program);
+                return result;
             }
-            intercept_host_call(entry, arguments)
+            let presence = Presence::enter(entry, stacks::take_for_host_call());
+            let result = intercept_host_call(entry, arguments);
+            presence.move_to(Place::Program);
+            result
         }
     }
 }
@@ -159,7 +179,14 @@ unsafe fn intercept_host_call(entry: Entry, arguments: &[u64]) -> u64 {
         let device = (command == Command::vkDestroyDevice).then(|| device.share()).flatten().ok_or(device);
         let device = device.as_deref().unwrap_or_else(|device| device);
         own_time::enter(intercepted.start);
-        let result = intercepted.handle(|intercepted| calls::handle(device, intercepted));
+        let watch = device.watch.as_ref().filter(|_| is_active() && !device.is_inherited());
+        let result = intercepted.handle(|intercepted| {
+            watch.into_iter().for_each(|watch| watch.log_stack(stacks::of_host_call()));
+            calls::handle(device, intercepted);
+        });
+        if let Some(watch) = watch.filter(|_| command.returns_result() && result as i32 == DEVICE_LOST) {
+            guard(|| watch.report_loss(device, entry.name()));
+        }
         device.own_time.collect(command.scope() == Scope::Queue);
         result
     }

@@ -3,12 +3,13 @@
 //! Calls arrive in `intercept`. Commands go to their command buffer's `recording`, with no lock; the rest go to
 //! `calls`, which keeps the device's `track`ed state current. A capture is a `record::Journal` that starts at a
 //! `record::Keyframe`, and `save` writes it on a thread of its own. While a condition is armed the journal runs all the
-//! time, and `timing` says which frame to keep.
+//! time, and `timing` says which frame to keep. With crash dumps on, `crash` also streams every call to the launcher.
 //!
 //! Locks are taken in this order: a queue's, the device's state, the link's. The state is never held across a call
 //! that can block.
 
 mod calls;
+mod crash;
 mod device;
 mod gpu;
 mod handle_map;
@@ -24,6 +25,8 @@ mod rays;
 mod record;
 mod recording;
 mod save;
+mod stacks;
+mod threads;
 mod timing;
 mod track;
 

@@ -1,7 +1,7 @@
 //! The program's end of the link. It has no thread: messages are picked up when a frame ends.
 
 use crate::os::{self, PerProcess, Socket};
-use framelight_link::{FromProgram, Reason, SOCKET_VARIABLE, Settings, ToProgram};
+use framelight_link::{Descriptor, FromProgram, Reason, SOCKET_VARIABLE, Settings, ToProgram};
 use parking_lot::Mutex;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -15,6 +15,8 @@ struct Link {
     socket: Option<Socket>,
     inbox: Vec<u8>,
     outbox: Vec<u8>,
+    /// Those of the messages in the outbox.
+    descriptors: Vec<Descriptor>,
     settings: Option<Arc<Settings>>,
     request: Option<Reason>,
 }
@@ -22,7 +24,8 @@ struct Link {
 impl Link {
     fn open() -> Option<Self> {
         let socket = Socket::connect(std::env::var_os(SOCKET_VARIABLE)?.as_ref()).ok();
-        let mut link = Self { socket, inbox: Vec::new(), outbox: Vec::new(), settings: None, request: None };
+        let (inbox, outbox, descriptors) = Default::default();
+        let mut link = Self { socket, inbox, outbox, descriptors, settings: None, request: None };
         link.send(&FromProgram::Hello { pid: std::process::id(), program: os::program_path() });
         let deadline = Instant::now() + PATIENCE;
         while link.settings.is_none() {
@@ -40,8 +43,11 @@ impl Link {
 
     /// Returns whether nothing is left to send.
     fn flush(&mut self) -> bool {
-        if !self.outbox.is_empty() && self.socket.as_ref().is_none_or(|socket| socket.send(&mut self.outbox).is_err()) {
+        if !self.outbox.is_empty()
+            && self.socket.as_ref().is_none_or(|socket| socket.send(&mut self.outbox, &mut self.descriptors).is_err())
+        {
             self.outbox.clear();
+            self.descriptors.clear();
         }
         self.outbox.is_empty()
     }
@@ -51,7 +57,10 @@ impl Link {
         loop {
             let mut rest = self.inbox.as_slice();
             match framelight_link::receive(&mut rest) {
-                Ok(ToProgram::Settings(settings)) => self.settings = Some(Arc::new(settings)),
+                Ok(ToProgram::Settings(settings)) => {
+                    crate::stacks::switch(settings.stacks || settings.crash_dump.is_some());
+                    self.settings = Some(Arc::new(settings));
+                }
                 Ok(ToProgram::Capture(reason)) => self.request = Some(reason),
                 Err(_) => return,
             }
@@ -66,7 +75,10 @@ pub fn connect() -> Option<Arc<Settings>> {
     if link.is_none() {
         *link = Link::open();
     }
-    link.as_ref()?.settings.clone()
+    let settings = link.as_ref()?.settings.clone();
+    drop(link);
+    crate::threads::share();
+    settings
 }
 
 /// The latest settings.
@@ -86,6 +98,13 @@ pub fn send(message: FromProgram) {
     if let Some(link) = LINK.get().lock().as_mut()
         && (link.flush() || !matches!(message, FromProgram::Frame(_)))
     {
+        link.send(&message);
+    }
+}
+
+pub fn send_with(message: FromProgram, descriptor: Descriptor) {
+    if let Some(link) = LINK.get().lock().as_mut() {
+        link.descriptors.push(descriptor);
         link.send(&message);
     }
 }

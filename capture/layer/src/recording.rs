@@ -1,7 +1,9 @@
 //! The hot path: each command is appended to its own command buffer's arena, with its handles as they are.
 
+use crate::crash::{Checkpointer, Checkpoints, Watch};
 use crate::device::Device;
 use crate::handle_map::HandleMap;
+use crate::intercept::Intercepted;
 use crate::timing::{self, own_time::Samples};
 use crate::track::next_id;
 use framelight_schema::{Call, Calls, Command, Context, f};
@@ -9,6 +11,7 @@ use framelight_state::Id;
 use framelight_state::effects::{Work, has_effects};
 use framelight_state::generated::{is_generated, work_of};
 use framelight_state::rays::changes_structures;
+use framelight_state::stacks::StackId;
 use std::cell::UnsafeCell;
 use std::ops::Range;
 use std::sync::Arc;
@@ -22,6 +25,9 @@ static COMMAND_BUFFERS: HandleMap<CommandBuffer> = HandleMap::new();
 pub struct Recording {
     pub command_buffer: Id,
     pub calls: Calls,
+    /// One for each call, up to the last that has one.
+    pub stacks: Vec<StackId>,
+    pub checkpoints: Checkpoints,
     /// The positions of the few calls that a submit has to read.
     pub noted: Vec<u32>,
     /// One for each command buffer that it executes, in order.
@@ -42,7 +48,11 @@ impl Recording {
     /// The memory that it and its secondaries take, the first time that this is asked.
     pub fn size_if_new(&self) -> usize {
         let secondaries = || self.secondaries.iter().map(|secondary| secondary.size_if_new()).sum::<usize>();
-        if self.is_counted.swap(true, Relaxed) { 0 } else { self.calls.capacity() + secondaries() }
+        if self.is_counted.swap(true, Relaxed) {
+            0
+        } else {
+            self.calls.capacity() + 4 * self.stacks.len() + secondaries()
+        }
     }
 }
 
@@ -50,6 +60,8 @@ pub struct CommandBuffer {
     pub device: Arc<Device>,
     id: Id,
     is_secondary: bool,
+    /// Whether its queue can write a checkpoint to a buffer.
+    can_copy: bool,
     /// Its recording's stamp, for threads that may not look at the recording.
     stamp: AtomicU64,
     contents: UnsafeCell<Contents>,
@@ -60,6 +72,7 @@ struct Contents {
     open: Recording,
     ended: Option<Arc<Recording>>,
     cost: Samples,
+    checkpointer: Checkpointer,
 }
 
 // SAFETY: Vulkan lets one thread at a time record a command buffer, and none while it is submitted or executed.
@@ -95,8 +108,8 @@ fn is_noted(command: Command) -> bool {
 }
 
 impl CommandBuffer {
-    pub fn add(handle: u64, id: Id, is_secondary: bool, device: Arc<Device>) {
-        let buffer = Self { device, id, is_secondary, stamp: AtomicU64::new(0), contents: UnsafeCell::default() };
+    pub fn add(handle: u64, id: Id, is_secondary: bool, can_copy: bool, device: Arc<Device>) {
+        let buffer = Self { device, id, is_secondary, can_copy, stamp: 0.into(), contents: UnsafeCell::default() };
         COMMAND_BUFFERS.insert(handle, Arc::new(buffer));
     }
 
@@ -128,21 +141,61 @@ impl CommandBuffer {
     /// # Safety
     /// The program is making this call on this command buffer.
     #[inline]
-    pub unsafe fn record(&self, call: Call) {
+    pub unsafe fn record(&self, call: Call, stack: StackId) {
         // SAFETY: so this thread has it to itself.
         let contents = unsafe { &mut *self.contents.get() };
         let start = (contents.open.calls.len() % Samples::EVERY == Samples::EVERY - 1).then(Instant::now);
         // SAFETY: passed on to the caller.
         unsafe { self.append(call, contents) };
+        if stack != 0 && call.command() != Command::vkResetCommandBuffer {
+            contents.open.stacks.resize(contents.open.calls.len(), 0);
+            contents.open.stacks.last_mut().into_iter().for_each(|last| *last = stack);
+        }
         if let Some(start) = start {
             contents.cost.add(start);
         }
     }
 
+    /// Passes on the call that has just been recorded, with its checkpoints, and returns its result.
+    ///
+    /// # Safety
+    /// As for [`Self::record`].
+    #[inline(never)]
+    pub unsafe fn forward_watched(&self, watch: &Watch, call: Call, stack: StackId) -> u64 {
+        const CONTINUES_A_PASS: u64 = 2;
+        // SAFETY: so this thread has it to itself, and the call is valid.
+        let (Contents { open, ended, checkpointer, .. }, intercepted) =
+            unsafe { (&mut *self.contents.get(), Intercepted::new(call, self.device.next(call.entry()))) };
+        intercepted.handle(|intercepted| {
+            if self.device.is_inherited() {
+                return;
+            }
+            watch.log_stack(stack);
+            let position = open.calls.len().saturating_sub(1);
+            match (call.command(), open.calls.get(position)) {
+                (Command::vkBeginCommandBuffer, _) => {
+                    let is_in_a_pass = self.is_secondary && call.get(f::pBeginInfo).get(f::flags).has(CONTINUES_A_PASS);
+                    (*checkpointer, open.checkpoints) = Checkpointer::begin(watch, is_in_a_pass, self.can_copy);
+                }
+                (Command::vkEndCommandBuffer, _) => ended.iter().for_each(|recording| watch.log_recording(recording)),
+                (Command::vkResetCommandBuffer, _) | (_, None) => {}
+                // SAFETY: passed on to the caller.
+                (_, Some(copy)) => unsafe {
+                    checkpointer.forward(
+                        (&self.device, watch),
+                        intercepted,
+                        (copy, position as u32),
+                        &mut open.checkpoints,
+                    );
+                },
+            }
+        })
+    }
+
     /// # Safety
     /// As for [`Self::record`].
     #[inline]
-    unsafe fn append(&self, call: Call, Contents { open, ended, cost }: &mut Contents) {
+    unsafe fn append(&self, call: Call, Contents { open, ended, cost, .. }: &mut Contents) {
         let command = call.command();
         let mut level = Level { is_secondary: self.is_secondary };
         match command {
@@ -186,6 +239,7 @@ impl CommandBuffer {
             *open = previous;
         }
         open.calls.clear();
+        open.stacks.clear();
         open.noted.clear();
         open.secondaries.clear();
         open.structure_changes.clear();

@@ -4,11 +4,17 @@
 //! connects, sends [`FromProgram::Hello`] and waits briefly for [`ToProgram::Settings`]. When the launcher goes
 //! away, the program runs on.
 
+mod board;
+mod os;
+mod threads;
 mod wire;
 
 use serde::{Deserialize, Serialize};
 use std::ffi::OsString;
 
+pub use board::{Board, Full, MARKER_BYTES, MARKER_SLOTS, Marker};
+pub use os::Descriptor;
+pub use threads::{Place, Row, Thread, ThreadTable};
 pub use wire::{receive, send};
 
 /// The layer's name in its manifest.
@@ -50,8 +56,29 @@ pub struct Settings {
     pub overlay: bool,
     pub frame_end: FrameEnd,
     pub host_writes: HostWriteMethod,
+    pub stacks: bool,
+    /// Holds for the devices that are created from now on.
+    pub crash_dump: Option<CrashOptions>,
+    /// The name of the only GPU that the program is offered.
+    pub gpu: Option<String>,
     /// The variables that the user set at launch: the only ones that a capture holds.
     pub environment: Vec<(String, String)>,
+}
+
+/// How a device is watched for a crash.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct CrashOptions {
+    /// How long a submit may make no progress.
+    pub hang_after_seconds: f64,
+    /// Passes over the driver's own markers, for the way that is slower and more exact.
+    pub is_portable: bool,
+}
+
+impl Default for CrashOptions {
+    fn default() -> Self {
+        Self { hang_after_seconds: 5.0, is_portable: false }
+    }
 }
 
 /// Which frames are kept for their duration.
@@ -164,6 +191,10 @@ pub enum FromProgram {
         pid: u32,
         program: String,
     },
+    /// Comes with the descriptor of the process's [`ThreadTable`].
+    Threads,
+    /// Comes with the descriptor of a new device's [`Board`].
+    Board,
     /// A device was created.
     Device {
         gpu: String,

@@ -3,6 +3,7 @@
 //! Enums and flags are Vulkan's own numbers. Nothing here panics on a call from a damaged capture.
 
 pub mod buffer;
+pub mod crash;
 pub mod descriptor_buffers;
 pub mod descriptor_heaps;
 pub mod descriptors;
@@ -17,6 +18,7 @@ pub mod rays;
 pub mod saved;
 pub mod sparse;
 pub mod spirv;
+pub mod stacks;
 
 use framelight_schema::{Call, Handle, Value};
 pub use saved::Id;

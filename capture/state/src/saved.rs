@@ -75,7 +75,8 @@ pub struct System {
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Trigger {
     pub frame: u64,
-    /// `frame`, `key`, `button`, `signal`, `slower`, `faster`, `relative` or `worst`.
+    /// `frame`, `key`, `button`, `signal`, `slower`, `faster`, `relative` or `worst`; or in a crash dump,
+    /// `device_lost`, `hang` or `crash`.
     pub reason: String,
     /// How the frame met its condition, in words, if it had one.
     pub condition: Option<String>,

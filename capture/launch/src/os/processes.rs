@@ -31,13 +31,16 @@ pub struct ProcessTree {
     /// No process of the run is older.
     started: u64,
     members: HashSet<Identity>,
+    /// The process that was launched.
+    pub root: u32,
 }
 
 impl ProcessTree {
     /// `on_exit` is called, on another thread, when the first process ends.
     pub fn start(mut command: Command, mark: &str, on_exit: impl FnOnce(Exit) + Send + 'static) -> io::Result<Self> {
         let mut child = command.env(MARK_VARIABLE, mark).spawn()?;
-        let root = read_process(child.id()).map(|process| process.identity);
+        let pid = child.id();
+        let root = read_process(pid).map(|process| process.identity);
         thread::spawn(move || {
             on_exit(child.wait().map_or(Exit::Status(0), |status| match status.signal() {
                 Some(signal) => Exit::Signal(signal),
@@ -48,6 +51,7 @@ impl ProcessTree {
             mark: format!("{MARK_VARIABLE}={mark}").into_bytes(),
             started: root.map_or(0, |root| root.started),
             members: root.into_iter().collect(),
+            root: pid,
         })
     }
 
@@ -96,20 +100,30 @@ impl ProcessTree {
     }
 }
 
-/// The fields are those of proc_pid_stat(5). The name may hold any character, so they count from its end.
-fn read_process(pid: u32) -> Option<Process> {
-    let stat = fs::read(format!("/proc/{pid}/stat")).ok()?;
+/// The name, and the fields of proc_pid_stat(5) from the third. The name may hold any character.
+pub(super) fn read_stat(process: &str) -> Option<(String, Vec<String>)> {
+    let stat = fs::read(format!("/proc/{process}/stat")).ok()?;
     let stat = String::from_utf8_lossy(&stat);
     let (name, rest) = stat.split_once('(')?.1.rsplit_once(')')?;
-    let fields: Vec<&str> = rest.split_whitespace().collect();
-    let field = |number: usize| fields.get(number - 3).copied();
+    Some((name.into(), rest.split_whitespace().map(String::from).collect()))
+}
+
+fn read_process(pid: u32) -> Option<Process> {
+    let (name, fields) = read_stat(&pid.to_string())?;
+    let field = |number: usize| fields.get(number - 3).map(String::as_str);
     Some(Process {
         identity: Identity { pid, started: field(22)?.parse().ok()? },
         parent: field(4)?.parse().ok()?,
-        name: name.into(),
+        name,
         // A process whose main thread has ended looks like a zombie while its other threads run.
         ended: matches!(field(3)?, "Z" | "X") && matches!(field(20)?, "0" | "1"),
     })
+}
+
+/// A thread's name, and the letter of its state in proc_pid_stat(5).
+pub fn thread_state(pid: u32, thread: u32) -> Option<(String, char)> {
+    let (name, fields) = read_stat(&format!("{pid}/task/{thread}"))?;
+    Some((name, fields.first()?.chars().next()?))
 }
 
 pub fn peer_pid(stream: &super::Stream) -> Option<u32> {

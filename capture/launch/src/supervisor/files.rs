@@ -42,7 +42,7 @@ impl Supervisor {
     }
 
     /// Only the launcher knows which of several processes saved first.
-    fn move_if_first(&mut self, saved: &mut Saved) {
+    pub(super) fn move_if_first(&mut self, saved: &mut Saved) {
         let Destination::File(path) = &self.plan.destination else { return };
         if !std::mem::replace(&mut self.has_first_file, true) {
             match std::fs::rename(&saved.path, path) {

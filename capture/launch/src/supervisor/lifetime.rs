@@ -31,7 +31,7 @@ enum Stop {
 
 pub(super) struct Lifetime {
     pub tree: ProcessTree,
-    root_exit: Option<Exit>,
+    pub root_exit: Option<Exit>,
     stop: Option<Stop>,
     /// Since when only unconnected survivors have been left.
     orphaned: Option<Instant>,

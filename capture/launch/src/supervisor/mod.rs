@@ -1,15 +1,17 @@
 //! The thread that owns a run. Everything that happens reaches it as an [`Input`], so it needs no lock.
 
+mod crashes;
 mod files;
 mod lifetime;
 mod peers;
 
+use crate::dumper::Outcome;
 use crate::ending::Record;
 use crate::os::{KeyWatcher, ProcessTree, Stream};
 use crate::server::Server;
 use crate::session::Reporter;
 use crate::{CaptureOptions, Destination, Event, Exit, Key, Reason, State};
-use framelight_link::FromProgram;
+use framelight_link::{Descriptor, FromProgram};
 use lifetime::{Lifetime, Situation};
 use peers::Peer;
 use std::collections::{BTreeMap, HashMap};
@@ -24,7 +26,8 @@ pub(crate) type PeerId = u64;
 
 pub(crate) enum Input {
     Connected(PeerId, Stream),
-    Message(PeerId, FromProgram),
+    Message(PeerId, FromProgram, Option<Descriptor>),
+    Dumper(PeerId, Outcome),
     Disconnected {
         peer: PeerId,
         garbled: bool,
@@ -61,6 +64,8 @@ pub(crate) struct Supervisor {
     /// The process whose frames are reported, and which a request captures.
     drawing: Option<PeerId>,
     waiting_request: Option<Reason>,
+    /// The processes that are watched for a crash, until their end has been judged.
+    watched: BTreeMap<PeerId, crashes::Watched>,
     /// How often the user has changed the conditions.
     arming: u32,
     /// Longest first.
@@ -92,6 +97,7 @@ impl Supervisor {
             peers: BTreeMap::new(),
             drawing: None,
             waiting_request: None,
+            watched: BTreeMap::new(),
             arming: 0,
             worst: Vec::new(),
             has_first_file: false,
@@ -114,6 +120,8 @@ impl Supervisor {
                 continue;
             }
             next_tick = Instant::now() + TICK;
+            self.judge_endings();
+            self.peers.values_mut().for_each(Peer::look_at_threads);
             if self.advance().is_none() {
                 continue;
             }
@@ -133,7 +141,7 @@ impl Supervisor {
     /// Gives how the run ended, once it has.
     fn advance(&mut self) -> Option<Exit> {
         let situation = Situation {
-            connected: !self.peers.is_empty(),
+            connected: !self.peers.is_empty() || !self.watched.is_empty(),
             saving: self.peers.values().any(Peer::is_capturing),
             with_layer: self.server.is_some(),
             has_drawn: self.record.last_frame.is_some(),
@@ -149,7 +157,8 @@ impl Supervisor {
     fn handle(&mut self, input: Input) {
         match input {
             Input::Connected(id, stream) => self.connect(id, stream),
-            Input::Message(id, message) => self.receive(id, message),
+            Input::Message(id, message, descriptor) => self.receive(id, message, descriptor),
+            Input::Dumper(id, outcome) => self.take_outcome(id, outcome),
             Input::Disconnected { peer, garbled } => self.disconnect(peer, garbled),
             Input::Exited(exit) => self.lifetime.iter_mut().for_each(|lifetime| lifetime.root_exited(exit)),
             Input::Output(line) => self.reporter.send(Event::Output(line)),
@@ -181,7 +190,7 @@ impl Supervisor {
             Some(peer) => {
                 let program = peer.program.clone().unwrap_or_default();
                 if peer.last_progress.elapsed() > STALL {
-                    State::Stalled { program, last_frame: peer.last_frame }
+                    State::Stalled { program, last_frame: peer.last_frame, threads: peer.threads.reports.clone() }
                 } else {
                     State::Connected { program, pid: peer.pid, gpu: peer.gpu.clone() }
                 }

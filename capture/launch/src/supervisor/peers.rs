@@ -1,9 +1,10 @@
 //! The supervisor's side of the conversation with each process that has loaded the layer.
 
-use super::{Input, PeerId, Supervisor};
+use super::{Input, PeerId, STALL, Supervisor};
 use crate::os::{self, KeyWatcher, Stream};
+use crate::threads::Threads;
 use crate::{CaptureOptions, Event, Frame, KeyState, Reason, Saved, ending};
-use framelight_link::{FromProgram, Settings, ToProgram, Window};
+use framelight_link::{Descriptor, FromProgram, Settings, ToProgram, Window};
 use std::net::Shutdown;
 use std::time::{Duration, Instant};
 
@@ -18,6 +19,7 @@ pub(super) struct Peer {
     pub gpu: Option<String>,
     pub last_frame: Option<u64>,
     pub last_progress: Instant,
+    pub threads: Threads,
     /// The frames that are being recorded or saved.
     capturing: Vec<Capture>,
 }
@@ -31,6 +33,13 @@ struct Capture {
 impl Peer {
     pub fn is_capturing(&self) -> bool {
         !self.capturing.is_empty()
+    }
+
+    pub fn look_at_threads(&mut self) {
+        // It takes two looks to tell whether a thread still makes calls.
+        if self.last_progress.elapsed() > STALL / 2 {
+            self.threads.look(self.pid);
+        }
     }
 
     fn take_capture(&mut self, frame: u64) -> Option<Capture> {
@@ -56,15 +65,15 @@ impl Supervisor {
         if let Some(lifetime) = &mut self.lifetime {
             lifetime.tree.adopt(pid);
         }
-        let last_progress = Instant::now();
-        let peer =
-            Peer { stream, pid, program: None, gpu: None, last_frame: None, last_progress, capturing: Vec::new() };
+        let (last_progress, (program, gpu, last_frame, threads, capturing)) = (Instant::now(), Default::default());
+        let peer = Peer { stream, pid, program, gpu, last_frame, last_progress, threads, capturing };
         self.peers.insert(id, peer);
     }
 
     pub(super) fn disconnect(&mut self, id: PeerId, garbled: bool) {
         let Some(peer) = self.peers.remove(&id) else { return };
         self.drawing.take_if(|drawing| *drawing == id);
+        self.note_disconnection(id);
         if garbled {
             self.notice("a program has the layer of another version of Framelight; run `framelight env` again".into());
         }
@@ -74,7 +83,7 @@ impl Supervisor {
         }
     }
 
-    pub(super) fn receive(&mut self, id: PeerId, message: FromProgram) {
+    pub(super) fn receive(&mut self, id: PeerId, message: FromProgram, descriptor: Option<Descriptor>) {
         let Some(peer) = self.peers.get_mut(&id) else { return };
         match message {
             FromProgram::Hello { program, .. } => {
@@ -82,6 +91,8 @@ impl Supervisor {
                 self.record.used_vulkan = true;
                 self.send_settings(&self.peers[&id]);
             }
+            FromProgram::Threads => peer.threads = Threads::open(descriptor),
+            FromProgram::Board => self.watch_for_crash(id, descriptor),
             FromProgram::Device { gpu } => {
                 peer.gpu = Some(gpu);
                 self.record.made_device = true;
@@ -108,7 +119,8 @@ impl Supervisor {
             FromProgram::Saved { frame, path, bytes } => {
                 let (reasons, duration_ms) =
                     peer.take_capture(frame).map(|it| (it.reasons, it.duration_ms)).unwrap_or_default();
-                let saved = Saved { frame, path: path.into(), bytes, is_provisional: reasons == [Reason::Worst] };
+                let is_provisional = reasons == [Reason::Worst];
+                let saved = Saved { frame, path: path.into(), bytes, is_provisional, crash: None };
                 self.saved(saved, duration_ms.filter(|_| reasons.contains(&Reason::Worst)));
                 self.stop_if_done(&reasons);
             }
@@ -141,6 +153,7 @@ impl Supervisor {
     pub(super) fn set_options(&mut self, options: CaptureOptions) {
         self.record.wanted_frame = options.frame;
         self.record.conditions = options.conditions;
+        self.record.watches_for_crash = options.crash_dump.is_some();
         self.arming += u32::from(options.conditions != self.plan.options.conditions);
         self.plan.options = options;
         self.peers.values().for_each(|peer| self.send_settings(peer));
@@ -155,7 +168,7 @@ impl Supervisor {
         }
     }
 
-    fn failed(&mut self, frame: u64, message: String) {
+    pub(super) fn failed(&mut self, frame: u64, message: String) {
         self.record.failure = Some((frame, message.clone()));
         self.reporter.send(Event::Failed { frame, message });
     }
@@ -174,6 +187,9 @@ impl Supervisor {
             overlay: options.overlay,
             frame_end: options.frame_end.clone(),
             host_writes: options.host_writes,
+            stacks: options.stacks,
+            crash_dump: options.crash_dump,
+            gpu: options.gpu.clone(),
             environment: self.plan.environment.clone(),
         }));
     }

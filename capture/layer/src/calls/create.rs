@@ -41,10 +41,12 @@ pub fn create(device: &Device, intercepted: &Intercepted) {
     let mut record = state.objects.identify(call);
     let stand_ins = binaries::restore_shaders(device, &mut state.objects, call, &mut record);
     let (record, made) = state.objects.create_from(record, call, stores);
-    stand_ins.into_iter().for_each(|module| _ = state.destroy(module));
-    for object in made {
-        track(device, &mut state, call, &object, is_readable);
+    made.iter().for_each(|object| track(device, &mut state, call, object, is_readable));
+    if let Some(watch) = &state.watch {
+        stand_ins.iter().filter_map(|id| state.objects.get(*id)).for_each(|module| watch.log_object(&state, module));
+        watch.log_creation(&state, &record, intercepted.in_driver(), intercepted.result().as_raw(), &made);
     }
+    stand_ins.into_iter().for_each(|module| _ = state.destroy(module));
     if let Some(journal) = &mut state.journal {
         let action = Action::Call { call: record, result: intercepted.result().as_raw() };
         journal.add(intercepted.start, intercepted.driver_time(), action);
@@ -102,11 +104,13 @@ fn track(device: &Device, state: &mut State, call: Call, object: &Arc<Object>, i
             state.sets.insert(id, Arc::new(SetContents::new(&layout, variable_count)));
         }
         Handle::CommandBuffer => {
-            device
-                .share()
-                .into_iter()
-                .for_each(|device| CommandBuffer::add(handle, id, info.get(f::level).bool(), device));
+            let pool = object.parent(Handle::CommandPool).map_or(Value::NULL, |it| it.creation().get(f::pCreateInfo));
+            let is_protected = pool.get(f::flags).has(vk::CommandPoolCreateFlags::PROTECTED.as_raw().into());
+            let can_copy = !is_protected && device.gpu.can_copy(pool.get(f::queueFamilyIndex).u32());
+            let is_secondary = info.get(f::level).bool();
+            device.share().into_iter().for_each(|it| CommandBuffer::add(handle, id, is_secondary, can_copy, it));
         }
+        Handle::RenderPass => device.watch.iter().for_each(|watch| watch.add_render_pass(device, object)),
         Handle::DescriptorSetLayout => super::descriptor_buffers::measure_layout(device, state, object),
         Handle::DescriptorUpdateTemplate => device.templates.add(handle, object.clone()),
         Handle::SwapchainKHR => add_swapchain(device, state, call, object, is_readable),
@@ -156,6 +160,7 @@ pub fn queue(device: &Device, intercepted: &Intercepted) {
     let mut state = device.state.lock();
     for queue in state.objects.create(call, Vec::new()).1 {
         state.queues.push(Queue { handle: queue.handle, id: queue.id, family, labels: Vec::new() });
+        state.watch.iter().for_each(|watch| watch.log_object(&state, &queue));
     }
 }
 
@@ -171,6 +176,7 @@ pub fn bind(device: &Device, intercepted: &Intercepted) {
         // SAFETY: the program has just bound it.
         if let Some(size) = unsafe { measure(device, &mut state, id, memory) } {
             state.bind(id, Binding { memory, offset: info.get(f::memoryOffset).u64(), size });
+            state.watch.iter().for_each(|watch| watch.log_binding(&state, id));
             exposed.extend(images_exposed_by(&state, id));
         }
     }

@@ -2,7 +2,6 @@
 
 use crate::device::Device;
 use crate::intercept::Intercepted;
-use crate::record::Action;
 use crate::slot_of;
 use crate::track::{Object, State};
 use ash::vk::{self, Handle as _};
@@ -20,9 +19,9 @@ pub fn update(device: &Device, intercepted: &Intercepted) {
         let mut state = device.state.lock();
         let state = &mut *state;
         apply(state, call);
-        if let Some(journal) = &mut state.journal {
-            let action = Action::Call { call: Arc::new(state.objects.identify(call)), result: 0 };
-            journal.add(intercepted.start, intercepted.driver_time(), action);
+        if state.journal.is_some() || state.watch.is_some() {
+            let span = intercepted.start..intercepted.start + intercepted.driver_time();
+            state.add_call(state.objects.identify(call), span, 0);
         }
     };
     match intercepted.call.command() {

@@ -23,7 +23,7 @@ use crate::device::Device;
 use crate::intercept::{Intercepted, is_active};
 use crate::record::{Action, BRIEFLY};
 use crate::track::{State, Submission};
-use framelight_schema::{Command, Handle, Scope, Value, f};
+use framelight_schema::{Calls, Command, Handle, Scope, Value, f};
 use framelight_state::Objects;
 use parking_lot::MutexGuard;
 use std::ops::Range;
@@ -107,16 +107,29 @@ pub fn handle(device: &Device, intercepted: &Intercepted) {
     }
 }
 
-/// Adds a call to the journal, if one is open.
+/// Adds a call to the journal, if one is open, and to the watch's log.
 fn journal(state: &mut State, intercepted: &Intercepted) {
     journal_as(state, intercepted, intercepted.start..intercepted.start + intercepted.driver_time());
 }
 
 fn journal_as(state: &mut State, intercepted: &Intercepted, span: Range<Instant>) {
-    if let Some(journal) = &mut state.journal {
-        let call = Arc::new(state.objects.identify(intercepted.call));
-        let action = Action::Call { call, result: intercepted.result().as_raw() };
-        journal.add(span.start, span.end - span.start, action);
+    if state.journal.is_some() || state.watch.is_some() {
+        state.add_call(state.objects.identify(intercepted.call), span, intercepted.result().as_raw());
+    }
+}
+
+impl State {
+    /// `call` has ids for its handles.
+    fn add_call(&mut self, call: Calls, span: Range<Instant>, result: i32) {
+        self.watch.iter().for_each(|watch| watch.log_call(&call, span.clone(), result));
+        if let Some(journal) = &mut self.journal {
+            journal.add(span.start, span.end - span.start, Action::Call { call: Arc::new(call), result });
+        }
+    }
+
+    /// For a call that the journal holds in a form of its own, before the driver has it.
+    fn log_call(&self, Intercepted { call, start, .. }: &Intercepted) {
+        self.watch.iter().for_each(|watch| watch.log_call(&self.objects.identify(*call), *start..*start, 0));
     }
 }
 
@@ -182,5 +195,6 @@ fn set_name(device: &Device, info: Value) {
     let state = device.state.lock();
     if let Some(object) = kind.and_then(|kind| state.objects.get(state.objects.id(kind, handle.u64()))) {
         *object.name.lock() = Some(info.get(f::pObjectName).str().into_owned()).filter(|name| !name.is_empty());
+        state.watch.iter().for_each(|watch| watch.log_name(object));
     }
 }

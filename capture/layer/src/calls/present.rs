@@ -30,6 +30,7 @@ pub fn present(device: &Device, intercepted: &Intercepted, queue: usize) {
         state.end_frame(why);
     }
 
+    state.log_call(intercepted);
     let Additions { job, witnesses } = prepare(&mut state, &images, queue);
     let shown =
         windows.iter().zip(&images).zip(witnesses).map(|((window, image), kept)| (*window, *image, kept)).collect();

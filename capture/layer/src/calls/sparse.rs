@@ -28,10 +28,8 @@ pub fn bind(device: &Device, intercepted: &Intercepted, queue: usize) {
     // Pages must not go from under a copy on another queue.
     MutexGuard::unlocked(&mut state, || device.wait_for(&readers, BRIEFLY));
     let family = state.queues[queue].family;
-    let can_copy = vk::QueueFlags::GRAPHICS | vk::QueueFlags::COMPUTE | vk::QueueFlags::TRANSFER;
-    let can_copy = device.gpu.families[family as usize].queue_flags.intersects(can_copy);
     let is_wanted = state.journal.is_some() || !state.endangered_by(all.iter().map(|id| (*id, EVERYTHING))).is_empty();
-    let mut job = match is_wanted && can_copy {
+    let mut job = match is_wanted && device.gpu.can_copy(family) {
         true => state.jobs.take(&device.gpu, family),
         false => Err(vk::Result::ERROR_FEATURE_NOT_PRESENT),
     };
@@ -45,6 +43,7 @@ pub fn bind(device: &Device, intercepted: &Intercepted, queue: usize) {
         let dropped = state.flights.add(flight);
         state.settle(dropped);
     }
+    state.log_call(intercepted);
     let action = state.journal.is_some().then(|| Action::SparseBind { call: state.objects.identify(call), contents });
     state.journal.as_mut().zip(action).map(|(journal, action)| journal.add_now(action));
     drop(state);

@@ -1,5 +1,6 @@
 //! Submits: where the layer learns what work will write, and gets its copies in first.
 
+use crate::crash::Watch;
 use crate::device::Device;
 use crate::gpu::{Job, Outcome, Owner};
 use crate::instance::has_made_a_surface;
@@ -53,6 +54,7 @@ pub fn submit(device: &Device, intercepted: &Intercepted, queue: usize) {
         let action = Action::Submit { call: state.objects.identify(call), recordings, query_results, timing };
         state.journal.as_mut().map(|journal| journal.add_now(action))
     });
+    let watched = device.watch.as_ref().map(|watch| (watch, plan.watch(watch, &mut state, intercepted, queue)));
     drop(state);
 
     let job = plan.job.and_then(Result::ok);
@@ -67,6 +69,12 @@ pub fn submit(device: &Device, intercepted: &Intercepted, queue: usize) {
                 let _ = job.outcome.set(Err(intercepted.result()));
             }
         }
+    }
+
+    if let Some((watch, batches)) = watched
+        && ![vk::Result::SUCCESS, vk::Result::ERROR_DEVICE_LOST].contains(&intercepted.result())
+    {
+        watch.withdraw(queue, &batches);
     }
 
     let mut state = device.state.lock();
@@ -170,6 +178,25 @@ impl Plan {
         state.note_semaphores(&flight);
         let dropped = state.flights.add(flight);
         state.settle(dropped);
+    }
+
+    /// Puts the queue's checkpoints around each batch, and returns the batches' numbers.
+    fn watch(&mut self, watch: &Watch, state: &mut State, intercepted: &Intercepted, queue: usize) -> Vec<u32> {
+        let mut logged = Vec::new();
+        for (index, batch) in intercepted.call.get(f::pSubmits).iter().enumerate() {
+            let is_protected = batch.next(Struct::VkProtectedSubmitInfo).get(f::protectedSubmit).bool()
+                || batch.get(f::flags).has(vk::SubmitFlags::PROTECTED.as_raw().into());
+            let job = self.job(state, queue).as_mut().ok().filter(|_| !is_protected);
+            let (batch, frame) = watch.add_batch(queue, &recordings_of(batch), job);
+            if let Some([before, after]) = frame {
+                self.additions[index].before.insert(0, before);
+                self.additions[index].after.push(after);
+            }
+            logged.push(batch);
+        }
+        let numbers = logged.iter().map(|batch| batch.number).collect();
+        watch.log_submit(&state.objects.identify(intercepted.call), intercepted.start, logged);
+        numbers
     }
 
     /// Puts timestamps around the layer's copies and the program's command buffers.

@@ -10,7 +10,7 @@ mod stamps;
 
 pub use copy::{Snapshot, copy_resources, obstacle, staged_size};
 pub use job::{Job, Jobs, Outcome, Readers};
-use scratch::Scratch;
+pub use scratch::Scratch;
 pub use shelf::{Shelf, Slot};
 pub use staging::Staging;
 pub use stamps::Owner;
@@ -74,6 +74,12 @@ impl Gpu {
                 is_destroyed: AtomicBool::new(false),
             }
         }
+    }
+
+    /// Whether the queues of a family take copies.
+    pub fn can_copy(&self, family: u32) -> bool {
+        let any = vk::QueueFlags::GRAPHICS | vk::QueueFlags::COMPUTE | vk::QueueFlags::TRANSFER;
+        self.families.get(family as usize).is_some_and(|family| family.queue_flags.intersects(any))
     }
 
     /// A save that ran out of time may still hold objects, which must then be left alone.

@@ -1,11 +1,15 @@
 //! All that the layer asks of the operating system.
 
 mod fork;
+mod images;
 mod socket;
+mod stack;
 mod write_watch;
 
 pub use fork::{PerProcess, generation};
+pub use images::{Image, image_changes, loaded_images};
 pub use socket::{Claim, Socket};
+pub use stack::{StackReader, registers_here, thread_stack};
 pub use write_watch::WriteWatch;
 
 use std::cell::{Cell, OnceCell};

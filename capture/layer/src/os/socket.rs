@@ -2,7 +2,7 @@
 
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::io::{self, ErrorKind, Read};
-use std::os::fd::AsRawFd;
+use std::os::fd::{AsRawFd, OwnedFd};
 use std::os::linux::net::SocketAddrExt;
 use std::os::unix::net::{SocketAddr, UnixDatagram, UnixStream};
 use std::path::Path;
@@ -19,13 +19,28 @@ impl Socket {
         Ok(Self(stream))
     }
 
-    /// Takes from the front of `bytes` as much as the socket accepts now.
-    pub fn send(&self, bytes: &mut Vec<u8>) -> io::Result<()> {
-        // SAFETY: the pointer and length are those of a live vector.
-        let sent = unsafe { libc::send(self.0.as_raw_fd(), bytes.as_ptr().cast(), bytes.len(), libc::MSG_NOSIGNAL) };
+    /// Takes from the front of `bytes` as much as the socket accepts now. The descriptors go with the first of those.
+    pub fn send(&self, bytes: &mut Vec<u8>, descriptors: &mut Vec<OwnedFd>) -> io::Result<()> {
+        let raw: Vec<_> = descriptors.iter().map(AsRawFd::as_raw_fd).collect();
+        let mut data = libc::iovec { iov_base: bytes.as_mut_ptr().cast(), iov_len: bytes.len() };
+        // SAFETY: the message points at live data, and at aligned room for one header with the descriptors.
+        let sent = unsafe {
+            let (mut message, size): (libc::msghdr, _) = (std::mem::zeroed(), size_of_val(raw.as_slice()) as u32);
+            let mut control = vec![0u64; if raw.is_empty() { 0 } else { libc::CMSG_SPACE(size) as usize / 8 }];
+            (message.msg_iov, message.msg_iovlen) = (&raw mut data, 1);
+            (message.msg_control, message.msg_controllen) = (control.as_mut_ptr().cast(), (8 * control.len()) as _);
+            if let Some(header) = libc::CMSG_FIRSTHDR(&message).as_mut() {
+                (header.cmsg_level, header.cmsg_type) = (libc::SOL_SOCKET, libc::SCM_RIGHTS);
+                header.cmsg_len = libc::CMSG_LEN(size) as _;
+                libc::CMSG_DATA(message.msg_control.cast())
+                    .copy_from_nonoverlapping(raw.as_ptr().cast(), size as usize);
+            }
+            libc::sendmsg(self.0.as_raw_fd(), &message, libc::MSG_NOSIGNAL)
+        };
         match usize::try_from(sent) {
             Ok(sent) => {
                 bytes.drain(..sent);
+                descriptors.clear();
                 Ok(())
             }
             Err(_) => unless_passing(io::Error::last_os_error()),

@@ -11,6 +11,7 @@ use crate::timing::Timing;
 use framelight_schema::Calls;
 use framelight_state::Id;
 use framelight_state::saved;
+use framelight_state::stacks::StackId;
 use rustc_hash::FxHashMap;
 use std::collections::VecDeque;
 use std::ops::Range;
@@ -45,6 +46,7 @@ pub struct Frame {
 
 pub struct Entry {
     pub thread: u32,
+    pub stack: StackId,
     pub start: Instant,
     pub duration: Duration,
     pub action: Action,
@@ -128,7 +130,8 @@ impl Journal {
     pub fn add(&mut self, start: Instant, duration: Duration, action: Action) -> Ticket {
         let held = Held::new(action.size());
         self.bytes_added += held.bytes() + action.shown_size();
-        self.entries.push_back(Arc::new(Entry { thread: os::thread_id(), start, duration, action, _held: held }));
+        let (thread, stack) = (os::thread_id(), crate::stacks::of_host_call());
+        self.entries.push_back(Arc::new(Entry { thread, stack, start, duration, action, _held: held }));
         Ticket { opened_in: self.opened_in, position: self.end() - 1 }
     }
 

@@ -30,6 +30,7 @@ impl State {
             ended_by: frame.ended_by.clone(),
             unusual: frame.unusual.clone(),
         };
+        self.watch.iter().for_each(|watch| watch.log_frame_end(self, &frame));
         let horizon = frame.span_ns.end;
         self.overlay.note_frame_end(horizon);
         if let Some(journal) = &mut self.journal {

@@ -51,9 +51,11 @@ impl Saver<'_> {
         may_be_cover: bool,
     ) -> Result<Option<saved::Action>, Error> {
         Ok(Some(match &entry.action {
-            Action::Call { call, result } => saved::Action::Call { call: self.add_call(call), result: *result },
+            Action::Call { call, result } => {
+                saved::Action::Call { call: self.add_call(call, entry.stack), result: *result }
+            }
             Action::Submit { call, recordings, timing, .. } => saved::Action::Submit {
-                call: self.add_call(call),
+                call: self.add_call(call, entry.stack),
                 recordings: recordings.iter().map(|recording| self.add_recording(recording)).collect(),
                 gpu: timing
                     .as_ref()
@@ -66,7 +68,7 @@ impl Saver<'_> {
                 for (_, image, kept) in shown {
                     self.add_image_witness(self.manifest.journal.len(), *image, kept, may_be_cover)?;
                 }
-                saved::Action::Call { call: self.add_call(call), result: *result }
+                saved::Action::Call { call: self.add_call(call, entry.stack), result: *result }
             }
             Action::SparseBind { call, contents } => {
                 for (resource, kept) in contents {
@@ -77,7 +79,7 @@ impl Saver<'_> {
                         self.manifest.rebound.push(saved::Witness { entry, resource: *resource, bytes });
                     }
                 }
-                saved::Action::Call { call: self.add_call(call), result: 0 }
+                saved::Action::Call { call: self.add_call(call, entry.stack), result: 0 }
             }
             Action::MemoryChange { memory, change, is_ambiguous } => {
                 let change = read_ranges.get(memory).map(|ranges| change.within(ranges));

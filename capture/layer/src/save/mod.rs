@@ -12,6 +12,7 @@ mod turn;
 mod witnesses;
 
 pub use pending::{Progress, finish_at_exit, finish_first_at_exit, progress, wait_for_saves};
+pub use summary::summary_of;
 pub use turn::{Turn, WritingWatch};
 
 use crate::device::Device;

@@ -8,9 +8,10 @@ use crate::record::{Action, Excerpt, Kept, Numbering};
 use crate::recording::Recording;
 use crate::track::{Object, Resource};
 use framelight_file::Writer;
-use framelight_schema::{Call, Calls, Handle, f};
+use framelight_schema::{Call, Calls, f};
 use framelight_state::Id;
 use framelight_state::saved::{self, CallIndex, Detail, ImageContents, Manifest, Summary};
+use framelight_state::stacks::{STACKS_SECTION, Selection, StackId};
 use rustc_hash::FxHashMap;
 use std::ops::Range;
 use std::path::Path;
@@ -23,6 +24,8 @@ pub(super) struct Saver<'a> {
     addressed: super::rays::Addressed,
     pub file: Writer,
     pub calls: Calls,
+    /// One for each call, by the process's numbers.
+    stacks: Vec<StackId>,
     pub manifest: Manifest,
     pub summary: Summary,
     /// The start of the first frame, on the layer's clock.
@@ -45,6 +48,7 @@ pub fn write(device: &Device, excerpt: &Excerpt, path: &Path) -> Result<u64, Err
         addressed: Default::default(),
         file,
         calls,
+        stacks: Vec::new(),
         manifest,
         summary,
         origin_ns: excerpt.frames.first().map_or(0, |first| first.facts.span_ns.start),
@@ -67,10 +71,14 @@ pub fn write(device: &Device, excerpt: &Excerpt, path: &Path) -> Result<u64, Err
     saver.describe(excerpt);
     saver.add_times(excerpt);
 
-    let Saver { mut file, calls, manifest, summary, .. } = saver;
+    let Saver { mut file, calls, stacks, manifest, summary, .. } = saver;
     file.section(saved::SUMMARY_SECTION, &postcard::to_stdvec(&summary)?)?;
     file.section(saved::MANIFEST_SECTION, &postcard::to_stdvec(&manifest)?)?;
     file.section(saved::CALLS_SECTION, &framelight_schema::encode(calls.iter()))?;
+    if stacks.iter().any(|stack| *stack != 0) {
+        let stacks = Selection::default().finish(&crate::stacks::known().table, &stacks);
+        file.section(STACKS_SECTION, &postcard::to_stdvec(&stacks)?)?;
+    }
     Ok(file.finish()?)
 }
 
@@ -117,6 +125,8 @@ impl Saver<'_> {
             let position = self.calls.push_mapped(call, |kind, handle| objects.id_at(kind, handle, recording.stamp));
             self.calls.edit(position).get(f::commandBuffer).set(0);
         }
+        self.stacks.extend(&recording.stacks);
+        self.stacks.resize(self.calls.len(), 0);
         let calls = first as CallIndex..self.calls.len() as CallIndex;
         self.reach.include(recording.command_buffer);
 
@@ -141,8 +151,11 @@ impl Saver<'_> {
         position
     }
 
-    pub(super) fn add_call(&mut self, call: &Calls) -> CallIndex {
-        let copy = |call: Call| self.calls.push_mapped(call, |_, id| id) as CallIndex;
+    pub(super) fn add_call(&mut self, call: &Calls, stack: StackId) -> CallIndex {
+        let copy = |call: Call| {
+            self.stacks.push(stack);
+            self.calls.push_mapped(call, |_, id| id) as CallIndex
+        };
         *self.creations.entry(std::ptr::from_ref(call)).or_insert_with(|| call.get(0).map_or(0, copy))
     }
 
@@ -172,8 +185,11 @@ impl Saver<'_> {
 
     fn add_objects(&mut self, windows: &Numbering) {
         for object in std::mem::take(&mut self.reach.objects).into_values() {
-            let (creation, name, detail) =
-                (self.add_call(&object.created_by), object.name.lock().clone(), self.detail(&object, windows));
+            let (creation, name, detail) = (
+                self.add_call(&object.created_by, object.stack),
+                object.name.lock().clone(),
+                self.detail(&object, windows),
+            );
             self.manifest.objects.push(saved::Object {
                 id: object.id,
                 kind: object.kind,
@@ -186,19 +202,8 @@ impl Saver<'_> {
     }
 
     fn detail(&self, object: &Object, windows: &Numbering) -> Detail {
-        let resource = self.tables.resources.get(&object.id);
-        let (binding, image) = (resource.and_then(|it| it.binding), resource.and_then(|it| it.image.as_ref()));
-        match (object.kind, object.parent(Handle::SwapchainKHR)) {
-            (Handle::Buffer, _) => Detail::Buffer { binding, address: resource.and_then(|it| it.address) },
-            (Handle::Image, Some(swapchain)) => Detail::SwapchainImage { swapchain: swapchain.id },
-            (Handle::Image, None) => Detail::Image { binding, linear: image.and_then(|image| image.linear) },
-            (Handle::SwapchainKHR, _) => Detail::Swapchain {
-                window: self.tables.swapchains.get(&object.id).map_or(0, |it| windows.number(it.window)),
-            },
-            (Handle::Queue, _) => Detail::Queue {
-                family: self.tables.queues.iter().find(|(id, _)| *id == object.id).map_or(0, |(_, family)| *family),
-            },
-            _ => Detail::None,
-        }
+        let window = self.tables.swapchains.get(&object.id).map(|it| windows.number(it.window));
+        let family = self.tables.queues.iter().find(|(id, _)| *id == object.id).map(|(_, family)| *family);
+        object.detail(self.tables.resources.get(&object.id), window, family)
     }
 }

@@ -1,6 +1,7 @@
 //! Saves what a capture says about itself: the program, the trigger, and how long each frame took.
 
 use super::saver::Saver;
+use crate::device::Device;
 use crate::os::{self, PerProcess};
 use crate::record::Excerpt;
 use crate::timing::{self, Charge, milliseconds};
@@ -13,20 +14,26 @@ use std::time::{Duration, Instant, SystemTime};
 /// How long the program gets to make the waits that are charged to the last frames. It may have paused.
 const WAITS_PATIENCE: Duration = Duration::from_millis(100);
 
+/// What all captures of a device share. `environment` is what the user set at launch.
+pub fn summary_of(device: &Device, environment: Vec<(String, String)>) -> saved::Summary {
+    static RUN: PerProcess<RandomState> = PerProcess::new();
+    let application = device.instance.creation().get(f::pApplicationInfo);
+    let saved_at = SystemTime::UNIX_EPOCH.elapsed().map_or(0, |since| since.as_secs());
+    let system = saved::System { saved_at, ..device.state.lock().system.clone() };
+    let program = saved::Program {
+        path: os::program_path(),
+        arguments: os::program_arguments(),
+        environment,
+        application: application.get(f::pApplicationName).str().into_owned(),
+        engine: application.get(f::pEngineName).str().into_owned(),
+    };
+    saved::Summary { program, system, run: RUN.get().hash_one(std::process::id()), ..Default::default() }
+}
+
 impl Saver<'_> {
     pub(super) fn describe(&mut self, excerpt: &Excerpt) {
-        let application = self.device.instance.creation().get(f::pApplicationInfo);
-        self.summary.program = saved::Program {
-            path: os::program_path(),
-            arguments: os::program_arguments(),
-            environment: excerpt.settings.environment.clone(),
-            application: application.get(f::pApplicationName).str().into_owned(),
-            engine: application.get(f::pEngineName).str().into_owned(),
-        };
-        let saved_at = SystemTime::UNIX_EPOCH.elapsed().map_or(0, |since| since.as_secs());
-        self.summary.system = saved::System { saved_at, ..self.device.state.lock().system.clone() };
-        static RUN: PerProcess<RandomState> = PerProcess::new();
-        self.summary.run = RUN.get().hash_one(std::process::id());
+        let saved::Summary { program, system, run, .. } = summary_of(self.device, excerpt.settings.environment.clone());
+        (self.summary.program, self.summary.system, self.summary.run) = (program, system, run);
         let trigger = &excerpt.trigger;
         let reason = trigger.reasons.first().map_or("", |reason| reason.name()).into();
         self.summary.trigger = saved::Trigger { frame: trigger.frame, reason, condition: trigger.condition.clone() };

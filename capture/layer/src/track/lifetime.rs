@@ -46,7 +46,9 @@ impl State {
     pub fn destroy(&mut self, id: Id) -> bool {
         let Some(object) = self.objects.destroy(id) else { return false };
         let mut has_kept_contents = false;
+        self.watch.iter().for_each(|watch| watch.log_destruction(id));
         match object.kind {
+            Handle::RenderPass => self.watch.iter().for_each(|watch| watch.passes.remove(&self.gpu, object.handle)),
             Handle::CommandPool | Handle::DescriptorPool => self.empty_pool(id),
             Handle::CommandBuffer => CommandBuffer::remove(object.handle),
             Handle::AccelerationStructureKHR => self.rays.destroy_structure(id),

@@ -15,6 +15,7 @@ pub use objects::{Object, Registry, next_id};
 pub use resources::{Image, Resource};
 pub use submission::{EVERYTHING, Submission};
 
+use crate::crash::Watch;
 use crate::device::Device;
 use crate::gpu::{Gpu, Jobs, Shelf};
 use crate::memory::Memory;
@@ -32,6 +33,7 @@ pub struct State {
     pub device: Weak<Device>,
     pub gpu: Arc<Gpu>,
     pub system: System,
+    pub watch: Option<Arc<Watch>>,
     pub objects: Registry,
     /// In the order in which the program first asked for them.
     pub queues: Vec<Queue>,
@@ -90,12 +92,14 @@ impl State {
         object: Arc<Object>,
         system: System,
         own_time: Arc<own_time::Account>,
+        watch: Option<Arc<Watch>>,
     ) -> Self {
         let frames = Frames::new(own_time);
         Self {
             device,
             gpu,
             system,
+            watch,
             objects: Registry::new(object),
             queues: Vec::new(),
             resources: FxHashMap::default(),

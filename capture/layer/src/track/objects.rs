@@ -1,8 +1,11 @@
 //! Identity: which object a handle means, and how each was made.
 
+use super::Resource;
 use framelight_schema::{Call, Calls, Context, Handle, Value, Verbatim, f};
 use framelight_state::pass::Subpass;
+use framelight_state::saved::Detail;
 use framelight_state::spirv::Stores;
+use framelight_state::stacks::StackId;
 use framelight_state::{Id, Objects};
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
@@ -27,6 +30,7 @@ pub struct Object {
     /// One call, with ids for handles. Objects that were made together share it.
     pub created_by: Arc<Calls>,
     pub index: u32,
+    pub stack: StackId,
     /// Held, since programs destroy modules and layouts as soon as a pipeline is made.
     pub parents: Vec<Arc<Object>>,
     pub name: Mutex<Option<String>>,
@@ -47,7 +51,17 @@ impl Object {
 
     fn new(id: Id, kind: Handle, handle: u64, created_by: Arc<Calls>, index: usize) -> Self {
         let (parents, name, stores) = Default::default();
-        Self { id, kind, handle, created_by, index: index as u32, parents, name, stores }
+        Self {
+            id,
+            kind,
+            handle,
+            created_by,
+            index: index as u32,
+            stack: crate::stacks::of_host_call(),
+            parents,
+            name,
+            stores,
+        }
     }
 
     pub fn creation(&self) -> Call<'_> {
@@ -56,6 +70,19 @@ impl Object {
 
     pub fn parent(&self, kind: Handle) -> Option<&Arc<Self>> {
         self.parents.iter().find(|parent| parent.kind == kind)
+    }
+
+    /// From what is known of it as a buffer or an image, as a swapchain, or as a queue.
+    pub fn detail(&self, resource: Option<&Resource>, window: Option<u32>, family: Option<u32>) -> Detail {
+        let (binding, image) = (resource.and_then(|it| it.binding), resource.and_then(|it| it.image.as_ref()));
+        match (self.kind, self.parent(Handle::SwapchainKHR)) {
+            (Handle::Buffer, _) => Detail::Buffer { binding, address: resource.and_then(|it| it.address) },
+            (Handle::Image, Some(swapchain)) => Detail::SwapchainImage { swapchain: swapchain.id },
+            (Handle::Image, None) => Detail::Image { binding, linear: image.and_then(|image| image.linear) },
+            (Handle::SwapchainKHR, _) => Detail::Swapchain { window: window.unwrap_or(0) },
+            (Handle::Queue, _) => Detail::Queue { family: family.unwrap_or(0) },
+            _ => Detail::None,
+        }
     }
 }
 
