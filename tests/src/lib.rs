@@ -40,7 +40,7 @@ pub fn stand_in_variables(folder: &Path) -> [(&'static str, OsString); 2] {
         "library_path": *LIBRARY,
         "api_version": "1.4.0",
         "implementation_version": "1",
-        "description": "Stands in for a GPU with hardware counters",
+        "description": "Stands in for a real GPU",
         "functions": {
             "vkGetInstanceProcAddr": "stand_in_instance_function",
             "vkGetDeviceProcAddr": "stand_in_device_function",

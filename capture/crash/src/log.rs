@@ -103,7 +103,10 @@ pub struct Recording {
     pub slot: Option<u32>,
     /// The positions of the calls that a checkpoint follows, ascending. Passing one sets the slot's `finished` to the
     /// position. Where the way has them, checkpoints before a call set `started` likewise.
+    /// The commands of inlined secondaries count as its own.
     pub checkpoints: Vec<u32>,
+    /// The positions, among its own calls, of each `vkCmdExecuteCommands` whose secondaries were inlined.
+    pub inlined: Vec<u32>,
     pub moment: Moment,
 }
 

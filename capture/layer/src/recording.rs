@@ -185,6 +185,7 @@ impl CommandBuffer {
                         (&self.device, watch),
                         intercepted,
                         (copy, position as u32),
+                        &open.secondaries,
                         &mut open.checkpoints,
                     );
                 },

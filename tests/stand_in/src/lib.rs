@@ -1,5 +1,6 @@
 //! A Vulkan layer that makes any device seem to be a GPU with `VK_KHR_performance_query` and
-//! `VK_KHR_pipeline_executable_properties`, with known numbers. Internal to Framelight, and only for its tests.
+//! `VK_KHR_pipeline_executable_properties`, with known numbers; or else one that is lost at a chosen draw, as [`loss`]
+//! tells. Internal to Framelight, and only for its tests.
 //!
 //! It serves one instance with one device, and aborts the process when the extensions are misused.
 
@@ -14,6 +15,7 @@ macro_rules! trusting {
 mod counters;
 mod device;
 mod executables;
+mod loss;
 
 use ash::vk::{self, Handle};
 use std::ffi::{CStr, c_char, c_void};
@@ -121,8 +123,9 @@ fn own_function(name: &CStr) -> vk::PFN_vkVoidFunction {
         "CreateInstance" => create_instance as _,
         "CreateDevice" => create_device as _,
         "EnumerateDeviceExtensionProperties" => device::extensions as _,
-        "GetPhysicalDeviceProperties" => device::properties as _,
         "GetPhysicalDeviceFeatures2" => device::features as _,
+        name if loss::is_planned() => loss::function(name)?,
+        "GetPhysicalDeviceProperties" => device::properties as _,
         "EnumeratePhysicalDeviceQueueFamilyPerformanceQueryCounters" => counters::list as _,
         "GetPhysicalDeviceQueueFamilyPerformanceQueryPasses" => counters::passes as _,
         "AcquireProfilingLock" => counters::lock as _,

@@ -120,18 +120,31 @@ impl<F: Fn(u32) -> Marker> Judge<'_, F> {
         runs.push(Rc::as_ptr(recording));
         let (mut secondaries, mut checkpoints) =
             (recording.secondaries.iter(), recording.log.checkpoints.iter().peekable());
-        for (value, call) in (0u32..).zip(self.assembly.calls_of(recording)).skip(1) {
+        let mut value = 0;
+        let mut pass_checkpoint = |course: &mut Course| {
+            value += 1;
+            if let Some((_, slot)) = checkpoints.next_if_eq(&&value).zip(recording.log.slot) {
+                course.checkpoints.push(Checkpoint { after: course.len(), slot, value, run, is_repeat });
+            }
+        };
+        for (position, call) in (0u32..).zip(self.assembly.calls_of(recording)).skip(1) {
             if course.len() >= MOST_COMMANDS {
                 return;
             }
             course.roles.push(Role::of(call.entry()));
-            if call.command() == Command::vkCmdExecuteCommands {
-                let executed = secondaries.by_ref().take(call.get(f::pCommandBuffers).len());
-                executed.for_each(|secondary| self.add_run(secondary, course, runs));
+            let count =
+                if call.command() == Command::vkCmdExecuteCommands { call.get(f::pCommandBuffers).len() } else { 0 };
+            for secondary in secondaries.by_ref().take(count) {
+                if recording.log.inlined.binary_search(&position).is_err() {
+                    self.add_run(secondary, course, runs);
+                    continue;
+                }
+                for call in self.assembly.calls_of(secondary).skip(1) {
+                    pass_checkpoint(course);
+                    course.roles.push(Role::of(call.entry()));
+                }
             }
-            if let Some((_, slot)) = checkpoints.next_if_eq(&&value).zip(recording.log.slot) {
-                course.checkpoints.push(Checkpoint { after: course.len(), slot, value, run, is_repeat });
-            }
+            pass_checkpoint(course);
         }
     }
 }
@@ -170,9 +183,9 @@ fn caveats(mirror: &Mirror, start: &Start, reason: Reason, verdict: &Verdict, is
     );
     add(
         of_one_submit > 1 && start.way == Way::Portable,
-        "Their pass could not be left between these commands: they are in a secondary command buffer, within a query, \
-         conditional rendering or transform feedback, or in a pass that is multiview, is suspended, or resolves in \
-         one of several subpasses.",
+        "Their pass could not be left between these commands: they are within a query, conditional rendering or \
+         transform feedback, in a secondary command buffer that could not be inlined, or in a pass that is multiview, \
+         is suspended, or resolves in one of several subpasses.",
     );
     if let Some(period) = start.copied_every_ms.filter(|_| reason == Reason::Signal && !verdict.unfinished.is_empty()) {
         add(true, &format!("The GPU's markers were read about every {period} ms, so it may have got further."));

@@ -1,10 +1,11 @@
 //! Puts checkpoints among a command buffer's commands, as the program records them.
 
-use super::Watch;
 use super::markers::{Lease, Word};
 use super::passes::{Piece, Pieces};
+use super::{Watch, inline};
 use crate::device::Device;
 use crate::intercept::Intercepted;
+use crate::recording::Recording;
 use ash::vk::{self, Handle as _};
 use framelight_crash::Role;
 use framelight_link::Marker;
@@ -17,8 +18,9 @@ use std::sync::Arc;
 pub struct Checkpoints {
     /// A command buffer without one has none.
     pub(super) lease: Option<Arc<Lease>>,
-    /// Those of the calls that one follows.
+    /// As in [`framelight_crash::log::Recording`].
     pub(super) positions: Vec<u32>,
+    pub(super) inlined: Vec<u32>,
 }
 
 /// Where a command buffer's recording has got to.
@@ -27,6 +29,8 @@ pub struct Checkpointer {
     pass: Option<OpenPass>,
     /// Nothing may come between a pass that is suspended and the one that resumes it.
     is_suspended: bool,
+    /// How many commands of secondaries it has taken in.
+    inlined_count: u32,
 }
 
 #[derive(Default)]
@@ -52,11 +56,12 @@ struct Site<'a> {
 impl Checkpointer {
     pub fn begin(watch: &Watch, is_in_a_pass: bool, can_copy: bool) -> (Self, Checkpoints) {
         let lease = can_copy.then(|| watch.markers.lease()).flatten();
-        let checkpointer = Self { pass: is_in_a_pass.then(OpenPass::default), is_suspended: false };
-        (checkpointer, Checkpoints { lease, positions: Vec::new() })
+        let checkpointer = Self { pass: is_in_a_pass.then(OpenPass::default), ..Self::default() };
+        (checkpointer, Checkpoints { lease, ..Checkpoints::default() })
     }
 
-    /// Passes a command on, with its checkpoints. `copy` is the layer's, at this position of its recording.
+    /// Passes a command on, with its checkpoints. `copy` is the layer's, at this position of its recording,
+    /// and `secondaries` are those that the recording executes so far.
     ///
     /// # Safety
     /// The program is recording this command, and every one since [`Self::begin`] has come through here.
@@ -65,14 +70,23 @@ impl Checkpointer {
         (device, watch): (&Device, &Watch),
         intercepted: &Intercepted,
         (copy, position): (Call, u32),
+        secondaries: &[Arc<Recording>],
         checkpoints: &mut Checkpoints,
     ) {
         let Some(slot) = checkpoints.lease.as_ref().map(|lease| lease.slot) else { return };
         let commands = vk::CommandBuffer::from_raw(intercepted.call.slots()[0]);
-        let (site, role) = (Site { device, watch, commands, slot, position }, Role::of(copy.entry()));
-        let way = watch.extensions.way();
+        let mut site = Site { device, watch, commands, slot, position: position + self.inlined_count };
+        let (role, way) = (Role::of(copy.entry()), watch.extensions.way());
         // SAFETY: passed on to the caller. Checkpoints go only where the pass that is followed here allows them.
         unsafe {
+            if let Some(pass) = self.pass.as_mut().filter(|_| copy.command() == Command::vkCmdExecuteCommands) {
+                let executed = &secondaries[secondaries.len().saturating_sub(copy.get(f::pCommandBuffers).len())..];
+                if pass.take_in(&mut site, executed, &mut checkpoints.positions) {
+                    self.inlined_count = site.position - position;
+                    checkpoints.inlined.push(position);
+                    return intercepted.answer(vk::Result::SUCCESS);
+                }
+            }
             if role == Role::Work && way != Way::Portable {
                 site.mark(Word::Started);
             }
@@ -83,14 +97,14 @@ impl Checkpointer {
                 (None, _) => role != Role::None && site.mark(Word::Finished),
                 (Some(pass), Way::Portable) => {
                     let is_due = role == Role::Work || ends_scope || copy.command() == Command::vkCmdExecuteCommands;
-                    is_due && pass.mark_outside(&site)
+                    is_due && pass.mark_outside(&site, Piece::Middle)
                 }
                 (Some(pass), _) => {
                     let takes_commands = pass.contents != vk::SubpassContents::SECONDARY_COMMAND_BUFFERS;
                     role != Role::None && takes_commands && site.mark(Word::Finished)
                 }
             };
-            checkpoints.positions.extend(is_placed.then_some(position));
+            checkpoints.positions.extend(is_placed.then_some(site.position));
         }
     }
 
@@ -124,55 +138,88 @@ impl Checkpointer {
                 (pass.subpass, pass.contents, pass.open_scopes) = (pass.subpass + 1, contents(), 0);
             }
             (command, Some(pass)) if command.as_str().starts_with("vkCmdEndRender") => {
-                if let Some(pieces) = &pass.pieces {
-                    // SAFETY: the program is about to end the pass here, and ends the last piece instead.
-                    unsafe {
-                        pieces.leave(site.device, site.commands, pass.subpass);
-                        site.watch.markers.barrier(site.commands);
-                        pieces.resume(site.device, site.commands, Piece::Last, (pass.subpass, pass.contents));
-                    }
-                }
+                // SAFETY: the program is about to end the pass here, and ends the last piece instead.
+                unsafe { pass.go_on_as(site, Piece::Last, || site.watch.markers.barrier(site.commands)) };
                 (self.is_suspended, self.pass) = (pass.suspends, None);
             }
-            // Beginning a pass would undo the last two.
-            (
-                vkCmdBeginQuery
-                | vkCmdBeginQueryIndexedEXT
-                | vkCmdBeginConditionalRenderingEXT
-                | vkCmdBeginTransformFeedbackEXT
-                | vkCmdSetRenderingAttachmentLocations
-                | vkCmdSetRenderingInputAttachmentIndices,
-                Some(pass),
-            ) => pass.open_scopes += 1,
-            (
-                vkCmdEndQuery
-                | vkCmdEndQueryIndexedEXT
-                | vkCmdEndConditionalRenderingEXT
-                | vkCmdEndTransformFeedbackEXT,
-                Some(pass),
-            ) => {
-                pass.open_scopes = pass.open_scopes.saturating_sub(1);
-                return true;
-            }
+            (command, Some(pass)) => return pass.follow_scopes(command),
             // A secondary may have ended what was suspended.
-            _ => self.is_suspended &= Role::of(copy.entry()) == Role::None,
+            (_, None) => self.is_suspended &= Role::of(copy.entry()) == Role::None,
         }
         false
     }
 }
 
 impl OpenPass {
+    /// Returns whether the command ends one.
+    fn follow_scopes(&mut self, command: Command) -> bool {
+        use Command::*;
+        match command {
+            // Beginning a pass would undo the last two.
+            vkCmdBeginQuery
+            | vkCmdBeginQueryIndexedEXT
+            | vkCmdBeginConditionalRenderingEXT
+            | vkCmdBeginTransformFeedbackEXT
+            | vkCmdSetRenderingAttachmentLocations
+            | vkCmdSetRenderingInputAttachmentIndices => self.open_scopes += 1,
+            vkCmdEndQuery
+            | vkCmdEndQueryIndexedEXT
+            | vkCmdEndConditionalRenderingEXT
+            | vkCmdEndTransformFeedbackEXT => {
+                self.open_scopes = self.open_scopes.saturating_sub(1);
+                return true;
+            }
+            _ => {}
+        }
+        false
+    }
+
+    /// Records the commands of these secondaries, with checkpoints, if that can be done. The site moves to the last.
+    ///
+    /// # Safety
+    /// The site is in this pass, where the program is executing them.
+    unsafe fn take_in(&mut self, site: &mut Site, secondaries: &[Arc<Recording>], positions: &mut Vec<u32>) -> bool {
+        if self.pieces.is_none() || self.open_scopes > 0 {
+            return false;
+        }
+        let state = site.device.state.lock();
+        if !secondaries.iter().all(|secondary| inline::can_be_inlined(site.device, &state, secondary)) {
+            return false;
+        }
+        // SAFETY: passed on to the caller. The program takes its own state as lost after executing a secondary.
+        unsafe {
+            self.go_on_as(site, Piece::Inline, || site.watch.markers.barrier(site.commands));
+            for call in secondaries.iter().flat_map(|secondary| inline::commands_of(secondary)) {
+                site.position += 1;
+                inline::repeat(site.device, site.commands, call);
+                let is_due = self.follow_scopes(call.command()) || Role::of(call.entry()) == Role::Work;
+                positions.extend((is_due && self.mark_outside(site, Piece::Inline)).then_some(site.position));
+            }
+            self.go_on_as(site, Piece::Middle, || site.watch.markers.barrier(site.commands));
+        }
+        true
+    }
+
     /// Leaves the pass for a checkpoint, if that can be done.
     ///
     /// # Safety
     /// The site is in this pass.
-    unsafe fn mark_outside(&self, site: &Site) -> bool {
-        let Some(pieces) = self.pieces.as_ref().filter(|_| self.open_scopes == 0) else { return false };
+    unsafe fn mark_outside(&self, site: &Site, next: Piece) -> bool {
+        // SAFETY: passed on to the caller.
+        self.open_scopes == 0 && unsafe { self.go_on_as(site, next, || _ = site.mark(Word::Finished)) }
+    }
+
+    /// Ends the piece that is open, records something, and begins the next. False if the pass runs whole.
+    ///
+    /// # Safety
+    /// The site is in this pass, with no scope open.
+    unsafe fn go_on_as(&self, site: &Site, next: Piece, between: impl FnOnce()) -> bool {
+        let Some(pieces) = &self.pieces else { return false };
         // SAFETY: passed on to the caller.
         unsafe {
             pieces.leave(site.device, site.commands, self.subpass);
-            site.mark(Word::Finished);
-            pieces.resume(site.device, site.commands, Piece::Middle, (self.subpass, self.contents));
+            between();
+            pieces.resume(site.device, site.commands, next, (self.subpass, self.contents));
         }
         true
     }

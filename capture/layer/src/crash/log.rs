@@ -142,6 +142,7 @@ impl Watch {
             secondaries: recording.secondaries.iter().map(|secondary| secondary.command_buffer).collect(),
             slot: recording.checkpoints.lease.as_ref().map(|lease| lease.slot),
             checkpoints: recording.checkpoints.positions.clone(),
+            inlined: recording.checkpoints.inlined.clone(),
             moment: Moment { thread: recording.thread, span_ns: recording.span_ns.clone() },
         }));
     }

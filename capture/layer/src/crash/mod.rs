@@ -6,6 +6,7 @@
 mod checkpoints;
 mod extensions;
 mod flights;
+mod inline;
 mod log;
 mod markers;
 mod passes;

@@ -16,6 +16,8 @@ pub enum Piece {
     First,
     Middle,
     Last,
+    /// A middle one that takes commands, where the program's pass takes secondary command buffers.
+    Inline,
 }
 
 const PIECES: [Piece; 3] = [Piece::First, Piece::Middle, Piece::Last];
@@ -65,7 +67,7 @@ impl Passes {
         let mut calls = Calls::default();
         if begin.command() == Command::vkCmdBeginRendering {
             can_rendering_be_left(begin.get(f::pRenderingInfo)).then_some(())?;
-            for piece in PIECES {
+            for piece in PIECES.into_iter().chain([Piece::Inline]) {
                 let position = calls.push_mapped(begin, |_, handle| handle);
                 shape_rendering(calls.edit(position).get(f::pRenderingInfo), piece);
             }
@@ -73,7 +75,7 @@ impl Passes {
         }
         let (passes, subpass_count) =
             *self.0.read().get(&begin.get(f::pRenderPassBegin).get(f::renderPass).handle())?;
-        for pass in passes {
+        for pass in passes.into_iter().chain([passes[Piece::Middle as usize]]) {
             let position = calls.push_mapped(begin, |_, handle| handle);
             calls.edit(position).get(f::pRenderPassBegin).get(f::renderPass).set(pass);
         }
@@ -123,7 +125,7 @@ impl Pieces {
         (subpass, contents): (u32, vk::SubpassContents),
     ) {
         let Some(begin) = self.calls.get(piece as usize) else { return };
-        let contents_of = |index: u32| if index == subpass { contents } else { INLINE };
+        let contents_of = |index: u32| if index == subpass && piece != Piece::Inline { contents } else { INLINE };
         let (mut arguments, first) = (begin.slots().to_vec(), vk::SubpassBeginInfo::default().contents(contents_of(0)));
         match begin.command() {
             Command::vkCmdBeginRenderPass => arguments[2] = first.contents.as_raw() as u64,
@@ -139,6 +141,8 @@ impl Pieces {
 }
 
 const INLINE: vk::SubpassContents = vk::SubpassContents::INLINE;
+/// The flags of dynamic rendering that say whether it takes secondary command buffers, and commands beside them.
+const CONTENTS_FLAGS: u32 = 0x11;
 
 /// Beginning a multiview subpass unbinds everything. Going through other subpasses makes their resolves too early or
 /// once more. Samples that have no image of their own are lost when the pass ends.
@@ -156,8 +160,8 @@ fn can_be_left(info: Value, subpasses: &[Subpass]) -> bool {
 
 fn can_rendering_be_left(info: Value) -> bool {
     // The other flags join it to other passes, or have the program resolve it in a way of its own.
-    const CONTENTS_AND_DITHERING: u32 = 0x19;
-    let has_other_flags = info.get(f::flags).u32() & !CONTENTS_AND_DITHERING != 0;
+    const DITHERING: u32 = 0x8;
+    let has_other_flags = info.get(f::flags).u32() & !(CONTENTS_FLAGS | DITHERING) != 0;
     !info.get(f::viewMask).bool() && !has_other_flags && !has_samples_of_its_own(info)
 }
 
@@ -199,6 +203,10 @@ fn shape_render_pass(mut info: ValueMut, subpasses: &[Subpass], piece: Piece) {
 }
 
 fn shape_rendering(mut info: ValueMut, piece: Piece) {
+    if piece == Piece::Inline {
+        let flags = info.read().get(f::flags).u32() & !CONTENTS_FLAGS;
+        info.by_ref().get(f::flags).set(flags.into());
+    }
     for field in [f::pColorAttachments, f::pDepthAttachment, f::pStencilAttachment] {
         info.by_ref().get(field).for_each(|mut attachment| {
             shape_operations(&mut attachment, piece);

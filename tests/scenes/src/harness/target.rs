@@ -28,6 +28,17 @@ impl<'a> Target<'a> {
 
     /// Runs `draw` inside the pass, with the viewport and scissor covering the image.
     pub fn pass(&self, commands: Commands, draw: impl FnOnce()) {
+        self.pass_of(commands, false, || {
+            commands.cover(self.color);
+            draw();
+        });
+    }
+
+    pub fn pass_of_secondaries(&self, commands: Commands, secondaries: &[vk::CommandBuffer]) {
+        self.pass_of(commands, true, || call!(commands.gpu.device.cmd_execute_commands(commands.raw, secondaries)));
+    }
+
+    fn pass_of(&self, commands: Commands, takes_secondaries: bool, draw: impl FnOnce()) {
         let (device, area) = (&commands.gpu.device, self.color.area());
         self.attachments().for_each(|(image, layout)| commands.transition(image, layout));
         let clears = [
@@ -42,6 +53,9 @@ impl<'a> Target<'a> {
                 })
                 .collect();
             let mut info = vk::RenderingInfo::default().render_area(area).layer_count(1);
+            if takes_secondaries {
+                info = info.flags(vk::RenderingFlags::CONTENTS_SECONDARY_COMMAND_BUFFERS);
+            }
             if let Some(depth_stencil) = attachments.get(1) {
                 info = info.depth_attachment(depth_stencil).stencil_attachment(depth_stencil);
             }
@@ -49,9 +63,9 @@ impl<'a> Target<'a> {
         } else {
             let info = vk::RenderPassBeginInfo::default().render_pass(self.pass).framebuffer(self.framebuffer);
             let info = info.render_area(area).clear_values(&clears);
-            call!(device.cmd_begin_render_pass(commands.raw, &info, vk::SubpassContents::INLINE));
+            let contents = vk::SubpassContents::from_raw(takes_secondaries.into());
+            call!(device.cmd_begin_render_pass(commands.raw, &info, contents));
         }
-        commands.cover(self.color);
         draw();
         if commands.gpu.dynamic_rendering {
             call!(device.cmd_end_rendering(commands.raw));

@@ -6,6 +6,7 @@ mod black_objects;
 mod command_buffers;
 mod costs;
 mod counters;
+mod crashing;
 mod crowd;
 mod descriptor_buffers;
 mod descriptor_heaps;
@@ -157,6 +158,7 @@ pub const SPECIAL: &[(&str, Scene)] = &[
     ("storing", storing::run),
     ("clock", unverifiable::clock),
     ("costs", costs::run),
+    ("crashing", crashing::run),
     ("layered", layered::run),
     ("layers", layers::run),
     ("deadline", unverifiable::deadline),
