@@ -1,4 +1,4 @@
-//! Where the user says that shaders' files are.
+//! Where the user says that source files and symbols are.
 
 use framelight_protocol::SourcePaths;
 use std::env;
@@ -13,8 +13,12 @@ pub fn parse_prefix(text: &str) -> Result<(String, OsString), String> {
 
 /// These first, and then those of the environment.
 pub fn with_environment(mut paths: SourcePaths) -> SourcePaths {
-    let folders = env::var_os("FRAMELIGHT_SOURCE_PATH").unwrap_or_default();
-    paths.folders.extend(env::split_paths(&folders).map(OsString::from).filter(|folder| !folder.is_empty()));
+    for (folders, name) in
+        [(&mut paths.folders, "FRAMELIGHT_SOURCE_PATH"), (&mut paths.symbols, "FRAMELIGHT_SYMBOL_PATH")]
+    {
+        let list = env::var_os(name).unwrap_or_default();
+        folders.extend(env::split_paths(&list).map(OsString::from).filter(|folder| !folder.is_empty()));
+    }
     let prefixes = env::var("FRAMELIGHT_SOURCE_MAP").unwrap_or_default();
     paths.prefixes.extend(prefixes.split(';').filter_map(|prefix| parse_prefix(prefix).ok()));
     paths

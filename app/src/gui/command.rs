@@ -30,6 +30,16 @@ pub enum Command {
     ResetLayout,
     SetTheme(egui::ThemePreference),
     SetSourceFolders(Vec<String>),
+    SetStackSettings {
+        source_folders: Vec<String>,
+        symbol_folders: Vec<String>,
+        editor: String,
+    },
+    OpenInEditor {
+        path: PathBuf,
+        line: u32,
+    },
+    SaveNames,
     Ask(Dialog),
     Browse(Purpose),
     Notify(Level, String),

@@ -16,6 +16,7 @@ const MOST_TABS_WITH_ICONS: usize = 3;
 pub enum Pane {
     Timeline,
     Events,
+    Sites,
     Image,
     Mesh,
     Buffer,
@@ -40,6 +41,7 @@ impl Pane {
     pub const ALL: &[Self] = &[
         Self::Timeline,
         Self::Events,
+        Self::Sites,
         Self::Image,
         Self::Mesh,
         Self::Buffer,
@@ -64,6 +66,7 @@ impl Pane {
         match self {
             Self::Timeline => (Icon::ChartNoAxesGantt, "Timeline"),
             Self::Events => (Icon::ListTree, "Events"),
+            Self::Sites => (Icon::FileCode, "Call sites"),
             Self::Image => (Icon::Image, "Image"),
             Self::Mesh => (Icon::Shapes, "Mesh"),
             Self::Buffer => (Icon::Binary, "Buffer"),
@@ -92,6 +95,7 @@ pub struct Panels {
     as_ran: as_ran::Panel,
     timeline: timeline::Panel,
     events: events::Panel,
+    sites: panels::sites::Panel,
     image: image::Panel,
     mesh: panels::mesh::Panel,
     film: panels::film::Panel,
@@ -126,7 +130,7 @@ impl Default for Layout {
         }
         let mut tiles = Tiles::default();
         let timeline = tabs(&mut tiles, &[Pane::Timeline]);
-        let events = tabs(&mut tiles, &[Pane::Events]);
+        let events = tabs(&mut tiles, &[Pane::Events, Pane::Sites]);
         let viewers = tabs(
             &mut tiles,
             &[
@@ -245,6 +249,7 @@ impl egui_tiles::Behavior<Pane> for Behavior<'_> {
             }
             Pane::Explain => panels::explain::show(ui, document, commands),
             Pane::Events => panels.events.show(ui, document, commands),
+            Pane::Sites => panels.sites.show(ui, document, commands),
             Pane::Image => panels.image.show(ui, document, commands),
             Pane::Mesh => panels.mesh.show(ui, document, commands),
             Pane::Diff => panels.diff.show(ui, document, commands),

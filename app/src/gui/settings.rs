@@ -17,8 +17,12 @@ pub struct Settings {
     /// Newest first.
     pub recent: Vec<PathBuf>,
     pub last_launch: Profile,
-    /// Where shaders' files are: each a folder, or a `FROM=TO`.
+    /// Where source files are: each a folder, or a `FROM=TO`.
     pub source_folders: Vec<String>,
+    /// Where the program's binaries and debug files are.
+    pub symbol_folders: Vec<String>,
+    /// A command with `{file}` and `{line}`. Empty stands for the usual one.
+    pub editor: String,
 }
 
 impl Settings {

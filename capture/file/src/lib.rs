@@ -2,6 +2,7 @@
 //!
 //! Internal to Framelight. `docs/file-format.md` gives the layout.
 
+mod amend;
 mod block;
 mod error;
 mod reader;

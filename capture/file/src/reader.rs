@@ -101,6 +101,17 @@ impl Reader {
         Ok(contents)
     }
 
+    pub(crate) fn index(&self) -> &Index {
+        &self.index
+    }
+
+    /// A block as it is in the file, header and all.
+    pub(crate) fn stored_block(&self, offset: u64, kind: u8) -> Result<Vec<u8>, Problem> {
+        let block = self.whole_block_at(offset)?.filter(|(header, _)| header.kind == kind);
+        let (_, end) = block.ok_or_else(|| Problem::Damaged("a block is not where it should be".into()))?;
+        self.read_at(offset, end - offset)
+    }
+
     fn indexed(&self, offset: Option<u64>, kind: u8, what: String) -> Result<Vec<u8>, Error> {
         match offset {
             Some(offset) => self.block(offset, kind, &what),

@@ -13,7 +13,7 @@ pub struct Writer {
     temporary: PathBuf,
     file: BufWriter<File>,
     size: u64,
-    index: Index,
+    pub(crate) index: Index,
     blobs_by_hash: HashMap<blake3::Hash, u32>,
 }
 
@@ -60,10 +60,36 @@ impl Writer {
 
     /// Gives the file its name, and returns its size.
     pub fn finish(mut self) -> Result<u64, Error> {
+        self.end()?;
+        self.take_name()
+    }
+
+    /// For a file that replaces the only copy of its contents, which a power cut must not lose.
+    pub(crate) fn finish_durably(mut self) -> Result<u64, Error> {
+        self.end()?;
+        self.file().sync_all().map_err(|error| self.failure(error))?;
+        self.take_name()
+    }
+
+    pub(crate) fn file(&self) -> &File {
+        self.file.get_ref()
+    }
+
+    /// Adds a block from another file, and returns its offset.
+    pub(crate) fn append_stored(&mut self, block: &[u8]) -> Result<u64, Error> {
+        let offset = self.size;
+        self.append(&[block]).map(|()| offset)
+    }
+
+    fn end(&mut self) -> Result<(), Error> {
         let index = postcard::to_stdvec(&self.index).map_err(|error| self.failure(io::Error::other(error)))?;
         let offset = self.append_block(block::INDEX, "", &index)?;
         self.append(&[&offset.to_le_bytes(), &block::END_MAGIC])?;
-        self.file.flush().and_then(|()| fs::rename(&self.temporary, &self.path)).map_err(|e| self.failure(e))?;
+        self.file.flush().map_err(|error| self.failure(error))
+    }
+
+    fn take_name(self) -> Result<u64, Error> {
+        fs::rename(&self.temporary, &self.path).map_err(|error| self.failure(error))?;
         Ok(self.size)
     }
 

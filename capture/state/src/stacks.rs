@@ -2,9 +2,25 @@
 
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
 
 /// A [`Stacks`] in postcard. A capture that was taken with stacks off lacks it.
 pub const STACKS_SECTION: &str = "stacks";
+
+/// [`Names`] in postcard. A capture has it once the user has saved them.
+pub const NAMES_SECTION: &str = "names";
+
+/// For a position in [`Table::modules`] and a frame's address, the functions there: innermost first, and all but the
+/// last inlined.
+pub type Names = BTreeMap<(u32, u64), Vec<Place>>;
+
+/// A function, and the line in it that makes a call.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Place {
+    pub function: Option<String>,
+    pub file: Option<String>,
+    pub line: Option<u32>,
+}
 
 /// One more than a position in [`Table::stacks`]. 0 is none.
 pub type StackId = u32;

@@ -59,12 +59,21 @@ impl Engine {
                 self.edited.iter().for_each(|edited| edited.capture.set_source_paths(paths.clone()));
                 self.open.as_mut().ok_or(Error::NothingOpen)?.answer(request, job)
             }
+            Request::Stack { of } => Ok(self.as_captured()?.call_stack(*of)?.into()),
+            Request::FrameStacks { frame } => Ok(self.as_captured()?.frame_stacks(*frame, job)?.into()),
+            Request::Modules => Ok(self.as_captured()?.module_names(job)?.into()),
+            Request::SaveNames { path } => Ok(self.as_captured()?.save_names(Path::new(path), job)?.into()),
             Request::Edit { edits } => self.edit(edits, job).map(Into::into),
             Request::Unedited(request) => self.open.as_mut().ok_or(Error::NothingOpen)?.answer(request, job),
             // It judges the program's own calls.
             Request::Validate => self.open.as_mut().ok_or(Error::NothingOpen)?.answer(request, job),
             _ => self.edited.as_mut().or(self.open.as_mut()).ok_or(Error::NothingOpen)?.answer(request, job),
         }
+    }
+
+    /// The calls that an edit adds have no stacks.
+    fn as_captured(&self) -> Result<&Capture> {
+        Ok(&self.open.as_ref().ok_or(Error::NothingOpen)?.capture)
     }
 
     fn edit(&mut self, edits: &[FrameEdit], job: &dyn Job) -> Result<EditReport> {

@@ -25,6 +25,7 @@ pub mod recorder;
 mod shaders;
 mod siblings;
 mod sources;
+mod stacks;
 mod stored_sets;
 pub mod texel;
 mod validate;

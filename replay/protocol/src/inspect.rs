@@ -20,17 +20,6 @@ pub struct Inspection {
     pub outputs: Vec<ImageRef>,
     /// The textures, input attachments and copy sources that it reads.
     pub inputs: Vec<ImageRef>,
-    /// Innermost first.
-    pub stack: Vec<StackFrame>,
-    /// Why there is no stack.
-    pub stack_missing: Option<String>,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct StackFrame {
-    pub function: String,
-    pub file: Option<String>,
-    pub line: Option<u32>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -29,6 +29,7 @@ mod request;
 mod resources;
 mod server;
 mod shaders;
+mod stacks;
 mod validation;
 mod visibility;
 mod wire;
@@ -58,6 +59,7 @@ pub use request::*;
 pub use resources::*;
 pub use server::{Job, Progress, serve, serve_on};
 pub use shaders::*;
+pub use stacks::*;
 pub use validation::*;
 pub use visibility::*;
 

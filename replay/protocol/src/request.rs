@@ -211,6 +211,17 @@ pub enum Request {
     },
     /// Holds for the open file from here on, and has its sources looked for again.
     SourcePaths(SourcePaths),
+    Stack {
+        of: StackOf,
+    },
+    FrameStacks {
+        frame: Option<u64>,
+    },
+    Modules,
+    /// Writes the stacks' names into the open file, which is now at `path`.
+    SaveNames {
+        path: OsString,
+    },
     Counters {
         frame: Option<u64>,
     },
@@ -304,6 +315,10 @@ responses! {
     Disassembly(Vec<AssemblyLine>),
     SearchSources(SourceMatches),
     SourcePaths(SourcePaths),
+    Stack(CallStack),
+    FrameStacks(FrameStacks),
+    Modules(Vec<ModuleNames>),
+    SaveNames(NameCounts),
     Timeline(Timeline),
     Counters(Counters),
     Hints(Vec<Hint>),

@@ -80,12 +80,14 @@ pub struct SourceFile {
     pub text: String,
 }
 
-/// Where to look for the files that a shader only names.
+/// Where to look for the files that shaders and stacks name.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct SourcePaths {
     pub folders: Vec<OsString>,
     /// The start of a name, and the folder that stands for it.
     pub prefixes: Vec<(String, OsString)>,
+    /// Where binaries and their debug files are.
+    pub symbols: Vec<OsString>,
 }
 
 /// One instruction of a shader's disassembly.

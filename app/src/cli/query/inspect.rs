@@ -1,20 +1,30 @@
+use super::stack::{self, SymbolChoice};
 use super::{Answer, Format, Moment, label_path};
 use crate::cli::json;
 use crate::cli::open::OpenCapture;
 use crate::cli::table::printable;
-use framelight_protocol::{Field, ImageRef, Inspection, Request, Value};
+use framelight_protocol::{CallStack, Field, ImageRef, Inspection, Request, StackOf, Value};
 use serde_json::json;
 
-pub fn run(moment: &Moment, capture: &mut OpenCapture, format: Format) -> anyhow::Result<Answer> {
-    let inspection: Inspection = capture.ask(Request::Inspect { at: moment.at() })?;
-    Ok(format.choose(|| to_json(&inspection), || to_text(&inspection)))
+#[derive(clap::Args)]
+pub struct Arguments {
+    #[command(flatten)]
+    moment: Moment,
+    #[command(flatten)]
+    paths: SymbolChoice,
 }
 
-fn to_json(inspection: &Inspection) -> serde_json::Value {
+pub fn run(arguments: &Arguments, capture: &mut OpenCapture, format: Format) -> anyhow::Result<Answer> {
+    arguments.paths.apply(capture)?;
+    let inspection: Inspection = capture.ask(Request::Inspect { at: arguments.moment.at() })?;
+    let stack = stack::ask(capture, StackOf::Event(inspection.at))?;
+    Ok(format.choose(|| to_json(&inspection, &stack), || to_text(&inspection, &stack)))
+}
+
+fn to_json(inspection: &Inspection, stack: &CallStack) -> serde_json::Value {
     let images = |images: &[ImageRef]| -> serde_json::Value {
         images.iter().map(|used| json!({ "role": used.role, "image": json::link(&used.image) })).collect()
     };
-    let stack = inspection.stack.iter().map(|at| json!({ "function": at.function, "file": at.file, "line": at.line }));
     let mut object = json!({
         "frame": inspection.at.frame,
         "event": inspection.at.event,
@@ -25,27 +35,19 @@ fn to_json(inspection: &Inspection) -> serde_json::Value {
         "shaders": inspection.shaders,
         "inputs": images(&inspection.inputs),
         "outputs": images(&inspection.outputs),
-        "stack": stack.collect::<serde_json::Value>(),
     });
-    if let Some(reason) = &inspection.stack_missing {
-        object["stack_missing"] = reason.as_str().into();
-    }
+    stack::add_json(&mut object, stack);
     object
 }
 
-fn to_text(inspection: &Inspection) -> String {
+fn to_text(inspection: &Inspection, stack: &CallStack) -> String {
     let mut lines = vec![format!("Frame {}, event {}: {}", inspection.at.frame, inspection.at.event, inspection.call)];
     if !inspection.labels.is_empty() {
         lines.push(format!("In {}", printable(&label_path(&inspection.labels))));
     }
     push_section(&mut lines, "Arguments", &inspection.arguments);
     push_section(&mut lines, "State", &inspection.state);
-    let stack = inspection.stack.iter().enumerate().map(|(depth, at)| {
-        let place = at.file.as_ref().map_or(String::new(), |file| format!(" at {file}:{}", at.line.unwrap_or(0)));
-        Field::new(depth.to_string(), format!("{}{place}", at.function))
-    });
-    push_section(&mut lines, "Stack", &stack.collect::<Vec<_>>());
-    lines.extend(inspection.stack_missing.iter().map(|reason| format!("\nStack: {reason}")));
+    stack::push_text(&mut lines, "Stack", stack);
     lines.join("\n")
 }
 

@@ -19,6 +19,9 @@ mod inspect;
 mod mesh;
 mod resources;
 mod shaders;
+mod sites;
+mod stack;
+mod symbols;
 mod timeline;
 mod validate;
 mod verify;
@@ -36,8 +39,12 @@ pub enum Query {
     Info(Common),
     /// List a frame's events in the order in which they ran
     Events(With<events::Arguments>),
-    /// Show one call with its arguments, and the state that it ran with
-    Inspect(With<Moment>),
+    /// Show one call with its arguments, the state that it ran with, and its call stack
+    Inspect(With<inspect::Arguments>),
+    /// Group a frame's events by the line of the program that made them, with their GPU time
+    Sites(With<sites::Arguments>),
+    /// Say which of the stacks' names were found and why others were not, or save them into the capture
+    Symbols(With<symbols::Arguments>),
     /// List the objects, or show one
     Resources(With<resources::Arguments>),
     /// Show how an object was created, its memory, and the events that use it
@@ -170,6 +177,8 @@ impl Query {
             Self::Info(_) => Ok(info::run(capture, format)),
             Self::Events(with) => events::run(&with.own, capture, format),
             Self::Inspect(with) => inspect::run(&with.own, capture, format),
+            Self::Sites(with) => sites::run(&with.own, capture, format),
+            Self::Symbols(with) => symbols::run(&with.own, capture, format),
             Self::Resources(with) => resources::run(&with.own, capture, format),
             Self::Resource(one) => resources::run_one(one, capture, format),
             Self::Visibility(with) => visibility::run(&with.own, capture, format),
@@ -203,6 +212,8 @@ impl Query {
             | Self::Validate(With { common, .. })
             | Self::Events(With { common, .. })
             | Self::Inspect(With { common, .. })
+            | Self::Sites(With { common, .. })
+            | Self::Symbols(With { common, .. })
             | Self::Resources(With { common, .. })
             | Self::Resource(resources::One { common, .. })
             | Self::Visibility(With { common, .. })

@@ -1,10 +1,11 @@
 use super::inspect::push_section;
+use super::stack::{self, SymbolChoice};
 use super::{Answer, Common, Format};
 use crate::cli::console::size_in_words;
 use crate::cli::json;
 use crate::cli::open::OpenCapture;
 use crate::cli::table::{Table, printable};
-use framelight_protocol::{Id, Link, Request, Resource, ResourceDetails, UseKind};
+use framelight_protocol::{CallStack, Id, Link, Request, Resource, ResourceDetails, StackOf, UseKind};
 use serde_json::{Value, json};
 
 #[derive(clap::Args)]
@@ -24,19 +25,27 @@ pub struct One {
     /// List only the uses in this frame [default: those in all frames]
     #[arg(long, value_name = "N")]
     frame: Option<u64>,
+    #[command(flatten)]
+    paths: SymbolChoice,
 }
 
 pub fn run_one(one: &One, capture: &mut OpenCapture, format: Format) -> anyhow::Result<Answer> {
+    one.paths.apply(capture)?;
     let link: Link = capture.ask(Request::FindObject { name: one.object.clone(), frame: one.frame })?;
     let mut details: ResourceDetails = capture.ask(Request::Resource { id: link.id })?;
     details.usage.retain(|usage| one.frame.is_none_or(|frame| frame == usage.at.frame));
-    Ok(format.choose(|| details_to_json(&details), || details_to_text(&details)))
+    answer_with(&details, capture, format)
+}
+
+fn answer_with(details: &ResourceDetails, capture: &mut OpenCapture, format: Format) -> anyhow::Result<Answer> {
+    let stack = stack::ask(capture, StackOf::Object(details.resource.link.id))?;
+    Ok(format.choose(|| details_to_json(details, &stack), || details_to_text(details, &stack)))
 }
 
 pub fn run(arguments: &Arguments, capture: &mut OpenCapture, format: Format) -> anyhow::Result<Answer> {
     if let Some(id) = arguments.id {
         let details: ResourceDetails = capture.ask(Request::Resource { id })?;
-        return Ok(format.choose(|| details_to_json(&details), || details_to_text(&details)));
+        return answer_with(&details, capture, format);
     }
     let resources: Vec<Resource> = capture.ask(Request::Resources)?;
     let rows = resources.iter().map(|Resource { link, text, bytes, .. }| {
@@ -58,7 +67,7 @@ fn to_json(resource: &Resource) -> Value {
     object
 }
 
-fn details_to_json(details: &ResourceDetails) -> Value {
+fn details_to_json(details: &ResourceDetails, stack: &CallStack) -> Value {
     let usage = details.usage.iter().map(|usage| {
         let (frame, event) = (usage.at.frame, usage.at.event);
         json!({ "frame": frame, "event": event, "access": usage.kind, "role": usage.role, "writes": usage.writes })
@@ -75,12 +84,14 @@ fn details_to_json(details: &ResourceDetails) -> Value {
         object["bound"] = placed.collect();
     }
     object["usage"] = usage.collect();
+    stack::add_json(&mut object, stack);
     object
 }
 
-fn details_to_text(details: &ResourceDetails) -> String {
+fn details_to_text(details: &ResourceDetails, stack: &CallStack) -> String {
     let mut lines = vec![printable(format!("{}  {}", details.resource.link, details.resource.text).trim_end())];
     push_section(&mut lines, &format!("Created by {}", details.call), &details.arguments);
+    stack::push_text(&mut lines, "Created at", stack);
     push_section(&mut lines, "Properties", &details.properties);
     if let Some(allocation) = details.allocation.as_ref().filter(|it| it.memory == details.resource.link) {
         let rows = (allocation.residents.iter())

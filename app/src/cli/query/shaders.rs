@@ -36,7 +36,7 @@ pub struct Arguments {
 
 #[derive(clap::Args)]
 pub struct SourceChoice {
-    /// Look here for the files that shaders name; may be repeated
+    /// Look here for the files that shaders and stacks name; may be repeated
     #[arg(long = "source-path", value_name = "FOLDER")]
     folders: Vec<PathBuf>,
     /// Replace this start of a file's name with that folder; may be repeated
@@ -47,11 +47,16 @@ pub struct SourceChoice {
 impl SourceChoice {
     /// In a shell, they hold until others are given.
     pub fn apply(&self, capture: &mut OpenCapture) -> anyhow::Result<()> {
-        let paths =
-            SourcePaths { folders: self.folders.iter().map(Into::into).collect(), prefixes: self.prefixes.clone() };
-        for folder in paths.folders.iter().chain(paths.prefixes.iter().map(|(_, to)| to)) {
+        self.apply_with(&[], capture)
+    }
+
+    pub fn apply_with(&self, symbols: &[PathBuf], capture: &mut OpenCapture) -> anyhow::Result<()> {
+        let [folders, symbols] = [&self.folders, symbols].map(|folders| folders.iter().map(Into::into).collect());
+        let paths = SourcePaths { folders, prefixes: self.prefixes.clone(), symbols };
+        let sources = paths.folders.iter().chain(paths.prefixes.iter().map(|(_, to)| to)).map(|it| ("source", it));
+        for (what, folder) in sources.chain(paths.symbols.iter().map(|it| ("symbols", it))) {
             std::fs::metadata(folder)
-                .map_err(|error| WrongUsage(format!("cannot look for source in {}: {error}", folder.display())))?;
+                .map_err(|error| WrongUsage(format!("cannot look for {what} in {}: {error}", folder.display())))?;
         }
         if paths != SourcePaths::default() {
             capture.ask::<SourcePaths>(Request::SourcePaths(source_paths::with_environment(paths)))?;

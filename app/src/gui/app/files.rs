@@ -44,7 +44,7 @@ impl App {
 
     fn finish_opening(&mut self) {
         let Some(mut document) = self.opening.take().and_then(Opening::finish) else { return };
-        document.set_source_folders(&self.settings.value.source_folders);
+        document.set_paths(&self.settings.value);
         document.info.summary.notices.iter().for_each(|notice| self.notices.add(Level::Warning, notice));
         self.settings.value.remember(&document.path);
         let pane = if document.explained.is_some() { Pane::Explain } else { Pane::Image };

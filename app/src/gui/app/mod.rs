@@ -8,6 +8,7 @@ use super::command::{Command, Commands, Page, Which};
 use super::dialog::Dialog;
 use super::dock::{Layout, Pane, Panels};
 use super::document::{Document, Navigation, Opening};
+use super::editor::Editors;
 use super::library::Library;
 use super::notices::{Level, Notices};
 use super::panels::{self, launch};
@@ -31,6 +32,7 @@ pub struct App {
     notices: Notices,
     dialog: Option<Dialog>,
     picker: Picker,
+    editors: Editors,
     mesh_exports: Vec<mesh_export::MeshExport>,
     form: launch::Form,
     library: Library,
@@ -56,6 +58,7 @@ impl App {
             is_layout_unsaved: false,
             dialog: None,
             picker: Picker::default(),
+            editors: Editors::default(),
             mesh_exports: Vec::new(),
             form: launch::Form::new(settings.value.last_launch.clone()),
             library: Library::new(options.clone()),
@@ -105,10 +108,21 @@ impl App {
                 self.settings.save(&mut self.notices);
             }
             Command::SetSourceFolders(folders) => {
-                self.open.iter_mut().for_each(|(document, _)| document.set_source_folders(&folders));
                 self.settings.value.source_folders = folders;
-                self.settings.save(&mut self.notices);
+                self.paths_changed();
             }
+            Command::SetStackSettings { source_folders, symbol_folders, editor } => {
+                let settings = &mut self.settings.value;
+                (settings.source_folders, settings.symbol_folders) = (source_folders, symbol_folders);
+                settings.editor = editor;
+                self.paths_changed();
+            }
+            Command::OpenInEditor { path, line } => {
+                self.notices.check(self.editors.open(&self.settings.value.editor, &path, line));
+                // By then one that cannot run has ended.
+                self.ctx.request_repaint_after_secs(1.0);
+            }
+            Command::SaveNames => self.open.iter_mut().for_each(|(document, _)| document.save_names()),
             Command::Ask(dialog) => self.dialog = Some(dialog),
             Command::Browse(purpose) => self.picker.open(&self.ctx, purpose),
             Command::Notify(level, message) => self.notices.add(level, message),
@@ -155,6 +169,11 @@ impl App {
             Command::SaveProfile(name) => _ = self.notices.check(self.form.save_as(name)),
             Command::DeleteProfile(name) => _ = self.notices.check(self.form.delete(&name)),
         }
+    }
+
+    fn paths_changed(&mut self) {
+        self.open.iter_mut().for_each(|(document, _)| document.set_paths(&self.settings.value));
+        self.settings.save(&mut self.notices);
     }
 
     fn reveal(&mut self, pane: Pane) {
@@ -239,6 +258,7 @@ impl eframe::App for App {
         }
         self.poll_picker();
         self.poll_mesh_exports();
+        self.editors.poll(&mut self.notices);
         self.poll_runs();
         self.poll_opening();
         self.library.poll(ctx);

@@ -12,6 +12,7 @@ mod query;
 mod selection;
 mod shown;
 mod sources;
+mod stacks;
 mod trace;
 mod viewer;
 
@@ -106,6 +107,7 @@ impl Opening {
             shaders: Query::default(),
             source: Query::default(),
             sources: Default::default(),
+            stacks: Default::default(),
             resources: Query::default(),
             details: Query::default(),
             verification: Query::default(),
@@ -156,6 +158,7 @@ pub struct Document {
     pub shaders: Query<Vec<Shader>>,
     pub source: Query<Source>,
     pub sources: sources::Sources,
+    pub stacks: stacks::Stacks,
     pub resources: Query<Vec<Resource>>,
     pub details: Query<ResourceDetails>,
     pub verification: Query<Verification>,
@@ -214,6 +217,8 @@ impl Document {
         self.settle();
         // Settling may have chosen an event.
         self.ask_about_selection();
+        self.ask_about_stacks();
+        self.report_saved_names(notices);
         self.ask_what_follows();
         self.viewer.go_on_exporting(&mut self.client, notices);
         let timeline = self.timeline.current();
@@ -330,6 +335,7 @@ impl Document {
             &mut self.timeline,
         ];
         queries.extend(self.sources.queries());
+        queries.extend(self.stacks.queries());
         queries.extend(self.buffers.queries());
         queries.extend(self.draws.queries());
         queries.extend(self.editing.queries());

@@ -83,6 +83,9 @@ impl<T: TryFrom<Response, Error = Error>> AnyQuery for Query<T> {
             Some(
                 Edit { .. }
                     | SourcePaths(_)
+                    | Stack { .. }
+                    | FrameStacks { .. }
+                    | SaveNames { .. }
                     | Unedited(_)
                     | OfOther { .. }
                     | Validate

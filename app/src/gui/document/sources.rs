@@ -2,6 +2,7 @@
 
 use super::query::AnyQuery;
 use super::{Document, Query};
+use crate::gui::settings::Settings;
 use crate::source_paths;
 use framelight_protocol::{AssemblyLine, Request, SourceForm, SourceMatches, SourcePaths};
 use std::cell::{Cell, RefCell};
@@ -25,10 +26,15 @@ impl Sources {
 
 impl Document {
     /// Also has the files read again.
-    pub fn set_source_folders(&mut self, folders: &[String]) {
-        let Self { client, sources, .. } = self;
-        sources.folders = folders.into();
-        let paths = source_paths::with_environment(source_paths::from_lines(folders));
+    pub fn set_paths(&mut self, settings: &Settings) {
+        self.forget_stacks();
+        let Self { client, sources, stacks, .. } = self;
+        sources.folders.clone_from(&settings.source_folders);
+        stacks.symbol_folders.clone_from(&settings.symbol_folders);
+        stacks.editor.clone_from(&settings.editor);
+        let symbols = settings.symbol_folders.iter().map(Into::into).collect();
+        let paths =
+            source_paths::with_environment(SourcePaths { symbols, ..source_paths::from_lines(&sources.folders) });
         sources.paths.want(client, None);
         sources.paths.want(client, Some(Request::SourcePaths(paths)));
         sources.assembly.want(client, None);

@@ -21,10 +21,11 @@ enum Page {
     Vertices,
     Targets,
     Pipeline,
+    Stack,
 }
 
 impl Page {
-    const ALL: [Self; 5] = [Self::Overview, Self::Bindings, Self::Vertices, Self::Targets, Self::Pipeline];
+    const ALL: [Self; 6] = [Self::Overview, Self::Bindings, Self::Vertices, Self::Targets, Self::Pipeline, Self::Stack];
 
     fn of(section: &Field) -> Self {
         match section.name.as_str() {
@@ -53,7 +54,7 @@ impl Panel {
         if document.inspection.is_pending() {
             ui.multiply_opacity(0.6);
         }
-        widgets::padded(ui, |ui| show_title(ui, inspection, document, commands));
+        widgets::padded(ui, |ui| show_title(ui, inspection, &mut self.page, document, commands));
         ui.add_space(-2.0 * ui.spacing().item_spacing.y);
         let page = self.choose_page(ui, inspection);
         egui::ScrollArea::vertical().id_salt(page).auto_shrink(false).show(ui, |ui| {
@@ -66,16 +67,18 @@ impl Panel {
             for section in inspection.state.iter().filter(|section| Page::of(section) == page) {
                 tree.section(ui, &words::title(&section.name), &section.value);
             }
-            if page == Page::Overview {
-                show_stack(ui, &mut tree, inspection);
+            if let Some(of) = document.selected_stack().filter(|_| page == Page::Stack) {
+                super::stack::show(ui, of, document, commands);
             }
         });
     }
 
     /// The user's choice is kept through events that lack that page.
     fn choose_page(&mut self, ui: &mut Ui, inspection: &Inspection) -> Page {
-        let has =
-            |page: Page| page == Page::Overview || inspection.state.iter().any(|section| Page::of(section) == page);
+        let has = |page: Page| {
+            matches!(page, Page::Overview | Page::Stack)
+                || inspection.state.iter().any(|section| Page::of(section) == page)
+        };
         let shown = if has(self.page) { self.page } else { Page::Overview };
         widgets::toolbar(ui, |ui| {
             ui.spacing_mut().item_spacing.x = 0.0;
@@ -99,21 +102,18 @@ fn show_uniforms(ui: &mut Ui, tree: &mut Tree<'_>, inspection: &Inspection) {
     }
 }
 
-fn show_stack(ui: &mut Ui, tree: &mut Tree<'_>, inspection: &Inspection) {
-    if let Some(reason) = &inspection.stack_missing {
-        if tree.heading(ui, "Call stack") {
-            widgets::padded(ui, |ui| ui.weak(words::sentence(reason)));
+fn show_call_site(ui: &mut Ui, page: &mut Page, document: &Document) {
+    let Some(frame) = document.selected_stack().and_then(|of| document.stack(of)?.top()) else { return };
+    ui.horizontal(|ui| {
+        ui.style_mut().wrap_mode = Some(egui::TextWrapMode::Truncate);
+        ui.weak("Called from");
+        if ui.link(super::stack::in_brief(frame)).clicked() {
+            *page = Page::Stack;
         }
-    } else {
-        let frames = inspection.stack.iter().map(|frame| {
-            let line = frame.line.map(|line| format!(":{line}")).unwrap_or_default();
-            Field::new(&frame.function, format!("{}{line}", frame.file.as_deref().unwrap_or_default()))
-        });
-        tree.fields(ui, "Call stack", &frames.collect::<Vec<_>>());
-    }
+    });
 }
 
-fn show_title(ui: &mut Ui, inspection: &Inspection, document: &Document, commands: &Commands) {
+fn show_title(ui: &mut Ui, inspection: &Inspection, page: &mut Page, document: &Document, commands: &Commands) {
     ui.spacing_mut().interact_size.y = 16.0;
     ui.spacing_mut().item_spacing.y = 4.0;
     ui.horizontal(|ui| {
@@ -132,6 +132,7 @@ fn show_title(ui: &mut Ui, inspection: &Inspection, document: &Document, command
     if !inspection.labels.is_empty() {
         ui.add(Label::new(RichText::new(inspection.labels.join("  ›  ")).weak()).truncate());
     }
+    show_call_site(ui, page, document);
     super::validation::show_of_event(ui, inspection.at, document, commands);
     for shader in inspection.shaders.iter().take(MOST_SHADERS).filter_map(|&id| document.shader(id)) {
         ui.horizontal(|ui| {

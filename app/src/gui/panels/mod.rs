@@ -26,6 +26,8 @@ pub mod mesh;
 pub mod resources;
 mod running;
 pub mod shaders;
+pub mod sites;
+mod stack;
 pub mod status;
 pub mod timeline;
 pub mod top_bar;

@@ -7,7 +7,7 @@ use crate::gui::theme::{self, colors, sizes};
 use crate::gui::widgets::{self, Icon};
 use crate::gui::words;
 use egui::{Frame, Ui, vec2};
-use framelight_protocol::{Resource, ResourceDetails, Value};
+use framelight_protocol::{Resource, ResourceDetails, StackOf, Value};
 
 #[derive(Default)]
 pub struct Panel {
@@ -112,6 +112,9 @@ impl Panel {
             tree.fields(ui, "Memory", &memory);
             tree.fields(ui, "Properties", &others);
             tree.fields(ui, &format!("Made by {}", details.call), &details.arguments);
+            if tree.heading(ui, "Where it was made") {
+                super::stack::show(ui, StackOf::Object(link.id), document, commands);
+            }
         });
     }
 }

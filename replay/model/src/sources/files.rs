@@ -1,4 +1,4 @@
-//! Finding the file that a shader names.
+//! Finding the file that a shader or a stack names.
 
 use framelight_protocol::SourcePaths;
 use std::fs;
@@ -7,14 +7,14 @@ use std::path::{Path, PathBuf};
 /// A capture may name any file.
 const LARGEST: u64 = 16 << 20;
 
-pub(super) struct Found {
+pub(crate) struct Found {
     pub path: PathBuf,
     pub text: String,
 }
 
 /// Tries the prefix maps; then the name below the user's folders, with ever fewer of its own; then the name as it
 /// is, and beside the program.
-pub(super) fn find(name: &str, paths: &SourcePaths, program: &str) -> Option<Found> {
+pub(crate) fn find(name: &str, paths: &SourcePaths, program: &str) -> Option<Found> {
     let name = name.replace('\\', "/");
     let mapped = paths.prefixes.iter().filter_map(|(from, to)| {
         Some(Path::new(to).join(Path::new(&name).strip_prefix(from.replace('\\', "/")).ok()?))

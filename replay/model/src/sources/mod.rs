@@ -1,6 +1,6 @@
 //! Each shader's source with its map: the author's if it can be had, else decompiled, else disassembled.
 
-mod files;
+pub(crate) mod files;
 
 use crate::Capture;
 use framelight_protocol::{Error, Line, Origin, ShaderId, Source, SourceFile, SourceForm, SourcePaths};
@@ -44,6 +44,7 @@ impl Capture {
 
     pub fn set_source_paths(&self, paths: SourcePaths) {
         *self.known_sources() = Known { paths, sources: FxHashMap::default() };
+        self.stacks.look_again();
     }
 
     fn known_sources(&self) -> MutexGuard<'_, Known> {

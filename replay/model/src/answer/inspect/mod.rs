@@ -21,8 +21,6 @@ use framelight_state::saved::{Action, Id};
 
 /// How many of a host write's runs are listed.
 const MAX_RUNS: usize = 256;
-const NO_STACK: &str = "this version of Framelight does not record call stacks; debug labels \
-    (vkCmdBeginDebugUtilsLabelEXT) show which part of the program made a call";
 
 struct Inspector<'a, 'c> {
     capture: &'a Capture,
@@ -54,8 +52,6 @@ impl Capture {
             shaders: cursor.stages().map(|stage| stage.shader).filter(|shader| seen.insert(*shader)).collect(),
             outputs,
             inputs,
-            stack: Vec::new(),
-            stack_missing: Some(NO_STACK.into()),
         })
     }
 

@@ -1,0 +1,181 @@
+//! A call stack within another panel: the source of one frame, the list of all, and why anything is missing.
+
+mod settings;
+
+pub use settings::show_tools;
+
+use crate::gui::command::{Command, Commands};
+use crate::gui::document::Document;
+use crate::gui::highlight;
+use crate::gui::theme::{self, colors, sizes};
+use crate::gui::widgets::{self, Icon};
+use egui::{Align2, Label, Rect, Response, RichText, Role, Sense, Ui, pos2, vec2};
+use framelight_protocol::{CallStack, Excerpt, StackFrame, StackOf};
+
+const CODE_ROW: f32 = 17.0;
+const GUTTER: f32 = 44.0;
+
+pub fn show(ui: &mut Ui, of: StackOf, document: &Document, commands: &Commands) {
+    let Some(query) = document.stack_query(of) else { return ui.request_repaint() };
+    let Some(stack) = super::answer(ui, query, "the call stack", commands) else { return };
+    if let Some(reason) = &stack.missing {
+        widgets::padded(ui, |ui| ui.add(Label::new(RichText::new(reason).weak()).wrap().selectable(true)));
+        return;
+    }
+    // The user's choice holds for other events too, as long as that frame is in their stacks.
+    let memory = ui.scope_id().with("chosen frame");
+    let identity = |frame: &StackFrame| egui::Id::unique((&frame.module, frame.address, &frame.function));
+    let remembered = ui.data(|data| data.get_temp::<egui::Id>(memory));
+    let chosen = stack.frames.iter().position(|frame| Some(identity(frame)) == remembered).unwrap_or(stack.focus);
+    let Some(frame) = stack.frames.get(chosen) else { return };
+    ui.push_id("stack", |ui| {
+        ui.spacing_mut().item_spacing = egui::Vec2::splat(sizes().gap);
+        show_tools(ui, document, commands, |ui| {
+            if ui
+                .add_enabled_ui(frame.source.is_some(), |ui| widgets::button(ui, Icon::ExternalLink, "Open in editor"))
+                .inner
+                .clicked()
+            {
+                open(frame, commands);
+            }
+            if widgets::icon_button(ui, Icon::Copy, "Copy the stack").clicked() {
+                ui.copy_text(as_text(stack));
+            }
+        });
+        ui.spacing_mut().item_spacing.y = 0.0;
+        show_chosen(ui, frame, commands);
+        if !stack.via.is_empty() {
+            let text = RichText::new(format!("Through {}", stack.via.join(", "))).small().weak();
+            widgets::padded(ui, |ui| ui.add(Label::new(text).truncate()));
+        }
+        for (depth, frame) in stack.frames.iter().enumerate() {
+            let row = show_frame(ui, frame, depth == chosen);
+            if row.double_clicked() {
+                open(frame, commands);
+            } else if row.clicked() {
+                ui.data_mut(|data| data.insert_temp(memory, identity(frame)));
+                ui.request_repaint();
+            }
+        }
+        for note in stack.notes.iter().filter(|note| Some(*note) != frame.missing.as_ref()) {
+            show_reason(ui, note, false);
+        }
+    });
+}
+
+/// Such as `record_city · city.c:12`.
+pub fn in_brief(frame: &StackFrame) -> String {
+    frame.place().map_or_else(|| frame.title(), |place| format!("{} · {place}", frame.title()))
+}
+
+fn open(frame: &StackFrame, commands: &Commands) {
+    if let Some((source, line)) = frame.source.as_ref().zip(frame.line) {
+        commands.send(Command::OpenInEditor { path: source.path.clone().into(), line });
+    }
+}
+
+fn show_chosen(ui: &mut Ui, frame: &StackFrame, commands: &Commands) {
+    if let Some((source, line)) = frame.source.as_ref().zip(frame.line) {
+        if show_source(ui, source, line).double_clicked() {
+            open(frame, commands);
+        }
+        if source.is_newer {
+            show_reason(ui, "The file is newer than the program, so the line may have moved.", false);
+        }
+    }
+    if let Some(reason) = &frame.missing {
+        show_reason(ui, reason, true);
+    }
+}
+
+fn show_source(ui: &mut Ui, source: &Excerpt, own: u32) -> Response {
+    let (colors, code) = (colors(ui), highlight::Source::new(&(without_common_indent(&source.lines) + "\n")));
+    let galleys: Vec<_> = (0..code.lines().len()).map(|at| ui.painter().layout_job(code.layout(at, colors))).collect();
+    let width =
+        galleys.iter().map(|it| it.size().x + GUTTER + 2.0 * sizes().margin).fold(ui.available_width(), f32::max);
+    let shown = egui::ScrollArea::horizontal().id_salt("source").show(ui, |ui| {
+        let (rect, response) = ui.allocate_exact_size(vec2(width, galleys.len() as f32 * CODE_ROW + 8.0), Sense::CLICK);
+        ui.painter().rect_filled(rect, 0, colors.sunken);
+        for (index, galley) in galleys.into_iter().enumerate() {
+            let number = source.first_line + index as u32;
+            let row = Rect::from_min_size(rect.min + vec2(0.0, 4.0 + index as f32 * CODE_ROW), vec2(width, CODE_ROW));
+            if number == own {
+                ui.painter().rect_filled(row, 0, colors.marker.gamma_multiply(0.18));
+            }
+            let (gutter, ink) =
+                (row.left_center() + vec2(GUTTER, 0.0), if number == own { colors.marker } else { colors.weak });
+            ui.painter().text(gutter, Align2::RIGHT_CENTER, number, theme::code_font(), ink);
+            ui.painter().galley(gutter + vec2(sizes().margin, -galley.size().y / 2.0), galley, colors.text);
+        }
+        response
+    });
+    let text = source.lines.get(own.saturating_sub(source.first_line) as usize).map_or("", |line| line.trim());
+    widgets::named(shown.inner, Role::Label, &format!("Line {own}: {text}"))
+        .on_hover_text(source.path.to_string_lossy())
+}
+
+fn without_common_indent(lines: &[String]) -> String {
+    let lines: Vec<String> = lines.iter().map(|line| line.replace('\t', "    ")).collect();
+    let indent = lines.iter().filter_map(|line| line.find(|it| it != ' ')).min().unwrap_or(0);
+    lines.iter().map(|line| line.get(indent..).unwrap_or_default()).collect::<Vec<_>>().join("\n")
+}
+
+fn show_frame(ui: &mut Ui, frame: &StackFrame, is_chosen: bool) -> Response {
+    let row = widgets::row(ui, sizes().row, &format!("Stack frame {}", in_brief(frame)), is_chosen);
+    if ui.is_rect_visible(row.rect) {
+        paint_frame(ui, row.rect.shrink2(vec2(sizes().margin, 0.0)), frame);
+    }
+    row.on_hover_ui(|ui| _ = ui.label(details(frame)))
+}
+
+/// Its function at the left, and its line or its module at the right.
+pub fn paint_frame(ui: &Ui, rect: Rect, frame: &StackFrame) {
+    let colors = colors(ui);
+    let place = frame.place().or(frame.function.as_ref().and(frame.module_name()).map(String::from));
+    let place = place.unwrap_or_default();
+    let width = ui.painter().layout_no_wrap(place.clone(), theme::small_font(), colors.weak).size().x.ceil() + 1.0;
+    let split = rect.right() - width.min(rect.width() * 0.55);
+    widgets::paint_text(ui.painter(), rect.with_min_x(split), &place, theme::small_font(), colors.weak);
+    let ink = if frame.is_binding || frame.line.is_none() { colors.weak } else { colors.text };
+    let room = Rect::from_min_max(rect.min, pos2(split - sizes().gap, rect.bottom()));
+    let end = widgets::paint_text(ui.painter(), room, &frame.title(), theme::text_font(), ink);
+    if frame.is_inlined {
+        widgets::paint_text(ui.painter(), room.with_min_x(end + 6.0), "inlined", theme::small_font(), colors.weak);
+    }
+}
+
+pub fn details(frame: &StackFrame) -> String {
+    let line = frame.line.map(|line| format!(":{line}")).unwrap_or_default();
+    let parts = [
+        Some(frame.title()),
+        frame.file.as_ref().map(|file| format!("{file}{line}")),
+        frame.module.as_ref().map(|module| format!("{module}+{:#x}", frame.address)),
+        frame.missing.as_ref().and_then(|reason| reason.lines().next()).map(String::from),
+    ];
+    parts.into_iter().flatten().collect::<Vec<_>>().join("\n")
+}
+
+/// Its details are folded away.
+pub fn show_reason(ui: &mut Ui, reason: &str, is_prominent: bool) {
+    let (first, details) = reason.split_once('\n').unwrap_or((reason, ""));
+    widgets::padded(ui, |ui| {
+        if is_prominent {
+            widgets::banner(ui, colors(ui).warning, Icon::TriangleAlert, first);
+        } else {
+            ui.add(Label::new(RichText::new(first).weak()).wrap().selectable(true));
+        }
+        if !details.is_empty() {
+            egui::CollapsingHeader::new("Where it was sought").id_salt(first).show_unindented(ui, |ui| {
+                ui.add(Label::new(RichText::new(details).small().weak()).wrap().selectable(true));
+            });
+        }
+    });
+}
+
+fn as_text(stack: &CallStack) -> String {
+    let line = |frame: &StackFrame| match (&frame.file, frame.line) {
+        (Some(file), Some(line)) => format!("{} at {file}:{line}\n", frame.title()),
+        _ => format!("{}\n", frame.title()),
+    };
+    stack.frames.iter().map(line).collect()
+}

@@ -1,0 +1,134 @@
+//! The CPU stacks of calls, with the names that can be found for them.
+
+mod excerpt;
+mod frames;
+mod modules;
+mod names;
+
+use crate::Capture;
+use crate::capture::file_error;
+use framelight_protocol::{At, CallStack, Error, FrameStacks, Job, SharedStack, StackOf};
+use framelight_state::stacks::{DEEPEST, End, STACKS_SECTION, StackId, Stacks};
+use names::Resolver;
+use rustc_hash::FxHashMap;
+use std::sync::{Mutex, OnceLock, PoisonError};
+
+const WERE_OFF: &str = "Call stacks were off when this capture was taken. Capture again with `--stacks`, or with Call \
+    stacks ticked in the launch panel.";
+const HOST_WRITE: &str = "A write to mapped memory is no Vulkan call, so it has no stack. The submit that follows \
+    it has one.";
+const NOT_RECORDED: &str = "No stack was recorded here: the call was made before stacks were switched on, or after \
+    the program had made too many different ones. Start the program with `--stacks`, and capture an earlier frame.";
+const LOST: &str = "The stack ends early, as the caller of its last frame could not be found. That code has no unwind \
+    tables (build it without `-fno-asynchronous-unwind-tables`), or is the start of a fiber.";
+
+#[derive(Default)]
+pub(crate) struct Cache {
+    /// `None` if stacks were off.
+    stacks: OnceLock<Result<Option<Stacks>, Error>>,
+    resolver: Mutex<Option<Resolver>>,
+}
+
+impl Cache {
+    pub fn look_again(&self) {
+        *self.resolver.lock().unwrap_or_else(PoisonError::into_inner) = None;
+    }
+}
+
+impl Capture {
+    pub fn call_stack(&self, of: StackOf) -> Result<CallStack, Error> {
+        let missing = |reason: &str| Ok(CallStack { missing: Some(reason.into()), ..CallStack::default() });
+        let call = match of {
+            StackOf::Event(at) => self.events[self.resolve(At::event(at.frame, at.event))?].call,
+            StackOf::Object(id) => Some(self.object(id).ok_or_else(|| Error::no_such_id("object", id))?.creation),
+            StackOf::Id(_) => None,
+        };
+        let stacks = match self.stacks() {
+            Ok(Some(stacks)) => stacks,
+            Ok(None) => return missing(WERE_OFF),
+            Err(error) => return missing(&format!("The stacks cannot be read: {error}.")),
+        };
+        let id = match (of, call) {
+            (StackOf::Id(id), _) => id,
+            (_, Some(call)) => stack_of_call(stacks, call),
+            (_, None) => return missing(HOST_WRITE),
+        };
+        let Some(stack) = stacks.table.get(id).filter(|stack| !stack.frames.is_empty()) else {
+            return missing(NOT_RECORDED);
+        };
+        let (via, own) = frames::split(stack, &stacks.table);
+        let (mut frames, mut notes, paths) = (Vec::new(), Vec::new(), self.source_paths());
+        self.with_resolver(|resolver| {
+            for frame in own {
+                let module = frames::module_of(*frame, &stacks.table);
+                for mut named in frames::named(*frame, &stacks.table, resolver) {
+                    let is_news = |reason: &String| !notes.contains(reason) && !frames::is_start_up(&named);
+                    notes.extend(named.missing.clone().filter(is_news));
+                    excerpt::add(&mut named, module, &paths);
+                    frames.push(named);
+                }
+            }
+        });
+        match stack.end {
+            End::TooDeep => notes.push(format!("Only the innermost {DEEPEST} calls were recorded.")),
+            // Code outside any module has its own note.
+            End::Lost if own.last().is_some_and(|frame| frame.module.is_some()) => notes.push(LOST.into()),
+            End::Lost | End::Whole => {}
+        }
+        let focus = frames.iter().position(|frame| !frame.is_binding).unwrap_or(0);
+        Ok(CallStack { frames, via, focus, missing: None, notes })
+    }
+
+    pub fn frame_stacks(&self, frame: Option<u64>, job: &dyn Job) -> Result<FrameStacks, Error> {
+        let frame = self.frame(frame)?;
+        let mut answer = FrameStacks { frame: frame.number, ..FrameStacks::default() };
+        let Some(stacks) = self.stacks()? else { return Ok(FrameStacks { missing: Some(WERE_OFF.into()), ..answer }) };
+        let (mut shared, mut positions) = (FxHashMap::default(), FxHashMap::default());
+        self.with_resolver(|resolver| {
+            for (number, event) in self.events[frame.events.clone()].iter().enumerate() {
+                let id = event.call.map_or(0, |call| stack_of_call(stacks, call));
+                let position = *shared.entry(id).or_insert_with(|| {
+                    job.progress("Finding names", number as f32 / frame.events.len() as f32);
+                    let own = stacks.table.get(id).map_or(&[][..], |stack| frames::split(stack, &stacks.table).1);
+                    let frames = own.iter().flat_map(|frame| {
+                        let range = positions.entry(*frame).or_insert_with(|| {
+                            let start = answer.frames.len() as u32;
+                            answer.frames.extend(frames::named(*frame, &stacks.table, resolver));
+                            start..answer.frames.len() as u32
+                        });
+                        range.clone()
+                    });
+                    answer.stacks.push(SharedStack { frames: frames.collect(), events: Vec::new() });
+                    answer.stacks.len() - 1
+                });
+                answer.stacks[position].events.push(number as u32);
+                job.check_cancelled()?;
+            }
+            Ok(answer)
+        })
+    }
+
+    fn stacks(&self) -> Result<Option<&Stacks>, Error> {
+        let read = || {
+            if !self.file.has_section(STACKS_SECTION) && !self.file.is_cut() {
+                return Ok(None);
+            }
+            let mut stacks: Stacks = postcard::from_bytes(&self.file.section(STACKS_SECTION).map_err(file_error)?)
+                .map_err(|error| Error::Damaged(format!("its stacks cannot be read: {error}")))?;
+            stacks.table.stacks.iter_mut().for_each(|stack| stack.frames.truncate(DEEPEST));
+            Ok(Some(stacks))
+        };
+        self.stacks.stacks.get_or_init(read).as_ref().map(Option::as_ref).map_err(Error::clone)
+    }
+
+    fn with_resolver<T>(&self, work: impl FnOnce(&mut Resolver) -> T) -> T {
+        let mut resolver = self.stacks.resolver.lock().unwrap_or_else(PoisonError::into_inner);
+        let resolver = resolver.get_or_insert_with(|| Resolver::new(&self.file, &self.source_paths()));
+        resolver.drop_changed_files();
+        work(resolver)
+    }
+}
+
+fn stack_of_call(stacks: &Stacks, call: u32) -> StackId {
+    stacks.of_calls.get(call as usize).copied().unwrap_or(0)
+}

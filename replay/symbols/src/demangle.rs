@@ -1,0 +1,27 @@
+//! Names as the source has them.
+
+use cpp_demangle::DemangleOptions;
+
+/// A Rust or C++ name, without its hash or its parameters. `None` if it is not mangled.
+pub fn demangle(name: &str) -> Option<String> {
+    if let Ok(rust) = rustc_demangle::try_demangle(name) {
+        return Some(format!("{rust:#}"));
+    }
+    // The demangler also takes the code of a type, and so would make `float` of a C function `f`.
+    let mangled = Some(without_suffix(name)).filter(|name| name.starts_with("_Z"))?;
+    let options = DemangleOptions::new().no_params().no_return_type();
+    cpp_demangle::Symbol::new(mangled).ok()?.demangle_with_options(&options).ok()
+}
+
+/// An optimiser's copies and parts of `draw` are `draw.constprop.0`, `draw.cold` and so on. A version follows an `@`.
+pub fn without_suffix(name: &str) -> &str {
+    name.split(['.', '@']).next().filter(|start| !start.is_empty()).unwrap_or(name)
+}
+
+#[test]
+fn only_mangled_names_change() {
+    assert_eq!(demangle("_ZN6engine4Mesh4drawEi.cold").unwrap(), "engine::Mesh::draw");
+    assert_eq!(demangle("_ZN4game6render17h0123456789abcdefE").unwrap(), "game::render");
+    assert_eq!(demangle("_RNvCs1234_4game6render").unwrap(), "game::render");
+    assert_eq!(demangle("f"), None);
+}
