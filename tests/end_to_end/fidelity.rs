@@ -147,6 +147,10 @@ fn check_every_scene(list: &str) {
             assert!(captured.ends_with("status 0\n"), "{captured}");
             assert_eq!(picture(&captured), picture(&alone));
             bench.expect_verified();
+            let watched = "capture --crash-dump --checkpoints portable --hang-after 60 -o dump.flcap";
+            let watched = bench.framelight(&format!("{watched} -- sh -c './scenes {line}; echo status $?'"));
+            let watched = watched.expect_status(0).stdout;
+            assert!(watched.ends_with("status 0\n") && picture(&watched) == picture(&alone), "{watched}");
         }
     }
 }

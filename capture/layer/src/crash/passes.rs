@@ -180,17 +180,18 @@ fn shape_operations(attachment: &mut ValueMut, piece: Piece) {
     }
 }
 
-/// Between pieces, each attachment stays in the layout of its last use.
+/// Between pieces, each attachment is in the layout of its first use. A pass's implicit dependencies order a change of
+/// layout at its end, but not one at its start.
 fn shape_render_pass(mut info: ValueMut, subpasses: &[Subpass], piece: Piece) {
     let separate = Struct::VkAttachmentDescriptionStencilLayout;
     for index in 0..info.read().get(f::pAttachments).len() {
         let mut attachment = info.by_ref().get(f::pAttachments).at(index);
-        let last_use = subpasses.iter().flat_map(Subpass::references).filter(|it| it.attachment == index).last();
-        let (layout, stencil_layout) = last_use.map(|it| (it.layout, it.stencil_layout)).unwrap_or_else(|| {
+        let first_use = subpasses.iter().flat_map(Subpass::references).find(|it| it.attachment == index);
+        let (layout, stencil_layout) = first_use.map(|it| (it.layout, it.stencil_layout)).unwrap_or_else(|| {
             let unused = attachment.read();
             (unused.get(f::finalLayout).u32(), unused.next(separate).get(f::stencilFinalLayout).u32())
         });
-        if last_use.is_some() {
+        if first_use.is_some() {
             shape_operations(&mut attachment, piece);
         }
         let starts = (piece != Piece::First).then_some((f::initialLayout, f::stencilInitialLayout));
