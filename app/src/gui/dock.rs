@@ -35,9 +35,11 @@ pub enum Pane {
     Validation,
     Diff,
     About,
+    Crash,
 }
 
 impl Pane {
+    /// Those of any capture. A crash dump also has [`Self::Crash`].
     pub const ALL: &[Self] = &[
         Self::Timeline,
         Self::Events,
@@ -85,7 +87,23 @@ impl Pane {
             Self::Validation => (Icon::ShieldCheck, "Validation"),
             Self::Diff => (Icon::GitCompare, "Diff"),
             Self::About => (Icon::Info, "Capture info"),
+            Self::Crash => (Icon::OctagonAlert, "Crash"),
         }
+    }
+
+    /// What it shows, if all of that takes a replay.
+    fn replayed_subject(self) -> Option<&'static str> {
+        Some(match self {
+            Self::Image => "An image",
+            Self::Mesh => "A mesh",
+            Self::Debugger | Self::Variables => "Stepping through a shader",
+            Self::Edit => "An edited frame",
+            Self::History => "A pixel's history",
+            Self::Visibility => "Where a draw was lost",
+            Self::Costs | Self::Hints => "What each draw costs",
+            Self::Validation => "Validation",
+            _ => return None,
+        })
     }
 }
 
@@ -93,6 +111,7 @@ impl Pane {
 #[derive(Default)]
 pub struct Panels {
     as_ran: as_ran::Panel,
+    crash: panels::crash::Panel,
     timeline: timeline::Panel,
     events: events::Panel,
     sites: panels::sites::Panel,
@@ -117,17 +136,37 @@ pub struct Panels {
 #[serde(transparent)]
 pub struct Layout(Tree<Pane>);
 
+/// A dump has no use for the room that pictures and times take, so it is arranged apart.
+#[derive(Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct DumpLayout(pub Layout);
+
+fn tabs(tiles: &mut Tiles<Pane>, panes: &[Pane]) -> TileId {
+    let panes = panes.iter().map(|&pane| tiles.insert_pane(pane)).collect();
+    tiles.insert_tab_tile(panes)
+}
+
+fn split(tiles: &mut Tiles<Pane>, direction: LinearDir, parts: &[(TileId, f32)]) -> TileId {
+    let mut linear = Linear::new(direction, parts.iter().map(|part| part.0).collect());
+    parts.iter().for_each(|&(tile, share)| linear.shares.set_share(tile, share));
+    tiles.insert_container(linear)
+}
+
+impl Default for DumpLayout {
+    fn default() -> Self {
+        use Pane::*;
+        let mut tiles = Tiles::default();
+        let events = tabs(&mut tiles, &[Events, Sites]);
+        let inspector = tabs(&mut tiles, &[Inspector, Compare, About]);
+        let viewers = tabs(&mut tiles, &[Crash, Shaders, Resources, Buffer, Image, Diff, Timeline, Explain]);
+        let left = split(&mut tiles, LinearDir::Vertical, &[(events, 1.1), (inspector, 0.9)]);
+        let root = split(&mut tiles, LinearDir::Horizontal, &[(left, 0.58), (viewers, 1.42)]);
+        Self(Layout(Tree::new(egui::Id::unique("dump dock"), root, tiles)))
+    }
+}
+
 impl Default for Layout {
     fn default() -> Self {
-        fn tabs(tiles: &mut Tiles<Pane>, panes: &[Pane]) -> TileId {
-            let panes = panes.iter().map(|&pane| tiles.insert_pane(pane)).collect();
-            tiles.insert_tab_tile(panes)
-        }
-        fn split(tiles: &mut Tiles<Pane>, direction: LinearDir, parts: &[(TileId, f32)]) -> TileId {
-            let mut linear = Linear::new(direction, parts.iter().map(|part| part.0).collect());
-            parts.iter().for_each(|&(tile, share)| linear.shares.set_share(tile, share));
-            tiles.insert_container(linear)
-        }
         let mut tiles = Tiles::default();
         let timeline = tabs(&mut tiles, &[Pane::Timeline]);
         let events = tabs(&mut tiles, &[Pane::Events, Pane::Sites]);
@@ -242,7 +281,12 @@ impl egui_tiles::Behavior<Pane> for Behavior<'_> {
         let Self { panels, document, commands, .. } = self;
         ui.shrink_clip_rect(ui.max_rect());
         ui.painter().rect_filled(ui.max_rect(), 0, self.colors.panel);
+        if let Some(subject) = pane.replayed_subject().filter(|_| document.is_dump()) {
+            panels::crash::show_no_replay(ui, pane.title().0, subject, document);
+            return egui_tiles::UiResponse::None;
+        }
         match pane {
+            Pane::Crash => panels.crash.show(ui, document, commands),
             Pane::Timeline => {
                 panels.as_ran.show(ui, document, commands);
                 panels.timeline.show(ui, document, commands);

@@ -44,8 +44,18 @@ impl Wanted {
 
     pub fn answer(&self, replay: &mut Replay, event: usize, job: &dyn Job) -> Result<BufferData> {
         replay.seek(event + 1, job)?;
-        let buffer = replay.capture.link(Handle::Buffer, self.buffer);
-        Ok(BufferData { buffer, size: self.buffer_size, offset: self.range.start, bytes: self.read(replay)?.into() })
+        let bytes = self.read(replay)?;
+        Ok(self.holding(&replay.capture, bytes))
+    }
+
+    pub fn holding(&self, capture: &Capture, bytes: Vec<u8>) -> BufferData {
+        let buffer = capture.link(Handle::Buffer, self.buffer);
+        BufferData { buffer, size: self.buffer_size, offset: self.range.start, bytes: bytes.into() }
+    }
+
+    /// The bytes that a crash dump has.
+    pub fn kept(&self, dump: &Capture, event: usize) -> Result<Vec<u8>> {
+        dump.known_bytes(self.buffer, event, self.range.clone())?.ok_or_else(|| dump.missing_from_dump(self.buffer))
     }
 
     /// The bytes just after an event, for a caller that may well come back for others.

@@ -18,6 +18,9 @@ struct Lent<'a> {
 impl BufferSource for Lent<'_> {
     fn read(&mut self, buffer: Id, event: usize, offset: u64, size: u64) -> Result<Vec<u8>> {
         let (wanted, job) = (crate::buffer::Wanted::find(&self.open.capture, buffer, offset, Some(size))?, self.job);
+        if self.open.capture.is_dump() {
+            return wanted.kept(&self.open.capture, event);
+        }
         self.open.with_replay(job, |replay, _| replay.seek(event + 1, job).and_then(|()| wanted.read(replay)))
     }
 }

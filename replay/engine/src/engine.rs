@@ -119,6 +119,9 @@ impl Open {
 
     fn read_buffer(&mut self, buffer: Id, event: usize, offset: u64, size: u64, job: &dyn Job) -> Result<Vec<u8>> {
         let wanted = crate::buffer::Wanted::find(&self.capture, buffer, offset, Some(size))?;
+        if self.capture.is_dump() {
+            return wanted.kept(&self.capture, event);
+        }
         self.with_replay(job, |replay, _| wanted.browse(replay, event, job))
     }
 
@@ -153,6 +156,9 @@ impl Open {
             Request::Buffer { buffer, at, offset, size } => {
                 let (wanted, event) =
                     (crate::buffer::Wanted::find(&capture, buffer, offset, size)?, capture.resolve(at)?);
+                if capture.is_dump() {
+                    return Ok(wanted.holding(&capture, wanted.kept(&capture, event)?).into());
+                }
                 self.ask(job, |replay, _| wanted.answer(replay, event, job))
             }
             Request::History { image, at, subresource, x, y } => {
@@ -199,7 +205,10 @@ impl Open {
             Request::Oddness { must_be_quick } => self.oddness(must_be_quick, job).map(Into::into),
             Request::Thumbnails { ref frames } => self.thumbnails(frames, job).map(Into::into),
             Request::Visibility { at } => self.visibility(at, job).map(Into::into),
-            Request::Validate => Ok(crate::validate::validate(&capture, &self.options, job)?.into()),
+            Request::Validate => {
+                capture.check_replayable()?;
+                Ok(crate::validate::validate(&capture, &self.options, job)?.into())
+            }
             Request::Verify => self.ask(job, |replay, _| crate::verify::verify(replay, job)),
             _ => Err(Error::Internal(format!("nothing answers {request:?}"))),
         }
@@ -231,6 +240,7 @@ impl Open {
     }
 
     fn prepare(&mut self, job: &dyn Job) -> Result<Replay> {
+        self.capture.check_replayable()?;
         let started = self.preparation.take();
         let mut preparation = started.map_or_else(|| Preparation::start(&self.capture, &self.options, job), Ok)?;
         if let Err(error) = preparation.advance(job) {

@@ -1,6 +1,7 @@
 //! Opening a file.
 
 use crate::contents::GpuWrite;
+use crate::crash::Dump;
 use crate::edit::Added;
 use crate::events::{self, Event, FrameEvents, PassEvents, Run};
 use crate::objects::Images;
@@ -27,6 +28,7 @@ pub struct Capture {
     pub runs: Vec<Run>,
     pub passes: Vec<PassEvents>,
     pub(crate) labels: events::Labels,
+    pub(crate) dump: Option<Dump>,
     pub(crate) added: Added,
     pub(crate) shaders: OnceLock<Shaders>,
     pub(crate) stacks: crate::stacks::Cache,
@@ -51,7 +53,8 @@ impl Capture {
             .map_err(|error| Error::Damaged(format!("its calls cannot be read: {error}")))?;
         crate::validate::validate(&summary, &manifest, &calls)?;
         let flattened = events::flatten(&summary, &manifest, &calls)?;
-        Ok(Self::assemble(file, summary, manifest, calls, flattened))
+        let capture = Self::assemble(file, summary, manifest, calls, flattened);
+        Ok(Self { dump: Dump::read(&capture)?, ..capture })
     }
 
     /// For after an edit, which may have made anything that was worked out wrong.
@@ -79,6 +82,7 @@ impl Capture {
             runs,
             passes,
             labels,
+            dump: None,
             added: Added::default(),
             shaders: OnceLock::new(),
             stacks: Default::default(),

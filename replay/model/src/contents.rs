@@ -27,6 +27,10 @@ impl Capture {
     }
 
     pub(crate) fn may_gpu_have_written(&self, buffer: Id, event: usize, range: &Range<u64>) -> bool {
+        // What a dump keeps was read at the crash, and so has the GPU's writes too.
+        if let Some(dump) = &self.dump {
+            return !dump.keeps(buffer);
+        }
         let Some((memory, wanted)) = self.in_memory(buffer, range) else { return true };
         let overlaps = |other: &Range<u64>| other.start < wanted.end && wanted.start < other.end;
         self.gpu_writes().iter().any(|write| write.event <= event && write.memory == memory && overlaps(&write.range))

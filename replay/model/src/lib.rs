@@ -9,6 +9,7 @@ pub mod bound;
 mod buffers;
 mod capture;
 mod contents;
+mod crash;
 mod cursor;
 pub mod descriptor_buffers;
 pub mod diff;

@@ -1,6 +1,6 @@
 //! What a capture says about itself.
 
-use crate::{Bytes, ImageRef};
+use crate::{Bytes, Crash, CrashReason, ImageRef};
 use serde::{Deserialize, Serialize};
 
 /// Enough for a list of captures.
@@ -11,6 +11,8 @@ pub struct Summary {
     pub program: Program,
     pub system: System,
     pub trigger: Trigger,
+    /// Only a crash dump has one.
+    pub crash: Option<CrashReason>,
     pub frames: Vec<Frame>,
     /// What could not be recorded, in words.
     pub notices: Vec<String>,
@@ -24,6 +26,7 @@ pub struct Info {
     pub summary: Summary,
     /// One for each of the summary's frames.
     pub contents: Vec<FrameContents>,
+    pub crash: Option<Crash>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

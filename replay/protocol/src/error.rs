@@ -31,6 +31,9 @@ pub enum Error {
     /// The question cannot be answered for this resource, format or driver. The text is a whole message.
     #[error("{0}")]
     Unsupported(String),
+    /// A crash dump lacks what the question takes. The text is a whole message.
+    #[error("{0}")]
+    NotInDump(String),
     #[error("the replay failed: {0}")]
     Replay(String),
     #[error("the request was cancelled")]

@@ -1,5 +1,6 @@
 //! A frame's events, and the tree over them.
 
+use crate::EventProgress;
 use serde::{Deserialize, Serialize};
 use std::ops::Range;
 
@@ -35,6 +36,8 @@ pub struct Event {
     pub labels: u32,
     /// The innermost group that holds it.
     pub group: Option<u32>,
+    /// In a crash dump.
+    pub progress: Option<EventProgress>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]

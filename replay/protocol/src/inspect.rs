@@ -10,6 +10,8 @@ pub struct Inspection {
     pub kind: EventKind,
     pub call: String,
     pub labels: Vec<String>,
+    /// In a crash dump.
+    pub progress: Option<crate::EventProgress>,
     /// By their Vulkan names.
     pub arguments: Vec<Field>,
     /// One field for each section, named in snake case. It is empty outside a pass, except at a dispatch.

@@ -59,6 +59,10 @@ pub enum Request {
         name: String,
         frame: Option<u64>,
     },
+    /// What a crash dump knows of one event.
+    Suspect {
+        at: At,
+    },
     /// Where a draw's geometry was lost, or how many pixels show it.
     Visibility {
         at: At,
@@ -287,6 +291,7 @@ responses! {
     Resource(ResourceDetails),
     CompareDraws(DrawComparison),
     Visibility(Visibility),
+    Suspect(Suspect),
     Found(Link),
     Image(Image),
     Previews(Previews),

@@ -57,6 +57,8 @@ pub struct ResourceDetails {
     pub allocation: Option<Allocation>,
     /// In order, over all frames.
     pub usage: Vec<Usage>,
+    /// In a crash dump.
+    pub destroyed: Option<crate::Destruction>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -2,9 +2,10 @@ use super::{Answer, Format, Moment};
 use crate::cli::console::size_in_words;
 use crate::cli::open::OpenCapture;
 use crate::cli::table::{Table, columns};
-use crate::cli::{WrongUsage, json};
+use crate::cli::{WrongUsage, console, json};
 use framelight_protocol::{
-    BoundBuffer, BufferColumn, BufferRows, BufferView, Link, Packing, Reading, Request, WrittenBuffer, parse_offset,
+    BoundBuffer, BufferColumn, BufferRows, BufferView, Crash, Link, Packing, Reading, Request, WrittenBuffer,
+    parse_offset,
 };
 use serde_json::{Value, json};
 use std::path::{Path, PathBuf};
@@ -56,6 +57,7 @@ pub fn run(arguments: &Arguments, capture: &mut OpenCapture, format: Format) -> 
     let Some(view) = view(arguments, capture)? else { return list(arguments, capture, format) };
     let count = arguments.count.unwrap_or(if arguments.output.is_some() { u64::MAX } else { LISTED_ROWS });
     let wanted = arguments.row..arguments.row.saturating_add(count);
+    let is_dump = capture.info.crash.is_some();
     let mut ask = |rows| capture.ask::<BufferRows>(Request::BufferRows { view: view.clone(), rows });
     let mut rows = ask(if arguments.output.is_some() { 0..0 } else { wanted.clone() })?;
     if let Some(mistake) = &rows.mistake {
@@ -68,6 +70,9 @@ pub fn run(arguments: &Arguments, capture: &mut OpenCapture, format: Format) -> 
             wanted.start, rows.row_count
         ))
         .into());
+    }
+    if is_dump {
+        console::say(Crash::KEPT_NOTE);
     }
     if let Some(path) = &arguments.output {
         return write(path, &rows, wanted, capture, format);

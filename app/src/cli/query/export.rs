@@ -2,9 +2,9 @@ use super::image::picture::{self, Look};
 use super::{Answer, Format, Moment, Part};
 use crate::cli::console::size_in_words;
 use crate::cli::open::OpenCapture;
-use crate::cli::{WrongUsage, json};
+use crate::cli::{WrongUsage, console, json};
 use anyhow::Context;
-use framelight_protocol::{BufferData, Link, Request};
+use framelight_protocol::{BufferData, Crash, Link, Request};
 use serde_json::json;
 use std::path::PathBuf;
 
@@ -46,6 +46,9 @@ pub fn run(arguments: &Arguments, capture: &mut OpenCapture, format: Format) -> 
     }
     let link: Link = capture.ask(Request::FindBuffer { name: arguments.buffer.clone().unwrap_or_default() })?;
     let data: BufferData = capture.ask(Request::Buffer { buffer: link.id, at: moment.at(), offset: 0, size: None })?;
+    if capture.info.crash.is_some() {
+        console::say(Crash::KEPT_NOTE);
+    }
     std::fs::write(output, &*data.bytes).with_context(|| format!("cannot write {}", output.display()))?;
     let object = json!({ "path": output.to_string_lossy(), "bytes": data.bytes.len(), "resource": json::link(&link) });
     let size = size_in_words(data.bytes.len() as u64);

@@ -1,17 +1,19 @@
-use super::{Answer, Format, frames};
+use super::{Answer, Format, crash, frames};
 use crate::cli::console::size_in_words;
 use crate::cli::open::OpenCapture;
 use crate::cli::table::{Table, printable};
 use framelight_protocol::{Info, Summary};
 use serde_json::{Value, json};
 
-pub fn run(capture: &mut OpenCapture, format: Format) -> Answer {
+pub fn run(capture: &mut OpenCapture, format: Format) -> anyhow::Result<Answer> {
+    // Its stacks may take long to resolve, and the table has none.
+    let crash = if matches!(format, Format::Text) { Value::Null } else { crash::overview(capture)? };
     let (oddness, info) = (frames::quickly(capture), &capture.info);
     let verdict = frames::verdict(&oddness).map(|verdict| format!("\n\n{verdict}")).unwrap_or_default();
-    format.choose(|| frames::marked(to_json(info), &oddness), || to_text(info) + &verdict)
+    Ok(format.choose(|| frames::marked(to_json(info, crash), &oddness), || to_text(info) + &verdict))
 }
 
-fn to_json(Info { summary, contents }: &Info) -> Value {
+fn to_json(Info { summary, contents, .. }: &Info, crash: Value) -> Value {
     let Summary { program, system, trigger, .. } = summary;
     let object = |pairs: &[(String, String)]| pairs.iter().cloned().collect::<Value>();
     let frames = summary.frames.iter().zip(contents).map(|(frame, contents)| {
@@ -56,12 +58,12 @@ fn to_json(Info { summary, contents }: &Info) -> Value {
             "host_write_methods": system.host_write_methods,
             "saved_at": system.saved_at,
         },
-        "crash": null,
+        "crash": crash,
         "notices": summary.notices,
     })
 }
 
-fn to_text(Info { summary, contents }: &Info) -> String {
+fn to_text(Info { summary, contents, crash }: &Info) -> String {
     let Summary { program, system, trigger, .. } = summary;
     let environment: Vec<String> = program.environment.iter().map(|(name, value)| format!("{name}={value}")).collect();
     let hidden: Vec<&str> = system.hidden_extensions.iter().map(|(name, _)| name.as_str()).collect();
@@ -79,6 +81,7 @@ fn to_text(Info { summary, contents }: &Info) -> String {
         ("File", format!("{file}, saved by Framelight {}", system.framelight)),
         ("Trigger", format!("frame {} ({})", trigger.frame, trigger.reason)),
         ("Because", trigger.condition.clone().unwrap_or_default()),
+        ("Crash dump", crash.as_ref().map(crash::in_a_line).unwrap_or_default()),
     ];
     let notices = summary.notices.iter().map(|notice| ("Notice", notice.clone()));
     let lines = facts.into_iter().chain(notices).filter(|(_, value)| !value.is_empty());

@@ -1,9 +1,9 @@
 use super::stack::{self, SymbolChoice};
-use super::{Answer, Format, Moment, label_path};
+use super::{Answer, Format, Moment, crash, label_path};
 use crate::cli::json;
 use crate::cli::open::OpenCapture;
 use crate::cli::table::printable;
-use framelight_protocol::{CallStack, Field, ImageRef, Inspection, Request, StackOf, Value};
+use framelight_protocol::{CallStack, Crash, Field, ImageRef, Inspection, Request, StackOf, Value};
 use serde_json::json;
 
 #[derive(clap::Args)]
@@ -18,10 +18,11 @@ pub fn run(arguments: &Arguments, capture: &mut OpenCapture, format: Format) -> 
     arguments.paths.apply(capture)?;
     let inspection: Inspection = capture.ask(Request::Inspect { at: arguments.moment.at() })?;
     let stack = stack::ask(capture, StackOf::Event(inspection.at))?;
-    Ok(format.choose(|| to_json(&inspection, &stack), || to_text(&inspection, &stack)))
+    let dump = capture.info.crash.as_ref();
+    Ok(format.choose(|| to_json(&inspection, &stack, dump), || to_text(&inspection, &stack, dump)))
 }
 
-fn to_json(inspection: &Inspection, stack: &CallStack) -> serde_json::Value {
+pub fn to_json(inspection: &Inspection, stack: &CallStack, dump: Option<&Crash>) -> serde_json::Value {
     let images = |images: &[ImageRef]| -> serde_json::Value {
         images.iter().map(|used| json!({ "role": used.role, "image": json::link(&used.image) })).collect()
     };
@@ -36,14 +37,19 @@ fn to_json(inspection: &Inspection, stack: &CallStack) -> serde_json::Value {
         "inputs": images(&inspection.inputs),
         "outputs": images(&inspection.outputs),
     });
+    crash::add_progress(&mut object, inspection.progress, dump.is_some_and(|it| it.suspects_event(inspection.at)));
     stack::add_json(&mut object, stack);
     object
 }
 
-fn to_text(inspection: &Inspection, stack: &CallStack) -> String {
+fn to_text(inspection: &Inspection, stack: &CallStack, dump: Option<&Crash>) -> String {
     let mut lines = vec![format!("Frame {}, event {}: {}", inspection.at.frame, inspection.at.event, inspection.call)];
     if !inspection.labels.is_empty() {
         lines.push(format!("In {}", printable(&label_path(&inspection.labels))));
+    }
+    if let Some((dump, progress)) = dump.zip(inspection.progress) {
+        lines.push(format!("At the crash: {}", crash::progress_in_words(progress, dump.suspects_event(inspection.at))));
+        lines.extend((!dump.kept_buffers.is_empty()).then(|| Crash::KEPT_NOTE.into()));
     }
     push_section(&mut lines, "Arguments", &inspection.arguments);
     push_section(&mut lines, "State", &inspection.state);

@@ -3,6 +3,7 @@
 mod as_ran;
 mod buffer;
 mod compare;
+mod crash;
 mod debug;
 mod diff;
 mod editable;
@@ -37,6 +38,8 @@ use std::path::PathBuf;
 pub enum Query {
     /// Say what a capture holds and where it came from
     Info(Common),
+    /// Say which command a crash dump suspects, where it was issued and what it had bound
+    Crash(With<crash::Arguments>),
     /// List a frame's events in the order in which they ran
     Events(With<events::Arguments>),
     /// Show one call with its arguments, the state that it ran with, and its call stack
@@ -174,7 +177,8 @@ impl Query {
         self.common().edits.apply(capture)?;
         match self {
             Self::Editable(with) => editable::run(&with.own, capture, format),
-            Self::Info(_) => Ok(info::run(capture, format)),
+            Self::Info(_) => info::run(capture, format),
+            Self::Crash(with) => crash::run(&with.own, capture, format),
             Self::Events(with) => events::run(&with.own, capture, format),
             Self::Inspect(with) => inspect::run(&with.own, capture, format),
             Self::Sites(with) => sites::run(&with.own, capture, format),
@@ -204,6 +208,7 @@ impl Query {
         match self {
             Self::Info(common)
             | Self::Frames(common)
+            | Self::Crash(With { common, .. })
             | Self::Editable(With { common, .. })
             | Self::Diff(With { common, .. })
             | Self::Explain(explain::Arguments { common, .. })

@@ -39,7 +39,12 @@ pub fn run_one(one: &One, capture: &mut OpenCapture, format: Format) -> anyhow::
 
 fn answer_with(details: &ResourceDetails, capture: &mut OpenCapture, format: Format) -> anyhow::Result<Answer> {
     let stack = stack::ask(capture, StackOf::Object(details.resource.link.id))?;
-    Ok(format.choose(|| details_to_json(details, &stack), || details_to_text(details, &stack)))
+    let (mut object, mut lines) = (details_to_json(details, &stack), vec![details_to_text(details, &stack)]);
+    if let Some(destroyed) = &details.destroyed {
+        object["destroyed"] = super::crash::destruction_to_json(Some(destroyed), capture)?;
+        stack::push_text(&mut lines, &printable(&destroyed.text), &stack::ask(capture, destroyed.stack)?);
+    }
+    Ok(format.choose(|| object, || lines.join("\n")))
 }
 
 pub fn run(arguments: &Arguments, capture: &mut OpenCapture, format: Format) -> anyhow::Result<Answer> {

@@ -28,8 +28,9 @@ impl App {
         if let Some(error) = opening.info.error() {
             self.notices.add(Level::Error, error);
             self.opening = None;
-        } else if opening.info.current().is_some() && self.dialog.is_none() {
-            if trust::is_trusted(&opening.path) {
+        } else if let Some(info) = opening.info.current().filter(|_| self.dialog.is_none()) {
+            // A dump runs none of its shaders.
+            if info.crash.is_some() || trust::is_trusted(&opening.path) {
                 self.finish_opening();
             } else {
                 self.dialog = Some(Dialog::Trust(opening.path.clone()));
@@ -48,9 +49,10 @@ impl App {
         document.info.summary.notices.iter().for_each(|notice| self.notices.add(Level::Warning, notice));
         self.settings.value.remember(&document.path);
         let pane = if document.explained.is_some() { Pane::Explain } else { Pane::Image };
+        let pane = if document.is_dump() { Pane::Crash } else { pane };
         self.open = Some((document, Panels::default()));
         self.page = Page::Capture;
-        self.layout.value.reveal(pane);
+        self.layout().reveal(pane);
         self.files_changed();
     }
 

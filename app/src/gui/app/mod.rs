@@ -6,7 +6,7 @@ mod programs;
 
 use super::command::{Command, Commands, Page, Which};
 use super::dialog::Dialog;
-use super::dock::{Layout, Pane, Panels};
+use super::dock::{DumpLayout, Layout, Pane, Panels};
 use super::document::{Document, Navigation, Opening};
 use super::editor::Editors;
 use super::library::Library;
@@ -28,6 +28,7 @@ pub struct App {
     page: Page,
     settings: Stored<Settings>,
     layout: Stored<Layout>,
+    dump_layout: Stored<DumpLayout>,
     is_layout_unsaved: bool,
     notices: Notices,
     dialog: Option<Dialog>,
@@ -55,6 +56,7 @@ impl App {
             commands: Commands::default(),
             page: Page::Launch,
             layout: Stored::load(options.settings_folder.join("layout.ron"), &mut notices),
+            dump_layout: Stored::load(options.settings_folder.join("dump-layout.ron"), &mut notices),
             is_layout_unsaved: false,
             dialog: None,
             picker: Picker::default(),
@@ -99,7 +101,7 @@ impl App {
                 self.reveal(pane);
             }
             Command::ResetLayout => {
-                self.layout.value = Layout::default();
+                *self.layout() = if self.shows_dump() { DumpLayout::default().0 } else { Layout::default() };
                 self.is_layout_unsaved = true;
             }
             Command::SetTheme(theme) => {
@@ -180,7 +182,16 @@ impl App {
         if let Some((document, _)) = self.open.as_ref().filter(|_| pane != Pane::Debugger) {
             document.debugging.is_maximised.set(false);
         }
-        self.layout.value.reveal(pane);
+        self.layout().reveal(pane);
+    }
+
+    fn shows_dump(&self) -> bool {
+        self.open.as_ref().is_some_and(|(document, _)| document.is_dump())
+    }
+
+    /// That of the open capture.
+    fn layout(&mut self) -> &mut Layout {
+        if self.shows_dump() { &mut self.dump_layout.value.0 } else { &mut self.layout.value }
     }
 
     fn poll_picker(&mut self) {
@@ -233,7 +244,8 @@ impl App {
     fn show_page(&mut self, ui: &mut Ui) {
         match &mut self.open {
             Some((document, panels)) if self.page == Page::Capture => {
-                self.is_layout_unsaved |= self.layout.value.show(ui, panels, document, &self.commands);
+                let layout = if document.is_dump() { &mut self.dump_layout.value.0 } else { &mut self.layout.value };
+                self.is_layout_unsaved |= layout.show(ui, panels, document, &self.commands);
             }
             _ => {
                 let runs = shown_runs(&self.launched, &self.external);
@@ -289,7 +301,11 @@ impl eframe::App for App {
 
         if self.is_layout_unsaved && !ui.input(|input| input.pointer.any_down()) {
             self.is_layout_unsaved = false;
-            self.layout.save(&mut self.notices);
+            if self.shows_dump() {
+                self.dump_layout.save(&mut self.notices);
+            } else {
+                self.layout.save(&mut self.notices);
+            }
         }
         if !self.commands.is_empty() {
             ui.request_repaint();

@@ -3,6 +3,7 @@
 mod buffers;
 mod compare;
 mod costs;
+mod crash;
 mod debugging;
 mod draws;
 mod editing;
@@ -71,6 +72,7 @@ impl Opening {
 
     pub fn finish(self) -> Option<Document> {
         let info = self.info.current()?.clone();
+        let suspect = info.crash.as_ref().and_then(|crash| crash.suspects.first()).map(|suspect| suspect.at);
         let mut document = Document {
             explained: Explained::on_opening(&info).filter(|_| self.at.is_none()),
             as_ran: Query::default(),
@@ -87,6 +89,7 @@ impl Opening {
             costs: None,
             comparison: Comparison::default(),
             film: Film::default(),
+            suspects: Default::default(),
             debugging: Debugging::default(),
             draws: Draws::default(),
             editing: Editing::default(),
@@ -113,8 +116,9 @@ impl Opening {
             verification: Query::default(),
             timeline: Query::default(),
         };
-        if let Some(EventRef { frame, event }) = self.at {
+        if let Some(EventRef { frame, event }) = self.at.or(suspect) {
             document.navigate(Navigation::EventOf { frame, event });
+            document.trail = Trail::default();
         }
         Some(document)
     }
@@ -132,6 +136,7 @@ pub struct Document {
     pub costs: Option<Costs>,
     pub comparison: Comparison,
     pub film: Film,
+    pub suspects: crash::Suspects,
     pub debugging: Debugging,
     pub draws: Draws,
     pub editing: Editing,
@@ -190,6 +195,10 @@ impl Document {
         self.image.is_pending() || self.selection.awaiting.is_some_and(|awaiting| awaiting != Awaiting::Shaders)
     }
 
+    pub fn is_dump(&self) -> bool {
+        self.info.crash.is_some()
+    }
+
     pub fn is_busy(&self) -> bool {
         !self.client.is_idle()
     }
@@ -242,6 +251,7 @@ impl Document {
     fn ask_about_selection(&mut self) {
         let Self { client, selection, .. } = self;
         let frame = Some(selection.frame);
+        self.info.crash.iter().for_each(|crash| self.suspects.ask(client, crash, selection));
         self.events.want(client, Some(Request::Events { frame }));
         self.shaders.want(client, Some(Request::Shaders { frame }));
         self.as_ran.want(client, Some(Request::AsRan));
@@ -261,10 +271,11 @@ impl Document {
     }
 
     fn ask_what_follows(&mut self) {
+        let replays = !self.is_dump();
         let Self { client, selection, .. } = self;
         let frame = selection.frame;
         // Until the target is known, this would replay for an image that is about to be replaced.
-        if selection.awaiting.is_none_or(|awaiting| awaiting == Awaiting::Shaders) {
+        if replays && selection.awaiting.is_none_or(|awaiting| awaiting == Awaiting::Shaders) {
             let request = selection.image.as_ref().map(|shown| Request::Image {
                 image: shown.image.id,
                 at: selection.at(),
@@ -291,9 +302,11 @@ impl Document {
         self.buffers.ask(client, selection);
         self.findings.ask(client);
         self.comparison.ask(client);
-        self.film.ask(client, &self.info);
-        self.verification.want(client, Some(Request::Verify));
-        self.timeline.want(client, Some(Request::Timeline { frame: Some(frame), samples: TIMED_REPLAYS }));
+        if replays {
+            self.film.ask(client, &self.info);
+            self.verification.want(client, Some(Request::Verify));
+            self.timeline.want(client, Some(Request::Timeline { frame: Some(frame), samples: TIMED_REPLAYS }));
+        }
         self.ask_about_sources(form);
         self.ask_about_inputs();
         let kind = self.selected_kind();
@@ -337,6 +350,7 @@ impl Document {
         queries.extend(self.sources.queries());
         queries.extend(self.stacks.queries());
         queries.extend(self.buffers.queries());
+        queries.extend(self.suspects.queries());
         queries.extend(self.draws.queries());
         queries.extend(self.editing.queries());
         queries

@@ -8,12 +8,13 @@ pub struct Query<T> {
     request: Option<Request>,
     ticket: Option<Ticket>,
     is_outdated: bool,
+    is_not_in_dump: bool,
     answer: Option<Result<Arc<T>, String>>,
 }
 
 impl<T> Default for Query<T> {
     fn default() -> Self {
-        Self { request: None, ticket: None, is_outdated: false, answer: None }
+        Self { request: None, ticket: None, is_outdated: false, is_not_in_dump: false, answer: None }
     }
 }
 
@@ -30,6 +31,11 @@ impl<T> Query<T> {
 
     pub fn error(&self) -> Option<&str> {
         self.answer.as_ref()?.as_ref().err().map(String::as_str).filter(|_| !self.is_pending())
+    }
+
+    /// The error, if it is no failure but only what a crash dump lacks.
+    pub fn not_in_dump(&self) -> Option<&str> {
+        self.error().filter(|_| self.is_not_in_dump)
     }
 
     pub fn is_pending(&self) -> bool {
@@ -73,6 +79,7 @@ impl<T: TryFrom<Response, Error = Error>> AnyQuery for Query<T> {
 
     fn accept(&mut self, result: Result<Response, Error>) {
         self.ticket = None;
+        self.is_not_in_dump = matches!(result, Err(Error::NotInDump(_)));
         self.answer = Some(result.and_then(T::try_from).map(Arc::new).map_err(words::sentence));
     }
 

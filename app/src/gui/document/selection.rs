@@ -109,7 +109,7 @@ impl Selection {
             pick: None,
             shader: None,
             resource: None,
-            pane: Pane::Image,
+            pane: if info.crash.is_some() { Pane::Crash } else { Pane::Image },
             awaiting: None,
         }
     }
@@ -243,7 +243,7 @@ impl Document {
                 self.debugging.wanted = Some((at, start));
                 return Some(Pane::Debugger);
             }
-            Navigation::Link(link) if link.is_image() || link.kind == "ImageView" => {
+            Navigation::Link(link) if self.info.crash.is_none() && (link.is_image() || link.kind == "ImageView") => {
                 selection.resource = Some(link.id);
                 selection.awaiting = Some(Awaiting::LinkedImage);
                 return Some(Pane::Image);

@@ -41,6 +41,7 @@ impl Document {
         sources.matches.want(client, None);
         self.shaders.want(client, None);
         self.source.want(client, None);
+        self.suspects.source.want(client, None);
         self.debugging.trace.want(client, None);
     }
 

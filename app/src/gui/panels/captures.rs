@@ -7,7 +7,7 @@ use crate::gui::picker::Purpose;
 use crate::gui::theme::{self, colors, sizes};
 use crate::gui::widgets::{self, Icon};
 use crate::gui::words;
-use egui::{Rect, RichText, Ui, UiBuilder, pos2, vec2};
+use egui::{Align2, Rect, RichText, Ui, UiBuilder, pos2, vec2};
 use std::path::Path;
 
 const ROW_HEIGHT: f32 = 76.0;
@@ -34,16 +34,25 @@ pub fn show(ui: &mut Ui, library: &Library, open: Option<&Path>, commands: &Comm
 fn show_entry(ui: &mut Ui, entry: &Entry, is_open: bool, commands: &Commands) {
     let colors = colors(ui);
     let name = words::stem(&entry.path);
-    let row = widgets::row(ui, ROW_HEIGHT, &format!("Open {name}"), is_open);
+    let crash = entry.summary.as_ref().and_then(|summary| summary.as_ref().ok()?.crash);
+    let kind = if crash.is_some() { ", a crash dump" } else { "" };
+    let row = widgets::row(ui, ROW_HEIGHT, &format!("Open {name}{kind}"), is_open);
     let picture = Rect::from_min_size(row.rect.min + vec2(6.0, 6.0), vec2(112.0, ROW_HEIGHT - 12.0));
-    widgets::paint_thumbnail(ui, picture, entry.thumbnail.as_ref());
+    if crash.is_some() {
+        ui.painter().rect_filled(picture, 3, colors.bad.gamma_multiply(0.12));
+        widgets::paint_icon(ui.painter(), picture.center() - vec2(0.0, 9.0), Icon::OctagonAlert, colors.bad);
+        ui.painter().text(picture.center(), Align2::CENTER_TOP, "Crash dump", theme::small_font(), colors.bad);
+    } else {
+        widgets::paint_thumbnail(ui, picture, entry.thumbnail.as_ref());
+    }
 
     let (contents, color) = match &entry.summary {
         None => ("Reading…".into(), colors.weak),
         Some(Err(_)) => ("Cannot be read; open it to see why".into(), colors.bad),
         Some(Ok(summary)) => {
-            let frames = match summary.frames.as_slice() {
-                [first, .., last] => format!("frames {} to {}", first.number, last.number),
+            let frames = match (crash, summary.frames.as_slice()) {
+                (Some(reason), _) => format!("{} in frame {}", reason.title(), summary.trigger.frame),
+                (_, [first, .., last]) => format!("frames {} to {}", first.number, last.number),
                 _ => format!("frame {}", summary.trigger.frame),
             };
             (format!("{} · {frames}", words::file_name(&summary.program.path)), colors.text)

@@ -36,18 +36,20 @@ fn show(ui: &mut Ui, own: Mark, document: &Document, commands: &Commands) {
         }
         commands.send(Command::Reveal(pane));
     };
-    if own.kind == EventKind::Draw && widgets::button(ui, Icon::EyeOff, "Why is it invisible?").clicked() {
-        open(Pane::Visibility);
-    }
-    let debug = if own.kind == EventKind::Draw { "Debug…" } else { "Debug a thread…" };
-    if widgets::button(ui, Icon::Bug, debug).clicked() {
-        document.debugging.is_choosing.set(true);
-        open(Pane::Debugger);
-    }
-    super::edit::switch(ui, own.at, document, commands);
-    if widgets::button(ui, Icon::Pencil, "Edit state and values").clicked() {
-        open(Pane::Edit);
-        commands.send(Command::ShowEditor(Subject::Draw));
+    if !document.is_dump() {
+        if own.kind == EventKind::Draw && widgets::button(ui, Icon::EyeOff, "Why is it invisible?").clicked() {
+            open(Pane::Visibility);
+        }
+        let debug = if own.kind == EventKind::Draw { "Debug…" } else { "Debug a thread…" };
+        if widgets::button(ui, Icon::Bug, debug).clicked() {
+            document.debugging.is_choosing.set(true);
+            open(Pane::Debugger);
+        }
+        super::edit::switch(ui, own.at, document, commands);
+        if widgets::button(ui, Icon::Pencil, "Edit state and values").clicked() {
+            open(Pane::Edit);
+            commands.send(Command::ShowEditor(Subject::Draw));
+        }
     }
     let mark = document.draws.mark.as_ref();
     if let Some(mark) = mark.filter(|mark| mark.kind == own.kind && mark.at != own.at)

@@ -30,7 +30,7 @@ pub struct Panel {
 impl Panel {
     pub fn show(&mut self, ui: &mut Ui, document: &Document, commands: &Commands) {
         step_by_keys(ui, document, commands);
-        if document.info.summary.frames.len() < LEAST_FRAMES {
+        if document.info.summary.frames.len() < LEAST_FRAMES || document.is_dump() {
             return;
         }
         let frame = egui::Frame::new().fill(colors(ui).window).inner_margin(vec2(4.0, 2.0));

@@ -133,6 +133,7 @@ fn show_title(ui: &mut Ui, inspection: &Inspection, page: &mut Page, document: &
         ui.add(Label::new(RichText::new(inspection.labels.join("  ›  ")).weak()).truncate());
     }
     show_call_site(ui, page, document);
+    super::crash::show_progress(ui, inspection, document);
     super::validation::show_of_event(ui, inspection.at, document, commands);
     for shader in inspection.shaders.iter().take(MOST_SHADERS).filter_map(|&id| document.shader(id)) {
         ui.horizontal(|ui| {

@@ -8,6 +8,7 @@ mod captures;
 pub mod compare;
 mod conditions;
 pub mod costs;
+pub mod crash;
 pub mod debugger;
 pub mod diff;
 mod draw_actions;
@@ -48,7 +49,9 @@ use std::sync::Arc;
 
 /// A query's latest answer. Without one, this fills the panel with the reason.
 fn answer<'a, T>(ui: &mut Ui, query: &'a Query<T>, subject: &str, commands: &Commands) -> Option<&'a Arc<T>> {
-    if let Some(error) = query.error() {
+    if let Some(why) = query.not_in_dump() {
+        widgets::empty_state(ui, Icon::CircleOff, "Not in a crash dump", &format!("{why}."));
+    } else if let Some(error) = query.error() {
         egui::ScrollArea::vertical().id_salt("failure").show(ui, |ui| {
             widgets::padded(ui, |ui| {
                 widgets::banner(ui, colors(ui).bad, Icon::CircleAlert, &format!("Cannot show {subject}. {error}"));

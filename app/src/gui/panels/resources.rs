@@ -79,7 +79,7 @@ impl Panel {
         widgets::toolbar(ui, |ui| {
             ui.label(widgets::bold(ui, words::link(link)));
             ui.weak(if link.name.is_some() { format!("{} {}  {text}", link.kind, link.id) } else { text.clone() });
-            if let Some(view) = &details.view
+            if let Some(view) = details.view.as_ref().filter(|_| !document.is_dump())
                 && widgets::button(ui, Icon::Image, "Show the image").clicked()
             {
                 commands.go(Navigation::Image(view.clone()));
@@ -101,6 +101,9 @@ impl Panel {
         });
         egui::ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
             ui.spacing_mut().item_spacing.y = 0.0;
+            if let Some(destroyed) = &details.destroyed {
+                widgets::padded(ui, |ui| super::crash::show_destruction(ui, destroyed, true, document, commands));
+            }
             if let Some(allocation) = &details.allocation {
                 widgets::padded(ui, |ui| super::allocation::show(ui, allocation, link.id, commands));
             }

@@ -12,6 +12,9 @@ use framelight_protocol::Verdict;
 
 /// The verdict on the replay.
 pub fn verdict(document: &Document, colors: &Colors) -> (Icon, Color32, String) {
+    if let Some(crash) = &document.info.crash {
+        return (Icon::OctagonAlert, colors.bad, format!("Crash dump: {}. Nothing is replayed", crash.reason.title()));
+    }
     if let edits @ [_, ..] = &document.editing.applied[..] {
         let effect =
             document.verification.current().map(|result| match (result.differing_pixels, result.differing_bytes) {
@@ -61,7 +64,9 @@ pub fn show(
             let button =
                 Button::new((widgets::icon(icon).color(color), RichText::new(&text).color(color))).frame(false);
             if widgets::named(ui.add(button), Role::Button, &text).on_hover_text("Show the details").clicked() {
-                commands.send(Command::Reveal(if document.editing.applied.is_empty() {
+                commands.send(Command::Reveal(if document.is_dump() {
+                    Pane::Crash
+                } else if document.editing.applied.is_empty() {
                     Pane::About
                 } else {
                     Pane::Edit
@@ -79,7 +84,7 @@ pub fn show(
             widgets::spinner(ui);
             match document.progress() {
                 Some(progress) => ui.label(format!("{} · {:.0}%", progress.text, progress.fraction * 100.0)),
-                None => ui.label("Replaying…"),
+                None => ui.label(if document.is_dump() { "Reading…" } else { "Replaying…" }),
             };
         } else if document.is_none() {
             ui.weak("No capture is open");

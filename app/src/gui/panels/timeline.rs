@@ -110,6 +110,9 @@ impl Axis {
 
 impl Panel {
     pub fn show(&mut self, ui: &mut Ui, document: &Document, commands: &Commands) {
+        if document.is_dump() {
+            return super::crash::show_no_replay(ui, Icon::Timer, "Each draw's time", document);
+        }
         let (Some(costs), Some(events)) = (&document.costs, document.events.current()) else {
             if document.timeline.error().is_some() {
                 super::answer(ui, &document.timeline, "the timeline", commands);

@@ -41,7 +41,7 @@ pub fn show(
             ui.spacing_mut().button_padding.x = 7.0;
             ui.spacing_mut().item_spacing.x = 0.0;
             ui.menu_button("File", |ui| file_menu(ui, document.is_some(), settings, commands));
-            ui.menu_button("View", |ui| view_menu(ui, document.is_some(), settings, commands));
+            ui.menu_button("View", |ui| view_menu(ui, document, settings, commands));
             ui.menu_button("Help", help_menu);
         });
         ui.separator();
@@ -128,8 +128,9 @@ fn file_menu(ui: &mut Ui, is_open: bool, settings: &Settings, commands: &Command
     }
 }
 
-fn view_menu(ui: &mut Ui, is_open: bool, settings: &Settings, commands: &Commands) {
-    for &pane in Pane::ALL {
+fn view_menu(ui: &mut Ui, document: Option<&Document>, settings: &Settings, commands: &Commands) {
+    let (is_open, crash) = (document.is_some(), document.filter(|it| it.is_dump()).map(|_| Pane::Crash));
+    for &pane in crash.iter().chain(Pane::ALL) {
         let (icon, title) = pane.title();
         if ui.add_enabled(is_open, Button::new((widgets::icon(icon), title))).clicked() {
             commands.send(Command::Reveal(pane));

@@ -25,6 +25,7 @@ impl Capture {
             text: self.event_text(index),
             labels: paths.number(self.events[index].labels),
             group,
+            progress: self.progress(index),
         });
         Ok(Events {
             frame: frame.number,

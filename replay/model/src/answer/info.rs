@@ -8,13 +8,15 @@ use framelight_state::saved::ImageContents;
 impl Capture {
     pub fn info(&self) -> Info {
         let mut summary = super::summary::describe(&self.file, &self.summary);
-        for state in &self.manifest.keyframe.images {
+        // Of a dump it goes without saying.
+        for state in self.manifest.keyframe.images.iter().filter(|_| !self.is_dump()) {
             if let ImageContents::Missing(reason) = &state.contents {
                 let image = self.link(Handle::Image, state.image);
                 summary.notices.push(format!("The contents of {image} were not saved: {reason}"));
             }
         }
-        Info { summary, contents: self.frames.iter().map(|frame| self.frame_contents(frame)).collect() }
+        let contents = self.frames.iter().map(|frame| self.frame_contents(frame)).collect();
+        Info { summary, contents, crash: self.crash() }
     }
 
     pub(crate) fn frame_contents(&self, frame: &FrameEvents) -> FrameContents {

@@ -44,6 +44,7 @@ impl Capture {
             Request::BoundBuffers { at } => self.bound_buffers(*at, buffers).map(Response::from),
             Request::BufferRows { view, rows } => self.buffer_rows(view, rows.clone(), buffers).map(Response::from),
             Request::Adjustables { at } => self.adjustables(*at, buffers).map(Response::from),
+            Request::Suspect { at } => self.suspect(*at, buffers).map(Response::from),
             Request::AsRan => Ok(self.as_ran().into()),
             Request::Counterpart { at, image, frame } => self.counterpart(*at, *image, *frame).map(Response::from),
             Request::Resources => Ok(self.resource_list().into()),

@@ -15,7 +15,7 @@ impl Capture {
         self.manifest.objects.iter().map(|object| self.resource(object)).collect()
     }
 
-    fn resource(&self, object: &Object) -> Resource {
+    pub(crate) fn resource(&self, object: &Object) -> Resource {
         let info = self.create_info(object);
         let image = self.describe_image(object.id);
         let bytes = match object.kind {
@@ -75,6 +75,7 @@ impl Capture {
             view,
             allocation,
             usage: self.uses(object),
+            destroyed: self.destruction(id),
         })
     }
 
@@ -86,6 +87,10 @@ impl Capture {
         let saved = self.manifest.keyframe.images.iter().find(|state| state.image == object.id);
         if let Some(ImageContents::Missing(reason)) = saved.map(|state| &state.contents) {
             fields.push(Field::new("contents", Value::Missing(format!("not saved: {reason}"))));
+        }
+        if let Some(dump) = self.dump.as_ref().filter(|_| object.kind == Handle::Buffer) {
+            let missing = Value::Missing("missing from the crash dump".into());
+            fields.push(Field::new("contents", if dump.keeps(object.id) { "as at the crash".into() } else { missing }));
         }
 
         let is_its_shader = |holder: &Object| holder.id == object.id || object.kind == Handle::ShaderModule;

@@ -60,6 +60,7 @@ pub(crate) fn describe(file: &Reader, saved: &saved::Summary) -> Summary {
             host_write_methods: system.host_write_methods,
             saved_at: system.saved_at,
         },
+        crash: crate::crash::reason_of(&trigger),
         trigger: Trigger { frame: trigger.frame, reason: trigger.reason, condition: trigger.condition },
         frames: frames.into_iter().map(frame).collect(),
         notices,

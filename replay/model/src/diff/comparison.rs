@@ -141,6 +141,9 @@ fn walk<'a>(
         job.progress("Reading the frames", done as f32 / frames.len() as f32);
         walked[index].steps = walker.walk(frames[index]);
     }
+    if capture.is_dump() {
+        report.note(framelight_protocol::Crash::KEPT_NOTE.into());
+    }
     if walker.memory.has_cut {
         report.note(format!("Of each range of a buffer, only the first {} MiB were compared.", MAX_RANGE >> 20));
     }

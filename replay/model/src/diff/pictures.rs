@@ -93,6 +93,8 @@ impl Pictures {
         };
         if let Some(known) = &self.oddness {
             return Ok(known.clone());
+        } else if capture.is_dump() {
+            return unscored("pictures are missing from a crash dump");
         } else if capture.frames.len() < oddness::LEAST_FRAMES {
             return unscored(&format!(
                 "it takes {} frames to tell what is usual; capture more with --keep-last",

@@ -53,6 +53,7 @@ impl Capture {
         compiler: &mut Compiler,
         buffers: &mut dyn BufferSource,
     ) -> Result<(Option<Self>, Vec<Problem>), Error> {
+        self.check_replayable()?;
         let mut problems = Vec::new();
         let mut edited = Self::load(self.file.clone())?;
         let mut shaders = Vec::new();

@@ -175,6 +175,9 @@ impl Panel {
             widgets::padded(ui, |ui| self.editor.show(ui, mistake));
         }
         let Some(rows) = super::answer(ui, query, "the buffer", commands) else { return };
+        if document.is_dump() {
+            widgets::toolbar(ui, |ui| ui.colored_label(colors(ui).warning, framelight_protocol::Crash::KEPT_NOTE));
+        }
         widgets::toolbar(ui, |ui| self.show_tools(ui, view, rows, document));
         self.transfer.show(ui, view);
         if rows.view != *view {

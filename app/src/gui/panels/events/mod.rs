@@ -2,6 +2,7 @@
 
 mod tree;
 
+use super::crash::Marks;
 use crate::gui::command::Commands;
 use crate::gui::document::{Document, Navigation};
 use crate::gui::theme::{self, colors, sizes};
@@ -32,6 +33,9 @@ impl Panel {
         widgets::toolbar(ui, |ui| self.show_toolbar(ui));
         let Some(events) = super::answer(ui, &document.events, "the events", commands) else { return };
         self.view.marked = document.findings.events_of(events.frame).collect();
+        let suspects = document.info.crash.iter().flat_map(|crash| &crash.suspects).map(|suspect| suspect.at);
+        let is_unlisted = |event: &u32| events.events.get(*event as usize).is_some_and(|it| !it.kind.is_action());
+        self.view.marked.extend(suspects.filter(|at| at.frame == events.frame).map(|at| at.event).filter(is_unlisted));
         self.refresh(events);
         if document.selection.event != self.cursor.map(|(_, event)| event) {
             self.follow(events, document.selection.event);
@@ -170,6 +174,8 @@ impl Panel {
             Node::Group(index) => events.groups[index as usize].events.clone(),
             Node::Event(number) => number..number + 1,
         };
+        let marks = Marks::of(document, events, covered.clone());
+        let name = marks.map_or(name.clone(), |marks| format!("{name}, {}", marks.in_words()));
         let finding = document.findings.worst_within(events.frame, covered);
         let name = if finding.is_some() { format!("{name}, has findings") } else { name };
         let response = widgets::row(ui, sizes().row, &name, self.cursor.is_some_and(|(node, _)| node == row.node));
@@ -184,7 +190,8 @@ impl Panel {
         let look = if is_marked { (Icon::Bookmark, colors.marker) } else { (icon, tint) };
         widgets::paint_icon(painter, icon_centre, look.0, look.1);
 
-        let mut text = Rect::from_x_y_ranges(icon_centre.x + 11.0..=rect.right() - TIME_WIDTH - 10.0, rect.y_range());
+        let spare = marks.inspect(|marks| marks.paint(ui, rect)).map_or(TIME_WIDTH, |_| Marks::WIDTH);
+        let mut text = Rect::from_x_y_ranges(icon_centre.x + 11.0..=rect.right() - spare - 10.0, rect.y_range());
         let (font, color) = match row.node {
             Node::Event(number) => {
                 let at = pos2(rect.left() + numbers, rect.center().y);

@@ -26,7 +26,7 @@ pub struct View {
     pub folded: HashSet<u32>,
     /// Listed whatever the filter says, because another panel selected it.
     pub guest: Option<u32>,
-    /// Those that validation has findings on, which are listed like draws.
+    /// Those that validation has findings on, or a crash dump suspects, which are listed like draws.
     pub marked: HashSet<u32>,
 }
 
@@ -99,7 +99,8 @@ mod tests {
 
     /// A pass that holds a bind, a draw labelled "Sky", and a draw with no label.
     fn frame() -> Events {
-        let event = |kind, group| Event { kind, call: 0, text: String::new(), labels: 0, group: Some(group) };
+        let event =
+            |kind, group| Event { kind, call: 0, text: String::new(), labels: 0, group: Some(group), progress: None };
         let group = |kind, name: &str, parent, events| Group { kind, name: name.into(), parent, events, color: None };
         Events {
             events: vec![event(EventKind::State, 0), event(EventKind::Draw, 1), event(EventKind::Draw, 0)],

@@ -141,7 +141,7 @@ impl View {
         if ui.selectable_label(wants_assembly.get(), "SPIR-V").on_hover_text("Show it beside the source").clicked() {
             wants_assembly.set(!wants_assembly.get());
         }
-        if widgets::button(ui, Icon::Pencil, "Edit the shader").clicked() {
+        if !document.is_dump() && widgets::button(ui, Icon::Pencil, "Edit the shader").clicked() {
             crate::gui::panels::edit::open_at(&source, shown.marked.map(|index| shown.line(index)), document, commands);
         }
         let field = widgets::text_field(ui, "Find in the source", &mut self.search, "Find", 70.0);

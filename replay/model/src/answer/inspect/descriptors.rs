@@ -49,6 +49,12 @@ impl Inspector<'_, '_> {
         fields.push(Field::new("stages", Value::Flags(binding.stages.iter().map(|it| it.name().into()).collect())));
         let missing = |reason: &str| Field::new("bound", Value::Missing(reason.into()));
         match binding.set.map(|set| &set.source) {
+            source
+                if self.capture.is_dump()
+                    && (binding.mapped.is_some() || matches!(source, Some(SetSource::DescriptorBuffer { .. }))) =>
+            {
+                fields.push(missing("descriptor buffers and heaps are missing from a crash dump"));
+            }
             _ if binding.mapped.is_some() => {
                 fields.extend(binding.mapped.iter().flat_map(|it| self.mapped(binding, it)))
             }

@@ -47,6 +47,7 @@ impl Capture {
             kind: self.events[event].kind,
             call: self.call_name(event).into(),
             labels: self.labels(event).to_vec(),
+            progress: self.progress(event),
             arguments: self.arguments(event)?,
             state,
             shaders: cursor.stages().map(|stage| stage.shader).filter(|shader| seen.insert(*shader)).collect(),
@@ -144,6 +145,9 @@ impl Inspector<'_, '_> {
         let event = self.cursor.event();
         let result = match self.capture.known_bytes(buffer, event, offset..offset + size) {
             Ok(Some(bytes)) => Ok(bytes),
+            Ok(None) if self.capture.is_dump() => {
+                return Err(Value::Missing("its contents are missing from the crash dump".into()));
+            }
             Ok(None) => match self.failure.clone() {
                 Some(failure) => Err(failure),
                 None => {
