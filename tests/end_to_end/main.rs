@@ -10,6 +10,7 @@ mod breakpoints;
 mod buffers;
 mod compare;
 mod concurrency;
+mod crashes;
 mod debugged_reads;
 mod debugged_stages;
 mod descriptor_buffers;

@@ -1,7 +1,7 @@
 //! A GPU that is lost at the draw that `STAND_IN_LOSES_AT` names, counting each `vkCmdDraw` as it is recorded, from 0.
 //!
-//! All before that draw runs, and no draw or write to a buffer after it. Its submit succeeds, and every wait from then
-//! on fails. `VK_EXT_device_fault` reports a bad read 20 bytes into each buffer whose address was ever asked for.
+//! All before that draw runs, and no draw or write to a buffer after it. Submits succeed until a wait has failed, as
+//! every wait then does. `VK_EXT_device_fault` reports a bad read 20 bytes into each buffer whose address was ever asked for.
 //!
 //! There is no marker extension, unless `STAND_IN_MARKERS` is `amd` or `nv`. Then the next draw has started too.
 
@@ -25,6 +25,7 @@ struct Gpu {
     /// The last that reached the top of the pipeline, and the bottom.
     checkpoints: [Option<usize>; 2],
     is_lost: bool,
+    has_said_so: bool,
 }
 
 #[derive(Clone, Default)]
@@ -144,7 +145,7 @@ unsafe extern "system" fn submit(
     fence: vk::Fence,
 ) -> vk::Result {
     let mut gpu = gpu();
-    if gpu.is_lost {
+    if gpu.has_said_so {
         return vk::Result::ERROR_DEVICE_LOST;
     }
     trusting! {
@@ -171,6 +172,7 @@ unsafe extern "system" fn submit(
 
 fn unless_lost(wait: impl FnOnce() -> vk::Result) -> vk::Result {
     let is_lost = gpu().is_lost;
+    gpu().has_said_so |= is_lost;
     if is_lost { vk::Result::ERROR_DEVICE_LOST } else { wait() }
 }
 
