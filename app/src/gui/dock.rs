@@ -101,6 +101,7 @@ impl Pane {
             Self::History => "A pixel's history",
             Self::Visibility => "Where a draw was lost",
             Self::Costs | Self::Hints => "What each draw costs",
+            Self::Explain => "Why a frame was slow",
             Self::Validation => "Validation",
             _ => return None,
         })
@@ -158,7 +159,7 @@ impl Default for DumpLayout {
         let mut tiles = Tiles::default();
         let events = tabs(&mut tiles, &[Events, Sites]);
         let inspector = tabs(&mut tiles, &[Inspector, Compare, About]);
-        let viewers = tabs(&mut tiles, &[Crash, Shaders, Resources, Buffer, Image, Diff, Timeline, Explain]);
+        let viewers = tabs(&mut tiles, &[Crash, Shaders, Resources, Buffer, Image, Diff, Timeline]);
         let left = split(&mut tiles, LinearDir::Vertical, &[(events, 1.1), (inspector, 0.9)]);
         let root = split(&mut tiles, LinearDir::Horizontal, &[(left, 0.58), (viewers, 1.42)]);
         Self(Layout(Tree::new(egui::Id::unique("dump dock"), root, tiles)))

@@ -1,6 +1,6 @@
 //! What a crash dump says of the crash.
 
-use crate::{EventRef, Inspection, Link, NamedEvent, StackOf};
+use crate::{EventRef, Field, Inspection, Link, NamedEvent, StackOf, Value};
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -190,13 +190,43 @@ pub struct Suspect {
     pub left_out: u64,
 }
 
+impl Suspect {
+    /// The shaders' bindings that lead to no resource, each with the reason.
+    pub fn empty_bindings(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.section("descriptors").iter().filter_map(|binding| match binding.value.get("bound") {
+            Some(Value::Missing(reason)) => Some((binding.name.as_str(), reason.as_str())),
+            _ => None,
+        })
+    }
+
+    fn section(&self, name: &str) -> &[Field] {
+        match self.inspection.state.iter().find(|it| it.name == name).map(|it| &it.value) {
+            Some(Value::Struct { fields, .. }) => fields,
+            _ => &[],
+        }
+    }
+
+    /// The values that most often explain a fault, under their headings: where the command takes its counts and its
+    /// addresses from, or with no shader, what it copies or waits for.
+    pub fn telling_values(&self) -> [(&'static str, &[Field]); 3] {
+        let arguments = if self.inspection.shaders.is_empty() { &self.inspection.arguments[..] } else { &[] };
+        [
+            ("Arguments", arguments),
+            ("Indirect", self.section("indirect")),
+            ("Push constants", self.section("push_constants")),
+        ]
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct BoundResource {
     pub link: Link,
     /// Such as `vertex buffer`, or `albedo (sampled)`.
     pub role: String,
-    /// Its size or its shape.
+    /// An image's shape.
     pub text: String,
+    /// A buffer's size.
+    pub bytes: Option<u64>,
     pub is_at_fault: bool,
     pub destroyed: Option<Destruction>,
 }

@@ -37,6 +37,13 @@ pub fn explain(
     against: (&Capture, &FrameEvents),
     timer: &mut Timer<'_>,
 ) -> Result<Explanation, Error> {
+    if frame.0.is_dump() || against.0.is_dump() {
+        return Err(Error::NotInDump(
+            "a crash dump's times cannot be explained: its checkpoints slowed the GPU, and its waits were not charged \
+             to frames. Capture the slow frame with --slower-than"
+                .into(),
+        ));
+    }
     let (frame, against) = (Side::new(frame.0, frame.1), Side::new(against.0, against.1));
     let mut account = Account {
         frame: &frame,

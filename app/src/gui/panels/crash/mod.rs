@@ -13,10 +13,11 @@ use crate::gui::document::Document;
 use crate::gui::theme::colors;
 use crate::gui::widgets::{self, Icon};
 use egui::{Label, RichText, Ui};
-use framelight_protocol::Crash;
+use framelight_protocol::{Crash, CrashReason, StackOf};
 
 /// With less width than this, the shader goes below the stack.
 const TWO_COLUMNS: f32 = 860.0;
+const TALLEST_STACK: f32 = 380.0;
 
 #[derive(Default)]
 pub struct Panel {
@@ -76,11 +77,12 @@ fn show_aftermath(ui: &mut Ui, tree: &mut Tree<'_>, crash: &Crash) {
         }
         for thread in &crash.threads {
             let title = format!("{} ({}) was {}", thread.name, thread.id, thread.whereabouts());
-            let is_open = crash.suspects.is_empty() && crash.threads.len() == 1;
+            let is_open =
+                crash.threads.len() == 1 && (crash.suspects.is_empty() || crash.reason == CrashReason::Signal);
             egui::CollapsingHeader::new(title)
                 .id_salt(thread.id)
                 .default_open(is_open)
-                .show(ui, |ui| super::stack::show(ui, thread.stack, document, commands));
+                .show(ui, |ui| show_inner_frames(ui, thread.stack, document, commands));
         }
     });
 }
@@ -89,6 +91,12 @@ fn section(ui: &mut Ui, tree: &mut Tree<'_>, title: &str, contents: impl FnOnce(
     if tree.heading(ui, title) {
         ui.push_id(title, |ui| widgets::padded(ui, contents));
     }
+}
+
+/// A stack that scrolls by itself, so that a deep one does not push the rest out of view.
+fn show_inner_frames(ui: &mut Ui, of: StackOf, document: &Document, commands: &Commands) {
+    let area = egui::ScrollArea::vertical().id_salt(of).max_height(TALLEST_STACK).min_scrolled_height(TALLEST_STACK);
+    area.show(ui, |ui| super::stack::show(ui, of, document, commands));
 }
 
 fn paragraph(ui: &mut Ui, text: impl Into<egui::WidgetText>) {

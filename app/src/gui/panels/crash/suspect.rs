@@ -4,18 +4,19 @@ use super::{paragraph, section};
 use crate::gui::code_view::{CodeView, LineStyle};
 use crate::gui::command::Commands;
 use crate::gui::document::{Document, Navigation};
+use crate::gui::panels::answer;
 use crate::gui::panels::values::Tree;
-use crate::gui::panels::{answer, stack};
 use crate::gui::theme::colors;
 use crate::gui::widgets::{self, Icon};
 use crate::gui::{highlight, words};
-use egui::{RichText, Ui, vec2};
+use egui::{Align, Label, Layout, RichText, Ui, vec2};
 use framelight_protocol::{Crash, NamedEvent, Source, StackOf, Suspect};
 use std::sync::Arc;
 
 /// The source takes the room that its lines need, up to this.
 const TALLEST_SOURCE: f32 = 320.0;
 const SOURCE_LINE: f32 = 18.0;
+const ROLE_WIDTH: f32 = 180.0;
 /// A ray-tracing pipeline may have thousands.
 const MOST_SHADERS: usize = 12;
 
@@ -54,7 +55,7 @@ pub fn show_title(ui: &mut Ui, crash: &Crash, document: &Document, commands: &Co
 
 pub fn show_stack(ui: &mut Ui, tree: &mut Tree<'_>, suspect: &Suspect) {
     if tree.heading(ui, "Issued at") {
-        stack::show(ui, StackOf::Event(suspect.inspection.at), tree.document, tree.commands);
+        super::show_inner_frames(ui, StackOf::Event(suspect.inspection.at), tree.document, tree.commands);
     }
 }
 
@@ -62,16 +63,16 @@ pub fn show_resources(ui: &mut Ui, tree: &mut Tree<'_>, suspect: &Suspect) {
     let commands = tree.commands;
     section(ui, tree, "Bound resources", |ui| {
         ui.spacing_mut().interact_size.y = 0.0;
-        if suspect.resources.is_empty() {
+        if suspect.resources.is_empty() && suspect.empty_bindings().next().is_none() {
             ui.weak("It names no buffer or image. What a shader reaches by address is not listed.");
         }
         for resource in &suspect.resources {
             ui.horizontal_wrapped(|ui| {
+                show_role(ui, &resource.role);
                 if ui.link(words::link(&resource.link)).on_hover_text(resource.link.to_string()).clicked() {
                     commands.go(Navigation::Resource(resource.link.id));
                 }
-                ui.label(&resource.role);
-                ui.label(RichText::new(&resource.text).small().weak());
+                ui.label(RichText::new(resource.bytes.map_or(resource.text.clone(), words::size)).small().weak());
                 if resource.is_at_fault {
                     widgets::badge(ui, colors(ui).bad, "at the fault's address");
                 }
@@ -80,17 +81,28 @@ pub fn show_resources(ui: &mut Ui, tree: &mut Tree<'_>, suspect: &Suspect) {
                 }
             });
         }
+        for (name, reason) in suspect.empty_bindings() {
+            ui.horizontal_wrapped(|ui| {
+                show_role(ui, name);
+                ui.colored_label(colors(ui).warning, reason);
+            });
+        }
         if suspect.left_out > 0 {
             ui.weak(format!("and {} more, under Bindings in the inspector", suspect.left_out));
         }
     });
-    // Shaders get addresses and indices this way, which is how most faults come about.
-    for pushed in suspect.inspection.state.iter().filter(|section| section.name == "push_constants") {
-        ui.scope(|ui| {
-            ui.spacing_mut().item_spacing.y = 0.0;
-            tree.section(ui, "Push constants", &pushed.value);
-        });
-    }
+    ui.scope(|ui| {
+        ui.spacing_mut().item_spacing.y = 0.0;
+        suspect.telling_values().into_iter().for_each(|(heading, fields)| tree.fields(ui, heading, fields));
+    });
+}
+
+fn show_role(ui: &mut Ui, role: &str) {
+    let room = vec2(ROLE_WIDTH, ui.text_style_height(&egui::TextStyle::Body));
+    ui.allocate_ui_with_layout(room, Layout::left_to_right(Align::Center), |ui| {
+        ui.set_min_size(room);
+        ui.add(Label::new(role).truncate());
+    });
 }
 
 /// The main file of the shader that is shown.

@@ -1,19 +1,17 @@
 //! `crash`, and what other queries say of a dump.
 
+mod report;
+
 use super::compare::event_in_words;
-use super::{Answer, Format, FrameChoice, inspect, label_path, stack};
+use super::{Answer, Format, FrameChoice, inspect, stack};
 use crate::cli::json;
 use crate::cli::open::OpenCapture;
-use crate::cli::table::{Table, printable};
 use anyhow::{Context, Result};
-use framelight_protocol::{
-    At, BoundResource, Crash, Destruction, EventProgress, Fault, FaultAddress, Request, Shader, StackOf, Suspect,
-};
+use framelight_protocol::{At, Crash, Destruction, EventProgress, Fault, FaultAddress, Request, StackOf, Suspect};
 use serde_json::{Value, json};
 
-/// How many suspects are shown in full, and how many more are listed in the text.
-const MOST_DETAILED: usize = 3;
-const MOST_LISTED: usize = 20;
+/// How many suspects are shown in full.
+const MOST_DETAILED: usize = 2;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -37,7 +35,7 @@ pub fn run(arguments: &Arguments, capture: &mut OpenCapture, format: Format) -> 
     let suspects = chosen.into_iter().map(|at| capture.ask(Request::Suspect { at }));
     let suspects: Vec<Suspect> = suspects.collect::<Result<_, _>>()?;
     if matches!(format, Format::Text) {
-        let text = to_text(&crash, &suspects, capture)?;
+        let text = report::to_text(&crash, &suspects, capture)?;
         return Ok(format.choose(Value::default, || text));
     }
     let mut object = overview(capture)?;
@@ -140,97 +138,4 @@ fn suspect_to_json(suspect: &Suspect, capture: &mut OpenCapture) -> Result<Value
     object["resources"] = resources;
     object["resources_left_out"] = suspect.left_out.into();
     Ok(object)
-}
-
-fn to_text(crash: &Crash, suspects: &[Suspect], capture: &mut OpenCapture) -> Result<String> {
-    let frame = capture.info.summary.trigger.frame;
-    let mut lines = vec![format!("{} in frame {frame}. {}", crash.reason.title(), printable(&crash.text))];
-    if crash.suspects.is_empty() {
-        lines.push("No command is suspected.".into());
-    }
-    for suspect in suspects {
-        push_suspect(&mut lines, crash, suspect, capture)?;
-    }
-    let others = crash.suspects.iter().filter(|it| suspects.iter().all(|shown| shown.inspection.at != it.at));
-    if let count @ 1.. = others.clone().count() {
-        lines.push("\nOther suspects, which --event shows in full".into());
-        lines.extend(others.take(MOST_LISTED).map(|it| format!("  {}", event_in_words(it))));
-        lines.extend((count > MOST_LISTED).then(|| format!("  and {} more; `events` marks them", count - MOST_LISTED)));
-    }
-    if let Ok(fault) = &crash.fault {
-        push_fault(&mut lines, fault, capture)?;
-    }
-    for thread in &crash.threads {
-        let heading = format!("Thread {} \"{}\" was {}", thread.id, thread.name, thread.whereabouts());
-        stack::push_text(&mut lines, &printable(&heading), &stack::ask(capture, thread.stack)?);
-    }
-    lines.push(format!("\nHow exact this is\n  {}", crash.way.exactness()));
-    lines.extend(crash.caveats.iter().map(|caveat| format!("  {}", printable(caveat))));
-    lines.extend(crash.fault.as_ref().err().map(|why| format!("  There are no fault addresses. {}", printable(why))));
-    Ok(lines.join("\n"))
-}
-
-fn push_suspect(lines: &mut Vec<String>, crash: &Crash, suspect: &Suspect, capture: &mut OpenCapture) -> Result<()> {
-    let Suspect { inspection, text, resources, left_out } = suspect;
-    let at = inspection.at;
-    let title = match (crash.suspects.iter().position(|it| it.at == at), crash.suspects.len()) {
-        (None, _) => "Not a suspect".into(),
-        (Some(_), 1) => "Suspect".into(),
-        (Some(place), count) => format!("Suspect {} of {count}", place + 1),
-    };
-    let call = printable(format!("{} {text}", inspection.call).trim_end());
-    lines.push(format!("\n{title}: event {} of frame {}, {call}", at.event, at.frame));
-    if !inspection.labels.is_empty() {
-        lines.push(format!("In {}", printable(&label_path(&inspection.labels))));
-    }
-    stack::push_text(lines, "Issued at", &stack::ask(capture, StackOf::Event(at))?);
-    if !inspection.shaders.is_empty() {
-        let all: Vec<Shader> = capture.ask(Request::Shaders { frame: Some(at.frame) })?;
-        let rows = (all.iter().filter(|it| inspection.shaders.contains(&it.id)).take(MOST_LISTED))
-            .map(|it| [it.id.to_string(), it.stage.clone(), it.entry_point.clone(), it.name.clone()]);
-        lines.push("\nShaders, whose source `shaders --shader ID` prints".into());
-        push_indented(lines, &Table::new([">Id", "Stage", "Entry point", "Name"], rows));
-    }
-    if !resources.is_empty() {
-        let row = |it: &BoundResource| {
-            let fault = it.is_at_fault.then_some("THE FAULT IS AT ITS ADDRESS.");
-            let remarks: Vec<_> = fault.into_iter().chain(it.destroyed.as_ref().map(|it| it.text.as_str())).collect();
-            [it.role.clone(), it.link.to_string(), it.text.clone(), remarks.join(" ")]
-        };
-        lines.push("\nBound resources".into());
-        push_indented(lines, &Table::new(["As", "Resource", "", ""], resources.iter().map(row)));
-        lines.extend((*left_out > 0).then(|| format!("  and {left_out} more; `inspect` lists them")));
-    }
-    // Shaders get addresses and indices this way, which is how most faults come about.
-    let pushed = inspection.state.iter().filter(|section| section.name == "push_constants");
-    for section in pushed {
-        if let framelight_protocol::Value::Struct { fields, .. } = &section.value {
-            inspect::push_section(lines, "Push constants", fields);
-        }
-    }
-    Ok(())
-}
-
-fn push_fault(lines: &mut Vec<String>, fault: &Fault, capture: &mut OpenCapture) -> Result<()> {
-    lines.push(format!("\nThe driver's account: {}", printable(&fault.description)));
-    for (text, code, data) in &fault.vendor {
-        lines.push(format!("  {} (code {code:#x}, data {data:#x})", printable(text)));
-    }
-    for address in &fault.addresses {
-        lines.push(format!("\n{}", address.text));
-        lines.extend(address.owners.is_empty().then(|| format!("  {}", FaultAddress::NO_OWNER)));
-        for owner in &address.owners {
-            lines.push(printable(&format!("  {}: {}", owner.link, owner.text)));
-            if let Some(destroyed) = &owner.destroyed {
-                let mut own = Vec::new();
-                stack::push_text(&mut own, &printable(&destroyed.text), &stack::ask(capture, destroyed.stack)?);
-                lines.extend(own.join("\n").trim_start().lines().map(|line| format!("    {line}")));
-            }
-        }
-    }
-    Ok(())
-}
-
-fn push_indented(lines: &mut Vec<String>, table: &Table) {
-    lines.extend(table.to_string().lines().map(|line| format!("  {line}")));
 }
