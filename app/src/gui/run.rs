@@ -62,6 +62,11 @@ impl Run {
         matches!(self.state, State::Connected { .. } | State::Stalled { .. })
     }
 
+    /// The latest, with what happened.
+    pub fn crash_dump(&self) -> Option<(&Saved, &str)> {
+        self.saved.iter().rev().find_map(|saved| Some((saved, saved.crash.as_deref()?)))
+    }
+
     pub fn send_options(&mut self) {
         if self.options != self.sent_options {
             self.sent_options = self.options.clone();

@@ -67,7 +67,14 @@ impl App {
         for saved in news.saved {
             self.notices.add(Level::Info, format!("Saved {} ({})", words::stem(&saved.path), words::size(saved.bytes)));
             // Someone who is studying a capture is not taken away from it.
-            if self.page == Page::Launch && self.opening.is_none() && self.dialog.is_none() {
+            let is_free = self.page == Page::Launch && self.opening.is_none() && self.dialog.is_none();
+            // A later dump of one crash replaces the first.
+            let shown = self.opening.as_ref().map(|it| &it.path).or(self.open.as_ref().map(|it| &it.0.path));
+            let opens = is_free || saved.crash.is_some() && shown == Some(&saved.path);
+            if let Some(what) = &saved.crash {
+                self.notices.add(if opens { Level::Warning } else { Level::Error }, what);
+            }
+            if opens {
                 self.start_opening(saved.path);
             }
         }

@@ -8,7 +8,7 @@ use crate::gui::theme::{colors, sizes};
 use crate::gui::widgets::{self, Icon};
 use crate::gui::words;
 use egui::{DragValue, Ui, vec2};
-use framelight_launch::{Error, FrameEnd, Profile};
+use framelight_launch::{CaptureOptions, CrashOptions, Error, FrameEnd, Profile};
 
 const LABEL_WIDTH: f32 = 92.0;
 
@@ -86,6 +86,7 @@ impl Form {
             });
         }
         labelled(ui, "Capture", |ui| self.show_capture_options(ui));
+        labelled(ui, "Record", |ui| show_crash_options(ui, &mut self.profile.capture));
         if !is_running {
             super::conditions::show(ui, &mut self.profile.capture);
         }
@@ -154,6 +155,36 @@ impl Form {
             Err(error) => Command::Notify(Level::Error, error.to_string()),
         });
     }
+}
+
+fn show_crash_options(ui: &mut Ui, options: &mut CaptureOptions) {
+    let mut is_watched = options.crash_dump.is_some();
+    let mut has_stacks = options.stacks || is_watched;
+    let stacks = ui.add_enabled(!is_watched, egui::Checkbox::new(&mut has_stacks, "Call stacks"));
+    let stacks = stacks.on_hover_text("Which line of the program made each call");
+    if stacks.on_disabled_hover_text("A crash dump always has them").changed() {
+        options.stacks = has_stacks;
+    }
+    ui.add_space(12.0);
+    ui.checkbox(&mut is_watched, "Crash dump").on_hover_text(
+        "Saved when the device is lost, a submit hangs or the program dies of a signal. The program runs slower.",
+    );
+    // It keeps its details while it is off.
+    let memory = egui::Id::unique("crash options");
+    let mut crash: CrashOptions = options.crash_dump.or_else(|| ui.data(|it| it.get_temp(memory))).unwrap_or_default();
+    ui.add_enabled_ui(is_watched, |ui| {
+        ui.label("A hang is");
+        let seconds = DragValue::new(&mut crash.hang_after_seconds).range(0.1..=3600.0).clamp_existing_to_range(false);
+        ui.add(seconds.speed(0.1).max_decimals(1).suffix(" s"))
+            .on_hover_text("How long a submit may make no progress")
+            .accessible_name("Seconds until a hang");
+        ui.add_space(12.0);
+        ui.checkbox(&mut crash.is_portable, "Portable checkpoints").on_hover_text(
+            "Runs one command at a time, which is slower than a driver's markers and names the very one",
+        );
+    });
+    ui.data_mut(|data| data.insert_temp(memory, crash));
+    options.crash_dump = is_watched.then_some(crash);
 }
 
 fn show_frame_end(ui: &mut Ui, frame_end: &mut FrameEnd) {

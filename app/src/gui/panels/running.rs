@@ -7,7 +7,7 @@ use crate::gui::theme::{self, Colors, colors, sizes};
 use crate::gui::widgets::{self, Icon};
 use crate::gui::words;
 use egui::{Color32, RichText, Sense, Ui, vec2};
-use framelight_launch::{KeyState, State};
+use framelight_launch::{KeyState, Saved, State};
 
 const BAR_WIDTH: f32 = 4.0;
 
@@ -34,7 +34,10 @@ pub fn show(ui: &mut Ui, which: Which, run: &Run, commands: &Commands) {
             });
         });
     });
-    show_advice(ui, run);
+    match run.crash_dump() {
+        Some((dump, what)) => show_crash(ui, run, dump, what, commands),
+        None => show_advice(ui, run),
+    }
     if !run.frames.is_empty() {
         show_frames(ui, run);
     }
@@ -68,6 +71,18 @@ fn show_controls(ui: &mut Ui, which: Which, run: &Run, commands: &Commands) {
     }
 }
 
+fn show_crash(ui: &mut Ui, run: &Run, dump: &Saved, what: &str, commands: &Commands) {
+    widgets::banner(ui, colors(ui).bad, Icon::CircleAlert, &words::sentence(what));
+    ui.horizontal_wrapped(|ui| {
+        if widgets::button(ui, Icon::ScanSearch, "Open the crash dump").clicked() {
+            commands.send(Command::Open(dump.path.clone()));
+        }
+        if run.can_capture() {
+            ui.weak("The program is left running, so that a debugger can attach. Stop ends it.");
+        }
+    });
+}
+
 fn show_advice(ui: &mut Ui, run: &Run) {
     let colors = colors(ui);
     let planned = run.profile.as_ref().and_then(|profile| profile.capture.frame);
@@ -77,6 +92,7 @@ fn show_advice(ui: &mut Ui, run: &Run) {
             Some(why) if ending.failed => widgets::banner(ui, colors.bad, Icon::CircleAlert, &words::sentence(why)),
             Some(why) => _ = ui.weak(words::sentence(why)),
             None if ending.saved > 0 => _ = ui.weak(format!("It saved {}.", words::count(ending.saved, "capture"))),
+            None if ending.watched.is_some() => _ = ui.weak(format!("{ending}.")),
             None => {}
         },
         (_, Some(frame), _) => {
@@ -93,6 +109,9 @@ fn show_advice(ui: &mut Ui, run: &Run) {
         _ if planned.is_some() => _ = ui.weak(format!("Frame {} will be captured.", planned.unwrap_or_default())),
         _ if run.options.conditions.armed().next().is_some() => {
             _ = ui.weak("Armed. A frame that meets a condition is saved, with the one before it.")
+        }
+        _ if run.options.crash_dump.is_some() => {
+            _ = ui.weak("Watching. A lost device, a hang or a crash saves a dump; Capture takes the next frame.")
         }
         (.., Some(KeyState::Watching(key))) if run.options.keep_last_seconds.is_some() => {
             _ = ui.weak(format!("Press {key} in its window to save what you have just seen."))

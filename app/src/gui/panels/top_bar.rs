@@ -81,11 +81,20 @@ fn show_trail(ui: &mut Ui, document: &Document, commands: &Commands) {
 
 /// From right to left.
 fn show_run(ui: &mut Ui, which: Which, run: &Run, document: &Document, commands: &Commands) {
-    if run.can_capture() && widgets::button(ui, Icon::Camera, "Capture").clicked() {
+    let has_crashed = run.crash_dump().is_some();
+    if has_crashed && which == Which::Launched && !run.has_ended() {
+        if widgets::button(ui, Icon::Square, "Stop").clicked() {
+            commands.send(Command::Stop);
+        }
+    } else if run.can_capture() && widgets::button(ui, Icon::Camera, "Capture").clicked() {
         commands.send(Command::Capture(which));
     }
     if let Some(frame) = run.capturing.last() {
         ui.weak(format!("Capturing frame {frame}…"));
+    } else if let Some((dump, _)) = run.crash_dump().filter(|(dump, _)| dump.path != document.path) {
+        if widgets::primary_button(ui, Icon::ScanSearch, "Open the crash dump").clicked() {
+            commands.send(Command::Open(dump.path.clone()));
+        }
     } else if let Some(saved) = run.saved.last().filter(|saved| saved.path != document.path && !run.has_ended())
         && widgets::primary_button(ui, Icon::ScanSearch, &format!("Open frame {}", saved.frame)).clicked()
     {
@@ -96,7 +105,12 @@ fn show_run(ui: &mut Ui, which: Which, run: &Run, document: &Document, commands:
             State::Connected { program, .. } | State::Stalled { program, .. } => program,
             _ => run.profile.as_ref().map_or("A program", |profile| words::file_name(&profile.program)),
         };
-        ui.weak(format!("{name} is running")).on_hover_text(run.state.to_string());
+        let doing = match run.state {
+            _ if has_crashed => "is left running",
+            State::Stalled { .. } => "makes no frames",
+            _ => "is running",
+        };
+        ui.weak(format!("{name} {doing}")).on_hover_text(run.state.to_string());
         widgets::dot(ui, running::state_color(&run.state, colors(ui)));
     }
 }
