@@ -6,6 +6,7 @@ mod call_sites;
 pub mod cli;
 mod cost_table;
 pub mod demo;
+mod doctor;
 pub mod gui;
 mod imaging;
 mod mesh_file;

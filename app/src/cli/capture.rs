@@ -3,6 +3,7 @@
 use super::Status;
 use super::console::{say, size_in_words};
 use super::os::{Order, Orders};
+use super::stalls::Stalls;
 use anyhow::Context;
 use framelight_launch::{
     CaptureOptions, Conditions, CrashOptions, Destination, Event, FrameEnd, HostWriteMethod, Key, KeyState, Launch,
@@ -64,6 +65,12 @@ pub struct Arguments {
     /// How the GPU's progress is followed
     #[arg(long, value_name = "WAY", requires = "crash_dump", default_value = "auto")]
     checkpoints: Checkpoints,
+    /// The only GPU that the program is offered: its number or name in `framelight doctor`, or a part of the name
+    #[arg(long, value_name = "GPU")]
+    gpu: Option<String>,
+    /// When the program stops making frames or ends, write its threads' last calls and the doctor's text, with no names
+    #[arg(long, value_name = "FILE")]
+    report: Option<PathBuf>,
     /// End the program once the capture is saved
     #[arg(long)]
     stop: bool,
@@ -139,7 +146,7 @@ impl Arguments {
                     hang_after_seconds: self.hang_after,
                     is_portable: self.checkpoints == Checkpoints::Portable,
                 }),
-                gpu: None,
+                gpu: self.gpu,
                 stop: self.stop,
             },
             key: Some(self.key),
@@ -150,7 +157,8 @@ impl Arguments {
 }
 
 pub fn run(arguments: Arguments) -> anyhow::Result<Status> {
-    let launch = arguments.into_launch();
+    let (report, launch) = (arguments.report.clone(), arguments.into_launch());
+    let mut stalls = Stalls::new(&launch, report);
     let orders = Orders::hold().context("cannot handle signals")?;
     let session = Session::start(&launch, || {})?;
     let controls = session.controls().clone();
@@ -164,8 +172,9 @@ pub fn run(arguments: Arguments) -> anyhow::Result<Status> {
     let is_by_hand =
         options.frame.is_none() && options.crash_dump.is_none() && options.conditions.armed().next().is_none();
     let mut needs_hint = is_by_hand;
-    let (mut capture_failed, mut told_of_stall) = (false, false);
+    let mut capture_failed = false;
     while let Some(event) = session.wait() {
+        stalls.note(&event);
         match event {
             Event::Key(state) if is_by_hand => {
                 needs_hint = false;
@@ -200,11 +209,6 @@ pub fn run(arguments: Arguments) -> anyhow::Result<Status> {
                 say(format_args!("frame {frame} was not captured: {message}"));
             }
             Event::Notice(text) => say(text),
-            Event::State(ref state @ State::Stalled { ref threads, .. }) if !told_of_stall => {
-                told_of_stall = true;
-                say(state);
-                threads.iter().for_each(|thread| say(format_args!("  {thread}")));
-            }
             Event::State(State::Ended(ending)) if ending.has_crash_dump => return Ok(Status::CrashDumped),
             Event::State(State::Ended(ending)) => {
                 if options.crash_dump.is_some() && ending.why_nothing.is_none() {

@@ -2,6 +2,7 @@
 
 mod capture;
 mod console;
+mod doctor;
 mod edits;
 mod env;
 mod json;
@@ -9,6 +10,7 @@ mod open;
 mod os;
 mod query;
 mod shell;
+mod stalls;
 mod table;
 
 use clap::{Parser, Subcommand};
@@ -38,7 +40,12 @@ enum Command {
     Shell {
         /// The capture
         file: PathBuf,
+        /// The GPU that replays: its number, name or a part of that [default: the one that the program ran on]
+        #[arg(long, value_name = "GPU")]
+        gpu: Option<String>,
     },
+    /// List the system, GPUs, drivers and layers, try a capture on each GPU, and name what is in the way
+    Doctor(doctor::Arguments),
     /// Print the variables that make a program started some other way appear in the GUI
     Env(env::Arguments),
     /// Run a small program to practise on, with one wrongly drawn object and one slow frame
@@ -50,6 +57,9 @@ enum Command {
     /// Answer the requests of another Framelight process over standard input and output
     #[command(hide = true)]
     Worker,
+    /// Draw the frames that the doctor captures
+    #[command(hide = true, name = crate::doctor::sample::COMMAND)]
+    Sample,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -76,14 +86,16 @@ pub fn run() -> ExitCode {
 }
 
 fn dispatch(arguments: Arguments) -> anyhow::Result<Status> {
-    if !matches!(arguments.command, Some(Command::Demo { .. })) {
+    if !matches!(arguments.command, Some(Command::Demo { .. } | Command::Sample)) {
         os::keep_layer_out();
     }
     match arguments.command {
         None => open_gui(arguments.file),
         Some(Command::Capture(arguments)) => capture::run(arguments),
         Some(Command::Query(query)) => query.run_once(),
-        Some(Command::Shell { file }) => shell::run(&file),
+        Some(Command::Shell { file, gpu }) => shell::run(&file, gpu),
+        Some(Command::Doctor(arguments)) => doctor::run(arguments),
+        Some(Command::Sample) => crate::doctor::sample::run().map(|()| Status::Done),
         Some(Command::Env(arguments)) => env::run(&arguments),
         Some(Command::Worker) => crate::worker::run().map(|()| Status::Done),
         Some(Command::Demo { frames }) => crate::demo::run(frames).map(|()| Status::Done),

@@ -12,19 +12,32 @@ pub struct OpenCapture {
     pub info: Info,
     /// Those that the worker has.
     pub edits: Vec<FrameEdit>,
+    /// The GPU for a query that names none.
+    usual_gpu: Option<String>,
+    gpu: Option<String>,
 }
 
 impl OpenCapture {
-    pub fn new(path: &Path) -> anyhow::Result<Self> {
+    pub fn new(path: &Path, gpu: Option<String>) -> anyhow::Result<Self> {
         let executable = std::env::current_exe().context("cannot find Framelight's own executable")?;
+        let mut client = Client::new(executable);
+        client.replay_on(gpu.as_deref());
         let mut capture =
-            Self { client: Client::new(executable), path: path.into(), info: Info::default(), edits: Vec::new() };
+            Self { client, path: path.into(), info: Info::default(), edits: Vec::new(), usual_gpu: gpu.clone(), gpu };
         capture.info = capture.ask(Request::Open { path: path.into() })?;
         let paths = source_paths::with_environment(SourcePaths::default());
         if paths != SourcePaths::default() {
             capture.ask::<SourcePaths>(Request::SourcePaths(paths))?;
         }
         Ok(capture)
+    }
+
+    pub fn replay_on(&mut self, gpu: Option<&String>) {
+        let gpu = gpu.or(self.usual_gpu.as_ref()).cloned();
+        if gpu != self.gpu {
+            self.client.replay_on(gpu.as_deref());
+            self.gpu = gpu;
+        }
     }
 
     pub fn ask<T: TryFrom<Response, Error = Error>>(&mut self, request: Request) -> Result<T, Error> {

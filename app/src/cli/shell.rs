@@ -17,8 +17,8 @@ struct Line {
     query: Query,
 }
 
-pub fn run(file: &Path) -> anyhow::Result<Status> {
-    let mut capture = OpenCapture::new(file)?;
+pub fn run(file: &Path, gpu: Option<String>) -> anyhow::Result<Status> {
+    let mut capture = OpenCapture::new(file, gpu)?;
     if io::stdin().is_terminal() {
         console::say("type a query without FILE, such as `events --draws`; Ctrl-D ends");
     }

@@ -89,6 +89,13 @@ pub enum Command {
     Stop,
     SaveProfile(String),
     DeleteProfile(String),
+
+    About,
+    /// Of a run, with no names.
+    CopyReport(Which),
+    ListProgramGpus,
+    ListReplayGpus,
+    ReplayOn(Option<String>),
 }
 
 #[derive(Default)]

@@ -2,6 +2,7 @@
 //! out; nothing here waits for a program or a worker.
 
 mod app;
+mod background;
 mod code_view;
 mod command;
 mod dialog;
@@ -66,7 +67,8 @@ pub fn run(file: Option<PathBuf>) -> anyhow::Result<()> {
     eframe::run_native("Framelight", native, Box::new(create)).map_err(|error| {
         anyhow!(
             "cannot open a window: {error}\nThe GUI needs a display (DISPLAY or WAYLAND_DISPLAY) and a Vulkan driver, \
-             such as mesa-vulkan-drivers. `framelight --help` lists the commands that need no display."
+             such as mesa-vulkan-drivers. `framelight doctor` says what is in the way, and `framelight --help` lists \
+             the commands that need no display."
         )
     })
 }

@@ -1,6 +1,7 @@
 //! What the GUI knows of a running program.
 
 use super::notices::{Level, Notices};
+use crate::doctor::RunFacts;
 use framelight_launch::{CaptureOptions, Event, Frame, KeyState, Profile, Reason, Saved, Session, State};
 use std::collections::VecDeque;
 use std::time::Duration;
@@ -26,6 +27,7 @@ pub struct Run {
     /// The frames that are being recorded or saved, apart from the worst so far.
     pub capturing: Vec<u64>,
     pub saved: Vec<Saved>,
+    pub facts: RunFacts,
 }
 
 /// What a run has done to the folder of captures.
@@ -44,10 +46,10 @@ pub fn waker(ctx: &egui::Context) -> impl Fn() + Send + 'static {
 
 impl Run {
     pub fn new(session: Session, profile: Option<Profile>, state: State) -> Self {
-        let (frames, output) = Default::default();
+        let (frames, output, facts) = Default::default();
         let options = profile.as_ref().map(|profile| profile.capture.clone()).unwrap_or_default();
         let (sent_options, capturing, saved) = (options.clone(), Vec::new(), Vec::new());
-        Self { session, profile, state, frames, output, key: None, options, sent_options, capturing, saved }
+        Self { session, profile, state, frames, output, key: None, options, sent_options, capturing, saved, facts }
     }
 
     pub fn has_ended(&self) -> bool {
@@ -76,6 +78,7 @@ impl Run {
 
     pub fn poll(&mut self, notices: &mut Notices, news: &mut News) {
         while let Some(event) = self.session.poll() {
+            self.facts.note(&event);
             match event {
                 Event::State(state) => {
                     self.state = state;

@@ -23,6 +23,8 @@ pub struct Settings {
     pub symbol_folders: Vec<String>,
     /// A command with `{file}` and `{line}`. Empty stands for the usual one.
     pub editor: String,
+    /// With none, a capture is replayed on the GPU that it ran on.
+    pub replay_gpu: Option<String>,
 }
 
 impl Settings {

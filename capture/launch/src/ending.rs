@@ -1,5 +1,6 @@
 //! How a run ended, and in words why it gave no capture.
 
+use crate::Obstacle;
 use framelight_crash::Tally;
 use framelight_link::{Conditions, FrameEnd, HiddenExtension};
 use std::fmt;
@@ -60,7 +61,9 @@ impl fmt::Display for Ending {
 #[derive(Debug, Default)]
 pub(crate) struct Record {
     pub program: String,
-    pub is_32_bit: bool,
+    pub obstacles: Vec<Obstacle>,
+    /// What was said of a choice of GPU that is not one GPU, and whether it left the program any.
+    pub unclear_gpu: Option<(String, bool)>,
     pub wanted_frame: Option<u64>,
     pub conditions: Conditions,
     /// Of the frames that the conditions apply to, the shortest and the longest, each with its duration.
@@ -118,6 +121,9 @@ impl Record {
 
     fn why_nothing(&self, exit: Exit) -> String {
         let ended = format!("{} {exit}", self.program);
+        if let (Some((why, false)), false) = (&self.unclear_gpu, self.made_device) {
+            return format!("{ended}: {why}.");
+        }
         let mut text = if let Some((frame, message)) = &self.failure {
             format!("{ended}, and frame {frame} could not be captured: {}.", message.trim_end_matches('.'))
         } else if let Some(frame) = self.interrupted {
@@ -162,15 +168,15 @@ impl Record {
             )
         } else if self.used_vulkan {
             format!("{ended} after it started Vulkan, but before it created a device or drew a frame.")
-        } else if self.is_32_bit {
-            format!("{ended}. It is a 32-bit program, which Framelight cannot enter; use a 64-bit build.")
+        } else if let Some(obstacle) = self.obstacles.first() {
+            format!("{ended}, and Framelight saw no use of Vulkan. {obstacle}")
         } else if matches!(exit, Exit::Status(0) | Exit::Stopped) {
             format!(
                 "{ended} and never used Vulkan. If it has several renderers, choose Vulkan; \
                  if it hands over to a copy that is already running, or to a sandbox, launch that instead."
             )
         } else {
-            format!("{ended} and never used Vulkan. Its own output may say why.")
+            format!("{ended} and never used Vulkan. Its own output may say why, or else `framelight doctor`.")
         };
         let crashed = matches!(exit, Exit::Signal(_) | Exit::Status(1..));
         if matches!(exit, Exit::Signal(_)) && self.extremes.is_some() && self.conditions.armed().next().is_some() {

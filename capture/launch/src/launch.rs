@@ -1,6 +1,7 @@
 //! What to start, and the checks that name the cause when it cannot be.
 
-use crate::{CaptureOptions, Error, Key, Profile, folders, os};
+use crate::installed::Variables;
+use crate::{CaptureOptions, Error, Key, Obstacle, Profile, folders, os};
 use std::ffi::{OsStr, OsString};
 use std::io::{self, Read};
 use std::path::{self, Path, PathBuf};
@@ -67,9 +68,14 @@ impl Launch {
         self.program.file_name().unwrap_or(self.program.as_os_str()).to_string_lossy().into_owned()
     }
 
-    /// The value that the launch gives a variable, if it sets it.
-    pub(crate) fn variable(&self, name: &str) -> Option<OsString> {
-        self.environment.iter().rfind(|(candidate, _)| candidate == name).map(|(_, value)| value.into())
+    /// What, in the program itself, keeps the layer out. Nothing is run.
+    pub fn obstacles(&self) -> Result<Vec<Obstacle>, Error> {
+        let program = self.command()?.get_program().to_owned();
+        Ok(Obstacle::of_command(Path::new(&program), &self.arguments, |other| self.find(other).ok()))
+    }
+
+    pub(crate) fn variables(&self) -> Variables<'_> {
+        Variables(&self.environment)
     }
 
     /// The command without the layer's variables or any streams.
@@ -101,7 +107,11 @@ impl Launch {
     }
 
     fn find_program(&self) -> Result<PathBuf, Error> {
-        let given = self.program.clone();
+        self.find(&self.program)
+    }
+
+    fn find(&self, program: &Path) -> Result<PathBuf, Error> {
+        let given = program.to_owned();
         if given.as_os_str().is_empty() {
             return Err(Error::NoProgram);
         }
@@ -111,7 +121,7 @@ impl Launch {
         };
         let local = in_folder(&given);
         if !is_path(&given) {
-            let search = self.variable("PATH").or_else(|| env::var_os("PATH")).unwrap_or("/usr/bin:/bin".into());
+            let search = self.variables().get("PATH").unwrap_or("/usr/bin:/bin".into());
             let mut candidates = env::split_paths(&search).map(|folder| in_folder(&folder.join(&given)));
             let found = candidates.find(|path| path.is_file() && os::is_executable(path));
             return found.ok_or(if local.is_file() { Error::OnlyInFolder(given) } else { Error::NotInPath(given) });
@@ -158,11 +168,6 @@ impl Destination {
             }
         }
     }
-}
-
-/// Whether the file is an ELF program of 32 bits, which cannot load the layer.
-pub(crate) fn is_32_bit(program: &Path) -> bool {
-    starts_with(program, b"\x7fELF\x01")
 }
 
 fn starts_with<const N: usize>(path: &Path, magic: &[u8; N]) -> bool {

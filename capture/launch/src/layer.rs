@@ -1,5 +1,6 @@
 //! Unpacks the embedded layer, and gives the variables that make the Vulkan loader find it.
 
+use crate::installed::Variables;
 use crate::{Error, folders, os};
 use framelight_link as link;
 use std::ffi::OsString;
@@ -8,32 +9,36 @@ use std::{env, fs, io};
 
 const DATA_FOLDERS_VARIABLE: &str = "XDG_DATA_DIRS";
 const DEFAULT_DATA_FOLDERS: &str = "/usr/local/share:/usr/share";
+/// Where this is set, newer loaders look nowhere else.
+const ONLY_PLACES_VARIABLE: &str = "VK_IMPLICIT_LAYER_PATH";
 const MANIFEST: &str = "vulkan/implicit_layer.d/framelight.json";
 
 /// The variables that make a program started some other way appear in [`crate::Session::listen`].
 pub fn environment(library: &[u8]) -> Result<Vec<(&'static str, OsString)>, Error> {
-    variables(library, &crate::server::well_known_socket(), None)
+    variables(library, &crate::server::well_known_socket(), Variables(&[]))
 }
 
-/// `data_folders` stands in for this process's `XDG_DATA_DIRS`.
 pub(crate) fn variables(
     library: &[u8],
     socket: &Path,
-    data_folders: Option<OsString>,
+    given: Variables,
 ) -> Result<Vec<(&'static str, OsString)>, Error> {
-    let inherited = data_folders.or_else(|| env::var_os(DATA_FOLDERS_VARIABLE)).filter(|value| !value.is_empty());
-    let inherited = inherited.unwrap_or_else(|| DEFAULT_DATA_FOLDERS.into());
-    let mut search = unpack(library)?.into_os_string();
+    let inherited = given.get(DATA_FOLDERS_VARIABLE).unwrap_or_else(|| DEFAULT_DATA_FOLDERS.into());
+    let unpacked = unpack(library)?;
+    let only_places = given.get(ONLY_PLACES_VARIABLE).map(|others| {
+        let mut places = unpacked.join(MANIFEST).into_os_string();
+        places.extend([":".into(), others]);
+        (ONLY_PLACES_VARIABLE, places)
+    });
+    let mut search = unpacked.into_os_string();
     // Another Framelight's layer would share this one's name, and may not speak its protocol.
     for folder in env::split_paths(&inherited).filter(|folder| !folder.join(MANIFEST).exists()) {
         search.push(":");
         search.push(folder);
     }
-    Ok(vec![
-        (DATA_FOLDERS_VARIABLE, search),
-        (link::ENABLE_VARIABLE, "1".into()),
-        (link::SOCKET_VARIABLE, socket.into()),
-    ])
+    let own =
+        [(DATA_FOLDERS_VARIABLE, search), (link::ENABLE_VARIABLE, "1".into()), (link::SOCKET_VARIABLE, socket.into())];
+    Ok(own.into_iter().chain(only_places).collect())
 }
 
 fn unpack(library: &[u8]) -> Result<PathBuf, Error> {

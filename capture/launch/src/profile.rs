@@ -41,7 +41,7 @@ pub struct CaptureOptions {
     pub stacks: bool,
     /// Save when the device is lost, a submit hangs or the program dies. It turns stacks on.
     pub crash_dump: Option<CrashOptions>,
-    /// The name of the only GPU that the program is offered.
+    /// The only GPU that the program is offered: its name, a part of that, or its position.
     pub gpu: Option<String>,
     /// End the program once the captures that were planned, one by hand, or a crash dump are saved.
     pub stop: bool,

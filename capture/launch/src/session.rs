@@ -3,9 +3,11 @@
 use crate::ending::Record;
 use crate::server::{self, Server};
 use crate::supervisor::{Input, Plan, Supervisor};
-use crate::{CaptureOptions, Destination, Error, Event, Key, Launch, Reason, Streams, folders, layer, os, output};
+use crate::{
+    CaptureOptions, Destination, Error, Event, Key, Launch, Obstacle, Reason, Streams, folders, layer, os, output,
+};
 use framelight_link as link;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::mpsc::{self, Receiver, Sender};
@@ -44,7 +46,7 @@ impl Session {
         if let Some(library) = launch.layer {
             destination = destination.prepare()?;
             let listening = Server::start(folders::runtime().join(format!("{mark}.sock")), inputs.clone())?;
-            command.envs(layer::variables(library, listening.path(), launch.variable("XDG_DATA_DIRS"))?);
+            command.envs(layer::variables(library, listening.path(), launch.variables())?);
             server = Some(listening);
         }
         let terminal = match launch.streams {
@@ -53,7 +55,7 @@ impl Session {
         };
         let record = Record {
             program: launch.name(),
-            is_32_bit: crate::launch::is_32_bit(Path::new(command.get_program())),
+            obstacles: [launch.obstacles()?, Obstacle::of_environment(launch.variables())].concat(),
             wanted_frame: launch.capture.frame,
             conditions: launch.capture.conditions,
             watches_for_crash: launch.capture.crash_dump.is_some(),

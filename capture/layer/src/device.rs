@@ -239,7 +239,7 @@ unsafe fn describe(instance: &Instance, physical: vk::PhysicalDevice, gpu: &Gpu)
     System {
         framelight: env!("CARGO_PKG_VERSION").into(),
         kernel: os::kernel_version(),
-        gpu: text(properties.device_name_as_c_str()),
+        gpu: crate::gpu_choice::name_of(instance, physical).unwrap_or_else(|| text(properties.device_name_as_c_str())),
         driver: format!("{} {}", text(driver.driver_name_as_c_str()), text(driver.driver_info_as_c_str()))
             .trim()
             .into(),

@@ -3,6 +3,7 @@
 use crate::handle_map::HandleMap;
 use crate::intercept::{Intercepted, is_active, stand_down};
 use crate::os::PerProcess;
+use crate::threads::Presence;
 use crate::track::Object;
 use crate::{device, link, loader, save};
 use ash::vk::{self, Handle as _};
@@ -109,6 +110,8 @@ pub fn intercepts(command: Command) -> bool {
             vkDestroyInstance
                 | vkDestroySurfaceKHR
                 | vkEnumerateDeviceExtensionProperties
+                | vkEnumeratePhysicalDeviceGroups
+                | vkEnumeratePhysicalDevices
                 | vkGetPhysicalDeviceFeatures2
         )
 }
@@ -141,6 +144,8 @@ unsafe fn create(intercepted: &Intercepted, get_proc_addr: vk::PFN_vkGetInstance
     if link::connect().is_none() {
         stand_down();
     }
+    // A process's first call came before there was a table to note it in.
+    Presence::enter_late(intercepted.call.entry());
     // The thread that draws may be another.
     save::finish_first_at_exit();
     if refuse_hidden(intercepted) || !intercepted.forward() {
@@ -178,6 +183,9 @@ unsafe fn handle(instance: &Instance, intercepted: &Intercepted) {
                 let gpu = vk::PhysicalDevice::from_raw(arguments[0]);
                 let next = |count, properties| enumerate(gpu, std::ptr::null(), count, properties);
                 intercepted.answer(offer_extensions(next, arguments[2] as _, arguments[3] as _));
+            }
+            Command::vkEnumeratePhysicalDevices | Command::vkEnumeratePhysicalDeviceGroups => {
+                crate::gpu_choice::enumerate(instance, intercepted);
             }
             Command::vkGetPhysicalDeviceFeatures2 => {
                 intercepted.forward();

@@ -147,9 +147,9 @@ impl Interceptor for Layer {
                 presence.move_to(Place::Program);
                 return result;
             }
-            let presence = Presence::enter(entry, stacks::take_for_host_call());
+            Presence::enter(entry, stacks::take_for_host_call());
             let result = intercept_host_call(entry, arguments);
-            presence.move_to(Place::Program);
+            Presence::current().move_to(Place::Program);
             result
         }
     }

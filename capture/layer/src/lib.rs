@@ -12,6 +12,7 @@ mod calls;
 mod crash;
 mod device;
 mod gpu;
+mod gpu_choice;
 mod handle_map;
 mod held;
 mod instance;

@@ -60,6 +60,13 @@ impl Presence {
         Self(row)
     }
 
+    /// Enters a call that is under way, unless the thread is in it already.
+    pub fn enter_late(entry: Entry) {
+        if Self::current().0.is_none() {
+            Self::enter(entry, StackId::default());
+        }
+    }
+
     #[inline]
     pub fn move_to(self, place: Place) {
         self.0.into_iter().for_each(|row| row.move_to(place));

@@ -59,7 +59,7 @@ pub struct Settings {
     pub stacks: bool,
     /// Holds for the devices that are created from now on.
     pub crash_dump: Option<CrashOptions>,
-    /// The name of the only GPU that the program is offered.
+    /// The only GPU that the program is offered: its name, a part of that, or its position.
     pub gpu: Option<String>,
     /// The variables that the user set at launch: the only ones that a capture holds.
     pub environment: Vec<(String, String)>,
@@ -238,6 +238,11 @@ pub enum FromProgram {
     },
     /// Something that the user should read, such as a limit that was met.
     Notice(String),
+    /// [`Settings::gpu`] stands for none of the GPUs, or for several. The program is offered those that it matches.
+    UnclearGpu {
+        matches: usize,
+        all: String,
+    },
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

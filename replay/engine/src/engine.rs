@@ -40,6 +40,7 @@ impl Engine {
     pub fn answer(&mut self, request: &Request, job: &dyn Job) -> Result<Response> {
         match request {
             Request::Summary { path, thumbnail } => Ok(framelight_model::summary(Path::new(path), *thumbnail)?.into()),
+            Request::Survey { library } => Ok(crate::survey::survey(library.as_deref(), &self.options).into()),
             Request::Siblings { path } => Ok(framelight_model::siblings(Path::new(path))?.into()),
             Request::Explain { frame, against, other: Some(path) } => {
                 let (open, other) = self.both(path)?;
@@ -209,6 +210,7 @@ impl Open {
                 capture.check_replayable()?;
                 Ok(crate::validate::validate(&capture, &self.options, job)?.into())
             }
+            Request::ReplayGpu => Ok(crate::setup::foresee(&capture, &self.options)?.into()),
             Request::Verify => self.ask(job, |replay, _| crate::verify::verify(replay, job)),
             _ => Err(Error::Internal(format!("nothing answers {request:?}"))),
         }

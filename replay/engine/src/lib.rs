@@ -29,6 +29,7 @@ mod previews;
 mod rays;
 mod replay;
 mod setup;
+mod survey;
 mod timeline;
 mod validate;
 mod variant;

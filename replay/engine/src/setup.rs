@@ -3,7 +3,10 @@
 use crate::error::{During, Error, Result};
 use crate::gpu::{Gpu, Instance, Instruments, Traits};
 use ash::vk;
-use framelight_schema::{Call, Calls, Extension, Struct, Value, f};
+use framelight_model::Capture;
+use framelight_protocol::{GPU_VARIABLE, ReplayGpu};
+use framelight_schema::{Call, Calls, Extension, Handle, Struct, Value, f};
+use framelight_state::gpus;
 use framelight_state::saved::System;
 use std::ffi::{CStr, CString};
 use std::rc::Rc;
@@ -63,7 +66,7 @@ const DISPENSABLE: &[&str] = &[
 pub struct Options {
     /// Runs under the Khronos validation layer, and prints its errors.
     pub validate: bool,
-    /// A part of the name of the device to use.
+    /// The device to use: its name, a part of that, or its position.
     pub gpu: Option<String>,
     /// Replays even on a device that lacks what the program enabled.
     pub ignore_missing: bool,
@@ -75,7 +78,7 @@ impl Options {
         let is_set = |name| value(name).is_some_and(|value| value != "0");
         Self {
             validate: is_set("FRAMELIGHT_VALIDATE"),
-            gpu: value("FRAMELIGHT_GPU"),
+            gpu: value(GPU_VARIABLE),
             ignore_missing: is_set("FRAMELIGHT_IGNORE_MISSING"),
         }
     }
@@ -93,19 +96,7 @@ pub fn start_on(
     system: &System,
     options: &Options,
 ) -> Result<(Rc<Gpu>, Vec<String>)> {
-    let mut plans: Vec<_> = instance
-        .physical_devices()?
-        .into_iter()
-        .filter_map(|physical| Plan::new(&instance, physical, device, system))
-        .collect();
-    let names = plans.iter().map(|plan| plan.traits.name.as_str()).collect::<Vec<_>>().join(", ");
-    if let Some(wanted) = &options.gpu {
-        plans.retain(|plan| plan.traits.name.to_lowercase().contains(&wanted.to_lowercase()));
-    }
-    let plan = plans.into_iter().min_by_key(|plan| plan.rank(system)).ok_or_else(|| match &options.gpu {
-        Some(wanted) => Error::NoGpu(format!("FRAMELIGHT_GPU is \"{wanted}\", which names none of: {names}")),
-        None => Error::NoGpu("no Vulkan device here can both draw and compute; install mesa-vulkan-drivers".into()),
-    })?;
+    let plan = Plan::best(&instance, device, system, options)?;
     if !plan.missing.is_empty() && !options.ignore_missing {
         return Err(Error::NoGpu(format!(
             "{} lacks what the program enabled: {}. Replay on a device like {} ({}), or set \
@@ -119,6 +110,16 @@ pub fn start_on(
     plan.create(instance)
 }
 
+/// The device that [`start`] would take.
+pub fn foresee(capture: &Capture, options: &Options) -> Result<ReplayGpu> {
+    let device = capture.objects_of(Handle::Device).next().ok_or_else(|| Error::Damaged("it has no Device".into()))?;
+    let program = capture.objects_of(Handle::Instance).next().map(|instance| capture.call(instance.creation));
+    let program = program.map_or(Value::NULL, |call| call.get(f::pCreateInfo).get(f::pApplicationInfo));
+    let instance = Instance::new(crate::mirror::one(program), false)?;
+    let plan = Plan::best(&instance, capture.call(device.creation), &capture.summary.system, options)?;
+    Ok(ReplayGpu { name: plan.traits.name, missing: plan.missing })
+}
+
 /// The program's `vkCreateDevice`, cut down to what one device offers.
 struct Plan {
     physical: vk::PhysicalDevice,
@@ -130,7 +131,30 @@ struct Plan {
 }
 
 impl Plan {
-    fn new(instance: &Instance, physical: vk::PhysicalDevice, original: Call, system: &System) -> Option<Self> {
+    fn best(instance: &Instance, device: Call, system: &System, options: &Options) -> Result<Self> {
+        let all = crate::survey::named(instance, instance.physical_devices()?);
+        let wanted = options.gpu.as_deref().unwrap_or_default();
+        let chosen = gpus::chosen(&all, wanted);
+        if chosen.is_empty() {
+            return Err(Error::NoGpu(format!(
+                "no GPU matches {wanted:?}, which was chosen for the replay. Choose one by its number or name, from {} \
+                 (with --gpu, {GPU_VARIABLE}, or File > Replay on)",
+                gpus::listed(&all)
+            )));
+        }
+        let plans = chosen.iter().filter_map(|(physical, name)| Self::new(instance, *physical, name, device, system));
+        plans.min_by_key(|plan| plan.rank(system)).ok_or_else(|| {
+            Error::NoGpu("no Vulkan device here can both draw and compute; install mesa-vulkan-drivers".into())
+        })
+    }
+
+    fn new(
+        instance: &Instance,
+        physical: vk::PhysicalDevice,
+        name: &str,
+        original: Call,
+        system: &System,
+    ) -> Option<Self> {
         // SAFETY: queries on the instance's own physical device.
         let (properties, families) = unsafe {
             let raw = &instance.raw;
@@ -138,18 +162,17 @@ impl Plan {
         };
         let needed = vk::QueueFlags::GRAPHICS | vk::QueueFlags::COMPUTE;
         let family = families.iter().position(|family| family.queue_flags.contains(needed))?;
-        let name = properties.device_name_as_c_str().unwrap_or_default().to_string_lossy().into_owned();
         let traits = Traits {
             quirk_late_timestamps: name.starts_with("llvmpipe"),
             quirk_no_compute_queries: name.starts_with("llvmpipe")
                 && vk::api_version_major(properties.driver_version) < 24,
-            name: name.clone(),
+            name: name.into(),
             properties,
             api_version: properties.api_version.min(instance.api_version),
             features: Default::default(),
             is_programs_own: (system.vendor_id, system.device_id, system.driver_version)
                 == (properties.vendor_id, properties.device_id, properties.driver_version)
-                && system.gpu == name,
+                && gpus::model(&system.gpu) == gpus::model(name),
             draw_parameters: false,
             adds_depth_clamp: false,
             transform_feedback: false,
@@ -168,8 +191,8 @@ impl Plan {
         Some(plan)
     }
 
-    /// Least is best: a device that can replay, then the one that the program used, then the fastest kind.
-    fn rank(&self, system: &System) -> (bool, bool, u32) {
+    /// Least is best: a device that can replay, the one that the program used, one like it, then the fastest kind.
+    fn rank(&self, system: &System) -> (bool, bool, bool, bool, u32) {
         let properties = &self.traits.properties;
         let is_other = (properties.vendor_id, properties.device_id) != (system.vendor_id, system.device_id);
         let kind = match properties.device_type {
@@ -177,7 +200,7 @@ impl Plan {
             vk::PhysicalDeviceType::CPU => 2,
             _ => 1,
         };
-        (!self.missing.is_empty(), is_other, kind)
+        (!self.missing.is_empty(), self.traits.name != system.gpu, !self.traits.is_programs_own, is_other, kind)
     }
 
     fn choose_extensions(&mut self, instance: &Instance, info: Value) {
@@ -405,5 +428,5 @@ fn what_the_device_lacks_is_named() {
     assert_eq!(start(c"VK_KHR_swapchain", Options::default()), Ok(Vec::new()));
     let message =
         start(c"VK_KHR_swapchain", Options { gpu: Some("no such".into()), ..Options::default() }).unwrap_err();
-    assert!(message.to_string().contains("FRAMELIGHT_GPU is \"no such\""), "{message}");
+    assert!(message.to_string().contains("no GPU matches \"no such\""), "{message}");
 }

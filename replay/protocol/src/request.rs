@@ -232,6 +232,12 @@ pub enum Request {
     Hints {
         frame: Option<u64>,
     },
+    /// Lists the GPUs, with no file open. `library` is a driver's, to say why it does not load.
+    Survey {
+        library: Option<String>,
+    },
+    /// Runs nothing on the GPU.
+    ReplayGpu,
     /// `samples` is the number of timed replays; 0 takes as many as suit the device.
     Timeline {
         frame: Option<u64>,
@@ -324,6 +330,8 @@ responses! {
     FrameStacks(FrameStacks),
     Modules(Vec<ModuleNames>),
     SaveNames(NameCounts),
+    Survey(Survey),
+    ReplayGpu(ReplayGpu),
     Timeline(Timeline),
     Counters(Counters),
     Hints(Vec<Hint>),

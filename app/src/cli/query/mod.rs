@@ -95,6 +95,9 @@ pub struct Common {
     /// Print one JSON value
     #[arg(long)]
     json: bool,
+    /// The GPU that replays: its number, name or a part of that [default: the one that the program ran on]
+    #[arg(long, value_name = "GPU")]
+    gpu: Option<String>,
     #[command(flatten)]
     edits: Edits,
 }
@@ -167,13 +170,14 @@ impl Query {
     pub fn run_once(&self) -> anyhow::Result<Status> {
         let common = self.common();
         let format = if common.json { Format::Json } else { Format::Text };
-        let mut capture = OpenCapture::new(&common.file)?;
+        let mut capture = OpenCapture::new(&common.file, common.gpu.clone())?;
         let answer = self.run(&mut capture, format)?;
         console::answer(answer.text)?;
         Ok(answer.status)
     }
 
     pub fn run(&self, capture: &mut OpenCapture, format: Format) -> anyhow::Result<Answer> {
+        capture.replay_on(self.common().gpu.as_ref());
         self.common().edits.apply(capture)?;
         match self {
             Self::Editable(with) => editable::run(&with.own, capture, format),

@@ -19,7 +19,8 @@ impl App {
     pub(super) fn start_opening(&mut self, path: PathBuf) {
         self.dialog.take_if(|dialog| matches!(dialog, Dialog::Trust(_)));
         let path = std::path::absolute(&path).unwrap_or(path);
-        self.opening = Some(Opening::start(&self.ctx, &self.options.executable, path));
+        let gpu = self.settings.value.replay_gpu.as_deref();
+        self.opening = Some(Opening::start(&self.ctx, &self.options.executable, path, gpu));
     }
 
     pub(super) fn poll_opening(&mut self) {

@@ -1,6 +1,7 @@
 //! Holds the GUI's state, lays out the window, and carries out commands.
 
 mod files;
+mod machine;
 mod mesh_export;
 mod programs;
 
@@ -32,6 +33,8 @@ pub struct App {
     is_layout_unsaved: bool,
     notices: Notices,
     dialog: Option<Dialog>,
+    about: Option<panels::doctor::AboutBox>,
+    replay_gpus: panels::gpus::GpuList,
     picker: Picker,
     editors: Editors,
     mesh_exports: Vec<mesh_export::MeshExport>,
@@ -59,6 +62,8 @@ impl App {
             dump_layout: Stored::load(options.settings_folder.join("dump-layout.ron"), &mut notices),
             is_layout_unsaved: false,
             dialog: None,
+            about: None,
+            replay_gpus: None,
             picker: Picker::default(),
             editors: Editors::default(),
             mesh_exports: Vec::new(),
@@ -170,6 +175,11 @@ impl App {
             Command::Stop => self.stop(),
             Command::SaveProfile(name) => _ = self.notices.check(self.form.save_as(name)),
             Command::DeleteProfile(name) => _ = self.notices.check(self.form.delete(&name)),
+            Command::About => self.show_about(),
+            Command::CopyReport(which) => self.copy_report(which),
+            Command::ListProgramGpus => self.list_program_gpus(),
+            Command::ListReplayGpus => self.list_replay_gpus(),
+            Command::ReplayOn(gpu) => self.replay_on(gpu),
         }
     }
 
@@ -220,7 +230,7 @@ impl App {
                 self.open(path);
             }
         }
-        if self.dialog.is_some() {
+        if self.dialog.is_some() || self.about.is_some() {
             return;
         }
         let pressed = |modifiers, key| ui.input_mut(|input| input.consume_key(modifiers, key));
@@ -285,7 +295,15 @@ impl eframe::App for App {
         let bar = Frame::new().fill(colors(ui).window).inner_margin(egui::vec2(theme::sizes().margin, 5.0));
         egui::Panel::top("top bar").frame(bar).show_separator_line(false).show(ui, |ui| {
             let runs = shown_runs(&self.launched, &self.external);
-            panels::top_bar::show(ui, self.page, document, &runs, &self.settings.value, &self.commands);
+            panels::top_bar::show(
+                ui,
+                self.page,
+                document,
+                &runs,
+                &self.settings.value,
+                &self.replay_gpus,
+                &self.commands,
+            );
             panels::status::show_errors(ui, &mut self.notices);
         });
         egui::Panel::bottom("status bar")
@@ -297,6 +315,7 @@ impl eframe::App for App {
         let page = Frame::new().fill(colors(ui).window).inner_margin(egui::vec2(4.0, 0.0));
         egui::CentralPanel::no_frame().frame(page).show(ui, |ui| self.show_page(ui));
         panels::home::show_drop_target(ui);
+        self.about = self.about.take().and_then(|about| about.show(ui.ctx(), &self.commands));
         self.dialog = self.dialog.take().and_then(|dialog| dialog.show(ui.ctx(), &self.commands));
 
         if self.is_layout_unsaved && !ui.input(|input| input.pointer.any_down()) {

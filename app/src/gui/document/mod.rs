@@ -52,9 +52,10 @@ pub struct Opening {
 }
 
 impl Opening {
-    pub fn start(ctx: &egui::Context, executable: &Path, path: PathBuf) -> Self {
+    pub fn start(ctx: &egui::Context, executable: &Path, path: PathBuf, gpu: Option<&str>) -> Self {
         let ctx = ctx.clone();
         let mut client = Client::new(executable).with_wake(move || ctx.request_repaint());
+        client.replay_on(gpu);
         let mut info = Query::default();
         info.want(&mut client, Some(Request::Open { path: path.clone().into() }));
         Self { path, info, at: None, client }
@@ -240,6 +241,13 @@ impl Document {
     pub fn replay(&mut self) {
         self.queries().into_iter().for_each(AnyQuery::forget_failure);
         self.timeline.want(&mut self.client, None);
+    }
+
+    /// Asks everything again, of another GPU. The selection and the edits stay.
+    pub fn replay_on(&mut self, gpu: Option<&str>) {
+        self.client.replay_on(gpu);
+        self.queries().into_iter().for_each(AnyQuery::outdate_replay);
+        self.film.forget_thumbnails(&mut self.client);
     }
 
     /// Follows a file that was renamed. A worker that has to start again needs its new path.

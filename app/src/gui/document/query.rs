@@ -70,6 +70,8 @@ pub trait AnyQuery {
     fn forget_failure(&mut self);
     /// Asks again on the next [`Query::want`], if an edit can change the answer.
     fn outdate(&mut self);
+    /// The same, if another GPU can change it.
+    fn outdate_replay(&mut self);
 }
 
 impl<T: TryFrom<Response, Error = Error>> AnyQuery for Query<T> {
@@ -102,6 +104,12 @@ impl<T: TryFrom<Response, Error = Error>> AnyQuery for Query<T> {
             )
         );
         self.is_outdated = !is_of_the_file;
+    }
+
+    fn outdate_replay(&mut self) {
+        self.outdate();
+        self.is_outdated |=
+            matches!(self.request, Some(Request::Unedited(_) | Request::OfOther { .. } | Request::Validate));
     }
 
     fn forget_failure(&mut self) {

@@ -1,5 +1,6 @@
 //! The launch form, and its saved profiles.
 
+use super::gpus::{self, GpuList};
 use crate::gui::command::{Command, Commands};
 use crate::gui::dialog::Dialog;
 use crate::gui::notices::Level;
@@ -19,6 +20,8 @@ pub struct Form {
     environment: String,
     /// The saved profile that the form came from.
     name: Option<String>,
+    /// Those that a program with this environment finds.
+    pub gpus: GpuList,
 }
 
 impl Form {
@@ -28,7 +31,7 @@ impl Form {
             value => format!("{name}={}", shell_words::quote(value)),
         });
         let environment = assignments.collect::<Vec<_>>().join(" ");
-        Self { arguments: profile.argument_line(), environment, profile, name: None }
+        Self { arguments: profile.argument_line(), environment, profile, name: None, gpus: None }
     }
 
     pub fn save_as(&mut self, name: String) -> anyhow::Result<()> {
@@ -41,6 +44,11 @@ impl Form {
         self.name = None;
         std::fs::remove_file(Profile::path_of(name))
             .map_err(|cause| format!("Cannot delete the profile {name}: {cause}"))
+    }
+
+    /// What cannot be read of it yet is as it was loaded.
+    pub fn profile_so_far(&self) -> Profile {
+        self.typed_profile().unwrap_or_else(|_| self.profile.clone())
     }
 
     fn typed_profile(&self) -> anyhow::Result<Profile> {
@@ -85,6 +93,7 @@ impl Form {
                 }
             });
         }
+        labelled(ui, "GPU", |ui| self.show_gpu(ui, commands));
         labelled(ui, "Capture", |ui| self.show_capture_options(ui));
         labelled(ui, "Record", |ui| show_crash_options(ui, &mut self.profile.capture));
         if !is_running {
@@ -102,6 +111,19 @@ impl Form {
                 self.launch(false, commands);
             }
         });
+    }
+
+    fn show_gpu(&mut self, ui: &mut Ui, commands: &Commands) {
+        const UNCHOSEN: &str = "The program's own choice";
+        let current = self.profile.capture.gpu.as_deref();
+        let menu = egui::ComboBox::from_id_salt("gpu").width(240.0).selected_text(current.unwrap_or(UNCHOSEN));
+        let menu = menu.show_ui(ui, |ui| gpus::show(ui, &self.gpus, current, UNCHOSEN));
+        if menu.response.accessible_name("GPU for the program").clicked() {
+            commands.send(Command::ListProgramGpus);
+        }
+        if let Some(Some(choice)) = menu.inner {
+            self.profile.capture.gpu = choice;
+        }
     }
 
     fn show_capture_options(&mut self, ui: &mut Ui) {

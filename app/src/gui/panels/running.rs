@@ -7,7 +7,7 @@ use crate::gui::theme::{self, Colors, colors, sizes};
 use crate::gui::widgets::{self, Icon};
 use crate::gui::words;
 use egui::{Color32, RichText, Sense, Ui, vec2};
-use framelight_launch::{KeyState, Saved, State};
+use framelight_launch::{KeyState, Place, Saved, State, ThreadReport};
 
 const BAR_WIDTH: f32 = 4.0;
 
@@ -37,6 +37,13 @@ pub fn show(ui: &mut Ui, which: Which, run: &Run, commands: &Commands) {
     match run.crash_dump() {
         Some((dump, what)) => show_crash(ui, run, dump, what, commands),
         None => show_advice(ui, run),
+    }
+    if let State::Stalled { threads, .. } = &run.state {
+        show_threads(ui, threads);
+    }
+    let has_failed = matches!(&run.state, State::Ended(ending) if ending.failed);
+    if has_failed || run.facts.has_stalled() || run.crash_dump().is_some() {
+        show_report_buttons(ui, which, commands);
     }
     if !run.frames.is_empty() {
         show_frames(ui, run);
@@ -83,6 +90,36 @@ fn show_crash(ui: &mut Ui, run: &Run, dump: &Saved, what: &str, commands: &Comma
     });
 }
 
+fn show_threads(ui: &mut Ui, threads: &[ThreadReport]) {
+    let colors = colors(ui);
+    egui::ScrollArea::vertical().id_salt("threads").max_height(130.0).min_scrolled_height(0.0).show(ui, |ui| {
+        egui::Grid::new("threads").spacing([14.0, 2.0]).min_row_height(18.0).show(ui, |ui| {
+            for thread in threads {
+                match thread.place {
+                    _ if thread.is_calling => widgets::badge(ui, colors.good, "Busy"),
+                    Place::Program => widgets::badge(ui, colors.link, "Program"),
+                    Place::Layer => widgets::badge(ui, colors.bad, "Layer"),
+                    Place::Driver => widgets::badge(ui, colors.warning, "Driver"),
+                };
+                ui.add(egui::Label::new(words::sentence(thread)).selectable(true));
+                ui.end_row();
+            }
+        });
+    });
+    if threads.iter().any(|thread| thread.place == Place::Layer && !thread.is_calling) {
+        ui.weak("A thread that stays in the layer is a fault of Framelight's. Please send the report.");
+    }
+}
+
+fn show_report_buttons(ui: &mut Ui, which: Which, commands: &Commands) {
+    ui.horizontal_wrapped(|ui| {
+        if widgets::button(ui, Icon::Copy, "Copy report").clicked() {
+            commands.send(Command::CopyReport(which));
+        }
+        ui.weak("This run and the doctor's findings, with no names, shaders or contents.");
+    });
+}
+
 fn show_advice(ui: &mut Ui, run: &Run) {
     let colors = colors(ui);
     let planned = run.profile.as_ref().and_then(|profile| profile.capture.frame);
@@ -105,6 +142,7 @@ fn show_advice(ui: &mut Ui, run: &Run) {
             _ = ui.weak("The program is running. It can be captured once it starts to use Vulkan.")
         }
         (State::Bare, ..) => _ = ui.weak("Nothing can be captured in this run. Relaunch starts it with Framelight."),
+        (State::Stalled { .. }, ..) => {}
         (State::Stopping, ..) => _ = ui.weak("Press Stop again to end it at once."),
         _ if planned.is_some() => _ = ui.weak(format!("Frame {} will be captured.", planned.unwrap_or_default())),
         _ if run.options.conditions.armed().next().is_some() => {

@@ -1,5 +1,6 @@
 //! Menus, the two pages, back and forward, the frame strip, and the running program.
 
+use super::gpus::{self, GpuList};
 use super::{frame_strip, running};
 use crate::gui::command::{Command, Commands, Page, Which};
 use crate::gui::dock::Pane;
@@ -31,6 +32,7 @@ pub fn show(
     document: Option<&Document>,
     runs: &[(Which, &Run)],
     settings: &Settings,
+    gpus: &GpuList,
     commands: &Commands,
 ) {
     let page = if document.is_some() { page } else { Page::Launch };
@@ -40,9 +42,9 @@ pub fn show(
             egui::containers::menu::menu_style(ui.style_mut());
             ui.spacing_mut().button_padding.x = 7.0;
             ui.spacing_mut().item_spacing.x = 0.0;
-            ui.menu_button("File", |ui| file_menu(ui, document.is_some(), settings, commands));
+            ui.menu_button("File", |ui| file_menu(ui, document.is_some(), settings, gpus, commands));
             ui.menu_button("View", |ui| view_menu(ui, document, settings, commands));
-            ui.menu_button("Help", help_menu);
+            ui.menu_button("Help", |ui| help_menu(ui, commands));
         });
         ui.separator();
         let mut tab = |icon: Icon, title: &str, name: &str, target: Page| {
@@ -115,7 +117,7 @@ fn show_run(ui: &mut Ui, which: Which, run: &Run, document: &Document, commands:
     }
 }
 
-fn file_menu(ui: &mut Ui, is_open: bool, settings: &Settings, commands: &Commands) {
+fn file_menu(ui: &mut Ui, is_open: bool, settings: &Settings, gpus: &GpuList, commands: &Commands) {
     if ui.add(Button::new("Open a capture…").shortcut_text("Ctrl+O")).clicked() {
         commands.send(Command::Browse(Purpose::Capture));
     }
@@ -132,6 +134,15 @@ fn file_menu(ui: &mut Ui, is_open: bool, settings: &Settings, commands: &Command
     if ui.add_enabled(is_open, Button::new("Close the capture").shortcut_text("Ctrl+W")).clicked() {
         commands.send(Command::Close);
     }
+    ui.menu_button("Replay on", |ui| {
+        if gpus.is_none() {
+            commands.send(Command::ListReplayGpus);
+        }
+        ui.style_mut().wrap_mode = Some(egui::TextWrapMode::Extend);
+        if let Some(gpu) = gpus::show(ui, gpus, settings.replay_gpu.as_deref(), "The GPU that the program ran on") {
+            commands.send(Command::ReplayOn(gpu));
+        }
+    });
     ui.separator();
     if ui.button("Try the demo").clicked() {
         commands.send(Command::TryDemo);
@@ -165,9 +176,13 @@ fn view_menu(ui: &mut Ui, document: Option<&Document>, settings: &Settings, comm
     }
 }
 
-fn help_menu(ui: &mut Ui) {
+fn help_menu(ui: &mut Ui, commands: &Commands) {
+    if ui.button("About, and check this machine…").clicked() {
+        commands.send(Command::About);
+    }
+    ui.separator();
     widgets::padded(ui, |ui| {
-        ui.label(widgets::bold(ui, concat!("Framelight ", env!("CARGO_PKG_VERSION"))));
+        ui.label(widgets::bold(ui, "Keys"));
         egui::Grid::new("keys").spacing([20.0, 0.0]).show(ui, |ui| {
             for (keys, meaning) in KEYS {
                 ui.label(keys);

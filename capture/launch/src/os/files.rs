@@ -55,3 +55,19 @@ pub fn file_identity(path: &Path) -> io::Result<String> {
     let file = fs::metadata(path)?;
     Ok(format!("{:x}-{:x}-{:x}-{:x}", file.ino(), file.size(), file.mtime(), file.mtime_nsec()))
 }
+
+/// Whether the program would start in secure-execution mode, in which the Vulkan loader distrusts the environment.
+pub fn gains_privileges(program: &Path) -> bool {
+    let has_capabilities = rustix::fs::getxattr(program, "security.capability", &mut [0; 32]).is_ok();
+    has_capabilities && !geteuid().is_root()
+        || fs::metadata(program).is_ok_and(|file| {
+            file.mode() & libc::S_ISUID != 0 && file.uid() != geteuid().as_raw()
+                || file.mode() & libc::S_ISGID != 0 && file.gid() != rustix::process::getegid().as_raw()
+        })
+}
+
+/// Whether this folder is, or would be, on a file system that is mounted `noexec`.
+pub fn forbids_execution(folder: &Path) -> bool {
+    let system = folder.ancestors().find_map(|folder| rustix::fs::statvfs(folder).ok());
+    system.is_some_and(|system| system.f_flag.contains(rustix::fs::StatVfsMountFlags::NOEXEC))
+}

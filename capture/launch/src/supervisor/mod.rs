@@ -76,6 +76,7 @@ pub(crate) struct Supervisor {
     key_watchers: HashMap<Option<String>, KeyWatcher>,
     key_state: Option<crate::KeyState>,
     state: Option<State>,
+    obstacles_due: Option<Instant>,
 }
 
 impl Supervisor {
@@ -88,6 +89,7 @@ impl Supervisor {
         reporter: Reporter,
     ) -> Self {
         Self {
+            obstacles_due: server.as_ref().map(|_| Instant::now() + STALL),
             plan,
             record,
             server,
@@ -122,6 +124,7 @@ impl Supervisor {
             next_tick = Instant::now() + TICK;
             self.judge_endings();
             self.peers.values_mut().for_each(Peer::look_at_threads);
+            self.warn_of_obstacles();
             if self.advance().is_none() {
                 continue;
             }

@@ -135,6 +135,27 @@ impl Supervisor {
             }
             FromProgram::Missed { frame, message } => self.failed(frame, message),
             FromProgram::Notice(text) => self.notice(text),
+            FromProgram::UnclearGpu { matches, all } => self.note_unclear_gpu(matches, &all),
+        }
+    }
+
+    fn note_unclear_gpu(&mut self, matches: usize, all: &str) {
+        let wanted = self.plan.options.gpu.as_deref().unwrap_or_default();
+        let what = match matches {
+            0 => format!("no GPU matches {wanted:?}, so the program was offered none"),
+            _ => format!("{matches} GPUs match {wanted:?}, and the program picks among them"),
+        };
+        let text = format!("{what}. Choose one by its number or name, from {all}");
+        if self.record.unclear_gpu.replace((text.clone(), matches > 0)).is_none() {
+            self.notice(text);
+        }
+    }
+
+    /// A program that runs on unseen may do so for hours.
+    pub(super) fn warn_of_obstacles(&mut self) {
+        let is_due = self.obstacles_due.take_if(|due| *due < Instant::now()).is_some();
+        if let Some(obstacle) = self.record.obstacles.first().filter(|_| is_due && !self.record.used_vulkan) {
+            self.notice(format!("no use of Vulkan by {} has been seen. {obstacle}", self.record.program));
         }
     }
 

@@ -38,6 +38,12 @@ impl Preparation {
         };
         let (gpu, missing) =
             setup::start(creation(Handle::Instance)?, creation(Handle::Device)?, &capture.summary.system, options)?;
+        let (ran_on, replays_on) = (&capture.summary.system.gpu, &gpu.traits.name);
+        if ran_on != replays_on {
+            job.notice(&format!(
+                "the program ran on {ran_on} and the replay runs on {replays_on}, so pixels and times may differ"
+            ));
+        }
         let objects = Objects::new(&gpu, capture)?;
         let mut preparation =
             Self { capture: capture.clone(), gpu, objects, notices: Vec::new(), is_complete: false, loaded: 0 };

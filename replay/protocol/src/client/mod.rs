@@ -12,6 +12,8 @@ use std::process::Command;
 use std::sync::Arc;
 use std::sync::mpsc::TryRecvError;
 
+/// Tells a worker which GPU replays.
+pub const GPU_VARIABLE: &str = "FRAMELIGHT_GPU";
 /// Of the requests that bring a new worker to where the last one was. Their answers are not passed on.
 const REOPEN: u64 = 0;
 
@@ -39,6 +41,7 @@ struct Pending {
 pub struct Client {
     command: Command,
     wake: Wake,
+    is_quiet: bool,
     process: Option<Process>,
     last_ticket: u64,
     pending: Vec<Pending>,
@@ -63,6 +66,7 @@ impl Client {
         Self {
             command,
             wake: Arc::new(|| {}),
+            is_quiet: false,
             process: None,
             last_ticket: REOPEN,
             pending: Vec::new(),
@@ -78,6 +82,25 @@ impl Client {
     pub fn with_wake(mut self, wake: impl Fn() + Send + Sync + 'static) -> Self {
         self.wake = Arc::new(wake);
         self
+    }
+
+    /// Keeps what the worker prints off standard error.
+    pub fn quiet(mut self) -> Self {
+        self.is_quiet = true;
+        self
+    }
+
+    /// Chooses the GPU that replays; `None` leaves it to the environment. A new worker takes over, with the same
+    /// file and edits.
+    pub fn replay_on(&mut self, gpu: Option<&str>) {
+        let inherited = || std::env::var_os(GPU_VARIABLE).unwrap_or_default();
+        self.command.env(GPU_VARIABLE, gpu.map_or_else(inherited, Into::into));
+        let Some(process) = self.process.take() else { return };
+        std::thread::spawn(move || process.end());
+        self.running = None;
+        if !self.pending.is_empty() {
+            self.start();
+        }
     }
 
     /// Sends a request and waits for its answer. `watch` gets every other update meanwhile.
@@ -168,7 +191,7 @@ impl Client {
     }
 
     fn start(&mut self) {
-        match Process::start(&mut self.command, self.wake.clone()) {
+        match Process::start(&mut self.command, self.wake.clone(), self.is_quiet) {
             Ok(process) => {
                 // Edits that end every worker can still be reverted.
                 let reverts = self.pending.iter().any(|it| it.request == Request::Edit { edits: Vec::new() });

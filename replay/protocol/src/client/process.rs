@@ -27,7 +27,7 @@ pub(super) struct Process {
 }
 
 impl Process {
-    pub fn start(command: &mut Command, wake: Wake) -> io::Result<Self> {
+    pub fn start(command: &mut Command, wake: Wake, is_quiet: bool) -> io::Result<Self> {
         let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
         let (Some(mut stdin), Some(mut stdout), Some(stderr)) =
             (child.stdin.take(), child.stdout.take(), child.stderr.take())
@@ -46,7 +46,7 @@ impl Process {
             drop(read);
             wake();
         });
-        Ok(Self { child, outgoing, incoming, last_words: thread::spawn(move || pass_on(stderr)) })
+        Ok(Self { child, outgoing, incoming, last_words: thread::spawn(move || pass_on(stderr, is_quiet)) })
     }
 
     pub fn send(&self, message: ToWorker) {
@@ -72,11 +72,13 @@ impl Process {
 }
 
 /// Copies the worker's standard error to ours, and returns its last lines.
-fn pass_on(stderr: impl Read) -> String {
+fn pass_on(stderr: impl Read, is_quiet: bool) -> String {
     let mut last = VecDeque::new();
     for mut line in BufReader::new(stderr).split(b'\n').map_while(Result::ok) {
         line.push(b'\n');
-        let _ = io::stderr().write_all(&line);
+        if !is_quiet {
+            let _ = io::stderr().write_all(&line);
+        }
         if last.len() == LAST_LINES {
             last.pop_front();
         }

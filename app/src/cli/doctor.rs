@@ -1,0 +1,79 @@
+//! `framelight doctor`, and the report that `capture --report` writes.
+
+use super::{Status, console};
+use crate::doctor::{self, Audience, Probe, RunFacts, Subject};
+use anyhow::Context;
+use framelight_launch::{CaptureOptions, Destination, Launch, Streams};
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+#[derive(clap::Args)]
+#[command(after_help = "The exit status is 1 when something keeps capture from working, and 0 with warnings alone.")]
+pub struct Arguments {
+    /// Print one JSON value
+    #[arg(long)]
+    json: bool,
+    /// Leave out every name and path, for when the work may not be shared
+    #[arg(long)]
+    anonymous: bool,
+    /// The GPU that has to work, or with a capture, that is to replay it: its number, name or a part of that
+    #[arg(long, value_name = "GPU")]
+    gpu: Option<String>,
+    /// How long each step may take before it counts as hung
+    #[arg(long, value_name = "SECONDS", default_value_t = doctor::TIME_LIMIT.as_secs())]
+    #[arg(value_parser = clap::value_parser!(u64).range(1..=3600))]
+    time_limit: u64,
+    /// A capture, or a program with its arguments (after --), to ask about as well; neither is run
+    #[arg(value_name = "FILE.flcap | PROGRAM")]
+    subject: Vec<OsString>,
+}
+
+pub fn run(arguments: Arguments) -> anyhow::Result<Status> {
+    let mut words = arguments.subject.into_iter();
+    let subject = match words.next().map(PathBuf::from) {
+        Some(path) if is_capture(&path) => {
+            Subject { capture: Some(path), replay_gpu: arguments.gpu, ..Subject::default() }
+        }
+        program => {
+            let launch = program.map(|program| Launch {
+                program,
+                arguments: words.collect(),
+                folder: None,
+                environment: Vec::new(),
+                layer: None,
+                capture: CaptureOptions::default(),
+                key: None,
+                destination: Destination::Folder(PathBuf::new()),
+                streams: Streams::Inherited,
+            });
+            Subject { launch, program_gpu: arguments.gpu, ..Subject::default() }
+        }
+    };
+    let report = doctor::examine(&probe(Duration::from_secs(arguments.time_limit))?, &subject);
+    let audience = if arguments.anonymous { Audience::Anyone } else { Audience::Owner };
+    console::answer(if arguments.json { format!("{:#}", report.json(audience)) } else { report.text(audience) })?;
+    Ok(if report.works() { Status::Done } else { Status::Failed })
+}
+
+/// Writes what the GUI's "Copy report" gives.
+pub fn write_report(path: &Path, launch: &Launch, run: &RunFacts) -> anyhow::Result<()> {
+    let subject =
+        Subject { launch: Some(launch.clone()), program_gpu: launch.capture.gpu.clone(), ..Subject::default() };
+    let report = doctor::examine(&probe(doctor::TIME_LIMIT)?, &subject);
+    let text = format!("{}\n\n{}\n", run.text(&launch.capture), report.text(Audience::Anyone));
+    std::fs::write(path, text).with_context(|| format!("cannot write the report to {}", path.display()))
+}
+
+fn probe(limit: Duration) -> anyhow::Result<Probe> {
+    Ok(Probe { executable: std::env::current_exe().context("cannot find Framelight's own executable")?, limit })
+}
+
+fn is_capture(path: &Path) -> bool {
+    let is_data = path.is_file() && !framelight_launch::is_executable(path);
+    let mut start = [0; 6];
+    let has_signature = is_data
+        && std::fs::File::open(path).and_then(|mut file| std::io::Read::read_exact(&mut file, &mut start)).is_ok()
+        && start == *b"\x89FLCAP";
+    has_signature || path.extension().is_some_and(|extension| extension == "flcap")
+}
