@@ -16,6 +16,7 @@ mod debugged_stages;
 mod descriptor_buffers;
 mod descriptor_heaps;
 mod diff;
+mod doctor;
 mod edits;
 mod explain;
 mod features;

@@ -63,6 +63,23 @@ pub fn driver_variables() -> [(&'static str, OsString); 2] {
     variables_for(named.unwrap_or_else(system_lavapipe))
 }
 
+/// A value for `VK_DRIVER_FILES` that makes two identical GPUs of the driver, with a copy of it in `folder`.
+pub fn two_gpus(folder: &Path) -> String {
+    let [(_, first), _] = driver_variables();
+    let first = PathBuf::from(first);
+    let mut manifest: serde_json::Value = serde_json::from_slice(&fs::read(&first).unwrap()).unwrap();
+    let named = manifest["ICD"]["library_path"].as_str().unwrap();
+    let system = format!("/usr/lib/{}-linux-gnu", env::consts::ARCH);
+    let places = env::var_os("LD_LIBRARY_PATH").unwrap_or_default();
+    let places = first.parent().map(Into::into).into_iter().chain(env::split_paths(&places)).chain([system.into()]);
+    let library = places.map(|place: PathBuf| place.join(named)).find(|path| path.exists()).unwrap();
+    // Newer loaders take one library only once.
+    fs::copy(library, folder.join("twin.so")).unwrap();
+    manifest["ICD"]["library_path"] = "./twin.so".into();
+    fs::write(folder.join("twin.json"), manifest.to_string()).unwrap();
+    format!("{}:{}", first.display(), folder.join("twin.json").display())
+}
+
 fn variables_for(driver: OsString) -> [(&'static str, OsString); 2] {
     [("VK_DRIVER_FILES", driver.clone()), ("VK_ICD_FILENAMES", driver)]
 }

@@ -5,6 +5,7 @@ mod conditions;
 mod costs;
 mod debugger;
 mod diff;
+mod doctor;
 mod draws;
 mod editing;
 mod explain;

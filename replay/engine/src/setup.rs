@@ -137,8 +137,8 @@ impl Plan {
         let chosen = gpus::chosen(&all, wanted);
         if chosen.is_empty() {
             return Err(Error::NoGpu(format!(
-                "no GPU matches {wanted:?}, which was chosen for the replay. Choose one by its number or name, from {} \
-                 (with --gpu, {GPU_VARIABLE}, or File > Replay on)",
+                "no GPU matches {wanted:?}, which was chosen for the replay. With --gpu, {GPU_VARIABLE} or \
+                 File > Replay on, choose one by its number or name, from {}",
                 gpus::listed(&all)
             )));
         }
