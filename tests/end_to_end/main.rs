@@ -38,6 +38,8 @@ mod random_stacks;
 mod rays;
 mod replay;
 mod sources;
+mod stacks;
+mod symbols;
 mod timing;
 mod triggers;
 mod validation;

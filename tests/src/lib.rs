@@ -2,9 +2,11 @@
 //! Internal to Framelight. Everything here panics on failure, so a missing tool fails a test.
 
 mod os;
+mod programs;
 mod running;
 
 pub use os::{Display, Signal, is_running, run_unprivileged};
+pub use programs::{compile, line_marked};
 pub use running::{Finished, Running};
 
 use std::ffi::OsString;

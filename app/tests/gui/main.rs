@@ -13,6 +13,7 @@ mod history;
 mod image;
 mod mesh;
 mod shaders;
+mod stacks;
 mod validation;
 
 use egui::{Key, Modifiers, Role};

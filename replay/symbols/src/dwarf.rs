@@ -42,6 +42,10 @@ impl Dwarf {
             DwarfPackage::load(|id| section(id.dwo_name()), section(None).ok()?).ok()
         });
         files.extend(packed);
+        // The context passes over units that it cannot read, as if their code had been built without `-g`.
+        if let Ok(Some(first)) = dwarf.units().next() {
+            dwarf.unit(first).map_err(|error| damaged(error.to_string()))?;
+        }
         let context = Context::from_dwarf(dwarf).map_err(|error| damaged(error.to_string()))?;
         Ok(Self { files, context, package, lost: Vec::new() })
     }

@@ -17,8 +17,8 @@ pub struct Arguments {
     #[arg(long, value_name = "N", default_value_t = 0)]
     up: usize,
     /// Pass over a wrapper: a function, a class or namespace, or the name of a file or a library; may be repeated
-    #[arg(long, value_name = "NAME")]
-    skip: Vec<String>,
+    #[arg(long = "wrapper", value_name = "NAME")]
+    wrappers: Vec<String>,
     /// Count every call, and not only draws, dispatches, clears and copies
     #[arg(long)]
     all: bool,
@@ -45,7 +45,7 @@ pub fn run(arguments: &Arguments, capture: &mut OpenCapture, format: Format) -> 
     let timeline = request.and_then(|request| {
         capture.ask::<Timeline>(request).map_err(|error| notes.push(format!("There are no times: {error}"))).ok()
     });
-    let grouping = Grouping { up: arguments.up, wrappers: arguments.skip.clone(), has_all_calls: arguments.all };
+    let grouping = Grouping { up: arguments.up, wrappers: arguments.wrappers.clone(), has_all_calls: arguments.all };
     let sites = grouping.sites(&stacks, &events, timeline.as_ref());
     for reason in sites.iter().filter_map(|site| site.frame.as_ref()?.missing.as_ref()) {
         if !notes.contains(reason) {
@@ -86,7 +86,7 @@ fn to_text(sites: &[Site], timeline: Option<&Timeline>, notes: &[String]) -> Str
         format!("Times are in µs: sums of the events' medians over {samples} replays on {gpu}.")
     }));
     lines.push(
-        "If these are a wrapper's lines, add `--up 1`, or `--skip NAME` with its function, class or file.".into(),
+        "If these are a wrapper's lines, add `--up 1`, or `--wrapper NAME` with its function, class or file.".into(),
     );
     notes.iter().for_each(|note| stack::push_note(&mut lines, note));
     lines.join("\n")

@@ -73,7 +73,12 @@ pub fn push_text(lines: &mut Vec<String>, heading: &str, stack: &CallStack) {
             push_source(lines, frame);
         }
     }
-    stack.missing.iter().chain(&stack.notes).for_each(|note| push_note(lines, note));
+    for note in stack.missing.iter().chain(&stack.notes) {
+        // `symbols` has the details of the others.
+        let is_of_top = stack.top().is_some_and(|top| top.missing.as_ref() == Some(note));
+        lines.push(String::new());
+        push_note(lines, if is_of_top { note } else { note.lines().next().unwrap_or_default() });
+    }
 }
 
 pub fn push_note(lines: &mut Vec<String>, note: &str) {

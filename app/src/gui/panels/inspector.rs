@@ -102,12 +102,16 @@ fn show_uniforms(ui: &mut Ui, tree: &mut Tree<'_>, inspection: &Inspection) {
     }
 }
 
-fn show_call_site(ui: &mut Ui, page: &mut Page, document: &Document) {
+fn show_call_site(ui: &mut Ui, page: &mut Page, document: &Document, commands: &Commands) {
     let Some(frame) = document.selected_stack().and_then(|of| document.stack(of)?.top()) else { return };
     ui.horizontal(|ui| {
         ui.style_mut().wrap_mode = Some(egui::TextWrapMode::Truncate);
         ui.weak("Called from");
-        if ui.link(super::stack::in_brief(frame)).clicked() {
+        let link = ui.link(super::stack::in_brief(frame));
+        let link = link.on_hover_text("Show the call stack. A double click opens the line in your editor.");
+        if link.double_clicked() {
+            super::stack::open(frame, commands);
+        } else if link.clicked() {
             *page = Page::Stack;
         }
     });
@@ -132,7 +136,7 @@ fn show_title(ui: &mut Ui, inspection: &Inspection, page: &mut Page, document: &
     if !inspection.labels.is_empty() {
         ui.add(Label::new(RichText::new(inspection.labels.join("  ›  ")).weak()).truncate());
     }
-    show_call_site(ui, page, document);
+    show_call_site(ui, page, document, commands);
     super::crash::show_progress(ui, inspection, document);
     super::validation::show_of_event(ui, inspection.at, document, commands);
     for shader in inspection.shaders.iter().take(MOST_SHADERS).filter_map(|&id| document.shader(id)) {

@@ -11,6 +11,7 @@ use egui::{Align2, Rect, Response, Ui, pos2, vec2};
 use framelight_protocol::{FrameStacks, Request};
 use std::sync::Arc;
 
+const ARROW_WIDTH: f32 = 24.0;
 const COUNT_WIDTH: f32 = 48.0;
 const TIME_WIDTH: f32 = 62.0;
 
@@ -110,8 +111,11 @@ fn show_sites(
         let (site, is_open) = (&sites[position], open == Some(position));
         let response = show_site(ui, site, is_open, !is_open && holds(site, document.selection.event), dearest);
         if response.clicked() {
-            *unfolded = (!is_open).then_some(site.events[0]);
-            if !holds(site, document.selection.event) {
+            let is_on_arrow =
+                response.interact_pointer_pos().is_some_and(|at| at.x < response.rect.left() + ARROW_WIDTH);
+            if is_on_arrow || holds(site, document.selection.event) {
+                *unfolded = (!is_open).then_some(site.events[0]);
+            } else {
                 commands.go(Navigation::Event(site.events[0]));
             }
         }
@@ -137,7 +141,7 @@ fn show_site(ui: &mut Ui, site: &Site, is_open: bool, is_selected: bool, dearest
     let chevron = if is_open { Icon::ChevronDown } else { Icon::ChevronRight };
     widgets::paint_icon(painter, rect.left_center() + vec2(13.0, 0.0), chevron, colors.weak);
     let right = rect.right() - sizes().margin;
-    let room = Rect::from_x_y_ranges(rect.left() + 24.0..=right - TIME_WIDTH - COUNT_WIDTH, rect.y_range());
+    let room = Rect::from_x_y_ranges(rect.left() + ARROW_WIDTH..=right - TIME_WIDTH - COUNT_WIDTH, rect.y_range());
     match &site.frame {
         Some(frame) => stack::paint_frame(ui, room, frame),
         None => _ = widgets::paint_text(painter, room, &title, theme::text_font(), colors.weak),

@@ -6,6 +6,9 @@ use std::ops::Range;
 
 /// No system has smaller pages.
 const PAGE: u64 = 4096;
+/// With no limit on its size, the main thread's stack is said to reach down to the heap, which then grows into that
+/// range with fibers' stacks. Linux keeps this much free below its top.
+const SURELY_STACK: u64 = 128 << 20;
 
 /// The address of this place, the stack pointer, and the registers that unwinding starts from.
 #[inline(always)]
@@ -42,7 +45,8 @@ pub fn thread_stack() -> Range<u64> {
             libc::pthread_attr_destroy(attributes.as_mut_ptr());
         }
     }
-    start as u64..start as u64 + size as u64
+    let end = start as u64 + size as u64;
+    end - (size as u64).min(SURELY_STACK)..end
 }
 
 /// Serves one unwinding, on the thread that made it.

@@ -4,9 +4,13 @@ use super::names::Resolver;
 use framelight_protocol::StackFrame;
 use framelight_state::stacks::{Frame, Module, Place, Stack, Table};
 
-const NO_MODULE: &str = "This code is in no ELF file: it is a Windows module under Wine, or was made by a JIT compiler, \
-    so it has no name and its callers may be missing. Debug labels (vkCmdBeginDebugUtilsLabelEXT, or Direct3D's \
-    markers) show which part of such a program made a call.";
+const NO_MODULE: &str = "This code is in no ELF file: a JIT compiler made it, or it is a Windows module's. So it has no \
+    name, and its callers may be missing. Debug labels (vkCmdBeginDebugUtilsLabelEXT) show which part of such a \
+    program made a call.";
+const UNDER_WINE: &str = "The call came from Windows code under Wine, whose stacks Framelight cannot follow. Debug \
+    labels, and the markers that the Direct3D translation passes on as labels, show which part of the program made it.";
+/// Every call from Windows code enters through it.
+const WINES_GATE: &[u8] = b"/ntdll.so";
 /// Parts of the file names of the loader and of layers, in lower case.
 const GO_BETWEENS: [&str; 9] = [
     "libvulkan.so",
@@ -56,7 +60,8 @@ pub(super) fn named(frame: Frame, table: &Table, resolver: &mut Resolver) -> Vec
     if resolved.places.is_empty() {
         resolved.places.push(Place::default());
     }
-    let (count, reason) = (resolved.places.len(), resolved.lack.map(|lack| lack.to_string()));
+    let (count, lack) = (resolved.places.len(), resolved.lack.map(|lack| lack.to_string()));
+    let reason = if module.path.ends_with(WINES_GATE) { Some(UNDER_WINE.into()) } else { lack };
     let frames = resolved.places.into_iter().enumerate().map(|(index, place)| StackFrame {
         module: Some(String::from_utf8_lossy(&module.path).into()),
         is_inlined: index + 1 < count,
@@ -68,6 +73,11 @@ pub(super) fn named(frame: Frame, table: &Table, resolver: &mut Resolver) -> Vec
         ..bare.clone()
     });
     frames.collect()
+}
+
+/// Whether the frame's own reason tells why nothing may follow it.
+pub(super) fn explains_the_end(frame: Frame, table: &Table) -> bool {
+    module_of(frame, table).is_none_or(|module| module.path.ends_with(WINES_GATE))
 }
 
 fn is_binding(Place { function, file, .. }: &Place) -> bool {

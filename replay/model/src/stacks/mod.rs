@@ -71,8 +71,9 @@ impl Capture {
         });
         match stack.end {
             End::TooDeep => notes.push(format!("Only the innermost {DEEPEST} calls were recorded.")),
-            // Code outside any module has its own note.
-            End::Lost if own.last().is_some_and(|frame| frame.module.is_some()) => notes.push(LOST.into()),
+            End::Lost if own.last().is_some_and(|last| !frames::explains_the_end(*last, &stacks.table)) => {
+                notes.push(LOST.into());
+            }
             End::Lost | End::Whole => {}
         }
         let focus = frames.iter().position(|frame| !frame.is_binding).unwrap_or(0);

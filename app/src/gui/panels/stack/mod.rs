@@ -1,4 +1,4 @@
-//! A call stack within another panel: the source of one frame, the list of all, and why anything is missing.
+//! A call stack within another panel: its frames, the source of one, and why anything is missing.
 
 mod settings;
 
@@ -14,6 +14,8 @@ use framelight_protocol::{CallStack, Excerpt, StackFrame, StackOf};
 
 const CODE_ROW: f32 = 17.0;
 const GUTTER: f32 = 44.0;
+/// A view that is lower shows only two lines on either side, to leave room for the frames.
+const ROOM_FOR_ALL_LINES: f32 = 320.0;
 
 pub fn show(ui: &mut Ui, of: StackOf, document: &Document, commands: &Commands) {
     let Some(query) = document.stack_query(of) else { return ui.request_repaint() };
@@ -43,18 +45,17 @@ pub fn show(ui: &mut Ui, of: StackOf, document: &Document, commands: &Commands) 
             }
         });
         ui.spacing_mut().item_spacing.y = 0.0;
-        show_chosen(ui, frame, commands);
         if !stack.via.is_empty() {
             let text = RichText::new(format!("Through {}", stack.via.join(", "))).small().weak();
             widgets::padded(ui, |ui| ui.add(Label::new(text).truncate()));
         }
         for (depth, frame) in stack.frames.iter().enumerate() {
-            let row = show_frame(ui, frame, depth == chosen);
-            if row.double_clicked() {
-                open(frame, commands);
-            } else if row.clicked() {
+            if show_frame(ui, frame, depth == chosen).clicked() {
                 ui.data_mut(|data| data.insert_temp(memory, identity(frame)));
                 ui.request_repaint();
+            }
+            if depth == chosen {
+                show_chosen(ui, frame, commands);
             }
         }
         for note in stack.notes.iter().filter(|note| Some(*note) != frame.missing.as_ref()) {
@@ -68,7 +69,7 @@ pub fn in_brief(frame: &StackFrame) -> String {
     frame.place().map_or_else(|| frame.title(), |place| format!("{} · {place}", frame.title()))
 }
 
-fn open(frame: &StackFrame, commands: &Commands) {
+pub fn open(frame: &StackFrame, commands: &Commands) {
     if let Some((source, line)) = frame.source.as_ref().zip(frame.line) {
         commands.send(Command::OpenInEditor { path: source.path.clone().into(), line });
     }
@@ -89,7 +90,10 @@ fn show_chosen(ui: &mut Ui, frame: &StackFrame, commands: &Commands) {
 }
 
 fn show_source(ui: &mut Ui, source: &Excerpt, own: u32) -> Response {
-    let (colors, code) = (colors(ui), highlight::Source::new(&(without_common_indent(&source.lines) + "\n")));
+    let around = if ui.clip_rect().height() < ROOM_FOR_ALL_LINES { 2 } else { u32::MAX };
+    let first_line = source.first_line.max(own.saturating_sub(around));
+    let lines = (source.first_line..).zip(&source.lines).filter(|(number, _)| number.abs_diff(own) <= around);
+    let (colors, code) = (colors(ui), highlight::Source::new(&without_common_indent(lines.map(|it| it.1))));
     let galleys: Vec<_> = (0..code.lines().len()).map(|at| ui.painter().layout_job(code.layout(at, colors))).collect();
     let width =
         galleys.iter().map(|it| it.size().x + GUTTER + 2.0 * sizes().margin).fold(ui.available_width(), f32::max);
@@ -97,7 +101,7 @@ fn show_source(ui: &mut Ui, source: &Excerpt, own: u32) -> Response {
         let (rect, response) = ui.allocate_exact_size(vec2(width, galleys.len() as f32 * CODE_ROW + 8.0), Sense::CLICK);
         ui.painter().rect_filled(rect, 0, colors.sunken);
         for (index, galley) in galleys.into_iter().enumerate() {
-            let number = source.first_line + index as u32;
+            let number = first_line + index as u32;
             let row = Rect::from_min_size(rect.min + vec2(0.0, 4.0 + index as f32 * CODE_ROW), vec2(width, CODE_ROW));
             if number == own {
                 ui.painter().rect_filled(row, 0, colors.marker.gamma_multiply(0.18));
@@ -114,10 +118,10 @@ fn show_source(ui: &mut Ui, source: &Excerpt, own: u32) -> Response {
         .on_hover_text(source.path.to_string_lossy())
 }
 
-fn without_common_indent(lines: &[String]) -> String {
-    let lines: Vec<String> = lines.iter().map(|line| line.replace('\t', "    ")).collect();
+fn without_common_indent<'a>(lines: impl Iterator<Item = &'a String>) -> String {
+    let lines: Vec<String> = lines.map(|line| line.replace('\t', "    ")).collect();
     let indent = lines.iter().filter_map(|line| line.find(|it| it != ' ')).min().unwrap_or(0);
-    lines.iter().map(|line| line.get(indent..).unwrap_or_default()).collect::<Vec<_>>().join("\n")
+    lines.iter().map(|line| line.get(indent..).unwrap_or_default().to_owned() + "\n").collect()
 }
 
 fn show_frame(ui: &mut Ui, frame: &StackFrame, is_chosen: bool) -> Response {

@@ -8,7 +8,7 @@ use crate::gui::widgets::{self, Icon};
 use egui::Ui;
 use std::path::Path;
 
-const SAVE: &str = "Save names into the capture";
+const WHY_SAVE: &str = "Write the stacks' names into the capture, so that it shows them without the program's files";
 
 #[derive(Clone, Default)]
 struct Form {
@@ -27,10 +27,7 @@ pub fn show_tools(ui: &mut Ui, document: &Document, commands: &Commands, first: 
         first(ui);
         if document.stacks.is_saving() {
             widgets::spinner(ui);
-        } else if widgets::icon_button(ui, Icon::Save, SAVE)
-            .on_hover_text("They then show without the program's files, for whoever is sent it.")
-            .clicked()
-        {
+        } else if widgets::button(ui, Icon::Save, "Save names").on_hover_text(WHY_SAVE).clicked() {
             commands.send(Command::SaveNames);
         }
         if widgets::icon_toggle(ui, Icon::FolderSearch, "Symbols, source and editor", form.is_some()).clicked() {
