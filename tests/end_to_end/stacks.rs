@@ -53,7 +53,7 @@ fn commands_labels_submits_and_objects_lead_to_their_lines() {
     let first = fill(&bench, 0, "");
     expect_from(&first, &["fill_inlined", "exported", "main"]);
     let stack = first["stack"].as_array().unwrap();
-    assert_eq!(column(&stack[..3], "inlined"), [true, false, false]);
+    assert_eq!(column(stack, "inlined"), [true, false, false]);
     assert_eq!(stack[0]["file"], bench.path("source/callers.c").to_str().unwrap());
     assert_eq!(stack[0]["source"], "    FILL(commands, buffer);");
     assert_eq!((&stack[1]["line"], &first["stack_notes"]), (&json!(line_marked("inlined")), &json!([])));
@@ -149,4 +149,7 @@ fn rust_has_its_paths_and_stacks_that_were_off_say_so() {
     assert!(site["function"].as_str().unwrap().starts_with("scenes::"), "{site}");
     let source = fs::read_to_string(site["file"].as_str().unwrap()).unwrap();
     assert!(source.lines().nth(site["line"].as_u64().unwrap() as usize - 1).unwrap().contains("cmd_draw("), "{site}");
+    let draw = bench.ask(&format!("inspect --event {}", site["events"][0]));
+    let outermost = draw["stack"].as_array().unwrap().last().unwrap();
+    assert_eq!((&outermost["function"], &draw["stack_notes"]), (&json!("scenes::main"), &json!([])));
 }

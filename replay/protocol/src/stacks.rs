@@ -15,7 +15,7 @@ pub enum StackOf {
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct CallStack {
-    /// Innermost first.
+    /// Innermost first, and as far as the function that the program or the thread starts with.
     pub frames: Vec<StackFrame>,
     /// The loader and the layers that the call went through after the first frame, innermost first.
     pub via: Vec<String>,

@@ -2,7 +2,7 @@
 
 use super::names::Resolver;
 use framelight_protocol::StackFrame;
-use framelight_state::stacks::{Frame, Module, Place, Stack, Table};
+use framelight_state::stacks::{End, Frame, Module, Place, Stack, Table};
 
 const NO_MODULE: &str = "This code is in no ELF file: a JIT compiler made it, or it is a Windows module's. So it has no \
     name, and its callers may be missing. Debug labels (vkCmdBeginDebugUtilsLabelEXT) show which part of such a \
@@ -26,28 +26,67 @@ const GO_BETWEENS: [&str; 9] = [
 /// Parts of the paths of bindings' and standard libraries' source.
 const BINDING_FILES: [&str; 7] =
     ["/rustc/", "/rustlib/src/", "/usr/include/", "/include/c++/", "/include/vulkan/", "/ash-0.", "/vulkanalia-0."];
-const BINDING_NAMESPACES: [&str; 6] =
-    ["ash::", "vulkanalia::", "vk::CommandBuffer::", "vk::raii::", "std::", "core::ops::"];
+const BINDING_NAMESPACES: [&str; 8] = [
+    "ash::",
+    "vulkanalia::",
+    "vk::CommandBuffer::",
+    "vk::raii::",
+    "std::",
+    "core::ops::",
+    "core::panic::",
+    "alloc::boxed::",
+];
+const RUNTIME_LIBRARIES: [&str; 5] = ["libc.so", "libpthread.so", "libstdc++.so", "libc++.so", "ld-linux"];
+/// For when the C library is linked in statically.
+const START_UP_FUNCTIONS: [&str; 3] = ["_start", "__libc_start_main", "__libc_start_call_main"];
+
+/// The part of a stack that is worth showing.
+pub(super) struct Trimmed<'a> {
+    /// The names of the loader and the layers at its top.
+    pub via: Vec<String>,
+    /// Without those, and without the C library's start of the process or the thread.
+    pub frames: &'a [Frame],
+    pub end: End,
+}
 
 pub(super) fn module_of(frame: Frame, table: &Table) -> Option<&Module> {
     table.modules.get(frame.module? as usize)
 }
 
-/// The names of the loader and the layers at a stack's top, and the frames after them. A stack that has only theirs
-/// keeps them.
-pub(super) fn split<'a>(stack: &'a Stack, table: &Table) -> (Vec<String>, &'a [Frame]) {
-    let go_between = |frame: &Frame| {
+/// A stack that would have nothing left keeps its frames.
+pub(super) fn trimmed<'a>(stack: &'a Stack, table: &Table) -> Trimmed<'a> {
+    let name_of = |frame: &Frame| {
         let name = module_of(*frame, table)?.path.rsplit(|byte| *byte == b'/').next()?;
-        let name = String::from_utf8_lossy(name).into_owned();
-        GO_BETWEENS.iter().any(|part| name.to_lowercase().contains(part)).then_some(name)
+        Some(String::from_utf8_lossy(name).into_owned())
     };
-    let mut via: Vec<String> = stack.frames.iter().map_while(go_between).collect();
-    if via.len() == stack.frames.len() {
+    let is_go_between = |name: &String| GO_BETWEENS.iter().any(|part| name.to_lowercase().contains(part));
+    let is_in_runtime = |frame: &Frame| name_of(frame).is_some_and(|name| is_runtime(&name));
+    let mut frames = &stack.frames[..];
+    if let [.., library, _start] = frames
+        && stack.end == End::Whole
+        && is_in_runtime(library)
+    {
+        frames = &frames[..frames.len() - 1];
+    }
+    frames = &frames[..frames.iter().rposition(|frame| !is_in_runtime(frame)).map_or(frames.len(), |last| last + 1)];
+    let end = if frames.len() < stack.frames.len() && stack.end == End::Lost { End::Whole } else { stack.end };
+    let mut via: Vec<String> = frames.iter().map_while(|frame| name_of(frame).filter(is_go_between)).collect();
+    if via.len() == frames.len() {
         via.clear();
     }
-    let own = &stack.frames[via.len()..];
+    frames = &frames[via.len()..];
     via.dedup();
-    (via, own)
+    Trimmed { via, frames, end }
+}
+
+/// How many of these frames come before a language's own start of the program or the thread.
+pub(super) fn count_before_start_up(frames: &[&StackFrame]) -> usize {
+    let is_start_up = |at: usize| match frames[at].function.as_deref() {
+        // Rust's compiler makes this one.
+        Some("main") => frames[at].line.is_none() && frames[..at].last().is_some_and(|inner| inner.is_binding),
+        name => frames[at].is_binding || name.is_some_and(|name| START_UP_FUNCTIONS.contains(&name)),
+    };
+    (0..frames.len()).rfind(|at| !is_start_up(*at)).map_or(frames.len(), |last| last + 1)
 }
 
 /// One for each function that was inlined there, and then one for the function that holds them.
@@ -86,8 +125,6 @@ fn is_binding(Place { function, file, .. }: &Place) -> bool {
         || file.as_ref().is_some_and(|file| BINDING_FILES.iter().any(|part| file.contains(part)))
 }
 
-/// Every stack ends with such frames, and nobody misses their lines.
-pub(super) fn is_start_up(frame: &StackFrame) -> bool {
-    let is_runtime = |name: &str| ["libc.so", "libstdc++.so", "ld-linux"].iter().any(|start| name.starts_with(start));
-    frame.function.as_deref() == Some("_start") || frame.module_name().is_some_and(is_runtime)
+pub(super) fn is_runtime(module_name: &str) -> bool {
+    RUNTIME_LIBRARIES.iter().any(|start| module_name.starts_with(start))
 }

@@ -56,20 +56,22 @@ impl Capture {
         let Some(stack) = stacks.table.get(id).filter(|stack| !stack.frames.is_empty()) else {
             return missing(NOT_RECORDED);
         };
-        let (via, own) = frames::split(stack, &stacks.table);
+        let frames::Trimmed { via, frames: own, end } = frames::trimmed(stack, &stacks.table);
         let (mut frames, mut notes, paths) = (Vec::new(), Vec::new(), self.source_paths());
+        let mut modules = Vec::new();
         self.with_resolver(|resolver| {
             for frame in own {
-                let module = frames::module_of(*frame, &stacks.table);
-                for mut named in frames::named(*frame, &stacks.table, resolver) {
-                    let is_news = |reason: &String| !notes.contains(reason) && !frames::is_start_up(&named);
-                    notes.extend(named.missing.clone().filter(is_news));
-                    excerpt::add(&mut named, module, &paths);
-                    frames.push(named);
-                }
+                frames.extend(frames::named(*frame, &stacks.table, resolver));
+                modules.resize(frames.len(), frames::module_of(*frame, &stacks.table));
             }
         });
-        match stack.end {
+        frames.truncate(frames::count_before_start_up(&Vec::from_iter(&frames)));
+        for (frame, module) in frames.iter_mut().zip(modules) {
+            let is_missed = !frame.is_binding && !frame.module_name().is_some_and(frames::is_runtime);
+            notes.extend(frame.missing.clone().filter(|reason| is_missed && !notes.contains(reason)));
+            excerpt::add(frame, module, &paths);
+        }
+        match end {
             End::TooDeep => notes.push(format!("Only the innermost {DEEPEST} calls were recorded.")),
             End::Lost if own.last().is_some_and(|last| !frames::explains_the_end(*last, &stacks.table)) => {
                 notes.push(LOST.into());
@@ -90,7 +92,8 @@ impl Capture {
                 let id = event.call.map_or(0, |call| stack_of_call(stacks, call));
                 let position = *shared.entry(id).or_insert_with(|| {
                     job.progress("Finding names", number as f32 / frame.events.len() as f32);
-                    let own = stacks.table.get(id).map_or(&[][..], |stack| frames::split(stack, &stacks.table).1);
+                    let own =
+                        stacks.table.get(id).map_or(&[][..], |stack| frames::trimmed(stack, &stacks.table).frames);
                     let frames = own.iter().flat_map(|frame| {
                         let range = positions.entry(*frame).or_insert_with(|| {
                             let start = answer.frames.len() as u32;
@@ -99,7 +102,10 @@ impl Capture {
                         });
                         range.clone()
                     });
-                    answer.stacks.push(SharedStack { frames: frames.collect(), events: Vec::new() });
+                    let mut frames: Vec<u32> = frames.collect();
+                    let named: Vec<_> = frames.iter().map(|at| &answer.frames[*at as usize]).collect();
+                    frames.truncate(frames::count_before_start_up(&named));
+                    answer.stacks.push(SharedStack { frames, events: Vec::new() });
                     answer.stacks.len() - 1
                 });
                 answer.stacks[position].events.push(number as u32);

@@ -48,7 +48,7 @@ impl Capture {
     fn all_names(&self, job: &dyn Job) -> Result<(Vec<ModuleNames>, Names), Error> {
         let table = &self.stacks()?.ok_or_else(|| Error::Unsupported(WERE_OFF.into()))?.table;
         let mut addresses: BTreeMap<u32, BTreeSet<u64>> = BTreeMap::new();
-        for frame in table.stacks.iter().flat_map(|stack| frames::split(stack, table).1) {
+        for frame in table.stacks.iter().flat_map(|stack| frames::trimmed(stack, table).frames) {
             frame.module.into_iter().for_each(|module| _ = addresses.entry(module).or_default().insert(frame.address));
         }
         let (mut modules, mut names) = (Vec::new(), Names::new());
@@ -66,7 +66,9 @@ impl Capture {
                     counts.named += u64::from(first.function.is_some());
                     counts.with_lines += u64::from(first.line.is_some());
                     counts.saved += u64::from(resolver.saved.contains_key(&(number, address)));
-                    lack = lack.or(resolved.lack.filter(|_| first.function.as_deref() != Some("_start")));
+                    // Rust's compiler makes a `main` without lines.
+                    let is_missed = first.function.as_deref() != Some("main") || addresses.len() == 1;
+                    lack = lack.or(resolved.lack.filter(|_| is_missed));
                     names.extend((!resolved.places.is_empty()).then_some(((number, address), resolved.places)));
                 }
                 modules.push(ModuleNames {
