@@ -1,7 +1,7 @@
-//! `framelight doctor`, and the report that `capture --report` writes.
+//! `framelight doctor`.
 
 use super::{Status, console};
-use crate::doctor::{self, Audience, Probe, RunFacts, Subject};
+use crate::doctor::{self, Audience, Probe, Subject};
 use anyhow::Context;
 use framelight_launch::{CaptureOptions, Destination, Launch, Streams};
 use std::ffi::OsString;
@@ -56,13 +56,12 @@ pub fn run(arguments: Arguments) -> anyhow::Result<Status> {
     Ok(if report.works() { Status::Done } else { Status::Failed })
 }
 
-/// Writes what the GUI's "Copy report" gives.
-pub fn write_report(path: &Path, launch: &Launch, run: &RunFacts) -> anyhow::Result<()> {
+/// The doctor's part of a report with no names.
+pub fn anonymous_text(launch: &Launch) -> String {
     let subject =
         Subject { launch: Some(launch.clone()), program_gpu: launch.capture.gpu.clone(), ..Subject::default() };
-    let report = doctor::examine(&probe(doctor::TIME_LIMIT)?, &subject);
-    let text = format!("{}\n\n{}\n", run.text(&launch.capture), report.text(Audience::Anyone));
-    std::fs::write(path, text).with_context(|| format!("cannot write the report to {}", path.display()))
+    let text = probe(doctor::TIME_LIMIT).map(|probe| doctor::examine(&probe, &subject).text(Audience::Anyone));
+    text.unwrap_or_else(|error| format!("The doctor did not run: {error}."))
 }
 
 fn probe(limit: Duration) -> anyhow::Result<Probe> {

@@ -4,6 +4,7 @@ use super::console::say;
 use crate::doctor::RunFacts;
 use framelight_launch::{Event, Launch, Place, State};
 use std::path::PathBuf;
+use std::sync::{Arc, OnceLock};
 use std::thread::{self, JoinHandle};
 
 pub struct Stalls {
@@ -15,11 +16,13 @@ pub struct Stalls {
     told: Option<Vec<(u32, &'static str, Place)>>,
     /// The doctor takes a while, and the program's events go on.
     writer: Option<JoinHandle<()>>,
+    doctors_text: Arc<OnceLock<String>>,
 }
 
 impl Stalls {
     pub fn new(launch: &Launch, report: Option<PathBuf>) -> Self {
-        Self { launch: launch.clone(), report, facts: RunFacts::default(), is_stalled: false, told: None, writer: None }
+        let (facts, told, writer, doctors_text) = Default::default();
+        Self { launch: launch.clone(), report, facts, is_stalled: false, told, writer, doctors_text }
     }
 
     pub fn note(&mut self, event: &Event) {
@@ -40,10 +43,7 @@ impl Stalls {
                 }
             }
             State::Ended(_) => {
-                // The report of a stall that lasted to the end stays as it is.
-                if !self.facts.has_stalled() || self.writer.is_none() {
-                    self.write();
-                }
+                self.write();
                 self.writer.take().into_iter().for_each(|writer| _ = writer.join());
             }
             _ => {}
@@ -52,12 +52,14 @@ impl Stalls {
 
     fn write(&mut self) {
         let Some(path) = self.report.clone() else { return };
-        let (launch, facts, earlier) = (self.launch.clone(), self.facts.clone(), self.writer.take());
+        let (launch, doctors_text, earlier) = (self.launch.clone(), self.doctors_text.clone(), self.writer.take());
+        let run = self.facts.text(&launch.capture);
         self.writer = Some(thread::spawn(move || {
             earlier.into_iter().for_each(|earlier| _ = earlier.join());
-            match super::doctor::write_report(&path, &launch, &facts) {
+            let doctors_text = doctors_text.get_or_init(|| super::doctor::anonymous_text(&launch));
+            match std::fs::write(&path, format!("{run}\n\n{doctors_text}\n")) {
                 Ok(()) => say(format_args!("wrote a report with no names to {}", path.display())),
-                Err(error) => say(format_args!("{error:#}")),
+                Err(cause) => say(format_args!("cannot write the report to {}: {cause}", path.display())),
             }
         }));
     }

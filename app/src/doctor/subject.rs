@@ -35,10 +35,13 @@ impl Subject {
         }
     }
 
+    fn has_replay_choice(&self) -> bool {
+        self.replay_gpu.is_some() || std::env::var_os(framelight_protocol::GPU_VARIABLE).is_some()
+    }
+
     /// Whether the next capture would be replayed where it ran.
     fn compare_choices(&self, probe: &Probe, report: &mut Report) {
-        let has_choice = self.replay_gpu.is_some() || std::env::var_os(framelight_protocol::GPU_VARIABLE).is_some();
-        if !has_choice && self.environment().is_empty() {
+        if !self.has_replay_choice() && self.environment().is_empty() {
             return;
         }
         let survey = probe.worker(&[], self.replay_gpu.as_deref()).ask::<Survey>(Request::Survey { library: None });
@@ -64,8 +67,8 @@ impl Subject {
     fn examine_capture(&self, probe: &Probe, path: &Path, can_replay: bool, report: &mut Report) {
         report.capture.push(("File", Text::private(path.display(), "(unnamed)")));
         let mut worker = probe.worker(&[], self.replay_gpu.as_deref());
-        let system = match worker.ask::<Info>(Request::Open { path: path.into() }) {
-            Ok(info) => info.summary.system,
+        let (system, is_dump) = match worker.ask::<Info>(Request::Open { path: path.into() }) {
+            Ok(info) => (info.summary.system, info.summary.crash.is_some()),
             Err(fault) => {
                 let remedy = "Check the path, or copy the file again from its source.";
                 return report.findings.push(Finding::blocking("capture", fault.of("Opening the capture"), remedy));
@@ -76,7 +79,9 @@ impl Subject {
             ("Ran on", system.gpu.clone().into()),
             ("Driver", system.driver.clone().into()),
         ]);
-        if !can_replay {
+        if is_dump {
+            return report.capture.push(("Replays on", "nothing, as it is a crash dump".into()));
+        } else if !can_replay {
             return;
         }
         let replay = match worker.ask::<ReplayGpu>(Request::ReplayGpu) {
@@ -87,9 +92,10 @@ impl Subject {
         let here = |name: &str| report.gpus.iter().map(|gpu| &gpu.description).find(|gpu| gpu.name == name);
         let (ran_on, replays_on) = (&system.gpu, &replay.name);
         let remedy = match here(ran_on) {
-            Some(_) if ran_on != replays_on => {
+            Some(_) if ran_on != replays_on && self.has_replay_choice() => {
                 format!("Leave the replay's GPU unchosen, or choose that one, {CHOOSE_REPLAY}.")
             }
+            Some(_) if ran_on != replays_on => "Start Framelight with the variables that the program has.".into(),
             _ => "Capture again here, or replay on the machine that the capture came from.".into(),
         };
         let finding = if !replay.missing.is_empty() {

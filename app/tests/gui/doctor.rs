@@ -49,7 +49,7 @@ fn a_replay_gpu_that_is_gone_is_named_and_another_can_be_chosen() {
     gui.launch(scenes_binary().to_str().unwrap(), "stack");
     gui.sees(&["No GPU matches \"Voodoo\""]);
     gui.press(Role::Button, "File");
-    gui.click(&["Replay on ⏵"]);
+    gui.press(Role::Button, "Replay on");
     gui.click(&["The GPU that the program ran on"]);
     gui.sees(&["Verified: the replay equals"]);
     assert!(!std::fs::read_to_string(settings).unwrap().contains("Voodoo"));

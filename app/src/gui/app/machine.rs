@@ -50,9 +50,7 @@ impl App {
     }
 
     fn examine(&mut self, subject: Subject, run: Option<String>, is_to_share: bool) {
-        let probe = self.probe();
-        let report = Background::start(&self.ctx, move || doctor::examine(&probe, &subject));
-        self.about = Some(AboutBox::new(report, run, is_to_share));
+        self.about = Some(AboutBox::new(&self.ctx, self.probe(), subject, run, is_to_share));
     }
 
     fn probe(&self) -> Probe {

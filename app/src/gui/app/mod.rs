@@ -315,7 +315,7 @@ impl eframe::App for App {
         let page = Frame::new().fill(colors(ui).window).inner_margin(egui::vec2(4.0, 0.0));
         egui::CentralPanel::no_frame().frame(page).show(ui, |ui| self.show_page(ui));
         panels::home::show_drop_target(ui);
-        self.about = self.about.take().and_then(|about| about.show(ui.ctx(), &self.commands));
+        self.about = self.about.take().and_then(|about| about.show(ui.ctx()));
         self.dialog = self.dialog.take().and_then(|dialog| dialog.show(ui.ctx(), &self.commands));
 
         if self.is_layout_unsaved && !ui.input(|input| input.pointer.any_down()) {

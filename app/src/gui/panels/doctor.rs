@@ -1,13 +1,14 @@
 //! The About box: the doctor's report, to read and to copy.
 
-use crate::doctor::{Audience, Report};
+use crate::doctor::{self, Audience, Probe, Report, Subject};
 use crate::gui::background::Background;
-use crate::gui::command::{Command, Commands};
 use crate::gui::theme::{colors, sizes};
 use crate::gui::widgets::{self, Icon};
 use egui::{RichText, Ui};
 
 pub struct AboutBox {
+    probe: Probe,
+    subject: Subject,
     report: Background<Report>,
     /// What there is to say about the program's run, if there is one.
     run: Option<String>,
@@ -19,12 +20,13 @@ pub struct AboutBox {
 
 impl AboutBox {
     /// For "Copy report", it leaves out names and copies itself.
-    pub fn new(report: Background<Report>, run: Option<String>, is_to_share: bool) -> Self {
-        Self { report, run, is_anonymous: is_to_share, wants_copy: is_to_share, has_copied: false }
+    pub fn new(ctx: &egui::Context, probe: Probe, subject: Subject, run: Option<String>, is_to_share: bool) -> Self {
+        let report = examine(ctx, &probe, &subject);
+        Self { probe, subject, report, run, is_anonymous: is_to_share, wants_copy: is_to_share, has_copied: false }
     }
 
     /// Gives itself back until it is closed.
-    pub fn show(mut self, ctx: &egui::Context, commands: &Commands) -> Option<Self> {
+    pub fn show(mut self, ctx: &egui::Context) -> Option<Self> {
         let frame = egui::Frame::popup(&ctx.global_style()).inner_margin(18);
         let room = ctx.content_rect().size() - egui::vec2(100.0, 270.0);
         let shown = egui::Modal::new(egui::Id::unique("about")).frame(frame).show(ctx, |ui| {
@@ -39,7 +41,7 @@ impl AboutBox {
             self.show_verdict(ui);
             show_text(ui, text.as_deref().unwrap_or_default(), room.y.min(620.0));
             ui.add_space(4.0);
-            ui.horizontal(|ui| self.show_buttons(ui, text, commands)).inner
+            ui.horizontal(|ui| self.show_buttons(ui, text)).inner
         });
         (!shown.inner && !shown.should_close()).then_some(self)
     }
@@ -61,7 +63,7 @@ impl AboutBox {
     }
 
     /// Returns whether to close.
-    fn show_buttons(&mut self, ui: &mut Ui, text: Option<String>, commands: &Commands) -> bool {
+    fn show_buttons(&mut self, ui: &mut Ui, text: Option<String>) -> bool {
         self.wants_copy |= widgets::primary_button(ui, Icon::Copy, "Copy").clicked();
         match text.filter(|_| self.wants_copy) {
             Some(text) => {
@@ -83,11 +85,16 @@ impl AboutBox {
         widgets::right_aligned(ui, |ui| {
             let closes = ui.button("Close").clicked();
             if ui.add_enabled(self.report.get().is_some(), egui::Button::new("Check again")).clicked() {
-                commands.send(Command::About);
+                (self.report, self.has_copied) = (examine(ui.ctx(), &self.probe, &self.subject), false);
             }
             closes
         })
     }
+}
+
+fn examine(ctx: &egui::Context, probe: &Probe, subject: &Subject) -> Background<Report> {
+    let (probe, subject) = (probe.clone(), subject.clone());
+    Background::start(ctx, move || doctor::examine(&probe, &subject))
 }
 
 fn show_text(ui: &mut Ui, text: &str, height: f32) {

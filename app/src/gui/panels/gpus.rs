@@ -9,6 +9,7 @@ pub type GpuList = Option<Background<Result<Vec<String>, String>>>;
 
 /// Gives the new choice, if one is made. `unchosen` says what choosing none means.
 pub fn show(ui: &mut Ui, list: &GpuList, current: Option<&str>, unchosen: &str) -> Option<Option<String>> {
+    ui.style_mut().wrap_mode = Some(egui::TextWrapMode::Extend);
     let mut choice = ui.selectable_label(current.is_none(), unchosen).clicked().then_some(None);
     match list.as_ref().and_then(Background::get) {
         Some(Ok(names)) => {

@@ -26,7 +26,7 @@ pub fn show(
         ui.spacing_mut().item_spacing.y = 0.0;
         card.show(ui, |ui| {
             ui.reset_style();
-            let height = ui.available_height() * 0.55;
+            let height = ui.available_height() * if runs.is_empty() { 0.7 } else { 0.55 };
             egui::ScrollArea::vertical().id_salt("form").max_height(height).auto_shrink([false, true]).show(ui, |ui| {
                 let is_running = runs.iter().any(|(which, run)| *which == Which::Launched && run.takes_options());
                 form.show(ui, is_running, commands);

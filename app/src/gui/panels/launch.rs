@@ -116,12 +116,15 @@ impl Form {
     fn show_gpu(&mut self, ui: &mut Ui, commands: &Commands) {
         const UNCHOSEN: &str = "The program's own choice";
         let current = self.profile.capture.gpu.as_deref();
-        let menu = egui::ComboBox::from_id_salt("gpu").width(240.0).selected_text(current.unwrap_or(UNCHOSEN));
-        let menu = menu.show_ui(ui, |ui| gpus::show(ui, &self.gpus, current, UNCHOSEN));
-        if menu.response.accessible_name("GPU for the program").clicked() {
+        // A combo box would keep the height that it had before the list came.
+        let button = egui::Button::new(current.unwrap_or(UNCHOSEN)).right_text(widgets::icon(Icon::ChevronDown));
+        let button =
+            widgets::named(ui.add(button.min_size(vec2(250.0, 0.0))), egui::Role::Button, "GPU for the program");
+        if button.clicked() {
             commands.send(Command::ListProgramGpus);
         }
-        if let Some(Some(choice)) = menu.inner {
+        let menu = egui::Popup::menu(&button).show(|ui| gpus::show(ui, &self.gpus, current, UNCHOSEN));
+        if let Some(choice) = menu.and_then(|menu| menu.inner) {
             self.profile.capture.gpu = choice;
         }
     }
@@ -195,7 +198,8 @@ fn show_crash_options(ui: &mut Ui, options: &mut CaptureOptions) {
     let memory = egui::Id::unique("crash options");
     let mut crash: CrashOptions = options.crash_dump.or_else(|| ui.data(|it| it.get_temp(memory))).unwrap_or_default();
     ui.add_enabled_ui(is_watched, |ui| {
-        ui.label("A hang is");
+        ui.add_space(12.0);
+        ui.label("Hung after");
         let seconds = DragValue::new(&mut crash.hang_after_seconds).range(0.1..=3600.0).clamp_existing_to_range(false);
         ui.add(seconds.speed(0.1).max_decimals(1).suffix(" s"))
             .on_hover_text("How long a submit may make no progress")

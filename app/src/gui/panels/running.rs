@@ -107,7 +107,7 @@ fn show_threads(ui: &mut Ui, threads: &[ThreadReport]) {
         });
     });
     if threads.iter().any(|thread| thread.place == Place::Layer && !thread.is_calling) {
-        ui.weak("A thread that stays in the layer is a fault of Framelight's. Please send the report.");
+        ui.weak("A thread that stays in the layer may be a fault of Framelight's. Please send the report.");
     }
 }
 

@@ -138,7 +138,6 @@ fn file_menu(ui: &mut Ui, is_open: bool, settings: &Settings, gpus: &GpuList, co
         if gpus.is_none() {
             commands.send(Command::ListReplayGpus);
         }
-        ui.style_mut().wrap_mode = Some(egui::TextWrapMode::Extend);
         if let Some(gpu) = gpus::show(ui, gpus, settings.replay_gpu.as_deref(), "The GPU that the program ran on") {
             commands.send(Command::ReplayOn(gpu));
         }

@@ -71,3 +71,18 @@ pub fn forbids_execution(folder: &Path) -> bool {
     let system = folder.ancestors().find_map(|folder| rustix::fs::statvfs(folder).ok());
     system.is_some_and(|system| system.f_flag.contains(rustix::fs::StatVfsMountFlags::NOEXEC))
 }
+
+#[test]
+fn only_a_setuid_file_of_another_user_gains_privileges() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    let mark = || fs::set_permissions(file.path(), fs::Permissions::from_mode(0o4755)).unwrap();
+    mark();
+    assert!(!gains_privileges(file.path()));
+    if geteuid().is_root() {
+        std::os::unix::fs::chown(file.path(), Some(65534), None).unwrap();
+        mark();
+        assert!(gains_privileges(file.path()));
+    } else {
+        assert!(gains_privileges(Path::new("/usr/bin/passwd")));
+    }
+}
