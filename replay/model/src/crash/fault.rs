@@ -43,13 +43,12 @@ impl Capture {
                 destroyed: self.destruction(owner.object),
             })
         };
-        FaultAddress {
-            kind: name.into(),
-            address,
-            precision,
-            text: format!("{words} at {address:#x}{within}"),
-            owners: owners.iter().filter_map(owner).collect(),
-        }
+        let mut owners: Vec<_> = owners.iter().filter_map(owner).collect();
+        // The memory says nothing more than the resource that lies there.
+        let holders = owners.iter().filter(|it| u64::try_from(it.offset).is_ok_and(|offset| offset < it.size));
+        let explained: Vec<_> = holders.filter_map(|it| Some(self.binding(it.link.id)?.memory)).collect();
+        owners.retain(|it| !explained.contains(&it.link.id));
+        FaultAddress { kind: name.into(), address, precision, text: format!("{words} at {address:#x}{within}"), owners }
     }
 
     /// How an object of a dump had been destroyed, or else its memory.

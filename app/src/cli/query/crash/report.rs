@@ -17,7 +17,7 @@ const OTHER_DEPTH: usize = 4;
 
 pub fn to_text(crash: &Crash, suspects: &[Suspect], capture: &mut OpenCapture) -> Result<String> {
     let frame = capture.info.summary.trigger.frame;
-    let mut lines = vec![format!("{} in frame {frame}. {}", crash.reason.title(), printable(&crash.text))];
+    let mut lines = vec![format!("Crash dump of frame {frame}. {}", printable(&crash.text))];
     if crash.suspects.is_empty() {
         lines.push("No command is suspected.".into());
     }
@@ -66,7 +66,7 @@ fn push_suspect(lines: &mut Vec<String>, crash: &Crash, suspect: &Suspect, captu
         let rows = (all.iter().filter(|it| inspection.shaders.contains(&it.id)).take(MOST_LISTED))
             .map(|it| [it.id.to_string(), it.stage.clone(), it.entry_point.clone(), it.name.clone()]);
         lines.push("\nShaders, whose source `shaders --shader ID` prints".into());
-        push_indented(lines, &Table::new([">Id", "Stage", "Entry point", "Name"], rows));
+        push_indented(lines, &Table::new([">Shader", "Stage", "Entry point", "Name"], rows));
     }
     if !resources.is_empty() {
         let row = |it: &BoundResource| {
@@ -119,11 +119,13 @@ fn push_stack(
     capture: &mut OpenCapture,
 ) -> Result<()> {
     let mut stack = stack::ask(capture, of)?;
-    let outer = stack.frames.split_off(stack.frames.len().min(stack.focus + depth));
+    let is_main = |it: &StackFrame| it.function.as_deref().is_some_and(|name| name.rsplit("::").next() == Some("main"));
+    let own = stack.frames.iter().position(is_main).map_or(stack.frames.len(), |main| main + 1);
+    let outer = stack.frames.split_off(own.min(stack.focus + depth));
     let is_about = |frames: &[StackFrame], note: &String| frames.iter().any(|it| it.missing.as_ref() == Some(note));
     stack.notes.retain(|note| is_about(&stack.frames, note) || !is_about(&outer, note));
-    if !outer.is_empty() {
-        stack.notes.insert(0, format!("and {} more, which --json has", outer.len()));
+    if let more @ 1.. = own - stack.frames.len() {
+        stack.notes.insert(0, format!("and {more} more, which --json has"));
     }
     stack::push_text(lines, &printable(heading), &stack);
     Ok(())

@@ -60,7 +60,7 @@ impl Panel {
 }
 
 fn show_headline(ui: &mut Ui, crash: &Crash, document: &Document, commands: &Commands) {
-    let text = format!("{} in frame {}. {}", crash.reason.title(), document.info.summary.trigger.frame, crash.text);
+    let text = format!("Crash dump of frame {}. {}", document.info.summary.trigger.frame, crash.text);
     widgets::banner(ui, colors(ui).bad, Icon::OctagonAlert, &text);
     suspect::show_title(ui, crash, document, commands);
     fault::show_likeliest(ui, crash, commands);

@@ -41,7 +41,7 @@ pub fn show_title(ui: &mut Ui, crash: &Crash, document: &Document, commands: &Co
             widgets::badge(ui, colors(ui).bad, "Suspect");
         }
         ui.label(RichText::new(call).heading().color(colors(ui).strong));
-        if let Some(suspect) = document.suspects.suspect.current() {
+        if let Some(suspect) = document.suspects.suspect.current().filter(|it| !it.text.is_empty()) {
             ui.label(&suspect.text);
         }
         if ui.link(format!("event {} of frame {}", at.event, at.frame)).on_hover_text("Select it").clicked() {
@@ -72,7 +72,10 @@ pub fn show_resources(ui: &mut Ui, tree: &mut Tree<'_>, suspect: &Suspect) {
                 if ui.link(words::link(&resource.link)).on_hover_text(resource.link.to_string()).clicked() {
                     commands.go(Navigation::Resource(resource.link.id));
                 }
-                ui.label(RichText::new(resource.bytes.map_or(resource.text.clone(), words::size)).small().weak());
+                let shape = resource.bytes.map_or(resource.text.clone(), words::size);
+                if !shape.is_empty() {
+                    ui.label(RichText::new(shape).small().weak());
+                }
                 if resource.is_at_fault {
                     widgets::badge(ui, colors(ui).bad, "at the fault's address");
                 }
