@@ -10,6 +10,7 @@ mod breakpoints;
 mod buffers;
 mod compare;
 mod concurrency;
+mod crash_reading;
 mod crashes;
 mod debugged_reads;
 mod debugged_stages;

@@ -3,6 +3,7 @@
 mod buffers;
 mod conditions;
 mod costs;
+mod crash_view;
 mod debugger;
 mod diff;
 mod doctor;
