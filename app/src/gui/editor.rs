@@ -6,7 +6,7 @@ use std::ffi::OsString;
 use std::path::Path;
 use std::process::{Child, Command};
 
-const HOW_TO_SET: &str = "Set Editor under the call stack's settings, as in `code --goto {file}:{line}`.";
+const HOW_TO_SET: &str = "Set Editor with the folder button above the stack, as in `code --goto {file}:{line}`.";
 /// Those with a window of their own, in the order in which they are tried.
 const WINDOWED: [(&str, &str); 15] = [
     ("code", "--goto {file}:{line}"),

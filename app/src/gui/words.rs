@@ -92,6 +92,19 @@ pub fn short_call(call: &str) -> &str {
     call.strip_prefix("vkCmd").or_else(|| call.strip_prefix("vk")).unwrap_or(call)
 }
 
+/// A function's last two names, without the arguments of templates.
+pub fn short_function(name: &str) -> String {
+    let mut depth = 0_u32;
+    let is_outside = |character: &char| {
+        let was_outside = depth == 0;
+        depth = depth.saturating_add_signed(i32::from(*character == '<') - i32::from(*character == '>'));
+        was_outside && depth == 0
+    };
+    let bare: String = name.chars().filter(is_outside).collect();
+    let names: Vec<&str> = bare.split("::").filter(|name| !name.is_empty()).collect();
+    if names.is_empty() { name.into() } else { names[names.len().saturating_sub(2)..].join("::") }
+}
+
 /// An enumerant without its `VK_`, nor the type's name where that is a long and common one.
 pub fn enumerant(name: &str) -> &str {
     const TYPES: &str = "STRUCTURE_TYPE_ FORMAT_ IMAGE_LAYOUT_ DESCRIPTOR_TYPE_ PRIMITIVE_TOPOLOGY_ ATTACHMENT_LOAD_OP_ \
@@ -145,6 +158,12 @@ pub fn color(color: Color, channels: usize) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_long_function_keeps_its_own_name() {
+        assert_eq!(short_function("engine::Mesh<std::vector<int>>::draw<float>"), "Mesh::draw");
+        assert_eq!(short_function("<game::Pass as core::ops::Drop>::drop"), "drop");
+    }
 
     #[test]
     fn counts_group_their_digits() {

@@ -46,7 +46,7 @@ pub struct StackFrame {
     pub address: u64,
     /// Into the next frame.
     pub is_inlined: bool,
-    /// It only passes calls on: ash, Vulkan-Hpp, or a standard library.
+    /// It only passes calls on: ash, wgpu, Vulkan-Hpp, or a standard library.
     pub is_binding: bool,
     /// Why its name, its line or its source is missing, and the remedy. Lines after the first give details.
     pub missing: Option<String>,

@@ -18,6 +18,15 @@ pub fn without_suffix(name: &str) -> &str {
     name.split(['.', '@']).next().filter(|start| !start.is_empty()).unwrap_or(name)
 }
 
+/// DWARF may have a function's own name without its class or namespace, and then its symbol says more. But a linker
+/// also gives functions that have the same code one symbol.
+pub fn is_fuller_name(symbol: &str, name: &str) -> bool {
+    let own = name.split('<').next().unwrap_or(name);
+    let is_closure = own.starts_with("{closure") && symbol.contains("{closure");
+    let mut after_scopes = symbol.split("::").skip(1);
+    is_closure || after_scopes.any(|part| part.split('<').next() == Some(own))
+}
+
 #[test]
 fn only_mangled_names_change() {
     assert_eq!(demangle("_ZN6engine4Mesh4drawEi.cold").unwrap(), "engine::Mesh::draw");

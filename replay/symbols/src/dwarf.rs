@@ -31,7 +31,7 @@ impl Dwarf {
             let named = elf.path.canonicalize().unwrap_or_default().with_file_name(&name);
             let places = [search.by_build_id(&build_id), search.by_name(&named)].concat();
             let shared = places.iter().filter_map(|path| Elf::open(path)).find(|it| it.build_id == build_id);
-            let shared = shared.ok_or_else(|| Cause::PartNotFound { name, sought: places })?;
+            let shared = shared.ok_or(Cause::PartNotFound { name, sought: places })?;
             dwarf.load_sup(|id| shared.section(Some(id.name()))).map_err(damaged)?;
             files.push(shared);
         }
@@ -78,8 +78,8 @@ impl Dwarf {
         if let Err(error) = read {
             return (Vec::new(), Some(Cause::Damaged { file: files[0].path.clone(), cause: error.to_string() }));
         }
-        // A unit is asked for only once.
-        let unit = context.find_dwarf_and_unit(address).skip_all_loads().ok_or(()).ok();
+        // The context asks for a split unit only once, but each of its addresses needs the reason.
+        let unit = context.find_dwarf_and_unit(address).skip_all_loads();
         let unit = unit.filter(|it| it.dwarf.file_type == gimli::DwarfFileType::Main);
         let unit = unit.and_then(|it| it.unit.header.debug_info_offset());
         lost.extend(newly_lost.map(|cause| (unit, cause)));

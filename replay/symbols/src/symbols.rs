@@ -1,6 +1,6 @@
 //! All that can be found out about one module.
 
-use crate::demangle::{demangle, without_suffix};
+use crate::demangle::{demangle, is_fuller_name, without_suffix};
 use crate::dwarf::Dwarf;
 use crate::elf::Elf;
 use crate::lack::{Cause, Lack};
@@ -89,8 +89,7 @@ impl Symbols {
         if let Some(symbol) = self.table.as_ref().and_then(|table| table.name_at(address)) {
             let symbol = demangle(&symbol).unwrap_or_else(|| without_suffix(&symbol).into());
             match places.last_mut().map(|place| &mut place.function) {
-                // DWARF may have a function's own name without its class or namespace.
-                Some(Some(name)) if !symbol.ends_with(&format!("::{name}")) => {}
+                Some(Some(name)) if !is_fuller_name(&symbol, name) => {}
                 Some(function) => *function = Some(symbol),
                 None => places.push(Place { function: Some(symbol), ..Place::default() }),
             }

@@ -143,7 +143,7 @@ fn show_site(ui: &mut Ui, site: &Site, is_open: bool, is_selected: bool, dearest
     let right = rect.right() - sizes().margin;
     let room = Rect::from_x_y_ranges(rect.left() + ARROW_WIDTH..=right - TIME_WIDTH - COUNT_WIDTH, rect.y_range());
     match &site.frame {
-        Some(frame) => stack::paint_frame(ui, room, frame),
+        Some(frame) => _ = stack::paint_frame(ui, room, frame),
         None => _ = widgets::paint_text(painter, room, &title, theme::text_font(), colors.weak),
     }
     if let Some(time) = site.time {

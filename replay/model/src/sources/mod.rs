@@ -44,7 +44,7 @@ impl Capture {
 
     pub fn set_source_paths(&self, paths: SourcePaths) {
         *self.known_sources() = Known { paths, sources: FxHashMap::default() };
-        self.stacks.look_again();
+        self.look_for_names_again();
     }
 
     fn known_sources(&self) -> MutexGuard<'_, Known> {

@@ -24,18 +24,11 @@ const GO_BETWEENS: [&str; 9] = [
     "winevulkan.so",
 ];
 /// Parts of the paths of bindings' and standard libraries' source.
-const BINDING_FILES: [&str; 7] =
-    ["/rustc/", "/rustlib/src/", "/usr/include/", "/include/c++/", "/include/vulkan/", "/ash-0.", "/vulkanalia-0."];
-const BINDING_NAMESPACES: [&str; 8] = [
-    "ash::",
-    "vulkanalia::",
-    "vk::CommandBuffer::",
-    "vk::raii::",
-    "std::",
-    "core::ops::",
-    "core::panic::",
-    "alloc::boxed::",
-];
+const BINDING_FILES: [&str; 5] = ["/rustc/", "/rustlib/src/", "/usr/include/", "/include/c++/", "/include/vulkan/"];
+/// Crates that stand between a program and Vulkan.
+const BINDING_CRATES: [&str; 6] = ["ash", "vulkanalia", "vulkano", "wgpu", "wgpu_core", "wgpu_hal"];
+const BINDING_NAMESPACES: [&str; 6] =
+    ["vk::CommandBuffer::", "vk::raii::", "std::", "core::ops::", "core::panic::", "alloc::boxed::"];
 const RUNTIME_LIBRARIES: [&str; 5] = ["libc.so", "libpthread.so", "libstdc++.so", "libc++.so", "ld-linux"];
 /// For when the C library is linked in statically.
 const START_UP_FUNCTIONS: [&str; 3] = ["_start", "__libc_start_main", "__libc_start_call_main"];
@@ -120,11 +113,29 @@ pub(super) fn explains_the_end(frame: Frame, table: &Table) -> bool {
 }
 
 fn is_binding(Place { function, file, .. }: &Place) -> bool {
-    let function = function.as_deref().unwrap_or_default().trim_start_matches('<');
-    BINDING_NAMESPACES.iter().any(|start| function.starts_with(start))
-        || file.as_ref().is_some_and(|file| BINDING_FILES.iter().any(|part| file.contains(part)))
+    let (function, file) = (function.as_deref().unwrap_or_default(), file.as_deref().unwrap_or_default());
+    let function = function.trim_start_matches('<');
+    // In `<T as path::Trait>::method`, a type without a path is a parameter, and the code is the trait's crate's.
+    let path = function.split_once(" as ").filter(|(own, _)| !own.contains("::")).map_or(function, |it| it.1);
+    // An inlined function may have no path, but Cargo keeps its source in `registry/src/INDEX/NAME-VERSION`.
+    let package = file.split_once("/registry/src/").and_then(|(_, rest)| rest.split('/').nth(1)?.rsplit_once('-'));
+    let crates = [path.split_once("::").map(|it| it.0.into()), package.map(|it| it.0.replace('-', "_"))];
+    crates.iter().flatten().any(|name| BINDING_CRATES.contains(&name.as_str()))
+        || BINDING_NAMESPACES.iter().any(|start| path.starts_with(start))
+        || BINDING_FILES.iter().any(|part| file.contains(part))
 }
 
 pub(super) fn is_runtime(module_name: &str) -> bool {
     RUNTIME_LIBRARIES.iter().any(|start| module_name.starts_with(start))
+}
+
+#[test]
+fn bindings_are_told_by_their_names_or_their_files() {
+    let check = |function: &str, file: &str| {
+        is_binding(&Place { function: Some(function.into()), file: Some(file.into()), line: None })
+    };
+    assert!(check("<C as wgpu_hal::DynCommandEncoder>::draw", "") && check("ash::Device::cmd_draw", ""));
+    assert!(check("draw", "/home/.cargo/registry/src/index/wgpu-core-30.0.0/src/lib.rs"));
+    assert!(check("draw<Dispatch>", "/sdk/include/vulkan/vulkan_funcs.hpp"));
+    assert!(!check("<game::Pass as std::Drop>::drop", "") && !check("core::Renderer::draw", "/game/vulkan/draw.cpp"));
 }

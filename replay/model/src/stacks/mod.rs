@@ -29,12 +29,6 @@ pub(crate) struct Cache {
     resolver: Mutex<Option<Resolver>>,
 }
 
-impl Cache {
-    pub fn look_again(&self) {
-        *self.resolver.lock().unwrap_or_else(PoisonError::into_inner) = None;
-    }
-}
-
 impl Capture {
     pub fn call_stack(&self, of: StackOf) -> Result<CallStack, Error> {
         let missing = |reason: &str| Ok(CallStack { missing: Some(reason.into()), ..CallStack::default() });
@@ -115,6 +109,13 @@ impl Capture {
         })
     }
 
+    pub(crate) fn look_for_names_again(&self) {
+        if let Some(resolver) = &mut *self.stacks.resolver.lock().unwrap_or_else(PoisonError::into_inner) {
+            // The file that is open may be from before they were saved.
+            *resolver = Resolver::new(std::mem::take(&mut resolver.saved), self.file.path(), &self.source_paths());
+        }
+    }
+
     fn stacks(&self) -> Result<Option<&Stacks>, Error> {
         let read = || {
             if !self.file.has_section(STACKS_SECTION) && !self.file.is_cut() {
@@ -130,7 +131,8 @@ impl Capture {
 
     fn with_resolver<T>(&self, work: impl FnOnce(&mut Resolver) -> T) -> T {
         let mut resolver = self.stacks.resolver.lock().unwrap_or_else(PoisonError::into_inner);
-        let resolver = resolver.get_or_insert_with(|| Resolver::new(&self.file, &self.source_paths()));
+        let resolver = resolver
+            .get_or_insert_with(|| Resolver::new(names::saved_in(&self.file), self.file.path(), &self.source_paths()));
         resolver.drop_changed_files();
         work(resolver)
     }

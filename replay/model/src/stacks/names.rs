@@ -17,10 +17,10 @@ pub(super) struct Resolver {
 }
 
 impl Resolver {
-    pub fn new(file: &Reader, paths: &SourcePaths) -> Self {
+    pub fn new(saved: Names, capture: &Path, paths: &SourcePaths) -> Self {
         let folders = paths.symbols.iter().map(Into::into).collect();
         let prefixes = paths.prefixes.iter().map(|(from, to)| (from.into(), to.into())).collect();
-        Self { search: Search::new(folders, prefixes, file.path()), saved: saved_in(file), modules: Default::default() }
+        Self { search: Search::new(folders, prefixes, capture), saved, modules: Default::default() }
     }
 
     pub fn drop_changed_files(&mut self) {

@@ -9,9 +9,11 @@ use crate::gui::document::Document;
 use crate::gui::highlight;
 use crate::gui::theme::{self, colors, sizes};
 use crate::gui::widgets::{self, Icon};
+use crate::gui::words;
 use egui::{Align2, Label, Rect, Response, RichText, Role, Sense, Ui, pos2, vec2};
 use framelight_protocol::{CallStack, Excerpt, StackFrame, StackOf};
 
+const LONGEST_IN_BRIEF: usize = 30;
 const CODE_ROW: f32 = 17.0;
 const GUTTER: f32 = 44.0;
 /// A view that is lower shows only two lines on either side, to leave room for the frames.
@@ -66,7 +68,9 @@ pub fn show(ui: &mut Ui, of: StackOf, document: &Document, commands: &Commands) 
 
 /// Such as `record_city · city.c:12`.
 pub fn in_brief(frame: &StackFrame) -> String {
-    frame.place().map_or_else(|| frame.title(), |place| format!("{} · {place}", frame.title()))
+    let title = Some(frame.title()).filter(|title| title.len() <= LONGEST_IN_BRIEF);
+    let title = title.unwrap_or_else(|| words::short_function(&frame.title()));
+    frame.place().map_or_else(|| title.clone(), |place| format!("{title} · {place}"))
 }
 
 pub fn open(frame: &StackFrame, commands: &Commands) {
@@ -127,13 +131,16 @@ fn without_common_indent<'a>(lines: impl Iterator<Item = &'a String>) -> String 
 fn show_frame(ui: &mut Ui, frame: &StackFrame, is_chosen: bool) -> Response {
     let row = widgets::row(ui, sizes().row, &format!("Stack frame {}", in_brief(frame)), is_chosen);
     if ui.is_rect_visible(row.rect) {
-        paint_frame(ui, row.rect.shrink2(vec2(sizes().margin, 0.0)), frame);
+        let rest = paint_frame(ui, row.rect.shrink2(vec2(sizes().margin, 0.0)), frame);
+        if frame.is_inlined && rest.width() > 45.0 {
+            widgets::paint_text(ui.painter(), rest, "inlined", theme::small_font(), colors(ui).weak);
+        }
     }
     row.on_hover_ui(|ui| _ = ui.label(details(frame)))
 }
 
-/// Its function at the left, and its line or its module at the right.
-pub fn paint_frame(ui: &Ui, rect: Rect, frame: &StackFrame) {
+/// Its function at the left, and its line or its module at the right. Returns the room between them.
+pub fn paint_frame(ui: &Ui, rect: Rect, frame: &StackFrame) -> Rect {
     let colors = colors(ui);
     let place = frame.place().or(frame.function.as_ref().and(frame.module_name()).map(String::from));
     let place = place.unwrap_or_default();
@@ -142,10 +149,10 @@ pub fn paint_frame(ui: &Ui, rect: Rect, frame: &StackFrame) {
     widgets::paint_text(ui.painter(), rect.with_min_x(split), &place, theme::small_font(), colors.weak);
     let ink = if frame.is_binding || frame.line.is_none() { colors.weak } else { colors.text };
     let room = Rect::from_min_max(rect.min, pos2(split - sizes().gap, rect.bottom()));
-    let end = widgets::paint_text(ui.painter(), room, &frame.title(), theme::text_font(), ink);
-    if frame.is_inlined {
-        widgets::paint_text(ui.painter(), room.with_min_x(end + 6.0), "inlined", theme::small_font(), colors.weak);
-    }
+    let fits =
+        |title: &String| ui.painter().layout_no_wrap(title.clone(), theme::text_font(), ink).size().x < room.width();
+    let title = Some(frame.title()).filter(fits).unwrap_or_else(|| words::short_function(&frame.title()));
+    room.with_min_x(widgets::paint_text(ui.painter(), room, &title, theme::text_font(), ink) + 6.0)
 }
 
 pub fn details(frame: &StackFrame) -> String {
