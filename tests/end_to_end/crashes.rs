@@ -110,7 +110,8 @@ fn a_crash_of_the_program_or_of_its_child_leaves_its_last_frame() {
     for (bench, program) in [(Bench::unprivileged(), scene.into()), (Bench::new(), format!("sh -c '{scene}; true'"))] {
         dump(&bench, "", &program);
         assert_eq!(read(&bench, "signal").0["suspects"], json!([]));
-        assert_eq!(column(&bench.ask_list("events --draws --frame 1"), "progress"), ["finished"; 1000]);
+        assert_eq!(column(&bench.ask_list("events --draws"), "progress"), ["finished"; 1000]);
+        assert_eq!(column(bench.ask("info")["frames"].as_array().unwrap(), "number")[..2], [0, 1]);
     }
 }
 

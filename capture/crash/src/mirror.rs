@@ -224,11 +224,12 @@ impl Mirror {
         self.unfinished.values().map(|(position, _)| *position).min().unwrap_or(self.end())
     }
 
-    /// Keeps the frames that have unfinished work, and at least the last that has ended.
+    /// Keeps the frames that have unfinished work, or else the last that has ended, and one before to compare with.
     fn drop_old_frames(&mut self) {
         let first_unfinished = self.first_unfinished();
-        while self.frames.len() > 1
-            && let Some(frame) = self.frames.pop_front_if(|frame| frame.end <= first_unfinished)
+        while self.frames.len() > 2
+            && self.frames[1].end <= first_unfinished
+            && let Some(frame) = self.frames.pop_front()
         {
             self.has_cut_a_frame &= frame.end < self.dropped;
             self.drop_before(frame.end);

@@ -59,7 +59,7 @@ impl Link {
             match framelight_link::receive(&mut rest) {
                 Ok(ToProgram::Settings(settings)) => {
                     crate::stacks::switch(settings.stacks || settings.crash_dump.is_some());
-                    self.settings = Some(Arc::new(settings));
+                    self.settings = Some(settings.into());
                 }
                 Ok(ToProgram::Capture(reason)) => self.request = Some(reason),
                 Err(_) => return,

@@ -32,7 +32,7 @@ pub const ENUMERATE_INSTANCE_EXTENSIONS_SYMBOL: &str = "framelight_enumerate_ins
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum ToProgram {
     /// The answer to `Hello`. Later ones replace it.
-    Settings(Settings),
+    Settings(Box<Settings>),
     /// Capture from the start of the next frame.
     Capture(Reason),
 }

@@ -87,6 +87,14 @@ impl<'a> Assembly<'a> {
         self.work_of(recordings.flatten())
     }
 
+    pub fn waiting_ms_in(&self, entries: Range<u32>) -> f64 {
+        let is_wait = |call: Call| ["Wait", "AcquireNextImage"].iter().any(|word| call.name().contains(word));
+        let waits = entries.filter_map(|entry| self.manifest.journal.get(entry as usize)).filter(
+            |entry| matches!(entry.action, Action::Call { call, .. } if self.calls.get(call as usize).is_some_and(is_wait)),
+        );
+        waits.map(|entry| entry.duration_ns as f64 / 1e6).sum()
+    }
+
     fn work_of<'b>(&self, recordings: impl IntoIterator<Item = &'b u32>) -> (u32, u32) {
         let each = recordings.into_iter().map(|recording| self.work[*recording as usize]);
         each.fold((0, 0), |sum, it| (sum.0.saturating_add(it.0), sum.1.saturating_add(it.1)))

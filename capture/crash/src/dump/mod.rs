@@ -60,7 +60,8 @@ impl Mirror {
         let frames = self.saved_frames(&assembly);
         let first_suspect = verdict.suspects.first().map(|suspect| suspect.entry);
         let holder = frames.iter().find(|frame| first_suspect.is_some_and(|entry| frame.entries.contains(&entry)));
-        let latest = || frames.iter().rfind(|frame| !frame.entries.is_empty());
+        let with_work = frames.iter().rfind(|frame| frame.draws > 0 || frame.dispatches > 0);
+        let latest = || with_work.or(frames.last());
         let frame = holder.or_else(latest).map_or(self.frame, |frame| frame.number);
         let mut summary = Summary { frames, ..start.summary.clone() };
         summary.trigger =
@@ -121,13 +122,15 @@ impl Mirror {
         Ok(file.finish()?)
     }
 
-    /// Those that have ended, and the one that never did.
+    /// Those that have ended, and the one that never did, if it had begun.
     fn saved_frames(&self, assembly: &Assembly) -> Vec<saved::Frame> {
         let since = self.frames.back().map(|frame| frame.facts.span_ns.end);
         let since = since.or(self.start.as_ref().map(|start| start.time_ns)).unwrap_or(0);
         let (span_ns, ended_by) = (since..self.last_time_ns.max(since), "the crash".into());
         let under_way = saved::Frame { number: self.frame, span_ns, ended_by, ..Default::default() };
-        let all = self.frames.iter().map(|frame| (frame.facts.clone(), frame.end)).chain([(under_way, self.end())]);
+        let has_begun = self.frames.back().is_none_or(|last| last.end < self.end());
+        let all = self.frames.iter().map(|frame| (frame.facts.clone(), frame.end));
+        let all = all.chain(has_begun.then_some((under_way, self.end())));
         let mut first = 0;
         let saved = all.map(|(facts, end)| {
             let end = assembly.entry_at(end);
@@ -135,7 +138,8 @@ impl Mirror {
             let (draws, dispatches) = assembly.work_in(entries.clone());
             let span_ns = assembly.since_origin(&facts.span_ns);
             let duration_ms = (span_ns.end.saturating_sub(span_ns.start) as f64 / 1e6 - facts.layer_ms).max(0.0);
-            saved::Frame { entries, span_ns, duration_ms, cpu_ms: duration_ms, draws, dispatches, ..facts }
+            let cpu_ms = (duration_ms - assembly.waiting_ms_in(entries.clone())).max(0.0);
+            saved::Frame { entries, span_ns, duration_ms, cpu_ms, draws, dispatches, ..facts }
         });
         saved.collect()
     }

@@ -197,7 +197,7 @@ impl Supervisor {
     fn send_settings(&self, peer: &Peer) {
         let Some(program) = &peer.program else { return };
         let options = &self.plan.options;
-        peer.send(&ToProgram::Settings(Settings {
+        peer.send(&ToProgram::Settings(Box::new(Settings {
             output: self.plan.destination.base_for(program).into(),
             frame: options.frame,
             frame_count: options.frame_count.max(1),
@@ -212,7 +212,7 @@ impl Supervisor {
             crash_dump: options.crash_dump,
             gpu: options.gpu.clone(),
             environment: self.plan.environment.clone(),
-        }));
+        })));
     }
 
     fn frame_ended(&mut self, id: PeerId, frame: Frame) {

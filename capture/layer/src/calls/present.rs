@@ -5,9 +5,11 @@ use crate::device::Device;
 use crate::gpu::Job;
 use crate::intercept::Intercepted;
 use crate::record::{Action, Kept};
+use crate::threads::Presence;
 use crate::timing::own_time;
 use crate::track::State;
 use ash::vk;
+use framelight_link::Place;
 use framelight_schema::{Value, f};
 use framelight_state::Id;
 
@@ -43,6 +45,7 @@ pub fn present(device: &Device, intercepted: &Intercepted, queue: usize) {
     // A driver may block this submit, as it would have the present, until the program's work is under way or done.
     let ((), waited) = own_time::outside(|| {
         if let Some((job, buffers)) = &job {
+            Presence::current().move_to(Place::Driver);
             // SAFETY: the queue's lock is held, and the semaphores are the program's own.
             unsafe { submit_between(job, buffers, call.slots()[0], info.get(f::pWaitSemaphores)) };
         }

@@ -5,7 +5,7 @@ use crate::device::Device;
 use crate::recording::Recording;
 use crate::track::State;
 use ash::vk::{self, Handle as _};
-use framelight_schema::{Call, Command, Entry, Function, Handle};
+use framelight_schema::{Call, Command, Function, Handle};
 use framelight_state::generated::is_generated;
 
 /// Holds for as long as the state is locked.
@@ -38,7 +38,7 @@ fn function(device: &Device, call: Call) -> Option<Function> {
     if call.entry().command() == call.command() {
         return device.next(call.entry());
     }
-    Entry::all().filter(|entry| entry.command() == call.command()).find_map(|entry| device.next(entry))
+    call.command().entries().find_map(|entry| device.next(entry))
 }
 
 /// # Safety
