@@ -124,10 +124,10 @@ impl Checkpointer {
                 let is_of_secondaries = has(vk::RenderingFlags::CONTENTS_SECONDARY_COMMAND_BUFFERS);
                 let is_portable = site.watch.extensions.way() == Way::Portable;
                 let pieces = is_portable.then(|| site.watch.passes.pieces_of(copy)).flatten();
-                // SAFETY: the first piece is the program's call, with a compatible pass.
-                pieces
-                    .iter()
-                    .for_each(|pieces| _ = unsafe { intercepted.forward_with(pieces.arguments(Piece::First)) });
+                if let Some(pieces) = &pieces {
+                    // SAFETY: the first piece is the program's call, with a compatible pass.
+                    unsafe { intercepted.forward_with(pieces.arguments(Piece::First)) };
+                }
                 let contents =
                     if is_of_secondaries { vk::SubpassContents::SECONDARY_COMMAND_BUFFERS } else { contents() };
                 let suspends = has(vk::RenderingFlags::SUSPENDING);
