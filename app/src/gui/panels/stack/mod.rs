@@ -51,7 +51,8 @@ pub fn show(ui: &mut Ui, of: StackOf, document: &Document, commands: &Commands) 
             let text = RichText::new(format!("Through {}", stack.via.join(", "))).small().weak();
             widgets::padded(ui, |ui| ui.add(Label::new(text).truncate()));
         }
-        for (depth, frame) in stack.frames.iter().enumerate() {
+        let folded = if stack.focus > 1 && !show_fold(ui, stack) { stack.focus.min(chosen) } else { 0 };
+        for (depth, frame) in stack.frames.iter().enumerate().skip(folded) {
             if show_frame(ui, frame, depth == chosen).clicked() {
                 ui.data_mut(|data| data.insert_temp(memory, identity(frame)));
                 ui.request_repaint();
@@ -77,6 +78,19 @@ pub fn open(frame: &StackFrame, commands: &Commands) {
     if let Some((source, line)) = frame.source.as_ref().zip(frame.line) {
         commands.send(Command::OpenInEditor { path: source.path.clone().into(), line });
     }
+}
+
+/// A row for the bindings' frames, which would push the program's own out of view. Says whether they are listed.
+fn show_fold(ui: &mut Ui, stack: &CallStack) -> bool {
+    let (memory, weak) = (ui.scope_id().with("bindings"), colors(ui).weak);
+    let text = format!("{} of bindings and standard libraries", words::count(stack.focus, "frame"));
+    let row = widgets::row(ui, sizes().row, &text, false);
+    let is_open = ui.data(|data| data.get_temp(memory)).unwrap_or(false) != row.clicked();
+    ui.data_mut(|data| data.insert_temp(memory, is_open));
+    let chevron = if is_open { Icon::ChevronDown } else { Icon::ChevronRight };
+    widgets::paint_icon(ui.painter(), row.rect.left_center() + vec2(13.0, 0.0), chevron, weak);
+    widgets::paint_text(ui.painter(), row.rect.with_min_x(row.rect.left() + 24.0), &text, theme::small_font(), weak);
+    is_open
 }
 
 fn show_chosen(ui: &mut Ui, frame: &StackFrame, commands: &Commands) {
