@@ -6,8 +6,10 @@ use rustc_hash::FxHashSet;
 
 /// A bindless array can hold thousands.
 const MAX_RESOURCES: usize = 64;
-/// Besides buffers, images and their views. A shader module or a layout may rightly be gone.
-const MUST_OUTLIVE: [&str; 10] = [
+/// Besides buffers and images. A shader module or a layout may rightly be gone.
+const MUST_OUTLIVE: [&str; 12] = [
+    "ImageView",
+    "BufferView",
     "Pipeline",
     "ShaderEXT",
     "Sampler",
@@ -33,7 +35,7 @@ impl Capture {
                 link: resource.link,
                 role,
                 is_at_fault: at_fault.contains(&access.resource),
-                destroyed: self.destruction(access.resource).or_else(|| self.destruction(access.view)),
+                destroyed: self.destruction(access.resource),
             })
         };
         let mut resources: Vec<_> = self.named_accesses(event).into_iter().filter_map(describe).collect();
