@@ -119,12 +119,10 @@ fn push_stack(
     capture: &mut OpenCapture,
 ) -> Result<()> {
     let mut stack = stack::ask(capture, of)?;
-    let is_main = |it: &StackFrame| it.function.as_deref().is_some_and(|name| name.rsplit("::").next() == Some("main"));
-    let own = stack.frames.iter().position(is_main).map_or(stack.frames.len(), |main| main + 1);
-    let outer = stack.frames.split_off(own.min(stack.focus + depth));
+    let outer = stack.frames.split_off(stack.frames.len().min(stack.focus + depth));
     let is_about = |frames: &[StackFrame], note: &String| frames.iter().any(|it| it.missing.as_ref() == Some(note));
     stack.notes.retain(|note| is_about(&stack.frames, note) || !is_about(&outer, note));
-    if let more @ 1.. = own - stack.frames.len() {
+    if let more @ 1.. = outer.len() {
         stack.notes.insert(0, format!("and {more} more, which --json has"));
     }
     stack::push_text(lines, &printable(heading), &stack);
