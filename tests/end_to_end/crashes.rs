@@ -64,6 +64,16 @@ fn a_lost_device_leads_to_the_draw_and_its_line_by_the_portable_way() {
 }
 
 #[test]
+fn the_layer_leaves_its_own_work_alone_once_a_submit_has_met_the_loss() {
+    let bench = Bench::new();
+    let mut command = bench.command(&dump_line("", "./scenes crashing --no-validation"));
+    command.envs(stand_in_variables(&bench.path("stand-in")));
+    command.env("STAND_IN_LOSES_AT", "1321").env("STAND_IN_REFUSES_AT_ONCE", "1");
+    Running::start(&mut command).finish().expect_status(CRASH_DUMPED);
+    assert_eq!(read(&bench, "device_lost").1, ["draw 321"]);
+}
+
+#[test]
 fn a_driver_s_own_markers_name_the_draws_that_had_started() {
     for (markers, way) in [("amd", "buffer_markers"), ("nv", "checkpoints")] {
         let bench = Bench::new();
@@ -117,10 +127,12 @@ fn a_crash_of_the_program_or_of_its_child_leaves_its_last_frame() {
 
 #[test]
 fn the_program_s_own_handler_still_runs() {
-    let bench = Bench::new();
-    let run = dump(&bench, "", "./scenes crashing --variant handler --at 1 --no-validation");
-    assert!(run.stdout.ends_with("handled\n"), "{}", run.stdout);
-    read(&bench, "signal");
+    for variant in ["handler", "tidy-handler"] {
+        let bench = Bench::new();
+        let run = dump(&bench, "", &format!("./scenes crashing --variant {variant} --at 1 --no-validation"));
+        assert!(run.stdout.ends_with("handled\n"), "{}", run.stdout);
+        read(&bench, "signal");
+    }
 }
 
 #[test]
@@ -146,4 +158,9 @@ fn checkpoints_advance_in_a_healthy_run_whose_capture_verifies() {
         bench.expect_verified();
         assert_eq!(bench.ask("info")["crash"], Value::Null);
     }
+}
+
+#[test]
+fn a_vulkan_1_0_program_is_watched_with_the_functions_that_it_may_call() {
+    Bench::new().capture("--crash-dump --hang-after 60", "vulkan-1-0 --variant properties2");
 }

@@ -2,6 +2,7 @@
 
 use crate::Role;
 use framelight_link::Marker;
+use rustc_hash::FxHashSet;
 use std::ops::Range;
 
 /// The commands of one batch in the order in which they run, and the checkpoints among them.
@@ -26,6 +27,17 @@ pub(crate) struct Checkpoint {
 impl Course {
     pub fn len(&self) -> u32 {
         self.roles.len() as u32
+    }
+
+    /// Leaves out the checkpoints of the command buffers after one that did not reach its end. A driver may drop the
+    /// rest of one that faults, and run the next. Only for a way in which each command buffer has a marker.
+    pub fn end_at_dropped_work(&mut self, marker: impl Fn(u32) -> Marker) {
+        let repeated: FxHashSet<u32> = self.checkpoints.iter().filter(|it| it.is_repeat).map(|it| it.slot).collect();
+        let is_missed = |it: &Checkpoint| !repeated.contains(&it.slot) && marker(it.slot).finished < it.value;
+        let Some(missed) = self.checkpoints.iter().position(is_missed) else { return };
+        if self.checkpoints[missed..].iter().any(|it| !repeated.contains(&it.slot) && !is_missed(it)) {
+            self.checkpoints.truncate(missed + 1);
+        }
     }
 
     /// What may have been running, in a batch that had started. `None` if it had passed all its checkpoints.
@@ -65,8 +77,9 @@ mod tests {
     }
 
     fn suspects(slots: &[u32], markers: &[(u32, u32)]) -> Option<Vec<u32>> {
-        let course = course(slots);
+        let mut course = course(slots);
         let marker = |slot: u32| Marker { started: markers[slot as usize].0, finished: markers[slot as usize].1 };
+        course.end_at_dropped_work(marker);
         course.running(marker).map(|running| course.suspects(&running))
     }
 
@@ -75,6 +88,12 @@ mod tests {
         assert_eq!(suspects(&[0, 1], &[(0, 0), (0, 0)]), Some(vec![1]));
         assert_eq!(suspects(&[0, 1], &[(0, 4), (0, 2)]), Some(vec![7]));
         assert_eq!(suspects(&[0, 1], &[(0, 4), (0, 4)]), None);
+    }
+
+    #[test]
+    fn a_command_buffer_that_was_cut_short_is_suspected_though_the_next_ran() {
+        assert_eq!(suspects(&[0, 1, 2], &[(0, 4), (0, 2), (0, 4)]), Some(vec![7]));
+        assert_eq!(suspects(&[0, 1], &[(0, 0), (0, 2)]), Some(vec![1]));
     }
 
     #[test]

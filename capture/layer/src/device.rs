@@ -64,7 +64,7 @@ impl Device {
     /// # Safety
     /// The arguments, which follow the device, are valid.
     pub unsafe fn invoke(&self, command: Command, arguments: &[u64]) -> Option<u64> {
-        let function = command.entries().find_map(|entry| self.next(entry))?;
+        let function = self.instance.names_of(command, vk::API_VERSION_1_2).find_map(|entry| self.next(entry))?;
         let arguments = [&[self.gpu.api.handle().as_raw()], arguments].concat();
         // SAFETY: passed on to the caller.
         Some(unsafe { command.invoke(function, &arguments) })

@@ -57,7 +57,14 @@ impl Instance {
 
     /// The next layer's function for a command, under whichever of its names there is one.
     pub fn function(&self, command: Command) -> Option<Function> {
-        command.entries().find_map(|entry| self.next(entry))
+        self.names_of(command, vk::API_VERSION_1_1).find_map(|entry| self.next(entry))
+    }
+
+    /// A command's names, the best first. A program of a version before `core_since` may be given the core function,
+    /// but may call only its extension's.
+    pub fn names_of(&self, command: Command, core_since: u32) -> impl Iterator<Item = Entry> {
+        let aliases = (self.api_version() < core_since).then(|| command.entries().skip(1));
+        aliases.into_iter().flatten().chain(command.entries())
     }
 
     pub fn creation(&self) -> Value<'_> {

@@ -31,7 +31,10 @@ impl Drop for ReleaseOnDrop {
 /// Makes this process's table, unless it has one.
 pub fn share() {
     extern "C" fn note_exit() {
-        TABLE.get().get().into_iter().flatten().for_each(ThreadTable::note_exit);
+        // An exit from a handler of faults is a crash, and not the program's choice.
+        if !os::is_handling_a_fault() {
+            TABLE.get().get().into_iter().flatten().for_each(ThreadTable::note_exit);
+        }
     }
     TABLE.get().get_or_init(|| {
         let (table, descriptor) = ThreadTable::create().ok()?;

@@ -2,6 +2,7 @@
 //!
 //! All before that draw runs, and no draw or write to a buffer after it. Submits succeed until a wait has failed, as
 //! every wait then does. `VK_EXT_device_fault` reports a bad read 20 bytes into each buffer whose address was ever asked for.
+//! With `STAND_IN_REFUSES_AT_ONCE`, submits fail from the very next. No command pool may be reset once a call has failed.
 //!
 //! There is no marker extension, unless `STAND_IN_MARKERS` is `amd` or `nv`. Then the next draw has started too.
 
@@ -75,6 +76,7 @@ pub fn function(name: &str) -> Option<*const ()> {
         "CmdFillBuffer" => fill as _,
         "CmdWriteBufferMarkerAMD" => write_marker as _,
         "CmdSetCheckpointNV" => set_checkpoint as _,
+        "ResetCommandPool" => reset_pool as _,
         "QueueSubmit" => submit as _,
         "WaitForFences" => wait_for_fences as _,
         "QueueWaitIdle" => wait_for_queue as _,
@@ -165,9 +167,19 @@ unsafe extern "system" fn submit(
         let result = (next_device().fp_v1_0().queue_submit)(queue, count, batches.as_ptr(), fence);
         if gpu.is_lost {
             next_device().queue_wait_idle(queue).unwrap();
+            gpu.has_said_so = std::env::var_os("STAND_IN_REFUSES_AT_ONCE").is_some();
         }
         result
     }
+}
+
+unsafe extern "system" fn reset_pool(
+    device: vk::Device,
+    pool: vk::CommandPool,
+    flags: vk::CommandPoolResetFlags,
+) -> vk::Result {
+    assert!(!gpu().has_said_so, "a pool was reset whose work a lost device may still be running");
+    trusting! { (next_device().fp_v1_0().reset_command_pool)(device, pool, flags) }
 }
 
 fn unless_lost(wait: impl FnOnce() -> vk::Result) -> vk::Result {

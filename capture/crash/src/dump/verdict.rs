@@ -34,6 +34,7 @@ struct Judge<'a, F> {
     marker: F,
     /// Whether the command buffers' own markers say anything.
     knows_commands: bool,
+    way: Way,
 }
 
 pub(super) fn reach(
@@ -44,7 +45,7 @@ pub(super) fn reach(
     marker: impl Fn(u32) -> Marker,
 ) -> Verdict {
     let knows_commands = start.way != Way::Checkpoints || reason == Reason::DeviceLost;
-    let judge = Judge { mirror, assembly, marker, knows_commands };
+    let judge = Judge { mirror, assembly, marker, knows_commands, way: start.way };
     let (mut verdict, mut stuck_queues, mut waiting) = (Verdict::default(), FxHashSet::default(), Vec::new());
     for (entry, position) in (0u32..).zip(&assembly.positions) {
         let batches = &mirror.entries[position - mirror.dropped].batches;
@@ -112,6 +113,10 @@ impl<F: Fn(u32) -> Marker> Judge<'_, F> {
     fn course(&self, batch: &Batch) -> Course {
         let (mut course, mut runs) = (Course::default(), Vec::new());
         batch.recordings.iter().for_each(|recording| self.add_run(recording, &mut course, &mut runs));
+        // The driver's own checkpoints tell only of the last that a queue reached.
+        if self.way != Way::Checkpoints {
+            course.end_at_dropped_work(&self.marker);
+        }
         course
     }
 

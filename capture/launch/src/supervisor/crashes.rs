@@ -32,7 +32,7 @@ impl Watched {
             Some(Exit::Signal(libc::SIGINT) | Exit::Stopped | Exit::Status(0)) => None,
             Some(exit @ Exit::Signal(_)) => Some(format!("{program} {exit}.")),
             _ if has_called_exit => None,
-            Some(exit) => Some(format!("{program} {exit} without calling exit, as a handler of signals does.")),
+            Some(exit) => Some(format!("{program} {exit} from a handler of signals, or by _exit as those do.")),
             None => Some(format!("{program} ended without calling exit. This system does not say by which signal.")),
         }
     }

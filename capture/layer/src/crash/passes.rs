@@ -7,7 +7,9 @@ use crate::gpu::Gpu;
 use crate::slot_of;
 use ash::vk::{self, Handle as _};
 use framelight_schema::{Call, Calls, Command, Entry, Struct, Value, ValueMut, f};
-use framelight_state::pass::{LOAD_OP_LOAD, STORE_OP_DONT_CARE, STORE_OP_STORE, Subpass};
+use framelight_state::pass::{
+    LOAD_OP_CLEAR, LOAD_OP_DONT_CARE, LOAD_OP_LOAD, STORE_OP_DONT_CARE, STORE_OP_STORE, Subpass,
+};
 use parking_lot::RwLock;
 use rustc_hash::FxHashMap;
 
@@ -171,10 +173,12 @@ fn has_samples_of_its_own(info: Value) -> bool {
 
 fn shape_operations(attachment: &mut ValueMut, piece: Piece) {
     for (load, store) in [(f::loadOp, f::storeOp), (f::stencilLoadOp, f::stencilStoreOp)] {
+        // `STORE_OP_NONE` keeps an attachment only if the pass does not write it, as these loads do.
+        let is_overwritten = matches!(attachment.read().get(load).u32(), LOAD_OP_CLEAR | LOAD_OP_DONT_CARE);
         if piece != Piece::First {
             attachment.by_ref().get(load).set(LOAD_OP_LOAD.into());
         }
-        if piece != Piece::Last && attachment.read().get(store).u32() == STORE_OP_DONT_CARE {
+        if piece != Piece::Last && (is_overwritten || attachment.read().get(store).u32() == STORE_OP_DONT_CARE) {
             attachment.by_ref().get(store).set(STORE_OP_STORE.into());
         }
     }

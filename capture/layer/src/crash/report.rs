@@ -2,6 +2,7 @@
 
 use super::Watch;
 use super::checkpoints::read_checkpoint;
+use super::flights::Queue;
 use crate::device::Device;
 use crate::timing;
 use crate::track::State;
@@ -15,6 +16,10 @@ use std::time::{Duration, Instant};
 
 /// How long the state's lock is waited for, and how long mapped buffers are read. Memory across a bus can be slow.
 const PATIENCE: Duration = Duration::from_millis(250);
+const LOOK_PERIOD: Duration = Duration::from_millis(10);
+/// How many looks without a change mean that the GPU has stopped, and how many it is given to stop.
+const STILL_LOOKS: u32 = 50;
+const MOST_LOOKS: u32 = 500;
 const LARGEST_BUFFER: u64 = 16 << 20;
 const MOST_CONTENTS: u64 = 64 << 20;
 const MOST_FAULTS: u32 = 256;
@@ -22,12 +27,26 @@ const MOST_FAULTS: u32 = 256;
 impl Watch {
     /// Comes before the program learns of it, as it may then end at once.
     pub fn report_loss(&self, device: &Device, call: &str) {
+        wait_until_still(|| self.moving_markers(), || std::thread::sleep(LOOK_PERIOD));
         self.report(device, Reason::DeviceLost, format!("The device was lost: {call} returned VK_ERROR_DEVICE_LOST."));
     }
 
     pub(super) fn report_hang(&self, device: &Device) {
         let seconds = self.hang_after.as_secs_f64();
         self.report(device, Reason::Hang, format!("A submit made no progress for {seconds} s."));
+    }
+
+    /// The markers of unfinished work. `None` once no queue has any, or it is too late to matter.
+    fn moving_markers(&self) -> Option<Vec<Marker>> {
+        let flights = self.flights.lock();
+        if flights.is_closed || flights.reported == Some(Reason::DeviceLost) {
+            return None;
+        }
+        let is_busy = |queue: &&Queue| {
+            queue.batches.back().is_some_and(|last| self.markers.read(queue.lease.slot).finished < last.number)
+        };
+        let slots = flights.queues.values().filter(is_busy).flat_map(Queue::slots);
+        Some(slots.map(|slot| self.markers.read(slot)).collect()).filter(|all: &Vec<_>| !all.is_empty())
     }
 
     fn report(&self, device: &Device, reason: Reason, text: String) {
@@ -122,6 +141,20 @@ impl Watch {
     }
 }
 
+/// A loss may be reported while work that came before it is still running, which would then be blamed.
+fn wait_until_still<T: PartialEq>(mut look: impl FnMut() -> Option<T>, mut pause: impl FnMut()) {
+    let (mut last, mut still_looks) = (None, 0);
+    for _ in 0..MOST_LOOKS {
+        let seen = look();
+        still_looks = if seen == last { still_looks + 1 } else { 0 };
+        if seen.is_none() || still_looks == STILL_LOOKS {
+            return;
+        }
+        last = seen;
+        pause();
+    }
+}
+
 /// The smallest first, as those are the uniforms and the indirect arguments.
 fn mapped_buffers(state: &State) -> Vec<(Id, Bytes)> {
     let mapped = state.resources.iter().filter(|(_, it)| it.image.is_none()).filter_map(|(id, resource)| {
@@ -140,4 +173,23 @@ fn mapped_buffers(state: &State) -> Vec<(Id, Bytes)> {
     // SAFETY: the range is mapped while the state is held, and a mapping stays valid when the device is lost.
     let read = |size: u64, address: usize| unsafe { std::slice::from_raw_parts(address as *const u8, size as usize) };
     affordable.map(|(size, id, address)| (id, Bytes(read(size, address).to_vec()))).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn pauses(markers_after: impl Fn(u32) -> Option<u32>) -> u32 {
+        let count = std::cell::Cell::new(0);
+        wait_until_still(|| markers_after(count.get()), || count.set(count.get() + 1));
+        count.get()
+    }
+
+    #[test]
+    fn a_loss_waits_for_work_that_still_moves_but_not_for_ever() {
+        assert_eq!(pauses(|_| None), 0);
+        assert_eq!(pauses(|now| (now < 7).then_some(0)), 7);
+        assert_eq!(pauses(|now| Some((now / 20).min(5))), 100 + STILL_LOOKS);
+        assert_eq!(pauses(Some), MOST_LOOKS);
+    }
 }

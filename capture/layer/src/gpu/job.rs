@@ -139,6 +139,8 @@ impl Drop for Job {
 pub struct Jobs {
     running: Vec<Job>,
     spare: Vec<Job>,
+    /// Those that met a lost device. The driver may still be running them, so they are left alone.
+    lost: Vec<Job>,
 }
 
 impl Jobs {
@@ -146,6 +148,9 @@ impl Jobs {
         // Otherwise they would pile up while the program submits and ends no frame.
         if !self.spare.iter().any(|job| job.family == family) {
             self.collect();
+        }
+        if !self.lost.is_empty() {
+            return Err(vk::Result::ERROR_DEVICE_LOST);
         }
         match self.spare.iter().position(|job| job.family == family) {
             Some(index) => Ok(self.spare.swap_remove(index)),
@@ -160,7 +165,12 @@ impl Jobs {
 
     /// Sets the outcomes of the jobs that have finished.
     pub fn collect(&mut self) {
-        let finished = self.running.extract_if(.., |job| job.has_finished());
-        self.spare.extend(finished.filter_map(|mut job| job.reset().is_ok().then_some(job)));
+        for mut job in self.running.extract_if(.., |job| job.has_finished()) {
+            if matches!(job.outcome.get(), Some(Err(vk::Result::ERROR_DEVICE_LOST))) {
+                self.lost.push(job);
+            } else if job.reset().is_ok() {
+                self.spare.push(job);
+            }
+        }
     }
 }

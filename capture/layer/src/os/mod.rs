@@ -66,6 +66,20 @@ pub fn first_at_exit(handler: extern "C" fn()) {
     _ = HANDLER.try_with(|cell| _ = cell.get_or_init(|| RegisterOnDrop(handler)));
 }
 
+/// Whether this thread seems to be in the program's handler of a fault, which runs with its signal blocked.
+pub fn is_handling_a_fault() -> bool {
+    // SAFETY: zeros are a valid set and a valid action, and with null for the new ones, both calls only read.
+    unsafe {
+        let (mut blocked, mut action): (libc::sigset_t, libc::sigaction) = std::mem::zeroed();
+        libc::pthread_sigmask(libc::SIG_BLOCK, std::ptr::null(), &mut blocked);
+        [libc::SIGSEGV, libc::SIGBUS, libc::SIGILL, libc::SIGFPE, libc::SIGABRT].into_iter().any(|signal| {
+            libc::sigismember(&blocked, signal) == 1
+                && libc::sigaction(signal, std::ptr::null(), &mut action) == 0
+                && ![libc::SIG_DFL, libc::SIG_IGN].contains(&action.sa_sigaction)
+        })
+    }
+}
+
 /// Starts a thread that takes none of the program's signals.
 pub fn spawn(name: &str, work: impl FnOnce() + Send + 'static) -> std::io::Result<()> {
     let (mut all, mut previous) = (MaybeUninit::uninit(), MaybeUninit::uninit());

@@ -123,6 +123,9 @@ impl Drop for Gpu {
 fn create_instance(entry: &ash::Entry, options: &Options, version: u32) -> ash::Instance {
     let application = vk::ApplicationInfo::default().application_name(c"scenes").api_version(version);
     let mut extensions = vec![ext::debug_utils::NAME.as_ptr()];
+    if options.variant == "properties2" {
+        extensions.push(khr::get_physical_device_properties2::NAME.as_ptr());
+    }
     if options.window {
         let platform = if options.headless { ext::headless_surface::NAME } else { khr::xcb_surface::NAME };
         extensions.extend([khr::surface::NAME.as_ptr(), platform.as_ptr()]);

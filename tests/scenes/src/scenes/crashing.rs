@@ -11,6 +11,7 @@
 //! | `wild`, `wild-secondaries` | draw 700 reads the address 64 in `wild.frag`, which kills the driver's thread |
 //! | `segfault` | the program writes to a null pointer, once that frame has run |
 //! | `handler` | so too, but its own handler prints `handled` and exits with status 70 |
+//! | `tidy-handler` | so too, by `exit` and not `_exit` |
 //! | `secondaries` | no harm, but each 250 draws are in a secondary command buffer |
 
 use super::SIZE;
@@ -40,9 +41,10 @@ pub fn run(options: &Options) {
     let mut freed = Some(addressed_buffer(gpu, "freed"));
     let event = gpu.own(call!(device.create_event(&Default::default(), None)), ash::Device::destroy_event);
     let secondaries = [(); 4].map(|()| gpu.secondary());
-    if variant == "handler" {
-        // SAFETY: the handler makes only calls that a handler may.
-        unsafe { libc::signal(libc::SIGSEGV, handle_crash as *const () as libc::sighandler_t) };
+    if variant.ends_with("handler") {
+        let handler = if variant == "handler" { handle_crash::<false> } else { handle_crash::<true> };
+        // SAFETY: the fault that it handles is the scene's own, where no lock is held.
+        unsafe { libc::signal(libc::SIGSEGV, handler as *const () as libc::sighandler_t) };
     }
 
     let lines = Cell::new([0; 3]);
@@ -94,7 +96,7 @@ pub fn run(options: &Options) {
         if call!(device.queue_wait_idle(gpu.queue)) == Err(vk::Result::ERROR_DEVICE_LOST) {
             std::process::exit(9);
         }
-        if matches!(harm, "segfault" | "handler") {
+        if matches!(harm, "segfault" | "handler" | "tidy-handler") {
             // SAFETY: none, as the crash is what is wanted.
             unsafe { std::ptr::without_provenance_mut::<u64>(8).write_volatile(1) };
         }
@@ -125,10 +127,10 @@ fn addressed_buffer(gpu: &Gpu, name: &str) -> (vk::Buffer, vk::DeviceMemory) {
     (buffer, memory)
 }
 
-extern "C" fn handle_crash(_: libc::c_int) {
+extern "C" fn handle_crash<const IS_TIDY: bool>(_: libc::c_int) {
     // SAFETY: the text is that long, and nothing runs after the exit.
     unsafe {
         libc::write(1, c"handled\n".as_ptr().cast(), 8);
-        libc::_exit(70);
+        if IS_TIDY { libc::exit(70) } else { libc::_exit(70) }
     }
 }

@@ -1,4 +1,5 @@
 //! Patch 0 in its `patch_color`, with a depth test, by a Vulkan 1.0 program that enables no feature.
+//! The variant `properties2` enables `VK_KHR_get_physical_device_properties2`.
 
 use super::SIZE;
 use crate::Options;
