@@ -24,12 +24,17 @@ impl Polling {
 
     pub fn note_failure(earlier: Option<Self>, now: Instant) {
         let (since, polls) =
-            earlier.filter(|it| now - it.latest < LONGEST_GAP).map_or((now, 0), |it| (it.since, it.polls));
+            earlier.filter(|it| it.goes_on_at(now)).map_or((now, 0), |it| (it.since, it.polls));
         POLLING.set(Some(Self { since, latest: now, polls: polls.saturating_add(1) }));
     }
 
     /// When the wait began that a successful poll has ended, if it was one.
     pub fn start_of_wait(self, now: Instant) -> Option<Instant> {
-        (self.polls >= FEWEST_POLLS && now - self.latest < LONGEST_GAP).then_some(self.since)
+        (self.polls >= FEWEST_POLLS && self.goes_on_at(now)).then_some(self.since)
+    }
+
+    /// A thread that has spun for long may well lose its processor for a while.
+    fn goes_on_at(&self, now: Instant) -> bool {
+        now - self.latest < LONGEST_GAP.max(self.latest - self.since)
     }
 }
