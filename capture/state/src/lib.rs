@@ -10,6 +10,7 @@ pub mod descriptors;
 pub mod effects;
 pub mod extensions;
 pub mod generated;
+pub mod gl;
 pub mod gpus;
 pub mod image;
 pub mod layouts;
