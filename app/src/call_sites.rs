@@ -76,7 +76,7 @@ impl Site {
         self.events.sort_unstable();
         let timed = timeline.map_or(&[][..], |timeline| &timeline.events);
         for &number in &self.events {
-            let call = events.call(&events.events[number as usize]);
+            let call = events.authors_call(&events.events[number as usize]);
             if !self.calls.iter().any(|known| known == call) {
                 self.calls.push(call.into());
             }

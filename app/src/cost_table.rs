@@ -56,10 +56,10 @@ impl<'a> CostTable<'a> {
         }
     }
 
-    /// The call and the labels of an event.
+    /// The call as its author wrote it, and the labels of an event.
     pub fn describe(self, number: u32) -> (&'a str, &'a [String]) {
         let events = self.events;
-        events.events.get(number as usize).map_or(("", &[]), |event| (events.call(event), events.labels(event)))
+        events.events.get(number as usize).map_or(("", &[]), |event| (events.authors_call(event), events.labels(event)))
     }
 
     /// Positions in the timeline's events, by a column or else in the frame's order. Those with no value come last.

@@ -102,7 +102,7 @@ impl Trace {
                 "frame": timeline.frame, "event": it.event, "text": event.text,
                 "isolated_median_us": it.time.median_us, "isolated_low_us": it.time.low_us, "isolated_high_us": it.time.high_us,
             });
-            self.slice(events.call(event), "event", &times[index], args);
+            self.slice(events.authors_call(event), "event", &times[index], args);
         }
     }
 }

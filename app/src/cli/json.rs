@@ -1,6 +1,6 @@
 //! The JSON forms of values that several queries share.
 
-use framelight_protocol::{Color, Field, ImageDescription, Link, Value};
+use framelight_protocol::{Color, Field, GlCall, ImageDescription, Link, Value};
 use serde_json::{Value as Json, json};
 
 /// The shortest decimal that reads back as this value, so that 0.2 is not 0.20000000298.
@@ -49,6 +49,23 @@ pub fn image_description(image: &ImageDescription) -> Json {
         "layers": image.layers,
         "samples": image.samples,
     })
+}
+
+pub fn gl_call(call: &GlCall) -> Json {
+    json!({
+        "call": call.name,
+        "arguments": fields(&call.arguments),
+        "result": call.result.as_ref().map(value),
+        "error": call.error,
+        "reason": call.reason,
+        "event": call.event,
+        "vulkan_event": call.work,
+    })
+}
+
+/// Only what has a GL call gets the field.
+pub fn add_gl(object: &mut Json, call: Option<&GlCall>) {
+    call.into_iter().for_each(|call| object["gl"] = gl_call(call));
 }
 
 pub fn fields(fields: &[Field]) -> Json {

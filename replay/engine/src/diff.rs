@@ -29,7 +29,9 @@ impl Replayed for Lent<'_> {
     fn image(&mut self, image: Id, event: usize, subresource: Subresource) -> Result<Texels> {
         let (slice, job) = (crate::image::Slice::find(&self.open.capture, image, subresource)?, self.job);
         self.open.with_replay(job, |replay, _| {
-            Ok(crate::image::read(replay, &slice, event, ImageForm::Decoded, job)?.texels)
+            let mut image = crate::image::read(replay, &slice, event, ImageForm::Decoded, job)?;
+            crate::upright::turn_image(&replay.capture, &mut image);
+            Ok(image.texels)
         })
     }
 }

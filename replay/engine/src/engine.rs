@@ -127,6 +127,12 @@ impl Open {
     }
 
     pub fn answer(&mut self, request: &Request, job: &dyn Job) -> Result<Response> {
+        let stored = crate::upright::stored(&self.capture, request);
+        let answer = self.answer_as_stored(&stored, job);
+        crate::upright::shown(&self.capture, request, &stored, answer)
+    }
+
+    fn answer_as_stored(&mut self, request: &Request, job: &dyn Job) -> Result<Response> {
         let capture = self.capture.clone();
         let mut read_buffer = |buffer, event, offset, size| self.read_buffer(buffer, event, offset, size, job);
         if let Some(answer) = capture.answer(request, &mut read_buffer) {

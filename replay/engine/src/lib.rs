@@ -31,6 +31,7 @@ mod replay;
 mod setup;
 mod survey;
 mod timeline;
+mod upright;
 mod validate;
 mod variant;
 mod verify;

@@ -1,6 +1,6 @@
 //! What each entry of the journal spent its time on.
 
-use crate::Capture;
+use crate::{Capture, EventKind};
 use framelight_protocol::Activity;
 use framelight_schema::Command;
 use framelight_state::saved::{Action, Entry};
@@ -55,7 +55,8 @@ impl Capture {
 
     /// The indices of the events that are entries of the journal, as commands are not.
     pub(crate) fn host_events(&self) -> impl Iterator<Item = usize> {
-        (0..self.events.len()).filter(|event| self.events[*event].run.is_none())
+        (0..self.events.len())
+            .filter(|event| self.events[*event].run.is_none() && self.events[*event].kind != EventKind::Gl)
     }
 
     pub(crate) fn thread_name(&self, thread: u32) -> String {

@@ -4,6 +4,7 @@ use crate::contents::GpuWrite;
 use crate::crash::Dump;
 use crate::edit::Added;
 use crate::events::{self, Event, FrameEvents, PassEvents, Run};
+use crate::gl::GlLog;
 use crate::objects::Images;
 use crate::shaders::Shaders;
 use framelight_file::Reader;
@@ -29,6 +30,7 @@ pub struct Capture {
     pub passes: Vec<PassEvents>,
     pub(crate) labels: events::Labels,
     pub(crate) dump: Option<Dump>,
+    pub(crate) gl: Option<GlLog>,
     pub(crate) added: Added,
     pub(crate) shaders: OnceLock<Shaders>,
     pub(crate) stacks: crate::stacks::Cache,
@@ -52,16 +54,17 @@ impl Capture {
         let calls = framelight_schema::decode(&file.section(saved::CALLS_SECTION).map_err(file_error)?)
             .map_err(|error| Error::Damaged(format!("its calls cannot be read: {error}")))?;
         crate::validate::validate(&summary, &manifest, &calls)?;
-        let flattened = events::flatten(&summary, &manifest, &calls)?;
+        let mut flattened = events::flatten(&summary, &manifest, &calls)?;
+        let gl = GlLog::read(&file, &calls, &mut flattened)?;
         let capture = Self::assemble(file, summary, manifest, calls, flattened);
-        Ok(Self { dump: Dump::read(&capture)?, ..capture })
+        Ok(Self { dump: Dump::read(&capture)?, gl, ..capture })
     }
 
     /// For after an edit, which may have made anything that was worked out wrong.
     pub(crate) fn without_caches(self) -> Self {
-        let Self { file, summary, manifest, calls, events, frames, runs, passes, labels, added, .. } = self;
+        let Self { file, summary, manifest, calls, events, frames, runs, passes, labels, added, gl, .. } = self;
         let flattened = events::Flattened { events, frames, runs, passes, labels };
-        Self { added, ..Self::assemble(file, summary, manifest, calls, flattened) }
+        Self { added, gl, ..Self::assemble(file, summary, manifest, calls, flattened) }
     }
 
     fn assemble(
@@ -83,6 +86,7 @@ impl Capture {
             passes,
             labels,
             dump: None,
+            gl: None,
             added: Added::default(),
             shaders: OnceLock::new(),
             stacks: Default::default(),
@@ -101,7 +105,7 @@ impl Capture {
         self.calls.get(index as usize).expect("positions are checked on opening")
     }
 
-    /// The call of the event with this index. A host write has none.
+    /// The call of the event with this index. A host write and a GL call have none.
     pub fn event_call(&self, event: usize) -> Option<Call<'_>> {
         self.calls.get(self.events.get(event)?.call? as usize)
     }

@@ -16,8 +16,13 @@ impl Capture {
         self.frames.iter().find(|other| other.number == frame).ok_or(Error::NoSuchFrame { frame, first, last })
     }
 
-    /// The index of the event that `at` comes just after.
+    /// The index of the event that `at` comes just after. A GL call stands for the Vulkan event that does its work.
     pub fn resolve(&self, at: At) -> Result<usize, Error> {
+        self.index_of(at).map(|event| self.work_for(event))
+    }
+
+    /// The index of the very event that `at` names.
+    pub(crate) fn index_of(&self, at: At) -> Result<usize, Error> {
         let frame = self.frame(at.frame)?;
         let count = frame.events.len() as u32;
         match at.event.unwrap_or(count.saturating_sub(1)) {

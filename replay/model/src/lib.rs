@@ -18,6 +18,7 @@ mod events;
 pub mod explain;
 mod find;
 pub mod generated;
+mod gl;
 pub mod heaps;
 pub mod mesh;
 mod objects;

@@ -27,6 +27,7 @@ pub struct Info {
     /// One for each of the summary's frames.
     pub contents: Vec<FrameContents>,
     pub crash: Option<Crash>,
+    pub gl: Option<crate::GlInfo>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

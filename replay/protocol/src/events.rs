@@ -1,6 +1,6 @@
 //! A frame's events, and the tree over them.
 
-use crate::EventProgress;
+use crate::{EventProgress, GlCall, GlFrame};
 use serde::{Deserialize, Serialize};
 use std::ops::Range;
 
@@ -11,15 +11,35 @@ pub struct Events {
     pub events: Vec<Event>,
     /// In order of their first events, parents before children.
     pub groups: Vec<Group>,
-    /// The Vulkan names that [`Event::call`] refers to.
+    /// The names that [`Event::call`] refers to.
     pub calls: Vec<String>,
     /// The lists of open labels, outermost first, that [`Event::labels`] refers to.
     pub label_paths: Vec<Vec<String>>,
+    pub gl: Option<GlFrame>,
 }
 
 impl Events {
     pub fn call(&self, event: &Event) -> &str {
         self.calls.get(event.call as usize).map_or("", String::as_str)
+    }
+
+    /// The GL call that an event is, or that caused it.
+    pub fn gl_call(&self, event: &Event) -> Option<&GlCall> {
+        self.gl.as_ref()?.calls.get(event.gl? as usize)
+    }
+
+    /// The call that the program's author wrote: the GL call if there is one, else the Vulkan call.
+    pub fn authors_call(&self, event: &Event) -> &str {
+        self.gl_call(event).map_or_else(|| self.call(event), |call| &call.name)
+    }
+
+    /// Whether it is a Vulkan draw, or a GL draw that gave none.
+    pub fn is_draw(&self, event: &Event) -> bool {
+        let gave_none = |call: &GlCall| {
+            let work = call.work.and_then(|work| self.events.get(work as usize));
+            call.kind == EventKind::Draw && work.is_none_or(|work| work.kind != EventKind::Draw)
+        };
+        event.kind == EventKind::Draw || (event.kind == EventKind::Gl && self.gl_call(event).is_some_and(gave_none))
     }
 
     pub fn labels(&self, event: &Event) -> &[String] {
@@ -38,6 +58,8 @@ pub struct Event {
     pub group: Option<u32>,
     /// In a crash dump.
     pub progress: Option<EventProgress>,
+    /// A position in [`GlFrame::calls`]: the GL call that it is, or that caused it.
+    pub gl: Option<u32>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -66,6 +88,8 @@ pub enum EventKind {
     HostWrite,
     /// Any other call outside a command buffer: a creation, a descriptor update, a wait.
     Host,
+    /// An OpenGL call. The Vulkan events that it caused do its work.
+    Gl,
 }
 
 impl EventKind {

@@ -25,6 +25,7 @@ pub struct HistoryEntry {
     pub event: u32,
     pub kind: EventKind,
     pub call: String,
+    pub gl: Option<crate::GlCall>,
     /// Which of the call's generated sequences it is. Each has an entry of its own.
     pub sequence: Option<u32>,
     /// As [`crate::Event::text`].
@@ -113,6 +114,11 @@ pub enum Outcome {
 }
 
 impl HistoryEntry {
+    /// The GL call if there is one, else the Vulkan call.
+    pub fn authors_call(&self) -> &str {
+        self.gl.as_ref().map_or(&self.call, |call| &call.name)
+    }
+
     /// The one that the pixel's value came from, else the last that ran.
     pub fn last_invocation(&self) -> Option<Invocation> {
         let passed = self.fragments.iter().rfind(|fragment| fragment.outcome == Outcome::Passed);

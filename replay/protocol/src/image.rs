@@ -128,6 +128,15 @@ impl Texels {
     }
 }
 
+/// Turns tightly packed rows upside down.
+pub fn reverse_rows(bytes: &mut [u8], height: u32) {
+    let Some(size) = bytes.len().checked_div(height as usize).filter(|size| *size > 0) else { return };
+    let mut rows = bytes.chunks_exact_mut(size);
+    while let (Some(top), Some(bottom)) = (rows.next(), rows.next_back()) {
+        top.swap_with_slice(bottom);
+    }
+}
+
 /// A stored value as red, green, blue and alpha: 0 to 1 for a normalised format, with no sRGB decoding.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Color {

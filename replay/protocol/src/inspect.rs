@@ -22,6 +22,7 @@ pub struct Inspection {
     pub outputs: Vec<ImageRef>,
     /// The textures, input attachments and copy sources that it reads.
     pub inputs: Vec<ImageRef>,
+    pub gl: Option<crate::GlInspection>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

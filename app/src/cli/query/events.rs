@@ -1,7 +1,7 @@
 use super::{Answer, Format, FrameChoice, crash, label_path};
 use crate::cli::open::OpenCapture;
 use crate::cli::table::columns;
-use framelight_protocol::{EventKind, Events, Request};
+use framelight_protocol::{Event, EventKind, Events, Request};
 use serde_json::json;
 use std::collections::HashSet;
 
@@ -16,13 +16,13 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments, capture: &mut OpenCapture, format: Format) -> anyhow::Result<Answer> {
     let frame: Events = capture.ask(Request::Events { frame: arguments.frame.number })?;
-    let shown =
-        || frame.events.iter().enumerate().filter(|(_, event)| !arguments.draws || event.kind == EventKind::Draw);
+    let shown = || frame.events.iter().enumerate().filter(|(_, event)| !arguments.draws || frame.is_draw(event));
     let suspects = capture.info.crash.iter().flat_map(|crash| &crash.suspects).map(|suspect| suspect.at);
     let suspects: HashSet<_> = suspects.filter(|at| at.frame == frame.frame).map(|at| at.event as usize).collect();
     let to_json = || {
         let each = shown().map(|(number, event)| {
             let mut object = json!({ "event": number, "call": frame.call(event), "labels": frame.labels(event), "text": event.text });
+            crate::cli::json::add_gl(&mut object, frame.gl_call(event));
             crash::add_progress(&mut object, event.progress, suspects.contains(&number));
             object
         });
@@ -30,10 +30,26 @@ pub fn run(arguments: &Arguments, capture: &mut OpenCapture, format: Format) -> 
     };
     let rows = shown().map(|(number, event)| {
         let progress = event.progress.map(|progress| crash::progress_in_words(progress, suspects.contains(&number)));
-        let rest = [frame.call(event).into(), event.text.clone(), label_path(frame.labels(event))];
-        [number.to_string()].into_iter().chain(progress).chain(rest).collect()
+        let own = [frame.call(event).into(), event.text.clone()];
+        let cells = if frame.gl.is_some() { gl_cells(&frame, event, arguments.draws) } else { own.into() };
+        [number.to_string()].into_iter().chain(progress).chain(cells).chain([label_path(frame.labels(event))]).collect()
     });
     let mut headings = vec![">Event", "Progress", "Call", "Details", "Labels"];
+    if frame.gl.is_some() {
+        headings.splice(2..4, ["GL call", "Vulkan call, or reason"]);
+    }
     headings.retain(|heading| *heading != "Progress" || capture.info.crash.is_some());
     Ok(format.choose(to_json, || columns(&headings, rows)))
+}
+
+/// In the whole list a GL call has its arguments on its own line alone.
+fn gl_cells(frame: &Events, event: &Event, are_draws: bool) -> Vec<String> {
+    let (call, is_own) = (frame.gl_call(event), event.kind == EventKind::Gl);
+    let gl =
+        call.map(|it| if is_own || are_draws { format!("{}({})", it.name, it.text) } else { format!("  {}", it.name) });
+    let vulkan = match call.filter(|_| is_own) {
+        Some(call) => call.remark().unwrap_or_default().into(),
+        None => format!("{} {}", frame.call(event), event.text),
+    };
+    vec![gl.unwrap_or_default(), vulkan]
 }

@@ -120,7 +120,8 @@ fn entry_to_json(history: &History, entry: &HistoryEntry, all: &AllInputs) -> Va
         ("source", json!(entry.source.as_ref().map(|read| inputs::read_to_json(read, entry.event)))),
     ];
     let change = change_to_json(history, entry.outcome, entry.before, entry.after);
-    what.into_iter().chain(change).chain(parts).collect()
+    let gl = entry.gl.as_ref().map(|call| ("gl", json::gl_call(call)));
+    what.into_iter().chain(gl).chain(change).chain(parts).collect()
 }
 
 fn fragment_to_json(history: &History, fragment: &Fragment, inputs: Option<(&str, Value)>) -> Value {
@@ -172,7 +173,8 @@ fn to_text(history: &History) -> String {
     for entry in &history.entries {
         let shader = entry.shader.map(|shader| shader.to_string()).unwrap_or_default();
         let (outcome, labels) = (entry.outcome.name().into(), label_path(&entry.labels));
-        let call = entry.sequence.map_or(entry.call.clone(), |index| format!("{}, sequence {index}", entry.call));
+        let call = entry.authors_call();
+        let call = entry.sequence.map_or(call.into(), |index| format!("{call}, sequence {index}"));
         rows.push([entry.event.to_string(), call, outcome, in_words(entry.after), shader, labels]);
         for fragment in entry.fragments.iter().filter(|it| entry.fragments.len() > 1 || it.reason.is_some()) {
             let (name, outcome) = (format!("  {}", fragment.place_in_words()), fragment.outcome.name().into());

@@ -2,7 +2,7 @@ use super::{Answer, Format, crash, frames};
 use crate::cli::console::size_in_words;
 use crate::cli::open::OpenCapture;
 use crate::cli::table::{Table, printable};
-use framelight_protocol::{Info, Summary};
+use framelight_protocol::{GlInfo, Info, Summary};
 use serde_json::{Value, json};
 
 pub fn run(capture: &mut OpenCapture, format: Format) -> anyhow::Result<Answer> {
@@ -13,7 +13,7 @@ pub fn run(capture: &mut OpenCapture, format: Format) -> anyhow::Result<Answer> 
     Ok(format.choose(|| frames::marked(to_json(info, crash), &oddness), || to_text(info) + &verdict))
 }
 
-fn to_json(Info { summary, contents, .. }: &Info, crash: Value) -> Value {
+fn to_json(Info { summary, contents, gl, .. }: &Info, crash: Value) -> Value {
     let Summary { program, system, trigger, .. } = summary;
     let object = |pairs: &[(String, String)]| pairs.iter().cloned().collect::<Value>();
     let frames = summary.frames.iter().zip(contents).map(|(frame, contents)| {
@@ -33,6 +33,12 @@ fn to_json(Info { summary, contents, .. }: &Info, crash: Value) -> Value {
             "ended_by": frame.ended_by,
             "unusual": frame.unusual,
         })
+    });
+    let gl = gl.as_ref().map(|gl| {
+        let contexts = gl.contexts.iter();
+        let contexts =
+            contexts.map(|it| json!({ "version": it.version, "renderer": it.renderer, "profile": it.profile }));
+        json!({ "driver": "Zink", "note": GlInfo::ON_ZINK, "contexts": contexts.collect::<Value>() })
     });
     json!({
         "format_version": summary.format_version,
@@ -58,12 +64,13 @@ fn to_json(Info { summary, contents, .. }: &Info, crash: Value) -> Value {
             "host_write_methods": system.host_write_methods,
             "saved_at": system.saved_at,
         },
+        "gl": gl,
         "crash": crash,
         "notices": summary.notices,
     })
 }
 
-fn to_text(Info { summary, contents, crash }: &Info) -> String {
+fn to_text(Info { summary, contents, crash, gl }: &Info) -> String {
     let Summary { program, system, trigger, .. } = summary;
     let environment: Vec<String> = program.environment.iter().map(|(name, value)| format!("{name}={value}")).collect();
     let hidden: Vec<&str> = system.hidden_extensions.iter().map(|(name, _)| name.as_str()).collect();
@@ -75,6 +82,8 @@ fn to_text(Info { summary, contents, crash }: &Info) -> String {
         ("Engine", program.engine.clone()),
         ("GPU", system.gpu.clone()),
         ("Driver", format!("{}, Vulkan {}", system.driver, system.vulkan)),
+        ("OpenGL", gl.as_ref().map(GlInfo::versions).unwrap_or_default()),
+        ("", gl.as_ref().map_or("", |_| GlInfo::ON_ZINK).into()),
         ("Kernel", system.kernel.clone()),
         ("Hidden", hidden.join(", ")),
         ("Host writes", system.host_write_methods.join(", ")),

@@ -3,7 +3,7 @@ use super::{Answer, Format, Moment, crash, label_path};
 use crate::cli::json;
 use crate::cli::open::OpenCapture;
 use crate::cli::table::printable;
-use framelight_protocol::{CallStack, Crash, Field, ImageRef, Inspection, Request, StackOf, Value};
+use framelight_protocol::{CallStack, Crash, EventKind, Field, ImageRef, Inspection, Request, StackOf, Value};
 use serde_json::json;
 
 #[derive(clap::Args)]
@@ -37,13 +37,20 @@ pub fn to_json(inspection: &Inspection, stack: &CallStack, dump: Option<&Crash>)
         "inputs": images(&inspection.inputs),
         "outputs": images(&inspection.outputs),
     });
+    if let Some(gl) = &inspection.gl {
+        object["gl"] = json::gl_call(&gl.call);
+        object["gl"]["state"] = json::fields(&gl.state);
+    }
     crash::add_progress(&mut object, inspection.progress, dump.is_some_and(|it| it.suspects_event(inspection.at)));
     stack::add_json(&mut object, stack);
     object
 }
 
 fn to_text(inspection: &Inspection, stack: &CallStack, dump: Option<&Crash>) -> String {
-    let mut lines = vec![format!("Frame {}, event {}: {}", inspection.at.frame, inspection.at.event, inspection.call)];
+    let gl = inspection.gl.as_ref();
+    let call = gl.map_or(inspection.call.clone(), |gl| format!("{}({})", gl.call.name, gl.call.text));
+    let mut lines = vec![printable(&format!("Frame {}, event {}: {call}", inspection.at.frame, inspection.at.event))];
+    lines.extend(gl.and_then(|gl| gl.call.remark()).map(printable));
     if !inspection.labels.is_empty() {
         lines.push(format!("In {}", printable(&label_path(&inspection.labels))));
     }
@@ -51,8 +58,17 @@ fn to_text(inspection: &Inspection, stack: &CallStack, dump: Option<&Crash>) -> 
         lines.push(format!("At the crash: {}", crash::progress_in_words(progress, dump.suspects_event(inspection.at))));
         lines.extend((!dump.kept_buffers.is_empty()).then(|| Crash::KEPT_NOTE.into()));
     }
-    push_section(&mut lines, "Arguments", &inspection.arguments);
-    push_section(&mut lines, "State", &inspection.state);
+    if let Some(gl) = gl {
+        push_section(&mut lines, "Arguments", &gl.call.arguments);
+        push_section(&mut lines, "GL state", &gl.state);
+        if inspection.kind != EventKind::Gl {
+            push_section(&mut lines, &format!("Arguments of {}", inspection.call), &inspection.arguments);
+        }
+        push_section(&mut lines, "Vulkan state", &inspection.state);
+    } else {
+        push_section(&mut lines, "Arguments", &inspection.arguments);
+        push_section(&mut lines, "State", &inspection.state);
+    }
     stack::push_text(&mut lines, "Stack", stack);
     lines.join("\n")
 }

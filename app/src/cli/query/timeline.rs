@@ -100,8 +100,10 @@ fn to_json(table: CostTable, order: &[usize]) -> Value {
     let CostTable { timeline, counters, .. } = table;
     let timed = order.iter().map(|&at| {
         let row = &timeline.events[at];
-        let (call, labels) = table.describe(row.event);
-        let mut object = json!({ "event": row.event, "call": call, "labels": labels });
+        let (events, (_, labels)) = (table.events, table.describe(row.event));
+        let event = events.events.get(row.event as usize);
+        let mut object = json!({ "event": row.event, "call": event.map(|it| events.call(it)), "labels": labels });
+        json::add_gl(&mut object, event.and_then(|event| events.gl_call(event)));
         for (column, time) in TIMES.iter().enumerate() {
             object[time.name] = table.value(row, column).into();
         }

@@ -13,7 +13,7 @@ pub fn mark_of(document: &Document, number: u32) -> Option<Mark> {
     matches!(event.kind, EventKind::Draw | EventKind::Dispatch).then(|| Mark {
         at: EventRef { frame: events.frame, event: number },
         kind: event.kind,
-        title: super::event_title(events.labels(event), events.call(event)),
+        title: super::event_title(events.labels(event), events.authors_call(event)),
     })
 }
 

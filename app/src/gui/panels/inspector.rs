@@ -7,7 +7,7 @@ use crate::gui::theme::colors;
 use crate::gui::widgets::{self, Icon};
 use crate::gui::words;
 use egui::{Label, RichText, Ui};
-use framelight_protocol::{Field, Inspection, Value};
+use framelight_protocol::{EventKind, Field, GlInspection, Inspection, Value};
 
 /// How many shaders the title lists. An execution set or a ray-tracing pipeline may have thousands.
 const MOST_SHADERS: usize = 6;
@@ -26,6 +26,18 @@ enum Page {
 
 impl Page {
     const ALL: [Self; 6] = [Self::Overview, Self::Bindings, Self::Vertices, Self::Targets, Self::Pipeline, Self::Stack];
+
+    /// The overview has all that an author wrote but the long list of settings.
+    fn shows_gl(self, section: &Field) -> bool {
+        let own = match section.name.as_str() {
+            "textures" | "blocks" => Self::Bindings,
+            "vertex_arrays" => Self::Vertices,
+            "framebuffer" => Self::Targets,
+            "settings" => return self == Self::Pipeline,
+            _ => Self::Overview,
+        };
+        self == own || self == Self::Overview
+    }
 
     fn of(section: &Field) -> Self {
         match section.name.as_str() {
@@ -60,12 +72,23 @@ impl Panel {
         egui::ScrollArea::vertical().id_salt(page).auto_shrink(false).show(ui, |ui| {
             ui.spacing_mut().item_spacing.y = 0.0;
             let mut tree = Tree { toggled: &mut self.toggled, document, commands };
-            if page == Page::Overview {
+            if let Some(gl) = &inspection.gl {
+                show_gl(ui, &mut tree, page, gl);
+            }
+            if page == Page::Overview && inspection.gl.is_some() {
+                if inspection.kind != EventKind::Gl {
+                    tree.fields(ui, &format!("Vulkan: {}", inspection.call), &inspection.arguments);
+                }
+                if inspection.gl.iter().flat_map(|gl| &gl.state).any(|section| section.name == "blocks") {
+                    show_uniforms(ui, &mut tree, inspection);
+                }
+            } else if page == Page::Overview {
                 tree.fields(ui, "Arguments", &inspection.arguments);
                 show_uniforms(ui, &mut tree, inspection);
             }
             for section in inspection.state.iter().filter(|section| Page::of(section) == page) {
-                tree.section(ui, &words::title(&section.name), &section.value);
+                let api = if inspection.gl.is_some() { "Vulkan: " } else { "" };
+                tree.section(ui, &format!("{api}{}", words::title(&section.name)), &section.value);
             }
             if let Some(of) = document.selected_stack().filter(|_| page == Page::Stack) {
                 super::stack::show(ui, of, document, commands);
@@ -78,6 +101,7 @@ impl Panel {
         let has = |page: Page| {
             matches!(page, Page::Overview | Page::Stack)
                 || inspection.state.iter().any(|section| Page::of(section) == page)
+                || inspection.gl.iter().flat_map(|gl| &gl.state).any(|section| page.shows_gl(section))
         };
         let shown = if has(self.page) { self.page } else { Page::Overview };
         widgets::toolbar(ui, |ui| {
@@ -90,6 +114,16 @@ impl Panel {
             }
         });
         shown
+    }
+}
+
+fn show_gl(ui: &mut Ui, tree: &mut Tree<'_>, page: Page, gl: &GlInspection) {
+    if page == Page::Overview {
+        let result = gl.call.result.clone().map(|result| Field::new("result", result));
+        tree.fields(ui, "Arguments", &Vec::from_iter(gl.call.arguments.iter().cloned().chain(result)));
+    }
+    for section in gl.state.iter().filter(|section| page.shows_gl(section)) {
+        tree.section(ui, &words::title(&section.name), &section.value);
     }
 }
 
@@ -120,10 +154,19 @@ fn show_call_site(ui: &mut Ui, page: &mut Page, document: &Document, commands: &
 fn show_title(ui: &mut Ui, inspection: &Inspection, page: &mut Page, document: &Document, commands: &Commands) {
     ui.spacing_mut().interact_size.y = 16.0;
     ui.spacing_mut().item_spacing.y = 4.0;
+    let gl = inspection.gl.as_ref().map(|gl| &gl.call);
+    // A bind or a barrier that a GL call caused is shown as itself.
+    let leading = gl.filter(|call| {
+        inspection.kind == EventKind::Gl || inspection.kind.is_action() || call.work == Some(inspection.at.event)
+    });
     ui.horizontal(|ui| {
-        let (icon, tint) = super::look_of(inspection.kind, colors(ui));
+        let (icon, tint) = super::look_of(leading.map_or(inspection.kind, |call| call.kind), colors(ui));
         ui.label(widgets::icon(icon).color(tint));
-        ui.add(Label::new(widgets::bold(ui, &inspection.call)).truncate().selectable(true));
+        ui.add(
+            Label::new(widgets::bold(ui, leading.map_or(&inspection.call, |call| &call.name)))
+                .truncate()
+                .selectable(true),
+        );
         ui.weak(format!("event {}", inspection.at.event));
         if let Some(timed) = document.costs.as_ref().and_then(|costs| costs.of_event(inspection.at.event)) {
             let (time, in_frame) = (timed.time, words::duration(timed.place.median_us));
@@ -133,13 +176,23 @@ fn show_title(ui: &mut Ui, inspection: &Inspection, page: &mut Page, document: &
                 .on_hover_text(format!("Isolated GPU cost: {spread}\nIt adds {in_frame} to the frame"));
         }
     });
+    if let Some(call) = gl.filter(|_| leading.is_none()) {
+        ui.weak(format!("Made by Zink during {}", call.name));
+    }
+    if let Some(remark) = gl.and_then(|call| call.remark()) {
+        let lead =
+            if gl.is_some_and(|call| call.work.is_none() && call.reason.is_some()) { "No Vulkan work: " } else { "" };
+        ui.add(Label::new(RichText::new(format!("{lead}{remark}")).color(colors(ui).warning)).wrap());
+    }
     if !inspection.labels.is_empty() {
         ui.add(Label::new(RichText::new(inspection.labels.join("  ›  ")).weak()).truncate());
     }
     show_call_site(ui, page, document, commands);
     super::crash::show_progress(ui, inspection, document);
     super::validation::show_of_event(ui, inspection.at, document, commands);
-    for shader in inspection.shaders.iter().take(MOST_SHADERS).filter_map(|&id| document.shader(id)) {
+    let has_program = inspection.gl.iter().flat_map(|gl| &gl.state).any(|section| section.name == "program");
+    let listed = if has_program { 0 } else { MOST_SHADERS };
+    for shader in inspection.shaders.iter().take(listed).filter_map(|&id| document.shader(id)) {
         ui.horizontal(|ui| {
             ui.weak(format!("{} shader", words::title(&shader.stage)));
             if ui.link(words::shader(shader)).clicked() {

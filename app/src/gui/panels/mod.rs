@@ -89,7 +89,7 @@ fn look_of(kind: EventKind, colors: &Colors) -> (Icon, Color32) {
         EventKind::Label => (Icon::Tag, colors.weak),
         EventKind::Submit => (Icon::Send, colors.weak),
         EventKind::HostWrite => (Icon::Pencil, colors.weak),
-        EventKind::State | EventKind::Command | EventKind::Host => (Icon::Dot, colors.weak),
+        EventKind::State | EventKind::Command | EventKind::Host | EventKind::Gl => (Icon::Dot, colors.weak),
     }
 }
 
@@ -103,7 +103,8 @@ fn event_title(labels: &[String], call: &str) -> String {
 fn event_row(ui: &mut Ui, document: &Document, number: u32, remark: &str) -> Response {
     let colors = colors(ui);
     let found = document.event(number);
-    let title = found.map(|(events, event)| event_title(events.labels(event), events.call(event))).unwrap_or_default();
+    let title =
+        found.map(|(events, event)| event_title(events.labels(event), events.authors_call(event))).unwrap_or_default();
     let is_selected = document.selection.event == Some(number);
     let row = widgets::row(ui, sizes().row, &format!("Go to event {number} {title}"), is_selected);
     let mut rect = row.rect.shrink2(vec2(sizes().margin, 0.0));

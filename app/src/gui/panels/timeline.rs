@@ -266,7 +266,7 @@ fn title(span: &Span, events: &Events) -> String {
             let group = event.group.and_then(|group| events.groups.get(group as usize));
             let name = match group.filter(|group| group.kind == GroupKind::Label) {
                 Some(label) => &label.name,
-                None => words::short_call(events.call(event)),
+                None => words::short_call(events.authors_call(event)),
             };
             format!("{name} ({})", span.event)
         }

@@ -23,8 +23,7 @@ impl Polling {
     }
 
     pub fn note_failure(earlier: Option<Self>, now: Instant) {
-        let (since, polls) =
-            earlier.filter(|it| it.goes_on_at(now)).map_or((now, 0), |it| (it.since, it.polls));
+        let (since, polls) = earlier.filter(|it| it.goes_on_at(now)).map_or((now, 0), |it| (it.since, it.polls));
         POLLING.set(Some(Self { since, latest: now, polls: polls.saturating_add(1) }));
     }
 

@@ -248,6 +248,7 @@ impl Tracer<'_> {
             event: number,
             kind: self.capture.events[event].kind,
             call: self.capture.call_name(event).into(),
+            gl: self.capture.describe_gl(event),
             sequence: None,
             text: self.capture.event_text(event),
             labels: self.capture.labels(event).to_vec(),

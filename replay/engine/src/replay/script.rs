@@ -82,6 +82,7 @@ impl Script {
                 }
             }
             let step = match capture.event_call(index) {
+                None if event.kind == EventKind::Gl => Step::Nothing,
                 None => Step::HostWrite,
                 Some(call) => script.prepare(call, event.kind, handles, null_descriptors),
             };

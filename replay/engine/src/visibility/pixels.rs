@@ -205,7 +205,7 @@ impl Inquiry<'_> {
         let mut open: Vec<_> = traces.iter_mut().collect();
         for event in self.event + 1..last {
             let kind = capture.events[event].kind;
-            if open.is_empty() || matches!(kind, EventKind::State | EventKind::Label) {
+            if open.is_empty() || matches!(kind, EventKind::State | EventKind::Label | EventKind::Gl) {
                 continue;
             }
             let accesses = cursor.seek(event).accesses();

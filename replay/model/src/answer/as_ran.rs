@@ -26,6 +26,7 @@ impl Capture {
         for event in self.host_events() {
             let entry = self.entry_of(event);
             let text = charges.get(&self.events[event].entry).cloned().unwrap_or_else(|| self.event_text(event));
+            let text = self.gl_call(event).map(|gl| format!("in {}: {text}", gl.name)).unwrap_or(text);
             let activity = self.activity(entry).unwrap_or(Activity::Call);
             let call = slice(activity, self.call_name(event), text, &span_of(entry), event);
             threads.entry(entry.thread).or_default().push(call);

@@ -2,7 +2,7 @@
 
 use crate::events::nest;
 use crate::{Capture, EventKind, FrameEvents};
-use framelight_protocol::{Error, Event, Events, Group, GroupKind};
+use framelight_protocol::{Error, Event, Events, GlFrame, Group, GroupKind};
 use rustc_hash::FxHashMap;
 use std::hash::Hash;
 use std::ops::Range;
@@ -10,15 +10,20 @@ use std::ops::Range;
 const HOST_WRITE: &str = "(mapped memory write)";
 
 impl Capture {
-    /// The Vulkan name of an event's call.
-    pub fn call_name(&self, event: usize) -> &'static str {
-        self.event_call(event).map_or(HOST_WRITE, |call| call.name())
+    /// The name of an event's own call, which is Vulkan's unless the event is a GL call.
+    pub fn call_name(&self, event: usize) -> &str {
+        match self.event_call(event) {
+            Some(call) => call.name(),
+            None => self.gl_call(event).map_or(HOST_WRITE, |call| &call.name),
+        }
     }
 
     pub fn event_list(&self, frame: Option<u64>) -> Result<Events, Error> {
         let frame = self.frame(frame)?;
         let (groups, innermost) = nest(self.spans(frame), frame.events.len() as u32);
         let (mut calls, mut paths) = (Interner::default(), Interner::default());
+        let mut gl_calls = Vec::new();
+        let mut gl_positions = FxHashMap::default();
         let events = frame.events.clone().zip(innermost).map(|(index, group)| Event {
             kind: self.events[index].kind,
             call: calls.number(self.call_name(index)),
@@ -26,10 +31,22 @@ impl Capture {
             labels: paths.number(self.events[index].labels),
             group,
             progress: self.progress(index),
+            gl: self.events[index].gl.map(|call| {
+                *gl_positions.entry(call).or_insert_with(|| {
+                    gl_calls.extend(self.describe_gl(index));
+                    gl_calls.len() as u32 - 1
+                })
+            }),
+        });
+        let events = events.collect();
+        let gl = self.gl().map(|_| {
+            let (groups, innermost) = nest(self.label_spans(frame).collect(), frame.events.len() as u32);
+            GlFrame { calls: gl_calls, groups, innermost }
         });
         Ok(Events {
             frame: frame.number,
-            events: events.collect(),
+            events,
+            gl,
             groups,
             calls: calls.list.into_iter().map(String::from).collect(),
             label_paths: paths.list.into_iter().map(|path| self.labels.paths[path as usize].clone()).collect(),
@@ -37,11 +54,7 @@ impl Capture {
     }
 
     fn spans(&self, frame: &FrameEvents) -> Vec<Group> {
-        let numbers = |events: Range<usize>| {
-            let number = |index: usize| (index.clamp(frame.events.start, frame.events.end) - frame.events.start) as u32;
-            number(events.start)..number(events.end)
-        };
-        let span = |kind, name, events| Group { kind, name, parent: None, events: numbers(events), color: None };
+        let span = |kind, name, events| Group { kind, name, parent: None, events: numbers(frame, events), color: None };
         let mut spans = Vec::new();
         let (mut submits, mut passes) = (0, 0);
         for (index, event) in frame.events.clone().zip(&self.events[frame.events.clone()]) {
@@ -62,10 +75,19 @@ impl Capture {
                 }
             }
         }
-        let in_frame = |label: &Group| numbers(label.events.start as usize..label.events.end as usize);
-        spans.extend(self.labels.spans.iter().map(|label| Group { events: in_frame(label), ..label.clone() }));
+        spans.extend(self.label_spans(frame));
         spans
     }
+
+    fn label_spans(&self, frame: &FrameEvents) -> impl Iterator<Item = Group> {
+        let in_frame = |label: &Group| numbers(frame, label.events.start as usize..label.events.end as usize);
+        self.labels.spans.iter().map(move |label| Group { events: in_frame(label), ..label.clone() })
+    }
+}
+
+fn numbers(frame: &FrameEvents, events: Range<usize>) -> Range<u32> {
+    let number = |index: usize| (index.clamp(frame.events.start, frame.events.end) - frame.events.start) as u32;
+    number(events.start)..number(events.end)
 }
 
 #[derive(Default)]

@@ -16,7 +16,7 @@ impl Capture {
             }
         }
         let contents = self.frames.iter().map(|frame| self.frame_contents(frame)).collect();
-        Info { summary, contents, crash: self.crash() }
+        Info { summary, contents, crash: self.crash(), gl: self.gl_info() }
     }
 
     pub(crate) fn frame_contents(&self, frame: &FrameEvents) -> FrameContents {
@@ -35,9 +35,10 @@ impl Capture {
         let mut written = Vec::new();
         for event in frame.events.clone() {
             // Of a run of draws only the last matters, as they share their attachments.
-            let next = self.events[event + 1..].iter().find(|next| next.kind != EventKind::State);
+            let next =
+                self.events[event + 1..].iter().find(|next| !matches!(next.kind, EventKind::State | EventKind::Gl));
             match self.events[event].kind {
-                EventKind::State => continue,
+                EventKind::State | EventKind::Gl => continue,
                 EventKind::Draw if next.is_some_and(|next| next.kind == EventKind::Draw) => continue,
                 _ => {}
             }

@@ -16,6 +16,7 @@ pub(crate) mod variables;
 pub(crate) use inspect::indirect_arguments;
 pub(crate) use summary::describe;
 pub use summary::summary;
+pub(crate) use values::with_unique_names;
 
 use crate::Capture;
 use framelight_protocol::{Error, Id, Request, Response};

@@ -16,6 +16,9 @@ const MAX_ITEMS: usize = 4;
 impl Capture {
     /// The main arguments of the event with this index. It may be empty.
     pub fn event_text(&self, event: usize) -> String {
+        if let Some(call) = self.gl_call(event).filter(|_| self.events[event].kind == EventKind::Gl) {
+            return crate::gl::in_a_line(call);
+        }
         let action = &self.manifest.journal[self.events[event].entry as usize].action;
         let Some(call) = self.event_call(event) else { return self.host_write_text(event, action) };
         match (self.events[event].kind, action) {

@@ -21,7 +21,7 @@ impl Capture {
         for (event, kind) in self.events.iter().map(|event| event.kind).enumerate() {
             let mut uses = match kind {
                 // A bind neither reads nor writes, and would double the list.
-                EventKind::State | EventKind::Label if has_contents => continue,
+                EventKind::State | EventKind::Label | EventKind::Gl if has_contents => continue,
                 _ if has_contents => self.uses_of_contents(cursor.seek(event), object.id),
                 EventKind::Draw | EventKind::Dispatch => self.uses_by_work(cursor.seek(event), object),
                 _ => Vec::new(),

@@ -38,6 +38,8 @@ impl Comparison<'_> {
                 let is_listed = match own.kind {
                     // Binds come and go with their draw.
                     EventKind::State => !has_lone_anchor,
+                    // The Vulkan work that comes and goes with a GL call is listed in its place.
+                    EventKind::Gl => !has_lone_anchor,
                     EventKind::Host => HOST_CALLS.iter().any(|prefix| name.starts_with(prefix)),
                     _ => own.is_anchor(),
                 };

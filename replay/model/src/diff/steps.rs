@@ -11,6 +11,7 @@ use framelight_state::effects::{Effect, Work, effects, has_effects, work};
 use framelight_state::image::Subresources;
 use framelight_state::saved::{Detail, Id};
 use rustc_hash::{FxHashMap, FxHashSet};
+use std::hash::BuildHasher;
 use std::ops::Range;
 use std::rc::Rc;
 
@@ -36,7 +37,10 @@ pub(super) struct Step<'a> {
 impl Step<'_> {
     /// Whether it does something itself. The others only prepare for these, and vary with the ring and the timing.
     pub fn is_anchor(&self) -> bool {
-        !matches!(self.kind, EventKind::State | EventKind::Label | EventKind::Host | EventKind::HostWrite)
+        !matches!(
+            self.kind,
+            EventKind::State | EventKind::Label | EventKind::Host | EventKind::HostWrite | EventKind::Gl
+        )
     }
 }
 
@@ -106,7 +110,8 @@ impl<'a, 'r> Walker<'a, 'r> {
     fn step(&mut self, cursor: &mut Cursor<'a>, event: usize, first: usize) -> Step<'a> {
         let capture = self.capture;
         let (kind, call) = (capture.events[event].kind, capture.event_call(event));
-        let command = call.map_or(u64::MAX, |call| call.command() as u64);
+        let command =
+            call.map_or_else(|| rustc_hash::FxBuildHasher.hash_one(capture.call_name(event)), |it| it.command() as u64);
         let (facts, inputs, outputs) = Default::default();
         let mut step =
             Step { event, kind, keys: [command; LEVELS], arguments: 0, settings: None, facts, inputs, outputs };
@@ -114,7 +119,7 @@ impl<'a, 'r> Walker<'a, 'r> {
         if is_new_run || kind == EventKind::State && capture.call_name(event).starts_with("vkCmdSet") {
             self.settings.dynamic = None;
         }
-        if matches!(kind, EventKind::State | EventKind::Label) {
+        if matches!(kind, EventKind::State | EventKind::Label | EventKind::Gl) {
             return step;
         }
         cursor.seek(event);

@@ -150,7 +150,7 @@ impl<'a> Builder<'a> {
         self.subpass += u32::from(kind == EventKind::NextSubpass);
         let labels = self.queue.zip(call).map_or(0, |(queue, call)| self.labels.follow(queue, index as u32, call));
         let (entry, pass, subpass) = (self.entry, self.pass, self.subpass);
-        self.flat.events.push(Event { kind, entry, call: call_index, run, pass, subpass, labels });
+        self.flat.events.push(Event { kind, entry, call: call_index, run, pass, subpass, labels, gl: None });
         if let Some(pass) = self.pass.take_if(|_| kind == EventKind::EndPass) {
             self.flat.passes[pass as usize].events.end = index + 1;
             self.subpass = 0;

@@ -6,7 +6,7 @@ use framelight_state::saved::Id;
 use rustc_hash::FxHashMap;
 
 /// A program that never ends its labels nests them without limit. Deeper ones are counted and not shown.
-const MAX_DEPTH: usize = 64;
+pub(crate) const MAX_DEPTH: usize = 64;
 
 #[derive(Default)]
 pub(crate) struct Labels {

@@ -8,7 +8,7 @@ mod order;
 
 pub(crate) use flatten::{Flattened, flatten};
 pub use kind::kind_of;
-pub(crate) use labels::{Labels, label_name};
+pub(crate) use labels::{Labels, MAX_DEPTH, label_name};
 pub(crate) use nesting::nest;
 pub(crate) use order::Operation;
 
@@ -18,14 +18,15 @@ use framelight_state::saved::{CallIndex, Id};
 use std::ops::Range;
 use std::sync::OnceLock;
 
-/// A queue call, a command, a host call or a host write. A submit comes before its commands, and
+/// A queue call, a command, a host call, a host write or a GL call. A submit comes before its commands, and
 /// `vkCmdExecuteCommands` before its secondaries'. `vkBeginCommandBuffer` is not an event.
 #[derive(Clone, Copy, Debug)]
 pub struct Event {
     pub kind: EventKind,
-    /// Its entry in the journal: for a command, its submit's.
+    /// Its entry in the journal: for a command, its submit's. A GL call has that of the event that it precedes, and
+    /// its run and pass too.
     pub entry: u32,
-    /// Only a host write has none.
+    /// Only a host write and a GL call have none.
     pub call: Option<CallIndex>,
     /// For a command, its place in [`crate::Capture::runs`]. Nothing stays bound where this changes.
     pub run: Option<u32>,
@@ -34,6 +35,8 @@ pub struct Event {
     /// `vkCmdNextSubpass` is in the subpass that it begins.
     pub subpass: u32,
     pub(crate) labels: u32,
+    /// The position of the GL call that it is, or that caused it.
+    pub(crate) gl: Option<u32>,
 }
 
 /// One execution of one command buffer.

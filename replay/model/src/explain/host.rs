@@ -41,9 +41,9 @@ impl Account<'_> {
 }
 
 /// Something that the frame's thread is known to have done, and the stretches between which are the program's own.
-struct Mark {
+struct Mark<'a> {
     span: Range<u64>,
-    name: &'static str,
+    name: &'a str,
     event: Option<usize>,
     is_call: bool,
 }
@@ -119,7 +119,7 @@ impl Side<'_> {
         Finding { event: pair[1].event.or(pair[0].event), text }
     }
 
-    fn marks(&self) -> Vec<Mark> {
+    fn marks(&self) -> Vec<Mark<'_>> {
         let (capture, frame) = (self.capture, &self.times.span_ns);
         let moment = |time: u64, name, event| Mark { span: time..time, name, event, is_call: false };
         let mut marks = vec![moment(frame.start, "the frame's start", None)];

@@ -78,6 +78,7 @@ impl<'a> Side<'a> {
     /// An event by its call, its innermost label and its number.
     pub fn title(&self, event: usize) -> String {
         let (call, at) = (self.capture.call_name(event), self.capture.event_ref(event));
+        let call = self.capture.gl_call(event).map_or(call.into(), |gl| format!("{}'s {call}", gl.name));
         let label = self.capture.labels(event).last().map(|label| format!(" in \"{label}\"")).unwrap_or_default();
         let frame = if at.frame == self.number() { String::new() } else { format!(" of frame {}", at.frame) };
         format!("{call}{label} (event {}{frame})", at.event)

@@ -32,18 +32,23 @@ pub(crate) struct Cache {
 impl Capture {
     pub fn call_stack(&self, of: StackOf) -> Result<CallStack, Error> {
         let missing = |reason: &str| Ok(CallStack { missing: Some(reason.into()), ..CallStack::default() });
-        let call = match of {
-            StackOf::Event(at) => self.events[self.resolve(At::event(at.frame, at.event))?].call,
-            StackOf::Object(id) => Some(self.object(id).ok_or_else(|| Error::no_such_id("object", id))?.creation),
-            StackOf::Id(_) => None,
+        let (call, own) = match of {
+            StackOf::Event(at) => {
+                let event = self.index_of(At::event(at.frame, at.event))?;
+                (self.events[event].call, self.gl_call(event).map(|call| call.stack))
+            }
+            StackOf::Object(id) => {
+                (Some(self.object(id).ok_or_else(|| Error::no_such_id("object", id))?.creation), None)
+            }
+            StackOf::Id(id) => (None, Some(id)),
         };
         let stacks = match self.stacks() {
             Ok(Some(stacks)) => stacks,
             Ok(None) => return missing(WERE_OFF),
             Err(error) => return missing(&format!("The stacks cannot be read: {error}.")),
         };
-        let id = match (of, call) {
-            (StackOf::Id(id), _) => id,
+        let id = match (own, call) {
+            (Some(id), _) => id,
             (_, Some(call)) => stack_of_call(stacks, call),
             (_, None) => return missing(HOST_WRITE),
         };
@@ -83,7 +88,8 @@ impl Capture {
         let (mut shared, mut positions) = (FxHashMap::default(), FxHashMap::default());
         self.with_resolver(|resolver| {
             for (number, event) in self.events[frame.events.clone()].iter().enumerate() {
-                let id = event.call.map_or(0, |call| stack_of_call(stacks, call));
+                let own = self.gl_call(frame.events.start + number).map(|call| call.stack);
+                let id = own.or(event.call.map(|call| stack_of_call(stacks, call))).unwrap_or(0);
                 let position = *shared.entry(id).or_insert_with(|| {
                     job.progress("Finding names", number as f32 / frame.events.len() as f32);
                     let own =

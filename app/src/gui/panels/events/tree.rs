@@ -1,6 +1,6 @@
 //! Which rows the event tree has, given its filter and what is folded.
 
-use framelight_protocol::{EventKind, Events, GroupKind};
+use framelight_protocol::{EventKind, Events, GlFrame, Group, GroupKind};
 use std::collections::HashSet;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -23,11 +23,27 @@ pub struct Row {
 pub struct View {
     pub filter: String,
     pub shows_every_call: bool,
+    /// An OpenGL program is listed as the Vulkan that it became.
+    pub shows_vulkan: bool,
     pub folded: HashSet<u32>,
+    /// The GL calls whose Vulkan calls are listed, by event.
+    pub unfolded: HashSet<u32>,
     /// Listed whatever the filter says, because another panel selected it.
     pub guest: Option<u32>,
     /// Those that validation has findings on, or a crash dump suspects, which are listed like draws.
     pub marked: HashSet<u32>,
+}
+
+impl View {
+    /// The GL calls, if the tree is of them.
+    pub fn gl<'a>(&self, events: &'a Events) -> Option<&'a GlFrame> {
+        events.gl.as_ref().filter(|_| !self.shows_vulkan)
+    }
+
+    /// What [`Node::Group`] refers to.
+    pub fn groups<'a>(&self, events: &'a Events) -> &'a [Group] {
+        self.gl(events).map_or(&events.groups, |gl| &gl.groups)
+    }
 }
 
 /// The groups around `group`, itself first.
@@ -79,6 +95,7 @@ fn listed_events(events: &Events, view: &View) -> Vec<u32> {
         };
         let is_wanted = view.shows_every_call
             || event.kind.is_action()
+            || events.is_draw(event)
             || event.kind == EventKind::Present
             || view.marked.contains(&number)
             || (event.kind == EventKind::BeginPass && is_lone_pass());
@@ -95,12 +112,19 @@ fn listed_events(events: &Events, view: &View) -> Vec<u32> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use framelight_protocol::{Event, Group};
+    use framelight_protocol::Event;
 
     /// A pass that holds a bind, a draw labelled "Sky", and a draw with no label.
     fn frame() -> Events {
-        let event =
-            |kind, group| Event { kind, call: 0, text: String::new(), labels: 0, group: Some(group), progress: None };
+        let event = |kind, group| Event {
+            kind,
+            call: 0,
+            text: String::new(),
+            labels: 0,
+            group: Some(group),
+            progress: None,
+            gl: None,
+        };
         let group = |kind, name: &str, parent, events| Group { kind, name: name.into(), parent, events, color: None };
         Events {
             events: vec![event(EventKind::State, 0), event(EventKind::Draw, 1), event(EventKind::Draw, 0)],

@@ -93,7 +93,7 @@ fn debug_button(ui: &Ui, line: Rect, what: &str, debug: Option<Navigation>, comm
 }
 
 fn entry_title(entry: &HistoryEntry) -> String {
-    let title = super::event_title(&entry.labels, &entry.call);
+    let title = super::event_title(&entry.labels, entry.authors_call());
     match entry.sequence {
         Some(index) => format!("Sequence {index} of {title}"),
         None => title,

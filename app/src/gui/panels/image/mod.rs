@@ -88,7 +88,7 @@ impl Panel {
         let footer = egui::Frame::new().inner_margin(vec2(sizes().margin, 4.0));
         egui::Panel::bottom("readout").frame(footer).resizable(false).show(ui, |ui| {
             overlays::show_legend(ui, document, self.developer.picture.as_ref(), commands);
-            ui.horizontal(|ui| self.show_readout(ui, image, pick, commands));
+            ui.horizontal(|ui| self.show_readout(ui, image, pick, document.info.gl.is_some(), commands));
         });
         let Some(picture) = &self.developer.picture else { return super::waiting(ui, "Working out the image…") };
         let area = ui.available_rect_before_wrap();

@@ -9,7 +9,14 @@ use egui::{RichText, Ui};
 use framelight_protocol::{Color, Image, PixelValue};
 
 impl Panel {
-    pub(super) fn show_readout(&mut self, ui: &mut Ui, image: &Image, pick: Option<[u32; 2]>, commands: &Commands) {
+    pub(super) fn show_readout(
+        &mut self,
+        ui: &mut Ui,
+        image: &Image,
+        pick: Option<[u32; 2]>,
+        is_gl: bool,
+        commands: &Commands,
+    ) {
         let texels = &image.texels;
         let typed = parse_pixel(&self.typed_pixel).filter(|&[x, y]| x < texels.width && y < texels.height);
         let field = widgets::text_field(ui, "Pixel to pick", &mut self.typed_pixel, "x, y", 84.0);
@@ -40,6 +47,10 @@ impl Panel {
                 ui.copy_text(exact);
             }
             ui.weak(format!("at {x}, {y}"));
+            if is_gl {
+                ui.weak(format!("(GL {x}, {})", texels.height - 1 - y))
+                    .on_hover_text("From the bottom left, as gl_FragCoord, glReadPixels and texelFetch count");
+            }
             overlays::show_value(ui, self.developer.picture.as_ref(), [x, y]);
         }
         widgets::right_aligned(ui, |ui| {

@@ -13,7 +13,7 @@ pub(crate) use vertices::indirect_arguments;
 
 use super::BufferSource;
 use super::values::bytes;
-use crate::{Capture, Cursor};
+use crate::{Capture, Cursor, EventKind};
 use framelight_protocol::{At, Error, Field, Inspection, Value};
 use framelight_schema::Handle;
 use framelight_state::effects::Work;
@@ -32,23 +32,31 @@ struct Inspector<'a, 'c> {
 
 impl Capture {
     pub fn inspect(&self, at: At, buffers: &mut dyn BufferSource) -> Result<Inspection, Error> {
-        let event = self.resolve(at)?;
+        let own = self.index_of(at)?;
+        let event = self.work_for(own);
         let mut cursor = self.cursor();
         let failure = cursor.seek(event).read_stored_sets(buffers).err();
         let mut inspector = Inspector { capture: self, cursor: &cursor, buffers, failure };
-        let state = inspector.state();
+        // What Vulkan has bound around a GL call that did nothing belongs to other calls.
+        let is_idle = self.events[event].kind == EventKind::Gl;
+        let state = if is_idle { Vec::new() } else { inspector.state() };
         if inspector.failure == Some(Error::Cancelled) {
             return Err(Error::Cancelled);
         }
-        let (outputs, inputs) = inspector.images();
+        let (outputs, inputs) = if is_idle { Default::default() } else { inspector.images() };
+        let gl = self.inspect_gl(own, &Vec::from_iter(outputs.iter().chain(&inputs)));
         let mut seen = rustc_hash::FxHashSet::default();
         Ok(Inspection {
-            at: self.event_ref(event),
-            kind: self.events[event].kind,
-            call: self.call_name(event).into(),
-            labels: self.labels(event).to_vec(),
+            at: self.event_ref(own),
+            kind: self.events[own].kind,
+            call: self.call_name(own).into(),
+            labels: self.labels(own).to_vec(),
             progress: self.progress(event),
-            arguments: self.arguments(event)?,
+            arguments: match &gl {
+                Some(gl) if self.events[own].kind == EventKind::Gl => gl.call.arguments.clone(),
+                _ => self.arguments(own)?,
+            },
+            gl,
             state,
             shaders: cursor.stages().map(|stage| stage.shader).filter(|shader| seen.insert(*shader)).collect(),
             outputs,

@@ -91,7 +91,7 @@ impl Capture {
         for event in events[0].min(events[1])..events[0].max(events[1]) {
             let accesses = match self.events[event].kind {
                 _ if shared.is_empty() => break,
-                EventKind::State | EventKind::Label => continue,
+                EventKind::State | EventKind::Label | EventKind::Gl => continue,
                 EventKind::Dispatch => cursor.seek(event).accesses(),
                 _ => cursor.seek(event).direct_accesses(),
             };
