@@ -13,7 +13,7 @@ pub struct Stalls {
     facts: RunFacts,
     is_stalled: bool,
     /// Where the threads were when a stall was last told of. A program that draws on demand idles there again and again.
-    told: Option<Vec<(u32, &'static str, Place)>>,
+    told: Option<Vec<(u32, String, Place)>>,
     /// The doctor takes a while, and the program's events go on.
     writer: Option<JoinHandle<()>>,
     doctors_text: Arc<OnceLock<String>>,
@@ -32,7 +32,8 @@ impl Stalls {
         match state {
             State::Stalled { threads, .. } if !was_stalled => {
                 let resting = threads.iter().filter(|thread| !thread.is_calling);
-                let places: Vec<_> = resting.map(|thread| (thread.id, thread.last_call, thread.place)).collect();
+                let places: Vec<_> =
+                    resting.map(|thread| (thread.id, thread.last_call.clone(), thread.place)).collect();
                 if self.told.replace(places.clone()) != Some(places) {
                     say(state);
                     threads.iter().for_each(|thread| say(format_args!("  {thread}")));

@@ -8,6 +8,7 @@ use framelight_state::descriptors::SetContents;
 use framelight_state::stacks::Table;
 use framelight_state::{Id, saved};
 use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
 use std::collections::VecDeque;
 use std::rc::Rc;
 
@@ -43,7 +44,7 @@ pub struct Mirror {
 }
 
 /// What the GPU has been seen to finish.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Tally {
     pub batches: u64,
     pub checkpoints: u64,

@@ -3,9 +3,10 @@
 use crate::Obstacle;
 use framelight_crash::Tally;
 use framelight_link::{Conditions, FrameEnd, HiddenExtension};
+use serde::{Deserialize, Serialize};
 use std::fmt;
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Ending {
     pub program: String,
     pub exit: Exit,
@@ -22,12 +23,16 @@ pub struct Ending {
     pub failed: bool,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Exit {
     Status(i32),
     Signal(i32),
     /// Framelight ended it.
     Stopped,
+    /// The other machine could not be reached, or could not start it.
+    NotStarted,
+    /// The link to the other machine was lost.
+    OutOfReach,
 }
 
 impl fmt::Display for Exit {
@@ -37,6 +42,8 @@ impl fmt::Display for Exit {
             Self::Status(status) => write!(formatter, "ended with status {status}"),
             Self::Signal(signal) => write!(formatter, "died of {}", crate::os::signal_name(*signal)),
             Self::Stopped => write!(formatter, "was stopped"),
+            Self::NotStarted => write!(formatter, "did not start"),
+            Self::OutOfReach => write!(formatter, "is out of reach"),
         }
     }
 }

@@ -1,10 +1,11 @@
 //! What a session reports.
 
 use crate::{Ending, Frame, Key, Reason, ThreadReport};
+use serde::{Deserialize, Serialize};
 use std::fmt;
 use std::path::PathBuf;
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Event {
     /// The state has changed. [`State::Ended`] is a session's last event.
     State(State),
@@ -33,7 +34,7 @@ pub enum Event {
     Notice(String),
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum State {
     /// No process that uses Vulkan is connected.
     NoVulkan,
@@ -55,7 +56,7 @@ pub enum State {
     Ended(Ending),
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Saved {
     pub frame: u64,
     pub path: PathBuf,
@@ -66,7 +67,7 @@ pub struct Saved {
     pub crash: Option<String>,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum KeyState {
     Watching(Key),
     /// Why the key cannot work. The front end adds what to use instead.

@@ -1,11 +1,12 @@
 //! The capture key and its name.
 
 use crate::Error;
+use serde::{Deserialize, Serialize};
 use std::fmt;
 use std::str::FromStr;
 
 /// A key with modifiers, written like `F12` or `Ctrl+Shift+P`.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Key {
     name: String,
     pub(crate) keysym: u32,

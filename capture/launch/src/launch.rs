@@ -2,6 +2,7 @@
 
 use crate::installed::Variables;
 use crate::{CaptureOptions, Error, Key, Obstacle, Profile, folders, os};
+use serde::{Deserialize, Serialize};
 use std::ffi::{OsStr, OsString};
 use std::io::{self, Read};
 use std::path::{self, Path, PathBuf};
@@ -9,13 +10,14 @@ use std::process::Command;
 use std::{env, fs};
 
 /// One run of a program.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Launch {
     pub program: PathBuf,
     pub arguments: Vec<OsString>,
     pub folder: Option<PathBuf>,
     pub environment: Vec<(String, String)>,
-    /// The layer's library, or none to run without Framelight.
+    /// The layer's library, or none to run without Framelight. Another machine puts in its own.
+    #[serde(skip)]
     pub layer: Option<&'static [u8]>,
     pub capture: CaptureOptions,
     pub key: Option<Key>,
@@ -24,7 +26,7 @@ pub struct Launch {
 }
 
 /// Where captures go.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Destination {
     /// The first replaces this file, and later ones go beside it as `NAME-fN.flcap`.
     File(PathBuf),
@@ -32,7 +34,7 @@ pub enum Destination {
     Folder(PathBuf),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Streams {
     /// The program shares Framelight's standard streams and terminal.
     Inherited,
@@ -139,7 +141,7 @@ impl Launch {
 
 impl Destination {
     /// Makes the path absolute, creates the folder, and fails now rather than when the frame has gone by.
-    pub(crate) fn prepare(&self) -> Result<Self, Error> {
+    pub fn prepare(&self) -> Result<Self, Error> {
         let (Self::File(given) | Self::Folder(given)) = self;
         let prepare = || {
             let path = path::absolute(given)?;
@@ -179,7 +181,7 @@ fn is_path(program: &Path) -> bool {
     program.to_string_lossy().contains(path::is_separator)
 }
 
-fn expand_home(text: &str) -> PathBuf {
+pub fn expand_home(text: &str) -> PathBuf {
     match (Path::new(text).strip_prefix("~"), env::home_dir()) {
         (Ok(rest), Some(home)) => home.join(rest),
         _ => text.into(),

@@ -29,10 +29,10 @@ pub use framelight_link::{
     Conditions, CrashOptions, DISABLE_VARIABLE, Frame, FrameEnd, HostWriteMethod, Place, Reason,
 };
 pub use key::Key;
-pub use launch::{Destination, Launch, Streams};
+pub use launch::{Destination, Launch, Streams, expand_home};
 pub use layer::environment;
 pub use obstacles::Obstacle;
 pub use os::is_executable;
 pub use profile::{CaptureOptions, Profile, parse_frame_end};
-pub use session::{Controls, Session};
+pub use session::{Controls, Order, Reporter, Session};
 pub use threads::ThreadReport;

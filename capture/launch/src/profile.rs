@@ -9,6 +9,8 @@ use std::{fs, io};
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Profile {
+    /// The machine to run on, as ssh names it, or empty for this one.
+    pub host: String,
     /// A path, or a name to look for in `PATH`.
     pub program: String,
     pub arguments: Vec<String>,
@@ -50,6 +52,7 @@ pub struct CaptureOptions {
 impl Default for Profile {
     fn default() -> Self {
         Self {
+            host: String::new(),
             program: String::new(),
             arguments: Vec::new(),
             folder: String::new(),

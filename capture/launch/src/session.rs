@@ -7,6 +7,7 @@ use crate::{
     CaptureOptions, Destination, Error, Event, Key, Launch, Obstacle, Reason, Streams, folders, layer, os, output,
 };
 use framelight_link as link;
+use serde::{Deserialize, Serialize};
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -27,8 +28,16 @@ pub struct Session {
 #[derive(Clone)]
 pub struct Controls(Sender<Input>);
 
+/// What [`Controls`] tell a session.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Order {
+    Capture(Reason),
+    Stop,
+    Options(CaptureOptions),
+}
+
 /// The sending end of a session's events.
-pub(crate) struct Reporter {
+pub struct Reporter {
     events: Sender<Event>,
     backlog: Arc<AtomicUsize>,
     wake: Box<dyn Fn() + Send>,
@@ -86,6 +95,21 @@ impl Session {
         wake: impl Fn() + Send + 'static,
     ) -> Result<Self, Error> {
         Self::listen_at(server::well_known_socket(), options, key, folder, Box::new(wake))
+    }
+
+    /// A session whose run is somewhere else. The caller reports its events and passes on its orders, which end
+    /// when it is dropped.
+    pub fn relayed(wake: impl Fn() + Send + 'static) -> (Self, Reporter, impl Iterator<Item = Order> + Send + 'static) {
+        let ((inputs, received), (sender, events)) = (mpsc::channel(), mpsc::channel());
+        let backlog = Arc::new(AtomicUsize::new(0));
+        let reporter = Reporter { events: sender, backlog: backlog.clone(), wake: Box::new(wake) };
+        let orders = received.into_iter().map_while(|input| match input {
+            Input::Capture(reason) => Some(Order::Capture(reason)),
+            Input::Stop => Some(Order::Stop),
+            Input::Options(options) => Some(Order::Options(options)),
+            _ => None,
+        });
+        (Self { controls: Controls(inputs), events, backlog }, reporter, orders)
     }
 
     fn listen_at(

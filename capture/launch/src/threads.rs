@@ -3,35 +3,39 @@
 use crate::os;
 use framelight_link::{Descriptor, Place, Thread, ThreadTable};
 use framelight_schema::Entry;
+use serde::{Deserialize, Serialize};
 use std::fmt;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 const PERIOD: Duration = Duration::from_secs(1);
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ThreadReport {
     pub id: u32,
     pub name: String,
-    pub last_call: &'static str,
+    pub last_call: String,
     pub place: Place,
     /// It has made calls in the last second.
     pub is_calling: bool,
     /// Such as "asleep", where the system says.
-    pub activity: Option<&'static str>,
+    pub activity: Option<String>,
 }
 
 impl ThreadReport {
     /// All but its name, which may be private.
     pub fn doing(&self) -> String {
-        let call = self.last_call;
+        let call = &self.last_call;
         let place = match self.place {
             _ if self.is_calling => format!("still making calls, the last being {call}"),
             Place::Program => format!("in the program, since {call} returned"),
             Place::Layer => format!("in Framelight's layer, in {call}"),
             Place::Driver => format!("in the driver, in {call}"),
         };
-        self.activity.filter(|_| !self.is_calling).map_or(place.clone(), |activity| format!("{place} ({activity})"))
+        self.activity
+            .as_ref()
+            .filter(|_| !self.is_calling)
+            .map_or(place.clone(), |activity| format!("{place} ({activity})"))
     }
 }
 
@@ -63,14 +67,14 @@ impl Threads {
             ThreadReport {
                 id: thread.id,
                 name: name.unwrap_or_else(|| thread.name.clone()),
-                last_call: Entry::all().nth(thread.entry).map_or("", Entry::name),
+                last_call: Entry::all().nth(thread.entry).map_or("", Entry::name).into(),
                 place: thread.place,
                 is_calling: before.iter().any(|earlier| earlier.id == thread.id && earlier.calls != thread.calls),
                 activity: state.and_then(|state| match state {
-                    'R' => Some("running"),
-                    'S' => Some("asleep"),
-                    'D' => Some("waiting in the kernel"),
-                    'T' | 't' => Some("stopped, as by a debugger"),
+                    'R' => Some("running".into()),
+                    'S' => Some("asleep".into()),
+                    'D' => Some("waiting in the kernel".into()),
+                    'T' | 't' => Some("stopped, as by a debugger".into()),
                     _ => None,
                 }),
             }

@@ -2,6 +2,7 @@
 //! after it has died.
 
 use crate::os::{Descriptor, SharedMemory};
+use serde::{Deserialize, Serialize};
 use std::io;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
@@ -19,7 +20,7 @@ const COUNT: usize = 3;
 const NAME: [usize; 2] = [4, 5];
 
 /// Whose code a thread is in.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Place {
     Program,
     Layer,
