@@ -21,6 +21,8 @@ pub struct ShaderCode {
     pub name: Option<String>,
     /// The pipelines and shader objects that hold it.
     pub holders: Vec<Id>,
+    /// The index of the first event at which an OpenGL program's own draw or dispatch ran it.
+    pub(crate) gl_event: Option<usize>,
     stores: OnceLock<Stores>,
 }
 
@@ -78,7 +80,12 @@ impl Capture {
 
     pub(crate) fn shader_table(&self) -> &Shaders {
         self.shaders.get_or_init(|| {
-            let mut builder = Builder { capture: self, table: Shaders::default(), modules: FxHashMap::default() };
+            let mut builder = Builder {
+                capture: self,
+                table: Shaders::default(),
+                modules: FxHashMap::default(),
+                gl_uses: self.first_gl_uses(),
+            };
             for object in &self.manifest.objects {
                 if object.kind == Handle::ShaderEXT {
                     builder.add(object.id, self.create_info(object), Some(object));
@@ -100,6 +107,7 @@ struct Builder<'a> {
     capture: &'a Capture,
     table: Shaders,
     modules: FxHashMap<&'a [u8], Parsed>,
+    gl_uses: FxHashMap<Id, usize>,
 }
 
 impl<'a> Builder<'a> {
@@ -112,7 +120,12 @@ impl<'a> Builder<'a> {
             self.modules.entry(bytes).or_insert_with(|| (Module::parse(bytes).map(Arc::new), Vec::new()));
         let entry_point = info.get(f::pName).str().into_owned();
         let list = &mut self.table.list;
-        let is_same = |other: &ShaderCode| other.stage == stage && other.entry_point == entry_point;
+        // Zink may make the same code of two programs' GLSL.
+        let (capture, gl_event) = (self.capture, self.gl_uses.get(&holder).copied());
+        let program = |event: Option<usize>| event.map(|it| capture.gl_program_of(it, stage).map(|it| it.0.program));
+        let is_same = |other: &ShaderCode| {
+            other.stage == stage && other.entry_point == entry_point && program(other.gl_event) == program(gl_event)
+        };
         let shader = known.iter().copied().find(|other| is_same(&list[*other as usize])).unwrap_or_else(|| {
             let code = module.clone().and_then(|module| Ok((module.clone(), module.entry_point(&entry_point, stage)?)));
             known.push(list.len() as ShaderId);
@@ -122,6 +135,7 @@ impl<'a> Builder<'a> {
                 code,
                 name: None,
                 holders: Vec::new(),
+                gl_event,
                 stores: OnceLock::new(),
             });
             list.len() as ShaderId - 1

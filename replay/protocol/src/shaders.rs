@@ -34,11 +34,13 @@ pub enum Origin {
     File,
     Decompiled,
     Disassembled,
+    /// As an OpenGL program gave it to `glShaderSource`.
+    Gl,
 }
 
 impl Origin {
     pub fn is_authors(self) -> bool {
-        matches!(self, Self::Embedded | Self::File)
+        matches!(self, Self::Embedded | Self::File | Self::Gl)
     }
 
     pub fn name(self) -> &'static str {
@@ -47,6 +49,7 @@ impl Origin {
             Self::File => "file",
             Self::Decompiled => "decompiled",
             Self::Disassembled => "disassembled",
+            Self::Gl => "gl",
         }
     }
 }

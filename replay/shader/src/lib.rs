@@ -8,6 +8,7 @@ mod disassemble;
 mod grammar;
 pub mod map;
 mod module;
+pub mod opengl;
 pub mod patch;
 mod reflect;
 pub mod run;

@@ -90,6 +90,7 @@ fn outcome(words: Vec<u32>, traced: usize, coarse: Coarse) -> Option<run::Outcom
         subgroup_size: 4,
         coarse,
         names: None,
+        linkage: None,
     };
     Some(run::run(&launch, &mut Ones, &mut Ones, &mut Looker(words, 0)))
 }

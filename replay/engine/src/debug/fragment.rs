@@ -12,7 +12,7 @@ use framelight_protocol::{Data, Id, Job, Start, Subresource, TracedOutput};
 use framelight_schema::format::Format;
 use framelight_schema::{Handle, f};
 use framelight_shader::Stage;
-use framelight_shader::patch::{LoggedQuad, Variation};
+use framelight_shader::patch::{LoggedFragment, LoggedQuad, Variation};
 use framelight_shader::run::{Coarse, Ending, Interpolation, Outcome, Output, Port, PortKind};
 use framelight_shader::spirv::BuiltIn;
 use framelight_state::image::IMAGE_TYPE_3D;
@@ -32,6 +32,7 @@ pub struct Expected {
 pub struct Pixel {
     target: Target,
     site: Site,
+    height: u32,
     pub quads: Quads,
 }
 
@@ -49,6 +50,12 @@ pub fn first_target(session: &Session, layer: u32) -> Result<Target> {
     let is_volume = capture.image_info(image).is_some_and(|info| info.image_type == IMAGE_TYPE_3D);
     let (layer, slice) = if is_volume { (0, layer) } else { (layer, 0) };
     Ok((image, Subresource { mip, layer, slice, ..Subresource::default() }))
+}
+
+/// Its width and height.
+pub fn size_of(session: &Session, (image, part): Target) -> [u32; 2] {
+    let [width, height, _] = session.capture.image_info(image).map_or([1; 3], |info| info.mip_extent(part.mip));
+    [width, height]
 }
 
 /// Of generated draws, the last sequence that has a fragment at the pixel.
@@ -113,7 +120,8 @@ impl Pixel {
         let first_view = session.capture.subpass_at(session.cursor.event()).map_or(0, |(_, it)| it.view_mask);
         let target = target.map_or_else(|| first_target(session, first_view.trailing_zeros() % 32), Ok)?;
         let site = Site::find(&Slice::find(session.capture, target.0, target.1)?, x, y)?;
-        Ok(Self { target, site, quads: Quads::read(session.replay, session.variants, session.cursor, site)? })
+        let height = size_of(session, target)[1];
+        Ok(Self { target, site, height, quads: Quads::read(session.replay, session.variants, session.cursor, site)? })
     }
 
     pub fn invocation<'a>(&self, session: &Session<'a>, index: u32) -> Result<Invocation<'a>> {
@@ -130,10 +138,15 @@ impl Pixel {
             lanes.for_each(|(lane, bits)| given.set(Some(lane), input.port, Value { scalar: input.scalar, bits }));
         }
         let values = quad.logged.outputs.iter().map(|&(port, scalar, bits)| (port.kind, Value { scalar, bits }));
-        let check = Check::Fragment(Expected::new(session, values.collect(), quad.was_discarded));
+        let check = Check::Fragment(Expected::new(session, values.collect(), quad.fragment.discarded));
         let lane = quad.logged.lane;
-        given.quad =
-            Some(Interpolator { quad: quad.logged, samples: self.site.shape.samples, coverage: quad.coverage });
+        given.quad = Some(Interpolator {
+            quad: quad.logged,
+            samples: self.site.shape.samples,
+            fragment: quad.fragment,
+            height: self.height,
+            flips_y: false,
+        });
         let start = Start::Fragment {
             target: Some(self.target),
             pixel: [x, y],
@@ -191,20 +204,24 @@ impl Expected {
 /// Gives inputs at other places in a pixel. Divided by w they are linear on the screen, so the quad has all it takes.
 #[derive(Clone)]
 pub struct Interpolator {
-    quad: LoggedQuad,
+    pub quad: LoggedQuad,
+    pub fragment: LoggedFragment,
     samples: u32,
-    coverage: u32,
+    /// Of the target.
+    pub height: u32,
+    /// The shader's offsets count upwards.
+    pub flips_y: bool,
 }
 
 impl Interpolator {
     /// No value if the input is flat. The text says what had to be assumed.
     pub fn interpolate(&self, lane: usize, port: Port, at: Interpolation) -> (Option<Value>, Option<&'static str>) {
-        let is_partial = self.samples > 1 && self.coverage.count_ones() < self.samples;
+        let is_partial = self.samples > 1 && self.fragment.coverage.count_ones() < self.samples;
         let (offset, note) = match at {
-            Interpolation::Offset(offset) => (offset, None),
+            Interpolation::Offset([x, y]) => ([x, if self.flips_y { -y } else { y }], None),
             Interpolation::Sample(sample) => (sample_offset(self.samples, sample), None),
             Interpolation::Centroid if is_partial => (
-                sample_offset(self.samples, self.coverage.trailing_zeros()),
+                sample_offset(self.samples, self.fragment.coverage.trailing_zeros()),
                 Some("a GPU chooses the centroid of a partly covered pixel itself; the first covered sample is taken"),
             ),
             Interpolation::Centroid => ([0.0; 2], None),

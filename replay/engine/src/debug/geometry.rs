@@ -9,7 +9,7 @@ use framelight_model::bound::Setting;
 use framelight_model::mesh::input_primitives;
 use framelight_protocol::{Data, Start, TracedOutput};
 use framelight_shader::Stage::{self, Geometry};
-use framelight_shader::run::Outcome;
+use framelight_shader::run::{Outcome, Output};
 use framelight_shader::spirv::{BuiltIn, ExecutionMode};
 
 /// The GPU's corners, from an invocation's first to the last of its input primitive.
@@ -53,6 +53,11 @@ impl Feed {
         })
     }
 
+    /// Of each primitive that comes out.
+    pub fn corners(&self) -> usize {
+        self.output.mesh.shape.corners()
+    }
+
     /// With nothing to check it against.
     pub fn invocation<'a>(&self, session: &Session<'a>, primitive: u32, number: u32) -> Result<Invocation<'a>> {
         let ((id, rows), mut given) = (&self.primitives[primitive as usize], self.instance.given(1));
@@ -80,7 +85,7 @@ impl Feed {
         let pieces = (0..).zip(&self.primitives).filter(|(_, it)| it.0 == id);
         let all: Vec<_> =
             pieces.flat_map(|(piece, _)| (0..self.invocations).map(move |number| [piece, number])).collect();
-        let (corners, mut made) = (self.output.mesh.shape.corners(), 0);
+        let (corners, mut made) = (self.corners(), 0);
         for (position, &[piece, number]) in all.iter().enumerate() {
             let (mut invocation, is_last) = (self.invocation(session, piece, number)?, position + 1 == all.len());
             if !is_last && !is_wanted([piece, number], None) {
@@ -145,7 +150,13 @@ fn primitives_of(session: &Session, outcome: &Outcome, corners: usize) -> (Vec<O
     (owners, count)
 }
 
-pub fn compare(session: &Session, gpu: &Emitted, outcome: &Outcome) -> Verdict {
+/// `translate` gives one of the GPU's vertices the ports that the outputs have.
+pub fn compare(
+    session: &Session,
+    gpu: &Emitted,
+    outcome: &Outcome,
+    translate: impl Fn(&Session, &[Output], &Values) -> Values,
+) -> Verdict {
     let (owners, count) = primitives_of(session, outcome, gpu.corners);
     let replayed = gpu.rows.len() / gpu.corners;
     let is_known = gpu.is_last || replayed < count;
@@ -160,8 +171,9 @@ pub fn compare(session: &Session, gpu: &Emitted, outcome: &Outcome) -> Verdict {
         outcome.emitted.iter().zip(owners).filter_map(|((_, vertex), owner)| Some((vertex.as_ref()?, owner)));
     for (number, (vertex, owner)) in vertices.enumerate() {
         let rows = owner.and_then(|primitive| gpu.rows.chunks(gpu.corners).nth(primitive)).unwrap_or_default();
+        let rows: Vec<_> = rows.iter().map(|row| translate(session, vertex, row)).collect();
         let named = |it: TracedOutput| TracedOutput { name: format!("emitted[{number}].{}", it.name), ..it };
-        outputs.extend(compare::with_best(vertex, rows).into_iter().map(named));
+        outputs.extend(compare::with_best(vertex, &rows).into_iter().map(named));
     }
     Verdict::of(outputs)
 }

@@ -99,7 +99,13 @@ impl Given {
         self.shared.extend(values);
     }
 
-    fn get(&self, lane: usize, port: Port) -> Option<Value> {
+    pub fn keep_only_built_ins(&mut self) {
+        for values in self.own.iter_mut().chain([&mut self.shared]) {
+            values.retain(|port, _| matches!(port.kind, PortKind::BuiltIn { .. }));
+        }
+    }
+
+    pub fn get(&self, lane: usize, port: Port) -> Option<Value> {
         self.own.get(lane).and_then(|own| own.get(&port)).or(self.shared.get(&port)).copied()
     }
 }

@@ -8,6 +8,7 @@ mod fragment;
 mod geometry;
 mod given;
 mod meshlets;
+mod opengl;
 mod reaching;
 pub(crate) mod resources;
 mod session;
@@ -23,7 +24,8 @@ use compare::Verdict;
 use framelight_model::{Capture, EventKind, recorder};
 use framelight_protocol::{Job, Start, Trace, TracedOutput};
 use framelight_shader::Stage;
-use framelight_shader::run::{Ending, Outcome};
+use framelight_shader::run::{Ending, Outcome, Output};
+use given::Values;
 use resources::Bound;
 use session::{Check, Invocation, Session};
 
@@ -112,12 +114,15 @@ fn wrong_start(stage: Stage) -> Error {
 }
 
 fn trace(session: &mut Session, start: &Start) -> Result<Trace> {
-    let (capture, mut invocation) = (session.capture, prepare(session, start)?);
+    let (capture, invocation) = (session.capture, prepare(session, start)?);
+    let mut invocation = opengl::adapt(session, invocation)?;
     let (stage, subgroup_size) = (invocation.shape.stage, session.subgroup_size(invocation.shape.stage));
     let mapped = capture.source_map(stage.shader)?;
+    let authors = invocation.shape.authors.clone();
+    let map = authors.as_ref().map_or(&mapped.1, |linked| &linked.code.map);
     let record = |session: &mut Session, invocation: &mut Invocation, bound: &mut Bound| -> Result<_> {
         let (launch, given) = (invocation.shape.launch(capture, subgroup_size)?, &mut invocation.given);
-        let recorded = recorder::record(&launch, &mapped.1, given, &mut bound.on(session.replay, session.job));
+        let recorded = recorder::record(&launch, map, given, &mut bound.on(session.replay, session.job));
         session.job.check_cancelled()?;
         Ok(recorded)
     };
@@ -131,6 +136,7 @@ fn trace(session: &mut Session, start: &Start) -> Result<Trace> {
     let reads = bound.reads(session.replay, session.job, &reads)?;
     let mut notes = std::mem::take(&mut invocation.notes);
     notes.append(&mut invocation.given.notes);
+    notes.extend(mapped.0.note.clone().filter(|_| capture.gl().is_some()));
     if outcome.has_guessed_subgroup {
         let known = match stage.stage {
             Stage::Fragment => "the fragment's quad",
@@ -160,11 +166,21 @@ fn judge(session: &mut Session, invocation: &Invocation, outcome: &Outcome) -> R
     if matches!(outcome.ending, Ending::Limit(_) | Ending::Failed(_)) {
         return Ok(Verdict::uncompared(outcome, "the shader did not run to its end"));
     }
+    let is_authors = invocation.shape.authors.is_some();
+    let translate = |session: &Session, outputs: &[Output], values: &Values| match is_authors {
+        true => opengl::in_authors_terms(session, outputs, values),
+        false => values.clone(),
+    };
     let compared = match &invocation.check {
         Check::Fragment(expected) => Ok(expected.compare(outcome)),
-        Check::Row(instance, row) => vertex::compare(session, instance, *row, outcome),
-        Check::Rows(rows) => Ok(Verdict::of(compare::with_best(&outcome.outputs, rows))),
-        Check::Emitted(rows) => Ok(geometry::compare(session, rows, outcome)),
+        Check::Row(instance, row) => vertex::replayed(session, instance, *row).map(|values| {
+            Verdict::of(compare::with(&outcome.outputs, &translate(session, &outcome.outputs, &values), |_| None))
+        }),
+        Check::Rows(rows) => {
+            let rows: Vec<_> = rows.iter().map(|row| translate(session, &outcome.outputs, row)).collect();
+            Ok(Verdict::of(compare::with_best(&outcome.outputs, &rows)))
+        }
+        Check::Emitted(rows) => Ok(geometry::compare(session, rows, outcome, translate)),
         Check::Meshlet(instance, group) => meshlets::compare(session, instance, *group, outcome),
         Check::Stores => stores::of_thread(session, invocation, outcome),
         Check::Evaluation(instance, patch) => {
@@ -179,6 +195,10 @@ fn judge(session: &mut Session, invocation: &Invocation, outcome: &Outcome) -> R
         }
         verdict => verdict?,
     };
+    let is_repacked = is_authors && matches!(invocation.check, Check::Row(..) | Check::Rows(_) | Check::Emitted(_));
+    if is_repacked && verdict.outputs.iter().any(|it| it.matches.is_none()) {
+        verdict.notes.push("Zink repacks outputs, and those that are not among the GPU's are not compared".into());
+    }
     if !matches!(invocation.check, Check::Stores) && !outcome.stores.is_empty() {
         let mut stored = stores::of_draw(session, invocation.shape.stage.stage, &outcome.stores)?;
         verdict.outputs.append(&mut stored.outputs);
@@ -193,7 +213,8 @@ fn judge(session: &mut Session, invocation: &Invocation, outcome: &Outcome) -> R
 }
 
 /// For a stage whose outputs only the next one sees.
-fn through(session: &mut Session, mut next: Invocation, outcome: &Outcome) -> Result<Verdict> {
+fn through<'a>(session: &mut Session<'a>, next: Invocation<'a>, outcome: &Outcome) -> Result<Verdict> {
+    let mut next = opengl::adapt(session, next)?;
     let (name, later) = (next.shape.stage.stage.name(), session.run(&mut next)?);
     let Verdict { matches, mut notes, .. } = judge(session, &next, &later)?;
     notes

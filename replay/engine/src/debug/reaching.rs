@@ -1,14 +1,15 @@
 //! Finds an event and an invocation that enter a line.
 //!
-//! Fragments are many, so the GPU logs which of them enter the line's blocks. At other stages a spread is interpreted.
+//! Fragments are many, so the GPU logs which of them enter the line's blocks. At other stages a spread is interpreted,
+//! and so it is of the fragments of an OpenGL program's GLSL.
 
-use super::fragment::{Pixel, first_target};
+use super::fragment::{Pixel, first_target, size_of};
 use super::geometry::Feed;
 use super::resources::Bound;
 use super::session::{Invocation, Session, unreadable};
 use super::threads::{Grid, place_in, volume};
 use super::vertex::{self, Instance};
-use super::{meshlets, tessellation};
+use super::{meshlets, opengl, tessellation};
 use crate::error::{Error, Result};
 use crate::replay::Replay;
 use crate::variant::{Changes, Samples, Scissors, Variants};
@@ -26,6 +27,8 @@ const MOST_EVENTS: u64 = 32;
 const MOST_INVOCATIONS: u64 = 1024;
 const LOGGED_PIXELS: usize = 4096;
 const TRIED_PIXELS: u64 = 4;
+/// Along each side.
+const MOST_TILES: u64 = 16;
 
 /// Up to `most` of the numbers below `count`, ascending and with both ends. Each lies at another place in its stretch,
 /// so that they do not all fall on one column of a grid.
@@ -41,6 +44,8 @@ struct Search<'m> {
     shader: ShaderId,
     stage: Stage,
     map: &'m SourceMap,
+    /// The map is of an OpenGL program's GLSL, whose lines the GPU knows nothing of.
+    is_authors: bool,
     place: Option<Place>,
     /// For each event.
     budget: u64,
@@ -62,9 +67,11 @@ pub fn find(
     if stage > Stage::Compute {
         return Err(super::wrong_start(stage));
     }
-    let mut search = Search { shader, stage, map: &mapped.1, place, budget: MOST_INVOCATIONS / 4, tried: 0 };
+    let authors = capture.stepped_gl_code(shader);
+    let (map, is_authors) = (authors.as_ref().map_or(&mapped.1, |code| &code.map), authors.is_some());
+    let mut search = Search { shader, stage, map, is_authors, place, budget: MOST_INVOCATIONS / 4, tried: 0 };
     let number = line.map_or(0, |line| line.line);
-    if search.blocks(&capture).is_empty() {
+    if search.blocks(&capture).is_empty() || place.is_some_and(|place| map.spots.values().all(|it| it.place != place)) {
         return Err(Error::OutOfRange(format!("line {number} has no code; choose one that can hold a breakpoint")));
     }
     let mut cursor = capture.cursor();
@@ -95,7 +102,8 @@ pub fn find(
         return Ok((event, start));
     }
     let others: Vec<_> = frame.events.clone().filter(|other| *other != event && runs_it(other)).collect();
-    let most = if stage == Stage::Fragment { MOST_DRAWS_ON_GPU } else { MOST_EVENTS };
+    let is_on_gpu = stage == Stage::Fragment && !is_authors;
+    let most = if is_on_gpu { MOST_DRAWS_ON_GPU } else { MOST_EVENTS };
     let chosen: Vec<_> = spread(others.len() as u64, most).map(|index| others[index as usize]).collect();
     search.budget = MOST_INVOCATIONS / chosen.len().max(1) as u64;
     for &other in &chosen {
@@ -104,8 +112,7 @@ pub fn find(
         }
     }
     let (visited, all) = (chosen.len() + usize::from(is_own), others.len() + usize::from(is_own));
-    let tried =
-        if stage == Stage::Fragment { "every fragment".into() } else { format!("{} invocations", search.tried) };
+    let tried = if is_on_gpu { "every fragment".into() } else { format!("{} invocations", search.tried) };
     let events = format!("{tried} in {visited} of the {all} events that run the shader");
     Err(Error::OutOfRange(match line {
         _ if all == 0 => format!("no event of frame {} runs shader {shader}; choose another frame", frame.number),
@@ -115,7 +122,7 @@ pub fn find(
 }
 
 impl Search<'_> {
-    /// The labels of those that have code of the line. With no line, the first that runs.
+    /// The labels of those that have code of the line. With no line that the GPU knows, the first that runs.
     fn blocks(&self, capture: &Capture) -> Vec<u32> {
         let (mut blocks, mut label) = (Vec::new(), None);
         let Ok((module, entry)) = &capture.shaders()[self.shader as usize].code else { return blocks };
@@ -126,7 +133,7 @@ impl Search<'_> {
                 Some(Op::Label) => label = Some(instruction.word(0)),
                 _ => {}
             }
-            let is_wanted = match self.place {
+            let is_wanted = match self.place.filter(|_| !self.is_authors) {
                 Some(place) => self.map.spots.get(&instruction.offset).is_some_and(|spot| spot.place == place),
                 None => is_at_entry && blocks.is_empty(),
             };
@@ -162,7 +169,7 @@ impl Search<'_> {
         let (capture, cursor, mut bound) = (session.capture, session.cursor, None);
         for number in spread(count, self.budget) {
             session.job.check_cancelled()?;
-            let mut invocation = match make(session, number) {
+            let mut invocation = match make(session, number).and_then(|it| opengl::adapt(session, it)) {
                 Err(Error::OutOfRange(_)) => continue,
                 invocation => invocation?,
             };
@@ -253,12 +260,33 @@ impl Search<'_> {
     }
 
     fn among_fragments(&mut self, session: &mut Session) -> Result<Option<Start>> {
-        let mut pixels = self.entering_pixels(session)?;
+        let own = Scissors::own(session.cursor);
+        let pixels = self.entering_pixels(session, &own)?;
+        let is_drawn = !pixels.is_empty();
+        let found = self.among_pixels(session, pixels, TRIED_PIXELS)?;
+        if found.is_some() || !self.is_authors || !is_drawn {
+            return Ok(found);
+        }
+        // The log holds only the first pixels, so each tile of the target gets a turn.
+        let (size, tiles) = (size_of(session, first_target(session, 0)?), self.budget.isqrt().clamp(2, MOST_TILES));
+        let tile = size.map(|side| side.div_ceil(tiles as u32));
+        for number in 0..tiles * tiles {
+            let [column, row, _] = place_in([tiles as u32; 3], number);
+            let pixels = self.entering_pixels(session, &own.replaced([column * tile[0], row * tile[1]], tile))?;
+            let pixels = pixels.into_iter().filter(|[x, y, _]| *x < size[0] && *y < size[1]).collect();
+            if let Some(start) = self.among_pixels(session, pixels, 1)? {
+                return Ok(Some(start));
+            }
+        }
+        Ok(None)
+    }
+
+    fn among_pixels(&mut self, session: &mut Session, mut pixels: Vec<[u32; 3]>, most: u64) -> Result<Option<Start>> {
         pixels.sort_unstable_by_key(|[x, y, layer]| [*layer, *y, *x]);
         // The middle of a shape is more telling than its edge.
         let middle = pixels.len() / 2;
         pixels.rotate_left(middle);
-        for [x, y, layer] in spread(pixels.len() as u64, TRIED_PIXELS).map(|index| pixels[index as usize]) {
+        for [x, y, layer] in spread(pixels.len() as u64, most).map(|index| pixels[index as usize]) {
             let target = first_target(session, layer)?;
             let pixel = Pixel::read(session, Some(target), [x, y])?;
             let shaded = pixel.quads.shaded();
@@ -273,7 +301,7 @@ impl Search<'_> {
     }
 
     /// Each with its layer.
-    fn entering_pixels(&self, session: &mut Session) -> Result<Vec<[u32; 3]>> {
+    fn entering_pixels(&self, session: &mut Session, scissors: &Scissors) -> Result<Vec<[u32; 3]>> {
         let (capture, cursor) = (session.capture, session.cursor);
         let has_layers = session.replay.gpu.traits.features.geometry_shader == vk::TRUE;
         let layer = capture.subpass_at(cursor.event()).and_then(|(pass, subpass)| match subpass.view_mask {
@@ -293,7 +321,7 @@ impl Search<'_> {
             Ok(())
         })?;
         let (variant, size) = (variant.map_err(unreadable)?, patch::log_size(LOGGED_PIXELS * ReachLog::WORDS));
-        let log = session.variants.run(session.replay, cursor, &variant.program, &Scissors::own(cursor), size, &[])?;
+        let log = session.variants.run(session.replay, cursor, &variant.program, scissors, size, &[])?;
         Ok(ReachLog::read(log.read()?))
     }
 }

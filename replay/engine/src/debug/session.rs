@@ -2,6 +2,7 @@
 
 use super::fragment::Expected;
 use super::given::{Given, Values};
+use super::opengl::Linked;
 use super::resources::Bound;
 use super::vertex::Instance;
 use crate::error::{Error, Result};
@@ -16,6 +17,7 @@ use framelight_shader::patch::Specialised;
 use framelight_shader::run::{self, Coarse, Ending, Launch, Outcome};
 use framelight_shader::spirv::{ExecutionMode, Op};
 use framelight_shader::{Stage, instructions};
+use std::rc::Rc;
 
 pub struct Session<'a> {
     pub capture: &'a Capture,
@@ -25,6 +27,8 @@ pub struct Session<'a> {
     pub job: &'a dyn Job,
     /// The one that was entered, if the event's commands are generated.
     pub sequence: Option<u32>,
+    /// The stages of an OpenGL program that have been run.
+    pub linked: Vec<(Stage, Rc<Linked>)>,
 }
 
 /// The invocations that run together.
@@ -34,6 +38,8 @@ pub struct Shape<'a> {
     pub traced: usize,
     pub helpers: Vec<usize>,
     pub coarse: Coarse,
+    /// An OpenGL program's GLSL, which runs in place of the stage's code.
+    pub authors: Option<Rc<Linked>>,
 }
 
 pub struct Invocation<'a> {
@@ -65,7 +71,8 @@ pub enum Check {
 
 impl<'a> Invocation<'a> {
     pub fn new(start: Start, stage: &'a ShaderStage, given: Given, traced: usize, check: Check) -> Self {
-        let shape = Shape { stage, lanes: given.lanes(), traced, helpers: Vec::new(), coarse: Coarse::None };
+        let shape =
+            Shape { stage, lanes: given.lanes(), traced, helpers: Vec::new(), coarse: Coarse::None, authors: None };
         Self { start, shape, given, pixel: None, check, notes: Vec::new() }
     }
 }
@@ -73,6 +80,7 @@ impl<'a> Invocation<'a> {
 impl Shape<'_> {
     pub fn launch<'l>(&'l self, capture: &'l Capture, subgroup_size: u32) -> Result<Launch<'l>> {
         let (module, entry) = capture.shaders()[self.stage.shader as usize].code.as_ref().map_err(unreadable)?;
+        let (module, entry) = self.authors.as_ref().map_or((&**module, entry), |it| (&it.code.module, &it.code.entry));
         Ok(Launch {
             module,
             entry,
@@ -84,6 +92,7 @@ impl Shape<'_> {
             subgroup_size,
             coarse: self.coarse,
             names: None,
+            linkage: self.authors.as_ref().map(|it| &it.linkage),
         })
     }
 }
@@ -121,7 +130,7 @@ impl<'a> Session<'a> {
         let capture = &*replay.capture.clone();
         let Some(lowered) = replay.lowered(event) else {
             cursor.seek(event).read_stored_sets(&mut buffers_of(replay))?;
-            return work(&mut Session { capture, cursor, replay, variants, job, sequence: None });
+            return work(&mut Session { capture, cursor, replay, variants, job, sequence: None, linked: Vec::new() });
         };
         let mut sequences = lowered.sequences.iter().enumerate();
         let (position, chosen) =
@@ -141,8 +150,15 @@ impl<'a> Session<'a> {
             replay.gpu.barrier();
         }
         replay.select_sequences(Some(position..position + 1));
-        let result =
-            work(&mut Session { capture, cursor: &cursor, replay, variants, job, sequence: Some(chosen.index) });
+        let result = work(&mut Session {
+            capture,
+            cursor: &cursor,
+            replay,
+            variants,
+            job,
+            sequence: Some(chosen.index),
+            linked: Vec::new(),
+        });
         replay.select_sequences(None);
         result
     }

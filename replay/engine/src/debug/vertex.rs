@@ -1,6 +1,5 @@
 //! A vertex shader's invocation, and the rows of the mesh table as inputs and outputs.
 
-use super::compare::{self, Verdict};
 use super::given::{Given, Value, Values};
 use super::session::{Check, Invocation, Session, unreadable};
 use crate::error::{Error, Result};
@@ -8,7 +7,7 @@ use crate::mesh::{self, buffers_of};
 use framelight_model::mesh::{Attribute, Indices, Plan, SubDraw, attributes};
 use framelight_protocol::{Mesh, MeshChoice, MeshStage, NumberKind, StageChoice, Start};
 use framelight_shader::patch::{MeshletLog, Output};
-use framelight_shader::run::{Outcome, Port, PortKind};
+use framelight_shader::run::{Port, PortKind};
 use framelight_shader::spirv::BuiltIn;
 use framelight_shader::{Scalar, ScalarKind, Stage, little_endian};
 
@@ -186,8 +185,7 @@ fn set_attribute(given: &mut Given, attribute: &Attribute, bytes: &[u8]) {
     }
 }
 
-pub fn compare(session: &mut Session, instance: &Instance, row: u32, outcome: &Outcome) -> Result<Verdict> {
+pub fn replayed(session: &mut Session, instance: &Instance, row: u32) -> Result<Values> {
     let table = instance.table(session, Stage::Vertex)?;
-    let values = table.values(table.checked_row(session, Stage::Vertex, row)?);
-    Ok(Verdict::of(compare::with(&outcome.outputs, &values, |_| None)))
+    Ok(table.values(table.checked_row(session, Stage::Vertex, row)?))
 }

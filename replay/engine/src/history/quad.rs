@@ -10,12 +10,12 @@ use crate::replay::Replay;
 use crate::variant::Variants;
 use framelight_model::Cursor;
 use framelight_protocol::Outcome;
-use framelight_shader::patch::LoggedQuad;
+use framelight_shader::patch::{LoggedFragment, LoggedQuad};
 
 pub struct Quad {
     pub logged: LoggedQuad,
-    pub was_discarded: bool,
-    pub coverage: u32,
+    /// Its `depth` is the interpolated one.
+    pub fragment: LoggedFragment,
     /// The lanes that the primitive does not cover.
     pub helpers: Vec<usize>,
     /// Why it changed nothing, if that is known without the depth and stencil tests.
@@ -82,8 +82,7 @@ impl Quads {
         };
         let rejection = reasons::before_tests(&self.target, &self.log, candidate);
         Some(Quad {
-            was_discarded: fragment.discarded,
-            coverage: fragment.coverage,
+            fragment: LoggedFragment { depth: candidate.interpolated_depth, ..fragment.clone() },
             helpers: (0..4).filter(|lane| !is_covered(lane)).collect(),
             rejection: rejection.filter(|it| !it.0.is_after_shading()).map(|(_, reason)| reason.text),
             logged,

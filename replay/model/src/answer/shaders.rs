@@ -32,7 +32,9 @@ impl Capture {
         let holders = || shader.holders.iter().filter_map(|holder| self.object(*holder));
         let file_name = embedded.main_name.as_deref().and_then(|path| path.rsplit(['/', '\\']).next());
         let name = shader.name.as_deref().or(file_name).or_else(|| holders().find_map(|holder| holder.name.as_deref()));
-        let (origin, code) = (self.expected_origin(&embedded), shader.code.as_ref().ok());
+        let gl_name = self.gl_name(id);
+        let origin = if gl_name.is_some() { Origin::Gl } else { self.expected_origin(&embedded) };
+        let (name, code) = (gl_name.as_deref().or(name), shader.code.as_ref().ok());
         Shader {
             id,
             stage: shader.stage.name().into(),
@@ -40,7 +42,7 @@ impl Capture {
             name: name.unwrap_or_default().into(),
             origin,
             embed_with: code
-                .filter(|_| origin != Origin::Embedded)
+                .filter(|_| origin != Origin::Embedded && self.gl().is_none())
                 .and_then(|(module, _)| sources::embed_with(module))
                 .map(String::from),
             pipelines: holders().map(|holder| self.link(holder.kind, holder.id)).collect(),
@@ -67,8 +69,12 @@ impl Capture {
     ) -> Result<SourceMatches, Error> {
         let (wanted, mut found) = (text.to_lowercase(), SourceMatches::default());
         for shader in self.shader_list(frame)? {
-            let mapped = self.mapped_source(shader.id, form)?;
-            for (file, SourceFile { name, text }) in (0..).zip(&mapped.0.files) {
+            // Asking for an OpenGL program's source would compile it.
+            let files = match self.gl_files(shader.id).filter(|_| form == SourceForm::Best) {
+                Some(files) => files,
+                None => self.source(shader.id, form)?.files,
+            };
+            for (file, SourceFile { name, text }) in (0..).zip(&files) {
                 for (line, text) in (1..).zip(text.lines()).filter(|(_, text)| text.to_lowercase().contains(&wanted)) {
                     if found.matches.len() == MOST_MATCHES {
                         found.left_out += 1;

@@ -3,7 +3,7 @@
 use super::Addition;
 use crate::Capture;
 use crate::shaders::stage_of;
-use framelight_protocol::{Error, FrameEdit, Problem, ShaderId, SourceFile, SourceForm};
+use framelight_protocol::{Error, FrameEdit, Origin, Problem, ShaderId, SourceFile, SourceForm};
 use framelight_schema::{Handle, Struct, Value, ValueMut, f};
 use framelight_shader::compile::{Compiled, Diagnostic};
 use rustc_hash::FxHashMap;
@@ -57,6 +57,10 @@ impl Compiler {
 
 fn compile(capture: &Capture, shader: ShaderId, files: &[SourceFile]) -> Result<Outcome, Error> {
     let own = capture.source(shader, SourceForm::Best)?;
+    if own.origin == Origin::Gl {
+        let why = "only Zink can turn an OpenGL program's GLSL into what the replay runs; change it in the program";
+        return Err(Error::Unsupported(format!("shader {shader} cannot be edited: {why}")));
+    }
     let (module, entry) = capture.shaders()[shader as usize].code.as_ref().map_err(|error| {
         Error::Unsupported(format!("shader {shader} cannot be edited: {error}; clear the program's shader cache"))
     })?;

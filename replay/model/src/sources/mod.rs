@@ -1,11 +1,12 @@
 //! Each shader's source with its map: the author's if it can be had, else decompiled, else disassembled.
 
 pub(crate) mod files;
+mod opengl;
 
 use crate::Capture;
 use framelight_protocol::{Error, Line, Origin, ShaderId, Source, SourceFile, SourceForm, SourcePaths};
 use framelight_shader::map::SourceMap;
-use framelight_shader::{EmbeddedSource, EntryPoint, Generator, Module};
+use framelight_shader::{EmbeddedSource, EntryPoint, Generator, Module, Stage};
 use rustc_hash::FxHashMap;
 use std::collections::BTreeSet;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -22,10 +23,12 @@ pub(crate) struct Cache(Mutex<Known>);
 struct Known {
     paths: SourcePaths,
     sources: FxHashMap<(ShaderId, SourceForm), Mapped>,
+    /// By the position of an OpenGL program.
+    compiled: FxHashMap<(u32, Stage), opengl::Outcome>,
 }
 
 impl Capture {
-    /// The source that the debugger steps through.
+    /// The source that the debugger steps through. The map of an OpenGL program's is in [`Self::stepped_gl_code`].
     pub fn source_map(&self, shader: ShaderId) -> Result<Arc<(Source, SourceMap)>, Error> {
         let best = self.mapped_source(shader, SourceForm::Best)?;
         if !best.0.origin.is_authors() || !best.0.breakable.is_empty() {
@@ -43,7 +46,7 @@ impl Capture {
     }
 
     pub fn set_source_paths(&self, paths: SourcePaths) {
-        *self.known_sources() = Known { paths, sources: FxHashMap::default() };
+        *self.known_sources() = Known { paths, ..Known::default() };
         self.look_for_names_again();
     }
 
@@ -92,7 +95,9 @@ impl Capture {
                 best if !best.0.origin.is_authors() => best,
                 best => {
                     let (mut source, map) = decompiled(id, name, module, entry);
-                    if best.0.breakable.is_empty() {
+                    if let Some(why) = best.0.note.as_ref().filter(|_| best.0.origin == Origin::Gl) {
+                        add_note(&mut source, why);
+                    } else if best.0.breakable.is_empty() {
                         add_note(&mut source, &format!("{NO_LINES}, so the debugger steps through this instead."));
                     } else {
                         source.breakable.clear();
@@ -106,6 +111,9 @@ impl Capture {
     }
 
     fn best(&self, id: ShaderId, name: String, module: &Module, entry: &EntryPoint) -> (Source, SourceMap) {
+        if let Some(source) = self.gl_source(id) {
+            return (source, SourceMap::default());
+        }
         let embedded = module.embedded_source();
         let (mut files, mut lost) =
             (Vec::from_iter(embedded.files.iter().map(|file| (file.clone(), None))), Vec::new());
@@ -122,6 +130,7 @@ impl Capture {
             let (mut source, map) = decompiled(id, name, module, entry);
             let note = match lost.first() {
                 Some(name) => format!("The SPIR-V only names {name}, which was not found. {HOW_TO_FIND}; or {remedy}."),
+                None if let Some(why) = self.why_no_gl_source(id) => why.into(),
                 None if module.generator() == Generator::Translator => {
                     "The SPIR-V was translated from another API's shader, which leaves none of your source in it."
                         .into()

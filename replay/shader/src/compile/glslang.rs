@@ -10,7 +10,7 @@ use std::{fs, io};
 
 /// Newer releases have only the second name.
 const PROGRAMS: [&str; 2] = ["glslangValidator", "glslang"];
-const MISSING: &str = "compiling GLSL and HLSL takes glslangValidator, which is not in PATH; install glslang-tools \
+pub(crate) const MISSING: &str = "compiling GLSL and HLSL takes glslangValidator, which is not in PATH; install glslang-tools \
     (Debian, Ubuntu), glslang (Fedora, Arch) or the Vulkan SDK";
 /// Relative names start this deep, so that those that begin with `..` keep their places.
 const BASE: &str = "0/1/2/3/4/5/6/7";
@@ -78,7 +78,7 @@ pub(super) fn compile(
     }
 }
 
-fn run(arguments: &[String], folder: &Path) -> Option<io::Result<Output>> {
+pub(crate) fn run(arguments: &[String], folder: &Path) -> Option<io::Result<Output>> {
     let mut attempts =
         PROGRAMS.iter().map(|program| Command::new(program).args(arguments).current_dir(folder).output());
     attempts.find(|attempt| !attempt.as_ref().is_err_and(|error| error.kind() == io::ErrorKind::NotFound))
@@ -200,7 +200,7 @@ fn flags_of(note: &str) -> Vec<String> {
     }
 }
 
-fn stage_name(stage: Stage) -> &'static str {
+pub(crate) fn stage_name(stage: Stage) -> &'static str {
     match stage {
         Stage::Task => "task",
         Stage::Mesh => "mesh",

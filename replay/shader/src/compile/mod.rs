@@ -1,7 +1,7 @@
 //! Compiles edited source to take the place of one entry point.
 
 mod finish;
-mod glslang;
+pub(crate) mod glslang;
 mod wgsl;
 
 use crate::{EntryPoint, Module, SourceFile};

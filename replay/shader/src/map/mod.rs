@@ -11,7 +11,7 @@ mod text;
 mod wgsl;
 
 pub(crate) use outline::{Outline, glsl_name};
-pub(crate) use text::Text;
+pub(crate) use text::{Text, Token};
 
 use std::collections::HashMap;
 

@@ -3,6 +3,7 @@
 use crate::Scalar;
 use crate::patch::{RayAnswer, RayProbe, RayQuery, Slot};
 use spirv::{BuiltIn, Dim, Op};
+use std::collections::HashMap;
 
 /// One scalar of a stage's inputs or outputs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -131,6 +132,20 @@ pub struct Launch<'a> {
     pub subgroup_size: u32,
     pub coarse: Coarse,
     pub names: Option<&'a super::Names>,
+    pub linkage: Option<&'a Linkage>,
+}
+
+/// What linking an OpenGL program settles, in place of the module's decorations. A key is a variable and a path in it.
+#[derive(Debug, Default)]
+pub struct Linkage {
+    /// Of each sampler, image and block.
+    pub slots: HashMap<(u32, Vec<u32>), Slot>,
+    /// The bits of each scalar of the uniforms outside blocks. One that is not here has its initialiser's, or is 0.
+    pub values: HashMap<(u32, Vec<u32>), u64>,
+    /// The first of each input and output.
+    pub locations: HashMap<u32, u32>,
+    /// The shader's y grows towards a quad's first row.
+    pub flips_y: bool,
 }
 
 /// Which derivatives are one for the whole quad, from its first row and column. Vulkan leaves that to the device.

@@ -3,7 +3,7 @@
 use super::machine::Machine;
 use super::program::Ty;
 use super::value::{Number, Pointer, Raw, Span, State, Value};
-use super::{Concern, Memory, Result, Store, malformed};
+use super::{Concern, Linkage, Memory, Result, Store, malformed};
 use crate::patch::Slot;
 use crate::{Scalar, ScalarKind, little_endian};
 use spirv::{Decoration, StorageClass};
@@ -16,6 +16,11 @@ pub fn is_outside(class: StorageClass) -> bool {
 
 impl Machine<'_> {
     fn slot(&self, pointer: &Pointer) -> Slot {
+        if let Some(linkage) = self.launch.linkage {
+            let mut prefixes = (0..=pointer.path.len()).map(|length| (pointer.root, pointer.path[..length].to_vec()));
+            let nowhere = Slot { set: u32::MAX, binding: pointer.root, element: 0 };
+            return prefixes.find_map(|place| linkage.slots.get(&place).copied()).unwrap_or(nowhere);
+        }
         let number = |decoration| self.program.declared.decoration(pointer.root, decoration).unwrap_or(0);
         let is_array =
             self.program.variable(pointer.root).is_ok_and(|(_, it)| matches!(self.program.ty(it.ty), Ty::Array(..)));
@@ -149,6 +154,9 @@ impl Machine<'_> {
                 };
                 return Ok(Value::Composite((0..length).map(element).collect::<Result<_>>()?));
             }
+            if let (Ty::Scalar(_), Some(linkage)) = (program.ty(pointer.ty), self.launch.linkage) {
+                return self.loose_uniform(lane, pointer, linkage);
+            }
             let (slot, has_sampler) =
                 (self.slot(pointer), matches!(program.ty(pointer.ty), Ty::Image(it) if it.has_sampler));
             return Ok(Value::Handle(Box::new((slot, has_sampler.then_some(slot)))));
@@ -157,6 +165,20 @@ impl Machine<'_> {
             Some(value) => Ok(value.clone()),
             None => program.zeros(pointer.ty, State::Tainted),
         }
+    }
+
+    fn loose_uniform(&mut self, lane: usize, pointer: &Pointer, linkage: &Linkage) -> Result<Value> {
+        let program = self.program;
+        let initializer = program.variable(pointer.root)?.1.initializer.and_then(|id| program.constant(id));
+        let value = match linkage.values.get(&(pointer.root, pointer.path.clone())) {
+            Some(bits) => program.build_from(pointer.ty, [Raw::Bits(*bits)], State::Defined)?,
+            None => match initializer.and_then(|whole| whole.at(&pointer.path)) {
+                Some(value) => value.clone(),
+                None => program.zeros(pointer.ty, State::Defined)?,
+            },
+        };
+        self.check_result(lane, &value, &[], || program.name_of(pointer.root, &pointer.path) + " holds");
+        Ok(value)
     }
 
     fn read(&mut self, lane: usize, place: &Pointer, span: Span, scalar: Scalar) -> Result<(Raw, State)> {

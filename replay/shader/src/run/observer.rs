@@ -127,7 +127,8 @@ impl Machine<'_> {
             self.is_quiet = was_quiet;
             return Some(self.show(&value.ok()?, ty));
         }
-        let is_descriptors = pointer.path.is_empty() && matches!(self.program.ty(ty), Ty::Array(..));
+        let is_descriptors =
+            self.launch.linkage.is_none() && pointer.path.is_empty() && matches!(self.program.ty(ty), Ty::Array(..));
         let count = match self.program.length(ty) {
             Some(length) if !is_descriptors || length <= 16 => length,
             _ if is_descriptors => return Some(Shown::Text("an array of descriptors".into())),

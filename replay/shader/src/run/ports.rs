@@ -93,6 +93,10 @@ impl Machine<'_> {
         };
         let mut walk = Walk { program, path: Vec::new(), port: Port { kind, vertex: None }, found: Vec::new() };
         walk.start_at(|decoration| program.declared.decoration(variable.id, decoration));
+        let linked = self.launch.linkage.and_then(|linkage| linkage.locations.get(&variable.id));
+        if let (PortKind::Location { location, .. }, Some(linked)) = (&mut walk.port.kind, linked) {
+            *location = *linked;
+        }
         if !self.is_arrayed(variable) {
             return walk.visit(variable.ty).map(|()| walk.found);
         }

@@ -72,6 +72,8 @@ impl Machine<'_> {
         };
         let own = if is_coarse { 0 } else { own };
         let [left, right, top, bottom] = [own & 2, own | 1, own & 1, own | 2].map(numbers);
+        let flips_y = self.launch.linkage.is_some_and(|linkage| linkage.flips_y);
+        let (top, bottom) = if flips_y { (bottom, top) } else { (top, bottom) };
         let change = |from: Vec<Number>, to: Vec<Number>| {
             from.into_iter()
                 .zip(to)

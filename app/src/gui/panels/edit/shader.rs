@@ -53,7 +53,7 @@ impl Editor {
         };
         let Some(draft) = self.drafts.get_mut(&shader.id) else {
             match source {
-                Some(source) => show_why_not(ui, source, commands),
+                Some(source) => show_why_not(ui, shader, source, commands),
                 None if document.source.error().is_some() => {
                     _ = panels::answer(ui, &document.source, "the source", commands)
                 }
@@ -116,9 +116,10 @@ impl Editor {
     /// A draft that nobody has typed in follows the source, which may be switched to the decompiled one.
     fn start_draft(&mut self, shader: &Shader, source: &Arc<Source>, document: &Document) {
         let is_applied = document.editing.like(&FrameEdit::Shader { shader: shader.id, files: Vec::new() }).is_some();
+        let is_editable = LANGUAGES.contains(&source.language.as_str()) && shader.origin != Origin::Gl;
         let is_open =
             |draft: &Draft| draft.files == draft.original && draft.source.files != source.files && !is_applied;
-        if self.drafts.get(&shader.id).is_none_or(is_open) && LANGUAGES.contains(&source.language.as_str()) {
+        if self.drafts.get(&shader.id).is_none_or(is_open) && is_editable {
             // A carriage return would be an invisible character at the end of each line.
             let plain = |file: &SourceFile| SourceFile {
                 name: file.name.clone(),
@@ -179,7 +180,11 @@ fn show_actions(ui: &mut Ui, shader: ShaderId, draft: &mut Draft, document: &Doc
     must_apply
 }
 
-fn show_why_not(ui: &mut Ui, source: &Source, commands: &Commands) {
+fn show_why_not(ui: &mut Ui, shader: &Shader, source: &Source, commands: &Commands) {
+    if shader.origin == Origin::Gl {
+        let why = "Only Zink can turn its GLSL into what the replay runs. Change it in the program, and capture again.";
+        return widgets::empty_state(ui, Icon::Pencil, "An OpenGL program's shader cannot be edited", why);
+    }
     if source.origin == Origin::Disassembled {
         let reason = source.note.as_ref().map(words::sentence).unwrap_or_default();
         return widgets::empty_state(ui, Icon::Pencil, "This shader has no source to edit", &reason);

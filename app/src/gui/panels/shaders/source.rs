@@ -172,8 +172,7 @@ fn show_text(ui: &mut Ui, shown: &mut Shown, shader: &Shader, document: &Documen
     let by_key = shown.marked.filter(|_| ui.input_mut(|input| input.consume_key(egui::Modifiers::NONE, egui::Key::F9)));
     if let Some(wanted) = response.gutter_clicked.or(by_key).map(|index| shown.line(index)) {
         if !can_break && !document.is_decompiled {
-            let reason =
-                "The SPIR-V has no line numbers for your source, so set the breakpoint in this decompiled GLSL.";
+            let reason = "The debugger cannot step through your source, so set the breakpoint in this decompiled GLSL.";
             commands.send(Command::Notify(Level::Warning, reason.into()));
             commands.go(Navigation::Decompiled(true));
         } else if !can_break {
