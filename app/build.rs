@@ -7,13 +7,14 @@ use std::{env, io};
 
 /// Names a library to embed instead of building one.
 const PREBUILT_VARIABLE: &str = "FRAMELIGHT_PREBUILT_LAYER";
-const SOURCES: [&str; 8] = [
+const SOURCES: [&str; 9] = [
     "capture/layer",
     "capture/schema",
     "capture/state",
     "capture/file",
     "capture/link",
     "capture/crash",
+    "capture/gl",
     "Cargo.toml",
     "Cargo.lock",
 ];

@@ -11,7 +11,8 @@ app_packages=(build-essential libvulkan1 mesa-vulkan-drivers
     libx11-xcb1 libxcb1 libxcursor1 libxi6 libxkbcommon0 libxkbcommon-x11-0 libwayland-client0)
 
 # shellcheck disable=SC2034 # The scripts that source this use it.
-test_packages=(vulkan-tools vulkan-validationlayers glslang-tools spirv-tools xvfb xauth xdotool weston)
+test_packages=(vulkan-tools vulkan-validationlayers glslang-tools spirv-tools xvfb xauth xdotool weston
+    libgl-dev libegl-dev libx11-dev libgl1-mesa-dri libglx-mesa0 libegl-mesa0 libgles2)
 
 say() { echo "${0##*/}: $*" >&2; }
 die() { say "$@"; exit 1; }

@@ -31,6 +31,15 @@ pub fn scenes_binary() -> &'static Path {
     &BINARY
 }
 
+/// Builds `tests/gl/NAME.c` as `NAME` in a folder.
+pub fn gl_program(name: &str, folder: &Path) -> PathBuf {
+    let (source, program) = (Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("gl/{name}.c")), folder.join(name));
+    let mut compiler = Command::new("cc");
+    compiler.args(["-g", "-Wall", "-Werror", "-o"]).args([&program, &source]).args(["-lGL", "-lEGL", "-lX11", "-ldl"]);
+    Running::start(&mut compiler).finish().expect_status(0);
+    program
+}
+
 /// The variables that put the layer in `tests/stand_in` beneath the validation layer. Its manifest goes in `folder`.
 pub fn stand_in_variables(folder: &Path) -> [(&'static str, OsString); 2] {
     static LIBRARY: LazyLock<PathBuf> = LazyLock::new(|| build("framelight-stand-in"));

@@ -52,6 +52,9 @@ pub struct Arguments {
     /// Draw nothing in the program's window
     #[arg(long)]
     no_overlay: bool,
+    /// Run an OpenGL program on Vulkan, and record its GL calls
+    #[arg(long)]
+    gl: bool,
     /// Record a CPU call stack for each call
     #[arg(long)]
     stacks: bool,
@@ -141,6 +144,7 @@ impl Arguments {
                     HostWrites::Compare => HostWriteMethod::Compare,
                     HostWrites::Reach => HostWriteMethod::Reach,
                 },
+                gl: self.gl,
                 stacks: self.stacks,
                 crash_dump: self.crash_dump.then_some(CrashOptions {
                     hang_after_seconds: self.hang_after,
@@ -209,6 +213,7 @@ pub fn run(arguments: Arguments) -> anyhow::Result<Status> {
                 say(format_args!("frame {frame} was not captured: {message}"));
             }
             Event::Notice(text) => say(text),
+            Event::State(State::UsesGl) => say("the program uses OpenGL; to capture it, run this again with --gl"),
             Event::State(State::Ended(ending)) if ending.has_crash_dump => return Ok(Status::CrashDumped),
             Event::State(State::Ended(ending)) => {
                 if options.crash_dump.is_some() && ending.why_nothing.is_none() {

@@ -8,10 +8,16 @@ pub struct Arguments {
     /// Print one JSON object, as an IDE's launch settings take
     #[arg(long)]
     json: bool,
+    /// For an OpenGL program
+    #[arg(long)]
+    gl: bool,
 }
 
 pub fn run(arguments: &Arguments) -> anyhow::Result<Status> {
-    let variables = framelight_launch::environment(crate::LAYER)?;
+    let mut variables = framelight_launch::environment(crate::LAYER)?;
+    if arguments.gl {
+        variables.extend(framelight_launch::gl_environment(crate::LAYER, &[], None)?);
+    }
     let variables = variables.iter().map(|(name, value)| (name, value.to_string_lossy()));
     if arguments.json {
         console::answer(variables.map(|(name, value)| (*name, value)).collect::<serde_json::Value>())?;

@@ -21,6 +21,8 @@ pub struct Ending {
     pub why_nothing: Option<String>,
     /// Whether `why_nothing` tells of a failure, rather than of a run in which nobody asked for a capture.
     pub failed: bool,
+    /// It seems to be an OpenGL program that was not launched as one.
+    pub needs_gl: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -78,6 +80,8 @@ pub(crate) struct Record {
     pub frame_end: FrameEnd,
     pub asked_by_hand: bool,
     pub used_vulkan: bool,
+    pub is_on_zink: bool,
+    pub gl: crate::gl::Sighting,
     pub made_device: bool,
     pub last_frame: Option<u64>,
     pub refused: Vec<HiddenExtension>,
@@ -123,7 +127,12 @@ impl Record {
         let failed = why_nothing.is_some() && !(unasked && self.last_frame.is_some() && is_clean);
         let (saved, has_crash_dump) = (self.saved, self.has_crash_dump);
         let watched = self.watched.filter(|_| !has_crash_dump && is_clean);
-        Ending { program: self.program.clone(), exit, saved, has_crash_dump, watched, why_nothing, failed }
+        let (program, needs_gl) = (self.program.clone(), self.needs_gl());
+        Ending { program, exit, saved, has_crash_dump, watched, why_nothing, failed, needs_gl }
+    }
+
+    pub fn needs_gl(&self) -> bool {
+        self.gl.has_library && !self.used_vulkan && !self.is_on_zink && self.obstacles.is_empty()
     }
 
     fn why_nothing(&self, exit: Exit) -> String {
@@ -173,10 +182,21 @@ impl Record {
                 "{ended} before it finished a frame. If it draws without presenting, \
                  have each submit end a frame (--frame-end submit)."
             )
+        } else if self.used_vulkan && self.is_on_zink {
+            format!(
+                "{ended} before Zink had a Vulkan device. If its only one is lavapipe, set LIBGL_ALWAYS_SOFTWARE=1."
+            )
         } else if self.used_vulkan {
             format!("{ended} after it started Vulkan, but before it created a device or drew a frame.")
         } else if let Some(obstacle) = self.obstacles.first() {
             format!("{ended}, and Framelight saw no use of Vulkan. {obstacle}")
+        } else if self.needs_gl() {
+            format!("{ended} and never used Vulkan, but it has OpenGL loaded. Launch it as an OpenGL program (--gl).")
+        } else if self.is_on_zink {
+            format!(
+                "{ended}, and Zink never started. Install Mesa's OpenGL drivers (libgl1-mesa-dri, libglx-mesa0 and \
+                 libegl-mesa0 on Debian), and see what the program prints with LIBGL_DEBUG=verbose."
+            )
         } else if matches!(exit, Exit::Status(0) | Exit::Stopped) {
             format!(
                 "{ended} and never used Vulkan. If it has several renderers, choose Vulkan; \

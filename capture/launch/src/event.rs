@@ -38,6 +38,8 @@ pub enum Event {
 pub enum State {
     /// No process that uses Vulkan is connected.
     NoVulkan,
+    /// Nor has any been, and one uses OpenGL. A launch with [`crate::CaptureOptions::gl`] would capture it.
+    UsesGl,
     Connected {
         program: String,
         pid: u32,
@@ -78,6 +80,7 @@ impl fmt::Display for State {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         match self {
             Self::NoVulkan => write!(formatter, "No Vulkan yet"),
+            Self::UsesGl => write!(formatter, "The program uses OpenGL"),
             Self::Connected { program, gpu: Some(gpu), .. } => write!(formatter, "Connected to {program} on {gpu}"),
             Self::Connected { program, .. } => write!(formatter, "Connected to {program}"),
             Self::Stalled { program, last_frame: Some(frame), .. } => {

@@ -11,6 +11,7 @@ const DATA_FOLDERS_VARIABLE: &str = "XDG_DATA_DIRS";
 const DEFAULT_DATA_FOLDERS: &str = "/usr/local/share:/usr/share";
 /// Where this is set, newer loaders look nowhere else.
 const ONLY_PLACES_VARIABLE: &str = "VK_IMPLICIT_LAYER_PATH";
+const LIBRARY: &str = "libframelight_layer.so";
 const MANIFEST: &str = "vulkan/implicit_layer.d/framelight.json";
 
 /// The variables that make a program started some other way appear in [`crate::Session::listen`].
@@ -41,6 +42,15 @@ pub(crate) fn variables(
     Ok(own.into_iter().chain(only_places).collect())
 }
 
+/// What an OpenGL program needs besides.
+pub fn gl_environment(
+    library: &[u8],
+    given: &[(String, String)],
+    gpu: Option<&str>,
+) -> Result<Vec<(&'static str, OsString)>, Error> {
+    Ok(crate::gl::variables(&unpack(library)?.join(LIBRARY), Variables(given), gpu))
+}
+
 fn unpack(library: &[u8]) -> Result<PathBuf, Error> {
     let name = format!("layer-{}", &blake3::hash(library).to_hex()[..16]);
     unpack_under(&folders::cache(), &name, library).or_else(|cause| {
@@ -52,7 +62,7 @@ fn unpack(library: &[u8]) -> Result<PathBuf, Error> {
 
 fn unpack_under(parent: &Path, name: &str, library: &[u8]) -> io::Result<PathBuf> {
     let folder = parent.join(name);
-    let library_path = folder.join("libframelight_layer.so");
+    let library_path = folder.join(LIBRARY);
     let Some(library_name) = library_path.to_str().filter(|path| !path.contains(':')) else {
         return Err(io::Error::other("the Vulkan loader needs a path in UTF-8 with no colon"));
     };

@@ -8,6 +8,7 @@ mod ending;
 mod error;
 mod event;
 pub mod folders;
+mod gl;
 pub mod installed;
 mod key;
 mod launch;
@@ -30,7 +31,7 @@ pub use framelight_link::{
 };
 pub use key::Key;
 pub use launch::{Destination, Launch, Streams, expand_home};
-pub use layer::environment;
+pub use layer::{environment, gl_environment};
 pub use obstacles::Obstacle;
 pub use os::is_executable;
 pub use profile::{CaptureOptions, Profile, parse_frame_end};

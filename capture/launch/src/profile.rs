@@ -39,6 +39,8 @@ pub struct CaptureOptions {
     pub overlay: bool,
     pub frame_end: FrameEnd,
     pub host_writes: HostWriteMethod,
+    /// Run an OpenGL program on Vulkan, and record its GL calls. It takes a new launch.
+    pub gl: bool,
     /// A CPU stack for each call.
     pub stacks: bool,
     /// Save when the device is lost, a submit hangs or the program dies. It turns stacks on.
@@ -74,6 +76,7 @@ impl Default for CaptureOptions {
             overlay: true,
             frame_end: FrameEnd::Auto,
             host_writes: HostWriteMethod::Auto,
+            gl: false,
             stacks: false,
             crash_dump: None,
             gpu: None,

@@ -56,6 +56,14 @@ impl Session {
             destination = destination.prepare()?;
             let listening = Server::start(folders::runtime().join(format!("{mark}.sock")), inputs.clone())?;
             command.envs(layer::variables(library, listening.path(), launch.variables())?);
+            if launch.capture.gl {
+                let set = command
+                    .get_envs()
+                    .filter_map(|(name, value)| Some((name.to_str()?.into(), value?.to_str()?.into())));
+                let variables =
+                    layer::gl_environment(library, &set.collect::<Vec<_>>(), launch.capture.gpu.as_deref())?;
+                command.envs(variables);
+            }
             server = Some(listening);
         }
         let terminal = match launch.streams {
@@ -65,6 +73,7 @@ impl Session {
         let record = Record {
             program: launch.name(),
             obstacles: [launch.obstacles()?, Obstacle::of_environment(launch.variables())].concat(),
+            is_on_zink: launch.capture.gl,
             wanted_frame: launch.capture.frame,
             conditions: launch.capture.conditions,
             watches_for_crash: launch.capture.crash_dump.is_some(),

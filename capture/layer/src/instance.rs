@@ -130,6 +130,7 @@ pub unsafe fn intercept(call: Call) -> u64 {
     // SAFETY: passed on to the caller.
     unsafe {
         if call.command() == Command::vkCreateInstance {
+            crate::gl::start();
             let Some(chain) = loader::take_link(call.slots()[0]) else { return failure };
             let next = (chain.get_instance_proc_addr)(vk::Instance::null(), c"vkCreateInstance".as_ptr());
             return Intercepted::new(call, next)

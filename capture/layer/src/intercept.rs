@@ -179,6 +179,7 @@ unsafe fn intercept_host_call(entry: Entry, arguments: &[u64]) -> u64 {
         let device = (command == Command::vkDestroyDevice).then(|| device.share()).flatten().ok_or(device);
         let device = device.as_deref().unwrap_or_else(|device| device);
         own_time::enter(intercepted.start);
+        crate::gl::note_use_of(device);
         let watch = device.watch.as_ref().filter(|_| is_active() && !device.is_inherited());
         let result = intercepted.handle(|intercepted| {
             watch.into_iter().for_each(|watch| watch.log_stack(stacks::of_host_call()));

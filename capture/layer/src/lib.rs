@@ -11,6 +11,7 @@
 mod calls;
 mod crash;
 mod device;
+mod gl;
 mod gpu;
 mod gpu_choice;
 mod handle_map;

@@ -2,6 +2,7 @@
 
 use crate::crash::{Checkpointer, Checkpoints, Watch};
 use crate::device::Device;
+use crate::gl::{self, Cause};
 use crate::handle_map::HandleMap;
 use crate::intercept::Intercepted;
 use crate::timing::{self, own_time::Samples};
@@ -27,6 +28,8 @@ pub struct Recording {
     pub calls: Calls,
     /// One for each call, up to the last that has one.
     pub stacks: Vec<StackId>,
+    /// In an OpenGL program, the positions of calls, each with the GL call that made it.
+    pub causes: Vec<(u32, Arc<Cause>)>,
     pub checkpoints: Checkpoints,
     /// The positions of the few calls that a submit has to read.
     pub noted: Vec<u32>,
@@ -229,6 +232,9 @@ impl CommandBuffer {
             let note = |copy| unsafe { crate::rays::note(&self.device, call.slots()[0], copy) };
             open.structure_changes.extend(open.calls.get(position).map(note));
         }
+        if let Some(cause) = gl::cause() {
+            open.causes.push((position as u32, cause));
+        }
         if is_noted(command) {
             open.noted.push(position as u32);
         }
@@ -241,6 +247,7 @@ impl CommandBuffer {
         }
         open.calls.clear();
         open.stacks.clear();
+        open.causes.clear();
         open.noted.clear();
         open.secondaries.clear();
         open.structure_changes.clear();

@@ -31,6 +31,10 @@ impl App {
     pub(super) fn launch(&mut self, profile: Profile, with_layer: bool) {
         self.notices.in_view.clear();
         self.stop();
+        // The offer of OpenGL, once taken, holds for later launches too.
+        if profile.program == self.form.profile.program {
+            self.form.profile.capture.gl = profile.capture.gl;
+        }
         self.next_launch = Some((profile, with_layer));
         self.page = Page::Launch;
     }

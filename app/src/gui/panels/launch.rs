@@ -95,7 +95,7 @@ impl Form {
         }
         labelled(ui, "GPU", |ui| self.show_gpu(ui, commands));
         labelled(ui, "Capture", |ui| self.show_capture_options(ui));
-        labelled(ui, "Record", |ui| show_crash_options(ui, &mut self.profile.capture));
+        labelled(ui, "Record", |ui| show_recording_options(ui, &mut self.profile.capture));
         if !is_running {
             super::conditions::show(ui, &mut self.profile.capture);
         }
@@ -182,7 +182,10 @@ impl Form {
     }
 }
 
-fn show_crash_options(ui: &mut Ui, options: &mut CaptureOptions) {
+fn show_recording_options(ui: &mut Ui, options: &mut CaptureOptions) {
+    ui.checkbox(&mut options.gl, "OpenGL")
+        .on_hover_text("Run an OpenGL or GLES program on Vulkan, and record its GL calls");
+    ui.add_space(12.0);
     let mut is_watched = options.crash_dump.is_some();
     let mut has_stacks = options.stacks || is_watched;
     let stacks = ui.add_enabled(!is_watched, egui::Checkbox::new(&mut has_stacks, "Call stacks"));

@@ -14,7 +14,7 @@ const BAR_WIDTH: f32 = 4.0;
 pub fn state_color(state: &State, colors: &Colors) -> Color32 {
     match state {
         State::Connected { .. } => colors.good,
-        State::NoVulkan | State::Stalled { .. } | State::Stopping => colors.warning,
+        State::NoVulkan | State::UsesGl | State::Stalled { .. } | State::Stopping => colors.warning,
         State::Ended(ending) if ending.failed => colors.bad,
         State::Bare | State::Ended(_) => colors.weak,
     }
@@ -34,14 +34,16 @@ pub fn show(ui: &mut Ui, which: Which, run: &Run, commands: &Commands) {
             });
         });
     });
+    let needs_gl = run.state == State::UsesGl || matches!(&run.state, State::Ended(ending) if ending.needs_gl);
     match run.crash_dump() {
         Some((dump, what)) => show_crash(ui, run, dump, what, commands),
+        None if needs_gl => offer_gl(ui, run, commands),
         None => show_advice(ui, run),
     }
     if let State::Stalled { threads, .. } = &run.state {
         show_threads(ui, threads);
     }
-    let has_failed = matches!(&run.state, State::Ended(ending) if ending.failed);
+    let has_failed = matches!(&run.state, State::Ended(ending) if ending.failed && !needs_gl);
     if has_failed || run.facts.has_stalled() || run.crash_dump().is_some() {
         show_report_buttons(ui, which, commands);
     }
@@ -88,6 +90,18 @@ fn show_crash(ui: &mut Ui, run: &Run, dump: &Saved, what: &str, commands: &Comma
             ui.weak("The program is left running, so that a debugger can attach. Stop ends it.");
         }
     });
+}
+
+fn offer_gl(ui: &mut Ui, run: &Run, commands: &Commands) {
+    let text = "This program uses OpenGL. Framelight can capture it by running it on Vulkan, with Mesa's Zink.";
+    widgets::banner(ui, colors(ui).warning, Icon::CircleAlert, text);
+    if let Some(profile) = &run.profile
+        && widgets::primary_button(ui, Icon::RotateCw, "Relaunch as OpenGL").clicked()
+    {
+        let mut profile = profile.clone();
+        profile.capture.gl = true;
+        commands.send(Command::Launch { profile, with_layer: true });
+    }
 }
 
 fn show_threads(ui: &mut Ui, threads: &[ThreadReport]) {

@@ -65,6 +65,12 @@ impl ProcessTree {
         self.living().into_iter().map(|process| process.name).collect()
     }
 
+    /// For each that still runs, a text with the paths of the files that it has mapped.
+    pub fn mapped_files(&mut self) -> impl Iterator<Item = String> + use<> {
+        let lists = self.living().into_iter().filter_map(|it| fs::read(format!("/proc/{}/maps", it.identity.pid)).ok());
+        lists.map(|list| String::from_utf8_lossy(&list).into_owned())
+    }
+
     pub fn terminate(&mut self) {
         self.signal(Signal::TERM);
     }

@@ -77,6 +77,7 @@ pub(crate) struct Supervisor {
     key_state: Option<crate::KeyState>,
     state: Option<State>,
     obstacles_due: Option<Instant>,
+    ticks: u32,
 }
 
 impl Supervisor {
@@ -106,6 +107,7 @@ impl Supervisor {
             key_watchers: HashMap::new(),
             key_state: None,
             state: None,
+            ticks: 0,
         }
     }
 
@@ -125,6 +127,7 @@ impl Supervisor {
             self.judge_endings();
             self.peers.values_mut().for_each(Peer::look_at_threads);
             self.warn_of_obstacles();
+            self.look_for_gl();
             if self.advance().is_none() {
                 continue;
             }
@@ -138,6 +141,18 @@ impl Supervisor {
                 let ending = self.record.ending(exit, self.server.take().is_some());
                 return self.reporter.send(Event::State(State::Ended(ending)));
             }
+        }
+    }
+
+    /// Often at first, as the program may be a short one.
+    fn look_for_gl(&mut self) {
+        self.ticks += 1;
+        let Record { used_vulkan, is_on_zink, gl, .. } = &mut self.record;
+        let is_open = self.server.is_some() && !*used_vulkan && !*is_on_zink && !gl.is_sure();
+        if let Some(run) =
+            self.lifetime.as_mut().filter(|_| is_open && (self.ticks < 40 || self.ticks.is_multiple_of(10)))
+        {
+            run.tree.mapped_files().for_each(|mapped| gl.note(&mapped));
         }
     }
 
@@ -189,6 +204,7 @@ impl Supervisor {
             _ if self.server.is_none() => State::Bare,
             // Between a program's last message and its end, there is nothing new to say.
             None if self.lifetime.is_some() && self.record.last_frame.is_some() => return,
+            None if self.record.needs_gl() && self.record.gl.is_sure() => State::UsesGl,
             None => State::NoVulkan,
             Some(peer) => {
                 let program = peer.program.clone().unwrap_or_default();

@@ -2,6 +2,7 @@
 
 use super::Kept;
 use super::late_signals::LateSignals;
+use crate::gl::{self, Cause};
 use crate::gpu::Outcome;
 use crate::held::Held;
 use crate::memory::Change;
@@ -47,6 +48,7 @@ pub struct Frame {
 pub struct Entry {
     pub thread: u32,
     pub stack: StackId,
+    pub cause: Option<Arc<Cause>>,
     pub start: Instant,
     pub duration: Duration,
     pub action: Action,
@@ -82,6 +84,8 @@ pub enum Action {
         change: Change,
         is_ambiguous: bool,
     },
+    /// An OpenGL call has begun.
+    Gl(Arc<Cause>),
 }
 
 impl Action {
@@ -89,7 +93,7 @@ impl Action {
         match self {
             Self::Call { call, .. } => Some(call),
             Self::Submit { call, .. } | Self::Present { call, .. } | Self::SparseBind { call, .. } => Some(call),
-            Self::MemoryChange { .. } => None,
+            Self::MemoryChange { .. } | Self::Gl(_) => None,
         }
     }
 
@@ -98,6 +102,7 @@ impl Action {
         let own = match self {
             Self::Submit { recordings, .. } => recordings.iter().map(|recording| recording.size_if_new()).sum(),
             Self::MemoryChange { change, .. } => change.size(),
+            Self::Gl(cause) => cause.size(),
             _ => 0,
         };
         (size_of::<Entry>() + self.call().map_or(0, Calls::capacity) + own) as u64
@@ -131,7 +136,15 @@ impl Journal {
         let held = Held::new(action.size());
         self.bytes_added += held.bytes() + action.shown_size();
         let (thread, stack) = (os::thread_id(), crate::stacks::of_host_call());
-        self.entries.push_back(Arc::new(Entry { thread, stack, start, duration, action, _held: held }));
+        self.entries.push_back(Arc::new(Entry {
+            thread,
+            stack,
+            cause: gl::cause(),
+            start,
+            duration,
+            action,
+            _held: held,
+        }));
         Ticket { opened_in: self.opened_in, position: self.end() - 1 }
     }
 

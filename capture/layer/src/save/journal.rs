@@ -24,6 +24,11 @@ impl Saver<'_> {
                     continue;
                 };
                 self.add_query_results(entry)?;
+                if let (saved::Action::Call { call, .. } | saved::Action::Submit { call, .. }, Some(cause)) =
+                    (&action, &entry.cause)
+                {
+                    self.gl.attribute(*call, cause);
+                }
                 let start_ns = timing::nanoseconds(entry.start).saturating_sub(self.origin_ns);
                 let duration_ns = entry.duration.as_nanos() as u64;
                 self.manifest.journal.push(saved::Entry { thread: entry.thread, start_ns, duration_ns, action });
@@ -81,6 +86,7 @@ impl Saver<'_> {
                 }
                 saved::Action::Call { call: self.add_call(call, entry.stack), result: 0 }
             }
+            Action::Gl(_) => return Ok(None),
             Action::MemoryChange { memory, change, is_ambiguous } => {
                 let change = read_ranges.get(memory).map(|ranges| change.within(ranges));
                 let Some(change) = change.filter(|change| !change.runs.is_empty()) else { return Ok(None) };

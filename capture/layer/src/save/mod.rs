@@ -1,6 +1,7 @@
 //! Writes a capture on a thread of its own, while copy-on-write keeps its keyframe true.
 
 mod contents;
+mod gl;
 mod journal;
 mod keyframe;
 mod pending;

@@ -2,6 +2,7 @@
 
 use super::Error;
 use super::contents::{Reader, bytes_of};
+use super::gl::GlSaver;
 use super::reach::{Reach, Tables};
 use crate::device::Device;
 use crate::record::{Action, Excerpt, Kept, Numbering};
@@ -10,6 +11,7 @@ use crate::track::{Object, Resource};
 use framelight_file::Writer;
 use framelight_schema::{Call, Calls, f};
 use framelight_state::Id;
+use framelight_state::gl::GL_SECTION;
 use framelight_state::saved::{self, CallIndex, Detail, ImageContents, Manifest, Summary};
 use framelight_state::stacks::{STACKS_SECTION, Selection, StackId};
 use rustc_hash::FxHashMap;
@@ -26,6 +28,7 @@ pub(super) struct Saver<'a> {
     pub calls: Calls,
     /// One for each call, by the process's numbers.
     stacks: Vec<StackId>,
+    pub gl: GlSaver,
     pub manifest: Manifest,
     pub summary: Summary,
     /// The start of the first frame, on the layer's clock.
@@ -49,6 +52,7 @@ pub fn write(device: &Device, excerpt: &Excerpt, path: &Path) -> Result<u64, Err
         file,
         calls,
         stacks: Vec::new(),
+        gl: GlSaver::default(),
         manifest,
         summary,
         origin_ns: excerpt.frames.first().map_or(0, |first| first.facts.span_ns.start),
@@ -71,12 +75,16 @@ pub fn write(device: &Device, excerpt: &Excerpt, path: &Path) -> Result<u64, Err
     saver.describe(excerpt);
     saver.add_times(excerpt);
 
-    let Saver { mut file, calls, stacks, manifest, summary, .. } = saver;
+    let Saver { mut file, calls, stacks, gl, manifest, summary, .. } = saver;
     file.section(saved::SUMMARY_SECTION, &postcard::to_stdvec(&summary)?)?;
     file.section(saved::MANIFEST_SECTION, &postcard::to_stdvec(&manifest)?)?;
     file.section(saved::CALLS_SECTION, &framelight_schema::encode(calls.iter()))?;
+    let mut selection = Selection::default();
+    if let Some(gl) = gl.finish(|stack| selection.add(&crate::stacks::known().table, stack)) {
+        file.section(GL_SECTION, &postcard::to_stdvec(&gl)?)?;
+    }
     if stacks.iter().any(|stack| *stack != 0) {
-        let stacks = Selection::default().finish(&crate::stacks::known().table, &stacks);
+        let stacks = selection.finish(&crate::stacks::known().table, &stacks);
         file.section(STACKS_SECTION, &postcard::to_stdvec(&stacks)?)?;
     }
     Ok(file.finish()?)
@@ -89,6 +97,13 @@ impl Saver<'_> {
 
     /// Finds all that the frames reach, and adds their recordings.
     fn follow(&mut self, excerpt: &Excerpt) {
+        for frame in &excerpt.frames {
+            for entry in &excerpt.entries[frame.entries.clone()] {
+                if let Action::Gl(cause) = &entry.action {
+                    self.gl.add(cause, Some(frame.facts.number));
+                }
+            }
+        }
         excerpt
             .entries
             .iter()
@@ -125,6 +140,7 @@ impl Saver<'_> {
             let position = self.calls.push_mapped(call, |kind, handle| objects.id_at(kind, handle, recording.stamp));
             self.calls.edit(position).get(f::commandBuffer).set(0);
         }
+        recording.causes.iter().for_each(|(position, cause)| self.gl.attribute(first as CallIndex + position, cause));
         self.stacks.extend(&recording.stacks);
         self.stacks.resize(self.calls.len(), 0);
         let calls = first as CallIndex..self.calls.len() as CallIndex;

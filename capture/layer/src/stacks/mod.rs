@@ -54,7 +54,7 @@ pub fn known() -> MutexGuard<'static, Known> {
 /// The stack of the call that is entering the layer, or 0 while stacks are off.
 #[inline]
 pub fn take() -> StackId {
-    if ARE_ON.load(Relaxed) { guard(unwind).flatten().unwrap_or(0) } else { 0 }
+    if ARE_ON.load(Relaxed) { crate::gl::stack().or_else(|| guard(unwind).flatten()).unwrap_or(0) } else { 0 }
 }
 
 /// The same, kept for whatever records the call.

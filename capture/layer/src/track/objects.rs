@@ -220,6 +220,7 @@ impl Registry {
     }
 
     fn insert(&mut self, object: Arc<Object>) -> Arc<Object> {
+        crate::gl::note_creation(&object);
         self.by_handle.entry((object.kind, object.handle)).or_default().push(object.id);
         self.slots.insert(object.id, Slot { object: object.clone(), lives: 1 });
         object
