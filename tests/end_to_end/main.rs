@@ -23,6 +23,7 @@ mod explain;
 mod features;
 mod fidelity;
 mod generated;
+mod gl;
 mod hints;
 mod history;
 mod image_formats;

@@ -23,6 +23,10 @@ pub(crate) fn variables(library: &Path, given: Variables, gpu: Option<&str>) -> 
     if Path::new(MESA_EGL).exists() {
         all.push(("__EGL_VENDOR_LIBRARY_FILENAMES", MESA_EGL.into()));
     }
+    // Older Mesa would announce each of these settings on the program's standard error.
+    if given.get("MESA_DEBUG").is_none() {
+        all.push(("MESA_DEBUG", "silent".into()));
+    }
     // Zink takes a device that is a CPU only with this, and then no other.
     if runs_on_the_cpu(given, gpu) {
         all.push(("LIBGL_ALWAYS_SOFTWARE", "1".into()));
