@@ -3,7 +3,7 @@
 use std::error::Error;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::{env, io};
+use std::{env, fs, io};
 
 /// Names a library to embed instead of building one.
 const PREBUILT_VARIABLE: &str = "FRAMELIGHT_PREBUILT_LAYER";
@@ -18,6 +18,9 @@ const SOURCES: [&str; 9] = [
     "Cargo.toml",
     "Cargo.lock",
 ];
+/// What two machines say to each other is defined here, and has no room for a difference.
+const MESSAGE_SOURCES: [&str; 5] =
+    ["app/src/doctor", "app/src/remote", "capture/launch/src", "capture/link/src", "replay/protocol/src"];
 /// What the outer cargo sets for its own build: lints, instrumentation and folders.
 const OUTER_VARIABLES: [&str; 7] = [
     "RUSTC_WORKSPACE_WRAPPER",
@@ -40,7 +43,22 @@ fn main() -> Result<(), Box<dyn Error>> {
         None => build_layer()?,
     };
     println!("cargo::rustc-env=FRAMELIGHT_LAYER_LIBRARY={}", library.display());
+    println!("cargo::rustc-env=FRAMELIGHT_LINK_FINGERPRINT={:08x}", fingerprint_of_messages()?);
     Ok(())
+}
+
+/// FNV-1a, which is the same with every compiler.
+fn fingerprint_of_messages() -> io::Result<u32> {
+    let mut files = Vec::new();
+    for source in MESSAGE_SOURCES {
+        let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("..").join(source);
+        println!("cargo::rerun-if-changed={}", folder.display());
+        files.extend(fs::read_dir(folder)?.flatten().map(|entry| entry.path()));
+    }
+    files.retain(|path| path.extension().is_some_and(|extension| extension == "rs"));
+    files.sort();
+    let step = |hash: u32, byte: &u8| (hash ^ u32::from(*byte)).wrapping_mul(0x0100_0193);
+    files.iter().try_fold(0x811c_9dc5, |hash, path| Ok(fs::read(path)?.iter().fold(hash, step)))
 }
 
 fn build_layer() -> Result<PathBuf, Box<dyn Error>> {

@@ -12,13 +12,15 @@ app_packages=(build-essential libvulkan1 mesa-vulkan-drivers
 
 # shellcheck disable=SC2034 # The scripts that source this use it.
 test_packages=(vulkan-tools vulkan-validationlayers glslang-tools spirv-tools xvfb xauth xdotool weston
-    libgl-dev libegl-dev libx11-dev libgl1-mesa-dri libglx-mesa0 libegl-mesa0 libgles2)
+    libgl-dev libegl-dev libx11-dev libgl1-mesa-dri libglx-mesa0 libegl-mesa0 libgles2
+    openssh-client openssh-server)
 
 say() { echo "${0##*/}: $*" >&2; }
 die() { say "$@"; exit 1; }
 
 # need_packages PACKAGE...: installs the application's Debian packages and these, where they are missing.
 need_packages() {
+    local no_sshd=/etc/ssh/sshd_not_to_be_run as_root=()
     local package missing=() apt=(env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=600)
     # rustup puts cargo in PATH only for later shells.
     command -v cargo >/dev/null || PATH=$PATH:${CARGO_HOME:-$HOME/.cargo}/bin
@@ -35,7 +37,12 @@ need_packages() {
     say "installing with apt-get: ${missing[*]}"
     if ((EUID != 0)); then
         command -v sudo >/dev/null || die "that needs root, and there is no sudo; install them as root and run this again"
+        as_root=(sudo)
         apt=(sudo "${apt[@]}")
+    fi
+    if [[ " ${missing[*]} " == *" openssh-server "* ]]; then
+        say "the tests start their own sshd; $no_sshd keeps the system's from starting, until you remove it"
+        "${as_root[@]}" install -D -m 644 /dev/null "$no_sshd"
     fi
     "${apt[@]}" update || say "some package lists could not be updated; trying with those that are here"
     "${apt[@]}" install -y --no-install-recommends "${missing[@]}" >&2

@@ -10,6 +10,7 @@ mod doctor;
 pub mod gui;
 mod imaging;
 mod mesh_file;
+pub mod remote;
 mod source_paths;
 mod stepping;
 pub mod trace;

@@ -38,6 +38,7 @@ mod overlay;
 mod queries;
 mod random_stacks;
 mod rays;
+mod remote;
 mod replay;
 mod sources;
 mod stacks;

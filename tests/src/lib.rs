@@ -4,10 +4,12 @@
 mod os;
 mod programs;
 mod running;
+mod sshd;
 
 pub use os::{Display, Signal, is_running, run_unprivileged};
 pub use programs::{compile, line_marked};
 pub use running::{Finished, Running};
+pub use sshd::Sshd;
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};

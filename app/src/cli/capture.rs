@@ -1,13 +1,15 @@
 //! `framelight capture`.
 
 use super::Status;
-use super::console::{say, size_in_words};
+use super::console::{answer, say, size_in_words};
 use super::os::{Order, Orders};
+use super::remote::{self, HostChoice};
 use super::stalls::Stalls;
+use crate::remote::Address;
 use anyhow::Context;
 use framelight_launch::{
-    CaptureOptions, Conditions, CrashOptions, Destination, Event, FrameEnd, HostWriteMethod, Key, KeyState, Launch,
-    Reason, Saved, Session, State, Streams, parse_frame_end,
+    CaptureOptions, Conditions, CrashOptions, Destination, Event, Exit, FrameEnd, HostWriteMethod, Key, KeyState,
+    Launch, Reason, Saved, Session, State, Streams, parse_frame_end,
 };
 use std::ffi::OsString;
 use std::path::PathBuf;
@@ -86,6 +88,14 @@ pub struct Arguments {
     /// How writes to mapped memory are found
     #[arg(long, value_name = "METHOD", default_value = "auto")]
     host_writes: HostWrites,
+    #[command(flatten)]
+    host: HostChoice,
+    /// Set a variable for the program, such as DISPLAY=:0 on another machine
+    #[arg(long = "env", value_name = "NAME=VALUE", value_parser = parse_variable)]
+    environment: Vec<(String, String)>,
+    /// The program's working folder
+    #[arg(long, value_name = "FOLDER")]
+    folder: Option<PathBuf>,
     /// The program and its arguments
     #[arg(required = true, trailing_var_arg = true, value_name = "PROGRAM")]
     command: Vec<OsString>,
@@ -116,14 +126,19 @@ fn parse_amount(text: &str) -> Result<f64, &'static str> {
         .ok_or("give a plain number that is not negative, such as 2.5")
 }
 
+fn parse_variable(text: &str) -> Result<(String, String), &'static str> {
+    let (name, value) = text.split_once('=').filter(|(name, _)| !name.is_empty()).ok_or("write NAME=VALUE")?;
+    Ok((name.into(), value.into()))
+}
+
 impl Arguments {
     fn into_launch(self) -> Launch {
         let mut command = self.command.into_iter();
         Launch {
             program: command.next().unwrap_or_default().into(),
             arguments: command.collect(),
-            folder: None,
-            environment: Vec::new(),
+            folder: self.folder,
+            environment: self.environment,
             layer: Some(crate::LAYER),
             capture: CaptureOptions {
                 frame: self.frame,
@@ -161,10 +176,16 @@ impl Arguments {
 }
 
 pub fn run(arguments: Arguments) -> anyhow::Result<Status> {
+    let (host, output) = (arguments.host.chosen()?, arguments.output.clone());
     let (report, launch) = (arguments.report.clone(), arguments.into_launch());
-    let mut stalls = Stalls::new(&launch, report);
+    let mut stalls = Stalls::new(&launch, host.clone(), report);
     let orders = Orders::hold().context("cannot handle signals")?;
-    let session = Session::start(&launch, || {})?;
+    let session = match &host {
+        Some(host) => remote::start(host, &launch, &output)?,
+        None => Session::start(&launch, || {})?,
+    };
+    let is_there = |path: &std::path::Path| host.is_some() && Address::parse(path).is_some();
+    let mut copy_failed = false;
     let controls = session.controls().clone();
     orders.deliver(move |order| match order {
         Order::Capture => controls.capture(Reason::Signal),
@@ -179,7 +200,17 @@ pub fn run(arguments: Arguments) -> anyhow::Result<Status> {
     let mut capture_failed = false;
     while let Some(event) = session.wait() {
         stalls.note(&event);
+        if let Event::Saved(saved) = &event {
+            copy_failed |= !saved.is_provisional && is_there(&saved.path) && !is_there(&output);
+        }
         match event {
+            Event::Output(line) => _ = answer(line),
+            Event::State(State::Ended(ending)) if matches!(ending.exit, Exit::NotStarted | Exit::OutOfReach) => {
+                anyhow::bail!("{ending}")
+            }
+            Event::State(State::Ended(_)) if copy_failed => {
+                anyhow::bail!("a capture is only on the other machine; `framelight copy` fetches it")
+            }
             Event::Key(state) if is_by_hand => {
                 needs_hint = false;
                 match state {
@@ -222,10 +253,10 @@ pub fn run(arguments: Arguments) -> anyhow::Result<Status> {
                 }
                 let Some(why) = ending.why_nothing else { return Ok(Status::Done) };
                 say(format_args!("nothing was captured: {why}"));
-                let stopped_by_failure = capture_failed && ending.exit == framelight_launch::Exit::Stopped;
+                let stopped_by_failure = capture_failed && ending.exit == Exit::Stopped;
                 return Ok(if stopped_by_failure { Status::Failed } else { Status::NothingCaptured });
             }
-            Event::Key(_) | Event::Frame(_) | Event::State(_) | Event::Output(_) => {}
+            Event::Key(_) | Event::Frame(_) | Event::State(_) => {}
             Event::Capturing { .. } | Event::Saved(_) | Event::Withdrawn { .. } => {}
         }
     }

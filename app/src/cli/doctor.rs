@@ -1,7 +1,9 @@
 //! `framelight doctor`.
 
+use super::remote::HostChoice;
 use super::{Status, console};
 use crate::doctor::{self, Audience, Probe, Subject};
+use crate::remote::Host;
 use anyhow::Context;
 use framelight_launch::{CaptureOptions, Destination, Launch, Streams};
 use std::ffi::OsString;
@@ -24,6 +26,8 @@ pub struct Arguments {
     #[arg(long, value_name = "SECONDS", default_value_t = doctor::TIME_LIMIT.as_secs())]
     #[arg(value_parser = clap::value_parser!(u64).range(1..=3600))]
     time_limit: u64,
+    #[command(flatten)]
+    host: HostChoice,
     /// A capture, or a program with its arguments (after --), to ask about as well; neither is run
     #[arg(value_name = "FILE.flcap | PROGRAM")]
     subject: Vec<OsString>,
@@ -50,17 +54,19 @@ pub fn run(arguments: Arguments) -> anyhow::Result<Status> {
             Subject { launch, program_gpu: arguments.gpu, ..Subject::default() }
         }
     };
-    let report = doctor::examine(&probe(Duration::from_secs(arguments.time_limit))?, &subject);
+    let host = arguments.host.for_file(subject.capture.as_deref().unwrap_or("".as_ref()))?;
+    let report = doctor::examine_on(host.as_ref(), &probe(Duration::from_secs(arguments.time_limit))?, &subject)?;
     let audience = if arguments.anonymous { Audience::Anyone } else { Audience::Owner };
-    console::answer(if arguments.json { format!("{:#}", report.json(audience)) } else { report.text(audience) })?;
-    Ok(if report.works() { Status::Done } else { Status::Failed })
+    console::answer(if arguments.json { report.json(audience) } else { report.text(audience) })?;
+    Ok(if report.works { Status::Done } else { Status::Failed })
 }
 
 /// The doctor's part of a report with no names.
-pub fn anonymous_text(launch: &Launch) -> String {
+pub fn anonymous_text(launch: &Launch, host: Option<&Host>) -> String {
     let subject =
         Subject { launch: Some(launch.clone()), program_gpu: launch.capture.gpu.clone(), ..Subject::default() };
-    let text = probe(doctor::TIME_LIMIT).map(|probe| doctor::examine(&probe, &subject).text(Audience::Anyone));
+    let examine = |probe| doctor::examine_on(host, &probe, &subject).unwrap_or_else(doctor::Written::unreached);
+    let text = probe(doctor::TIME_LIMIT).map(|probe| examine(probe).text(Audience::Anyone).to_owned());
     text.unwrap_or_else(|error| format!("The doctor did not run: {error}."))
 }
 

@@ -9,10 +9,13 @@ mod json;
 mod open;
 mod os;
 mod query;
+mod remote;
 mod shell;
 mod stalls;
 mod table;
 
+use crate::remote::replay::Relay;
+use crate::remote::{Address, Ssh};
 use clap::{Parser, Subcommand};
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -23,6 +26,8 @@ use std::process::ExitCode;
 struct Arguments {
     /// A capture to open in the GUI
     file: Option<PathBuf>,
+    #[command(flatten)]
+    host: remote::HostChoice,
     #[command(subcommand)]
     command: Option<Command>,
 }
@@ -43,7 +48,13 @@ enum Command {
         /// The GPU that replays: its number, name or a part of that [default: the one that the program ran on]
         #[arg(long, value_name = "GPU")]
         gpu: Option<String>,
+        #[command(flatten)]
+        host: remote::HostChoice,
     },
+    /// Copy a capture from or to another machine
+    Copy(remote::CopyArguments),
+    /// List the captures folder of another machine
+    Captures(remote::ListArguments),
     /// List the system, GPUs, drivers and layers, try a capture on each GPU, and name what is in the way
     Doctor(doctor::Arguments),
     /// Print the variables that make a program started some other way appear in the GUI
@@ -56,7 +67,15 @@ enum Command {
     },
     /// Answer the requests of another Framelight process over standard input and output
     #[command(hide = true)]
-    Worker,
+    Worker {
+        #[arg(long)]
+        host: Option<String>,
+        #[arg(long)]
+        for_terminal: bool,
+    },
+    /// Take the orders of a Framelight on another machine, which starts this through ssh
+    #[command(hide = true)]
+    Serve,
     /// Draw the frames that the doctor captures
     #[command(hide = true, name = crate::doctor::sample::COMMAND)]
     Sample,
@@ -80,7 +99,8 @@ pub fn run() -> ExitCode {
     let status = dispatch(Arguments::parse()).unwrap_or_else(|error| {
         console::say(format_args!("error: {error:#}"));
         let in_query = error.downcast_ref().is_some_and(framelight_protocol::Error::is_wrong_usage);
-        if in_query || error.is::<WrongUsage>() { Status::WrongUsage } else { Status::Failed }
+        let is_bad_host = matches!(error.downcast_ref(), Some(crate::remote::Error::BadHost(_)));
+        if in_query || is_bad_host || error.is::<WrongUsage>() { Status::WrongUsage } else { Status::Failed }
     });
     ExitCode::from(status as u8)
 }
@@ -90,25 +110,35 @@ fn dispatch(arguments: Arguments) -> anyhow::Result<Status> {
         os::keep_layer_out();
     }
     match arguments.command {
-        None => open_gui(arguments.file),
+        None => open_gui(arguments.file, &arguments.host),
         Some(Command::Capture(arguments)) => capture::run(arguments),
         Some(Command::Query(query)) => query.run_once(),
-        Some(Command::Shell { file, gpu }) => shell::run(&file, gpu),
+        Some(Command::Shell { file, gpu, host }) => shell::run(&file, gpu, &host),
+        Some(Command::Copy(arguments)) => remote::copy(&arguments),
+        Some(Command::Captures(arguments)) => remote::list(&arguments),
+        Some(Command::Serve) => Ok(crate::remote::far::serve().map(|()| Status::Done)?),
         Some(Command::Doctor(arguments)) => doctor::run(arguments),
         Some(Command::Sample) => crate::doctor::sample::run().map(|()| Status::Done),
         Some(Command::Env(arguments)) => env::run(&arguments),
-        Some(Command::Worker) => crate::worker::run().map(|()| Status::Done),
+        Some(Command::Worker { host, for_terminal }) => {
+            let host = host.map(|name| Ssh::from_environment(for_terminal).host(&name)).transpose()?;
+            crate::worker::run(host.map(|host| Relay::new(host, for_terminal))).map(|()| Status::Done)
+        }
         Some(Command::Demo { frames }) => crate::demo::run(frames).map(|()| Status::Done),
     }
 }
 
-fn open_gui(file: Option<PathBuf>) -> anyhow::Result<Status> {
+fn open_gui(file: Option<PathBuf>, host: &remote::HostChoice) -> anyhow::Result<Status> {
+    let host = host.for_file(file.as_deref().unwrap_or("".as_ref()))?;
+    let is_missing = |file: &PathBuf| !file.exists() && Address::parse(file).is_none();
+    let file =
+        file.map(|file| host.as_ref().filter(|_| is_missing(&file)).map_or(file.clone(), |it| it.address(&file)));
     // A mistyped command must not open a window.
-    if let Some(file) = file.as_ref().filter(|file| !file.exists()) {
+    if let Some(file) = file.as_ref().filter(|file| is_missing(file)) {
         let message = format!("{} is neither a file nor a command; `framelight --help` lists them", file.display());
         return Err(WrongUsage(message).into());
     }
-    crate::gui::run(file).map(|()| Status::Done)
+    crate::gui::run(file, host.map(|host| host.to_string())).map(|()| Status::Done)
 }
 
 #[cfg(test)]

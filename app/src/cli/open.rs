@@ -1,6 +1,7 @@
 //! A capture that is open in a worker.
 
 use super::console;
+use super::remote::HostChoice;
 use crate::source_paths;
 use anyhow::Context;
 use framelight_protocol::{Client, Error, FrameEdit, Info, Request, Response, SourcePaths, Update};
@@ -9,6 +10,8 @@ use std::path::{Path, PathBuf};
 pub struct OpenCapture {
     client: Client,
     pub path: PathBuf,
+    /// The worker is on another machine, and so are the folders that it is told of.
+    pub is_remote: bool,
     pub info: Info,
     /// Those that the worker has.
     pub edits: Vec<FrameEdit>,
@@ -18,12 +21,20 @@ pub struct OpenCapture {
 }
 
 impl OpenCapture {
-    pub fn new(path: &Path, gpu: Option<String>) -> anyhow::Result<Self> {
+    pub fn new(path: &Path, gpu: Option<String>, host: &HostChoice) -> anyhow::Result<Self> {
         let executable = std::env::current_exe().context("cannot find Framelight's own executable")?;
-        let mut client = Client::new(executable);
+        let host = host.for_file(path)?;
+        let mut client = crate::worker::client(&executable, host.as_ref());
         client.replay_on(gpu.as_deref());
-        let mut capture =
-            Self { client, path: path.into(), info: Info::default(), edits: Vec::new(), usual_gpu: gpu.clone(), gpu };
+        let mut capture = Self {
+            client,
+            is_remote: host.is_some(),
+            path: path.into(),
+            info: Info::default(),
+            edits: Vec::new(),
+            usual_gpu: gpu.clone(),
+            gpu,
+        };
         capture.info = capture.ask(Request::Open { path: path.into() })?;
         let paths = source_paths::with_environment(SourcePaths::default());
         if paths != SourcePaths::default() {

@@ -2,6 +2,7 @@
 
 use super::open::OpenCapture;
 use super::query::{Format, Query};
+use super::remote::HostChoice;
 use super::{Status, console};
 use anyhow::{Context, anyhow};
 use clap::Parser;
@@ -17,8 +18,8 @@ struct Line {
     query: Query,
 }
 
-pub fn run(file: &Path, gpu: Option<String>) -> anyhow::Result<Status> {
-    let mut capture = OpenCapture::new(file, gpu)?;
+pub fn run(file: &Path, gpu: Option<String>, host: &HostChoice) -> anyhow::Result<Status> {
+    let mut capture = OpenCapture::new(file, gpu, host)?;
     if io::stdin().is_terminal() {
         console::say("type a query without FILE, such as `events --draws`; Ctrl-D ends");
     }

@@ -2,6 +2,7 @@
 
 use super::console::say;
 use crate::doctor::RunFacts;
+use crate::remote::Host;
 use framelight_launch::{Event, Launch, Place, State};
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
@@ -9,6 +10,7 @@ use std::thread::{self, JoinHandle};
 
 pub struct Stalls {
     launch: Launch,
+    host: Option<Host>,
     report: Option<PathBuf>,
     facts: RunFacts,
     is_stalled: bool,
@@ -20,9 +22,9 @@ pub struct Stalls {
 }
 
 impl Stalls {
-    pub fn new(launch: &Launch, report: Option<PathBuf>) -> Self {
+    pub fn new(launch: &Launch, host: Option<Host>, report: Option<PathBuf>) -> Self {
         let (facts, told, writer, doctors_text) = Default::default();
-        Self { launch: launch.clone(), report, facts, is_stalled: false, told, writer, doctors_text }
+        Self { launch: launch.clone(), host, report, facts, is_stalled: false, told, writer, doctors_text }
     }
 
     pub fn note(&mut self, event: &Event) {
@@ -54,10 +56,10 @@ impl Stalls {
     fn write(&mut self) {
         let Some(path) = self.report.clone() else { return };
         let (launch, doctors_text, earlier) = (self.launch.clone(), self.doctors_text.clone(), self.writer.take());
-        let run = self.facts.text(&launch.capture);
+        let (run, host) = (self.facts.text(&launch.capture), self.host.clone());
         self.writer = Some(thread::spawn(move || {
             earlier.into_iter().for_each(|earlier| _ = earlier.join());
-            let doctors_text = doctors_text.get_or_init(|| super::doctor::anonymous_text(&launch));
+            let doctors_text = doctors_text.get_or_init(|| super::doctor::anonymous_text(&launch, host.as_ref()));
             match std::fs::write(&path, format!("{run}\n\n{doctors_text}\n")) {
                 Ok(()) => say(format_args!("wrote a report with no names to {}", path.display())),
                 Err(cause) => say(format_args!("cannot write the report to {}: {cause}", path.display())),

@@ -13,15 +13,22 @@ mod subject;
 mod text;
 
 pub use probe::{Probe, TIME_LIMIT};
-pub use report::{Audience, Report};
+pub use report::{Audience, Written};
 pub use run::RunFacts;
 pub use subject::Subject;
 
+use crate::remote::{self, Host, Link};
 use framelight_launch::Obstacle;
 use framelight_launch::installed::{LayerManifest, Variables};
 use framelight_protocol::{GpuDescription, Survey};
 use probe::{Environment, Fault};
-use report::{Finding, Gpu, Text};
+use report::{Finding, Gpu, Report, Text};
+
+/// On the host, if there is one.
+pub fn examine_on(host: Option<&Host>, probe: &Probe, subject: &Subject) -> Result<Written, remote::Error> {
+    let Some(host) = host else { return Ok(examine(probe, subject).written()) };
+    Link::connect(host, &mut |_, _| true)?.examine(subject.clone(), probe.limit, &mut |_, _| true)
+}
 
 /// It takes a second or two, and where something hangs, a few times the probe's limit.
 pub fn examine(probe: &Probe, subject: &Subject) -> Report {

@@ -13,7 +13,7 @@ pub enum Audience {
     Anyone,
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, serde::Serialize, serde::Deserialize)]
 pub struct Text {
     whole: String,
     anonymous: String,
@@ -31,6 +31,16 @@ pub struct Report {
     pub(super) variables: Vec<(&'static str, Text)>,
     pub(super) program: Vec<(&'static str, Text)>,
     pub(super) capture: Vec<(&'static str, Text)>,
+}
+
+/// A report in words, as it comes from another machine too.
+#[derive(serde::Serialize, serde::Deserialize)]
+pub struct Written {
+    pub works: bool,
+    pub has_findings: bool,
+    pub verdict: String,
+    text: Text,
+    json: Text,
 }
 
 pub struct Gpu {
@@ -62,8 +72,32 @@ impl Report {
         }
     }
 
-    pub fn has_findings(&self) -> bool {
-        !self.findings.is_empty()
+    pub fn written(&self) -> Written {
+        let json = |audience| format!("{:#}", self.json(audience));
+        Written {
+            works: self.works(),
+            has_findings: !self.findings.is_empty(),
+            verdict: self.verdict().into(),
+            text: Text::private(self.text(Audience::Owner), self.text(Audience::Anyone)),
+            json: Text::private(json(Audience::Owner), json(Audience::Anyone)),
+        }
+    }
+}
+
+impl Written {
+    /// For a machine that the doctor could not be run on.
+    pub fn unreached(why: impl ToString) -> Self {
+        let verdict = "The other machine could not be examined.";
+        let text = Text::private(why, verdict);
+        Self { works: false, has_findings: true, verdict: verdict.into(), text, json: Text::default() }
+    }
+
+    pub fn text(&self, audience: Audience) -> &str {
+        self.text.shown_to(audience)
+    }
+
+    pub fn json(&self, audience: Audience) -> &str {
+        self.json.shown_to(audience)
     }
 }
 

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 
 const CHOOSE_REPLAY: &str = "with --gpu on a query, FRAMELIGHT_GPU, or File > Replay on";
 
-#[derive(Clone, Default)]
+#[derive(Clone, Default, serde::Serialize, serde::Deserialize)]
 pub struct Subject {
     /// Its variables hold for the whole examination. The program, if it names one, is looked at and never run.
     pub launch: Option<Launch>,

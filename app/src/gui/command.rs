@@ -45,6 +45,19 @@ pub enum Command {
     Notify(Level, String),
 
     Open(PathBuf),
+    /// Has another machine replay it.
+    OpenOn {
+        path: PathBuf,
+        host: String,
+    },
+    ListCapturesOn(String),
+    CopyHere(PathBuf),
+    CopyTo {
+        path: PathBuf,
+        host: String,
+    },
+    CancelCopy(PathBuf),
+    Reconnect,
     OpenAt(PathBuf, EventRef),
     Explain(Explained),
     /// Lets the capture that is being opened be replayed.

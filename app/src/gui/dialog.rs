@@ -16,6 +16,8 @@ pub enum Dialog {
     Delete(PathBuf),
     /// Stands in for a missing file picker.
     OpenPath(String),
+    /// `HOST:PATH`.
+    OpenAddress(String),
     Trust(PathBuf),
     /// The same two, for a capture to compare with.
     OtherPath(String),
@@ -46,6 +48,11 @@ impl Dialog {
                 ("Export to a file".into(), "A file of the same name is replaced.".into(), "Export")
             }
             Self::OpenPath(_) => ("Open a capture".into(), picker::MISSING.into(), "Open"),
+            Self::OpenAddress(_) => (
+                "Open on another machine".into(),
+                "Write HOST:PATH. The file stays there, and is replayed there.".into(),
+                "Open",
+            ),
             Self::OtherPath(_) => ("Compare with a capture".into(), picker::MISSING.into(), "Compare"),
             Self::Trust(path) | Self::TrustOther(path) => (
                 format!("Replay {}?", words::file_name(&path.to_string_lossy())),
@@ -63,7 +70,7 @@ impl Dialog {
         match self {
             Self::Rename { name, .. } | Self::SaveProfile(name) => Some(("Name", name)),
             Self::OpenPath(path) | Self::OtherPath(path) | Self::Export { path, .. } => Some(("Path", path)),
-            Self::ExportMesh { path, .. } => Some(("Path", path)),
+            Self::ExportMesh { path, .. } | Self::OpenAddress(path) => Some(("Path", path)),
             Self::Delete(_) | Self::Trust(_) | Self::TrustOther(_) | Self::DeleteProfile(_) => None,
         }
     }
@@ -72,7 +79,7 @@ impl Dialog {
         match self {
             Self::Rename { path, name } => Command::Rename { path, name: name.trim().into() },
             Self::Delete(path) => Command::Delete(path),
-            Self::OpenPath(path) => Command::Open(path.trim().into()),
+            Self::OpenPath(path) | Self::OpenAddress(path) => Command::Open(path.trim().into()),
             Self::Export { path, text } => Command::Export { path: path.trim().into(), text },
             Self::Trust(_) => Command::Trust,
             Self::ExportMesh { path, mesh, position } => Command::ExportMesh { path, mesh, position },

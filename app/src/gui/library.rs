@@ -1,6 +1,8 @@
 //! The captures in the captures folder, and the recent ones from elsewhere.
 
+use super::link_job::LinkJob;
 use super::{EXTENSION, Options, words};
+use crate::remote::{Address, Copied, FarFile, Host};
 use framelight_protocol::{Client, Request, Summary, Ticket, Update};
 use std::path::{Path, PathBuf};
 use std::sync::mpsc::{self, Receiver};
@@ -20,7 +22,46 @@ pub struct Entry {
     ticket: Option<Ticket>,
 }
 
+/// A capture on another machine.
+pub struct FarEntry {
+    pub address: PathBuf,
+    pub host: String,
+    pub bytes: u64,
+    pub modified: SystemTime,
+}
+
+/// What is known of other machines. None is asked unless the user says so.
+#[derive(Default)]
+pub struct Far {
+    pub entries: Vec<FarEntry>,
+    pub listing: Option<LinkJob<Vec<FarFile>>>,
+    /// By the capture that is being copied.
+    pub copies: Vec<(PathBuf, LinkJob<Copied>)>,
+}
+
+impl Far {
+    /// Lists a capture, if it is on another machine.
+    pub fn note(&mut self, address: &Path, bytes: u64) {
+        if let Some(Address { host, .. }) = Address::parse(address)
+            && self.entries.iter().all(|entry| entry.address != address)
+        {
+            self.entries.insert(0, FarEntry { address: address.into(), host, bytes, modified: SystemTime::now() });
+        }
+    }
+
+    pub fn replace(&mut self, host: &Host, files: &[FarFile]) {
+        let entry = |file: &FarFile| FarEntry {
+            address: host.address(&file.path),
+            host: host.to_string(),
+            bytes: file.bytes,
+            modified: file.modified,
+        };
+        self.entries = files.iter().map(entry).collect();
+    }
+}
+
 pub struct Library {
+    pub far: Far,
     /// The folder's captures, newest first, and then the others.
     pub entries: Vec<Entry>,
     options: Options,
@@ -31,7 +72,7 @@ pub struct Library {
 
 impl Library {
     pub fn new(options: Options) -> Self {
-        Self { entries: Vec::new(), options, scan: None, client: None }
+        Self { far: Far::default(), entries: Vec::new(), options, scan: None, client: None }
     }
 
     pub fn folder(&self) -> &Path {

@@ -11,6 +11,7 @@ mod document;
 mod editor;
 mod highlight;
 mod library;
+mod link_job;
 mod notices;
 mod os;
 mod panels;
@@ -23,6 +24,7 @@ mod words;
 
 pub use app::App;
 
+use crate::remote::Ssh;
 use anyhow::{Context as _, anyhow};
 use framelight_launch::folders;
 use std::path::PathBuf;
@@ -38,15 +40,17 @@ pub struct Options {
     pub captures_folder: PathBuf,
     /// Whether to take programs that were started with `framelight env`.
     pub listen: bool,
+    pub ssh: Ssh,
 }
 
-/// Shows the window until it is closed.
-pub fn run(file: Option<PathBuf>) -> anyhow::Result<()> {
+/// Shows the window until it is closed. The host replays the file, and goes into the launch form.
+pub fn run(file: Option<PathBuf>, host: Option<String>) -> anyhow::Result<()> {
     let options = Options {
         executable: std::env::current_exe().context("cannot find Framelight's own executable")?,
         settings_folder: folders::config(),
         captures_folder: folders::captures(),
         listen: true,
+        ssh: Ssh::from_environment(false),
     };
     let viewport = egui::ViewportBuilder::default()
         .with_app_id("framelight")
@@ -60,8 +64,11 @@ pub fn run(file: Option<PathBuf>) -> anyhow::Result<()> {
     native.wgpu_options.wgpu_setup = graphics.into();
     let create = move |creation: &eframe::CreationContext<'_>| {
         creation.wgpu_render_state.iter().for_each(panels::mesh::install);
-        let app = App::new(&creation.egui_ctx, options);
-        file.into_iter().for_each(|file| app.open(file));
+        let mut app = App::new(&creation.egui_ctx, options);
+        match host {
+            Some(host) => app.start_on(host, file),
+            None => file.into_iter().for_each(|file| app.open(file)),
+        }
         Ok(Box::new(app) as Box<dyn eframe::App>)
     };
     eframe::run_native("Framelight", native, Box::new(create)).map_err(|error| {

@@ -17,6 +17,8 @@ pub struct Run {
     /// `None` for programs that were started elsewhere.
     pub profile: Option<Profile>,
     pub state: State,
+    /// Its machine has not answered yet.
+    pub is_connecting: bool,
     pub frames: VecDeque<Frame>,
     pub output: VecDeque<String>,
     pub key: Option<KeyState>,
@@ -49,7 +51,21 @@ impl Run {
         let (frames, output, facts) = Default::default();
         let options = profile.as_ref().map(|profile| profile.capture.clone()).unwrap_or_default();
         let (sent_options, capturing, saved) = (options.clone(), Vec::new(), Vec::new());
-        Self { session, profile, state, frames, output, key: None, options, sent_options, capturing, saved, facts }
+        let is_connecting = profile.as_ref().is_some_and(|profile| !profile.host.trim().is_empty());
+        Self {
+            session,
+            profile,
+            state,
+            is_connecting,
+            frames,
+            output,
+            key: None,
+            options,
+            sent_options,
+            capturing,
+            saved,
+            facts,
+        }
     }
 
     pub fn has_ended(&self) -> bool {
@@ -78,6 +94,7 @@ impl Run {
 
     pub fn poll(&mut self, notices: &mut Notices, news: &mut News) {
         while let Some(event) = self.session.poll() {
+            self.is_connecting = false;
             self.facts.note(&event);
             match event {
                 Event::State(state) => {

@@ -80,6 +80,8 @@ pub fn age(time: SystemTime) -> String {
 }
 
 pub fn stem(path: &Path) -> String {
+    let address = crate::remote::Address::parse(path);
+    let path = address.as_ref().map_or(path, |address| &address.path);
     path.file_stem().unwrap_or(path.as_os_str()).to_string_lossy().into_owned()
 }
 

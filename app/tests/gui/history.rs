@@ -4,7 +4,7 @@ use crate::Gui;
 use egui::Role;
 
 impl Gui {
-    fn pick(&mut self, pixel: &str) {
+    pub fn pick(&mut self, pixel: &str) {
         self.fill("Pixel to pick", pixel);
         self.0.key_press(egui::Key::Enter);
     }

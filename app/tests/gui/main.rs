@@ -13,6 +13,7 @@ mod explain;
 mod history;
 mod image;
 mod mesh;
+mod remote;
 mod shaders;
 mod stacks;
 mod validation;
@@ -21,6 +22,7 @@ use egui::{Key, Modifiers, Role};
 use egui_kittest::Harness;
 use egui_kittest::kittest::{NodeT as _, Queryable as _};
 use framelight::gui::{App, Options};
+use framelight::remote::Ssh;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -48,11 +50,16 @@ impl egui::DroppedFile for Dropped {
 impl Gui {
     /// Keeps its settings and captures in `home`.
     fn start(home: &Path) -> Self {
+        Self::start_with(home, Ssh::from_environment(false))
+    }
+
+    fn start_with(home: &Path, ssh: Ssh) -> Self {
         let options = Options {
             executable: FRAMELIGHT.into(),
             settings_folder: home.into(),
             captures_folder: home.join("captures"),
             listen: false,
+            ssh,
         };
         // System fonts are not consulted here, and a driver's messages may hold any character.
         let builder = Harness::builder().with_size([1500.0, 1000.0]).allow_missing_glyphs();

@@ -36,6 +36,9 @@ pub enum Error {
     NotInDump(String),
     #[error("the replay failed: {0}")]
     Replay(String),
+    /// The machine that replays is out of reach. The text is a whole message.
+    #[error("{0}")]
+    Link(String),
     #[error("the request was cancelled")]
     Cancelled,
     #[error("cannot start the replay process {program}: {reason}")]

@@ -30,6 +30,7 @@ mod visibility;
 
 use super::edits::Edits;
 use super::open::OpenCapture;
+use super::remote::HostChoice;
 use super::{Status, console};
 use framelight_protocol::{Aspect, At, Id, Link, Request, Subresource};
 use std::path::PathBuf;
@@ -98,6 +99,8 @@ pub struct Common {
     /// The GPU that replays: its number, name or a part of that [default: the one that the program ran on]
     #[arg(long, value_name = "GPU")]
     gpu: Option<String>,
+    #[command(flatten)]
+    host: HostChoice,
     #[command(flatten)]
     edits: Edits,
 }
@@ -170,7 +173,7 @@ impl Query {
     pub fn run_once(&self) -> anyhow::Result<Status> {
         let common = self.common();
         let format = if common.json { Format::Json } else { Format::Text };
-        let mut capture = OpenCapture::new(&common.file, common.gpu.clone())?;
+        let mut capture = OpenCapture::new(&common.file, common.gpu.clone(), &common.host)?;
         let answer = self.run(&mut capture, format)?;
         console::answer(answer.text)?;
         Ok(answer.status)

@@ -54,7 +54,9 @@ impl SourceChoice {
         let [folders, symbols] = [&self.folders, symbols].map(|folders| folders.iter().map(Into::into).collect());
         let paths = SourcePaths { folders, prefixes: self.prefixes.clone(), symbols };
         let sources = paths.folders.iter().chain(paths.prefixes.iter().map(|(_, to)| to)).map(|it| ("source", it));
-        for (what, folder) in sources.chain(paths.symbols.iter().map(|it| ("symbols", it))) {
+        for (what, folder) in
+            sources.chain(paths.symbols.iter().map(|it| ("symbols", it))).filter(|_| !capture.is_remote)
+        {
             std::fs::metadata(folder)
                 .map_err(|error| WrongUsage(format!("cannot look for {what} in {}: {error}", folder.display())))?;
         }

@@ -5,8 +5,10 @@ use crate::gui::command::Page;
 use crate::gui::dialog::Dialog;
 use crate::gui::dock::{Pane, Panels};
 use crate::gui::document::Opening;
+use crate::gui::link_job::LinkJob;
 use crate::gui::notices::Level;
 use crate::gui::{library, words};
+use crate::remote::{Address, Link};
 use framelight_launch::trust;
 use std::path::{Path, PathBuf};
 
@@ -15,12 +17,23 @@ impl App {
         self.library.rescan(&self.ctx, &self.settings.value.recent);
     }
 
-    /// The open capture stays until the new one has proved to be one.
+    /// It is replayed on the machine that it is on.
     pub(super) fn start_opening(&mut self, path: PathBuf) {
+        self.start_opening_on(path, None);
+    }
+
+    /// The open capture stays until the new one has proved to be one.
+    pub(super) fn start_opening_on(&mut self, path: PathBuf, host: Option<&str>) {
+        let Some(host) = self.notices.check(self.options.ssh.host_for(&path, host)) else { return };
         self.dialog.take_if(|dialog| matches!(dialog, Dialog::Trust(_)));
-        let path = std::path::absolute(&path).unwrap_or(path);
-        let gpu = self.settings.value.replay_gpu.as_deref();
-        self.opening = Some(Opening::start(&self.ctx, &self.options.executable, path, gpu));
+        let there = Address::parse(&path).map(|address| address.path);
+        let path = if there.is_some() { path } else { std::path::absolute(&path).unwrap_or(path) };
+        let gpu = self.settings.value.replay_gpu.as_deref().filter(|_| host.is_none());
+        let mut opening = Opening::start(&self.ctx, &self.options.executable, path, host, gpu);
+        if let (Some(host), Some(path)) = (&opening.host, there) {
+            opening.far_file = Some(LinkJob::start(&self.ctx, host, move |link, watch| link.find(&path, watch)));
+        }
+        self.opening = Some(opening);
     }
 
     pub(super) fn poll_opening(&mut self) {
@@ -30,8 +43,13 @@ impl App {
             self.notices.add(Level::Error, error);
             self.opening = None;
         } else if let Some(info) = opening.info.current().filter(|_| self.dialog.is_none()) {
+            let is_trusted = match opening.far_file.as_ref().map(LinkJob::result) {
+                Some(None) => return,
+                Some(Some(file)) => file.as_ref().is_ok_and(|file| file.is_trusted),
+                None => trust::is_trusted(&opening.path),
+            };
             // A dump runs none of its shaders.
-            if info.crash.is_some() || trust::is_trusted(&opening.path) {
+            if info.crash.is_some() || is_trusted {
                 self.finish_opening();
             } else {
                 self.dialog = Some(Dialog::Trust(opening.path.clone()));
@@ -40,7 +58,15 @@ impl App {
     }
 
     pub(super) fn trust_and_open(&mut self) {
-        self.opening.iter().for_each(|opening| trust::remember(&opening.path));
+        let Some(opening) = &self.opening else { return };
+        match opening.host.clone().zip(Address::parse(&opening.path)) {
+            Some((host, Address { path, .. })) => {
+                // If this fails, the user is only asked again.
+                let remember = move || Link::connect(&host, &mut |_, _| true)?.trust(&path, &mut |_, _| true);
+                std::thread::spawn(remember);
+            }
+            None => trust::remember(&opening.path),
+        }
         self.finish_opening();
     }
 
@@ -49,6 +75,8 @@ impl App {
         document.set_paths(&self.settings.value);
         document.info.summary.notices.iter().for_each(|notice| self.notices.add(Level::Warning, notice));
         self.settings.value.remember(&document.path);
+        self.library.far.note(&document.path, document.info.summary.file_bytes);
+        self.replay_gpus = None;
         let pane = if document.explained.is_some() { Pane::Explain } else { Pane::Image };
         let pane = if document.is_dump() { Pane::Crash } else { pane };
         self.open = Some((document, Panels::default()));
@@ -58,8 +86,9 @@ impl App {
     }
 
     pub(super) fn compare_with(&mut self, path: PathBuf, is_trusted: bool) {
-        let path = std::path::absolute(&path).unwrap_or(path);
-        if let Err(cause) = path.metadata() {
+        let is_here = Address::parse(&path).is_none();
+        let path = if is_here { std::path::absolute(&path).unwrap_or(path) } else { path };
+        if let (Err(cause), true) = (path.metadata(), is_here) {
             return self.notices.add(Level::Error, format!("Cannot open {}: {cause}", path.display()));
         } else if is_trusted {
             trust::remember(&path);
@@ -74,7 +103,7 @@ impl App {
     }
 
     pub(super) fn close(&mut self) {
-        self.open = None;
+        (self.open, self.replay_gpus) = (None, None);
         self.page = Page::Launch;
         self.files_changed();
     }

@@ -1,6 +1,7 @@
 //! Holds the GUI's state, lays out the window, and carries out commands.
 
 mod files;
+mod hosts;
 mod machine;
 mod mesh_export;
 mod programs;
@@ -137,8 +138,21 @@ impl App {
                 self.notices.in_view.clear();
                 self.start_opening(path);
             }
+            Command::OpenOn { path, host } => {
+                self.notices.in_view.clear();
+                self.start_opening_on(path, Some(&host));
+            }
+            Command::ListCapturesOn(host) => self.list_captures_on(&host),
+            Command::Reconnect => {
+                self.notices.in_view.clear();
+                self.carry_out(Command::Replay);
+            }
+            Command::CopyHere(address) => self.copy_here(&address),
+            Command::CopyTo { path, host } => self.copy_to(path, &host),
+            Command::CancelCopy(source) => self.library.far.copies.retain(|(other, _)| *other != source),
             Command::OpenAt(path, at) => {
-                self.start_opening(path);
+                let host = self.open.as_ref().and_then(|(document, _)| document.host.as_ref().map(ToString::to_string));
+                self.start_opening_on(path, host.as_deref());
                 self.opening.iter_mut().for_each(|opening| opening.at = Some(at));
             }
             Command::Explain(explained) => {
@@ -282,6 +296,7 @@ impl eframe::App for App {
         self.poll_mesh_exports();
         self.editors.poll(&mut self.notices);
         self.poll_runs();
+        self.poll_hosts();
         self.poll_opening();
         self.library.poll(ctx);
         if let Some((document, _)) = &mut self.open {
@@ -310,7 +325,8 @@ impl eframe::App for App {
             .frame(bar.inner_margin(egui::vec2(8.0, 1.0)))
             .show_separator_line(false)
             .show(ui, |ui| {
-                panels::status::show(ui, document, self.opening.as_ref(), &self.notices, &self.commands);
+                let (opening, far) = (self.opening.as_ref(), &self.library.far);
+                panels::status::show(ui, document, opening, far, &self.notices, &self.commands);
             });
         let page = Frame::new().fill(colors(ui).window).inner_margin(egui::vec2(4.0, 0.0));
         egui::CentralPanel::no_frame().frame(page).show(ui, |ui| self.show_page(ui));

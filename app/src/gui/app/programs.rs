@@ -5,6 +5,7 @@ use crate::gui::command::{Page, Which};
 use crate::gui::notices::Level;
 use crate::gui::run::{self, Run};
 use crate::gui::words;
+use crate::remote::{self, Plan};
 use framelight_launch::{CaptureOptions, Destination, Key, Launch, Profile, Reason, Session, State};
 
 impl App {
@@ -69,6 +70,7 @@ impl App {
             self.rescan();
         }
         for saved in news.saved {
+            self.library.far.note(&saved.path, saved.bytes);
             self.notices.add(Level::Info, format!("Saved {} ({})", words::stem(&saved.path), words::size(saved.bytes)));
             // Someone who is studying a capture is not taken away from it.
             let is_free = self.page == Page::Launch && self.opening.is_none() && self.dialog.is_none();
@@ -90,7 +92,12 @@ impl App {
     }
 
     fn start(&mut self, profile: Profile, with_layer: bool) {
+        let Ok(host) = self.host_named(&profile.host) else { return };
         let session = Launch::from_profile(&profile, with_layer.then_some(crate::LAYER)).and_then(|mut launch| {
+            if let Some(host) = host {
+                let plan = Plan::Profile(profile.clone());
+                return Ok(remote::run::start(host, plan, with_layer, None, run::waker(&self.ctx)));
+            }
             launch.destination = Destination::Folder(self.options.captures_folder.clone());
             Session::start(&launch, run::waker(&self.ctx))
         });

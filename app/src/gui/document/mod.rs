@@ -28,7 +28,9 @@ pub use query::Query;
 pub use selection::{Navigation, Pick, Selection, extent};
 pub use viewer::{ImageExport, Viewer};
 
+use super::link_job::LinkJob;
 use super::notices::{Level, Notices};
+use crate::remote::{Address, FarFile, Host};
 use framelight_protocol::{
     AsRan, At, Client, Counters, Event, EventRef, Events, Explanation, Fragment, Hint, History, HistoryEntry, Image,
     ImageForm, Info, Inspection, Outcome, Progress, Request, Resource, ResourceDetails, Shader, ShaderId, Sibling,
@@ -48,17 +50,21 @@ pub struct Opening {
     pub info: Query<Info>,
     /// The event to open on.
     pub at: Option<EventRef>,
+    pub host: Option<Host>,
+    /// What the host knows of a file of its own.
+    pub far_file: Option<LinkJob<FarFile>>,
+    pub progress: Option<Progress>,
     client: Client,
 }
 
 impl Opening {
-    pub fn start(ctx: &egui::Context, executable: &Path, path: PathBuf, gpu: Option<&str>) -> Self {
+    pub fn start(ctx: &egui::Context, executable: &Path, path: PathBuf, host: Option<Host>, gpu: Option<&str>) -> Self {
         let ctx = ctx.clone();
-        let mut client = Client::new(executable).with_wake(move || ctx.request_repaint());
+        let mut client = crate::worker::client(executable, host.as_ref()).with_wake(move || ctx.request_repaint());
         client.replay_on(gpu);
         let mut info = Query::default();
         info.want(&mut client, Some(Request::Open { path: path.clone().into() }));
-        Self { path, info, at: None, client }
+        Self { path, info, at: None, host, far_file: None, progress: None, client }
     }
 
     pub fn poll(&mut self, notices: &mut Notices) {
@@ -66,7 +72,7 @@ impl Opening {
             match update {
                 Update::Done(_, result) => self.info.accept(result),
                 Update::Notice(message) => notices.add(Level::Warning, message),
-                Update::Progress(..) => {}
+                Update::Progress(_, progress) => self.progress = Some(progress),
             }
         }
     }
@@ -80,6 +86,9 @@ impl Opening {
             siblings: Query::default(),
             explanation: Query::default(),
             path: self.path,
+            host: self.host,
+            far_gpu: None,
+            is_cut_off: false,
             selection: Selection::end_of(info.summary.trigger.frame, &info),
             info,
             client: self.client,
@@ -126,7 +135,14 @@ impl Opening {
 }
 
 pub struct Document {
+    /// An address, if the file is on another machine.
     pub path: PathBuf,
+    /// The machine that replays, unless it is this one.
+    pub host: Option<Host>,
+    /// The GPU that was chosen there. The one in the settings is this machine's.
+    pub far_gpu: Option<String>,
+    /// Some answer is missing because the link to the host was lost.
+    pub is_cut_off: bool,
     pub info: Arc<Info>,
     pub selection: Selection,
     pub trail: Trail,
@@ -196,6 +212,14 @@ impl Document {
         self.image.is_pending() || self.selection.awaiting.is_some_and(|awaiting| awaiting != Awaiting::Shaders)
     }
 
+    /// Where an export goes unless the user says otherwise.
+    pub fn beside(&self, name: String) -> PathBuf {
+        match Address::parse(&self.path) {
+            Some(_) => std::env::home_dir().unwrap_or_default().join(name),
+            None => self.path.with_file_name(name),
+        }
+    }
+
     pub fn is_dump(&self) -> bool {
         self.info.crash.is_some()
     }
@@ -215,6 +239,10 @@ impl Document {
                 Update::Progress(ticket, progress) => self.progress = Some((ticket, progress)),
                 Update::Notice(message) => notices.add(Level::Warning, message),
                 Update::Done(ticket, result) => {
+                    if let Err(error @ framelight_protocol::Error::Link(_)) = &result {
+                        self.is_cut_off = true;
+                        notices.add(Level::Error, error);
+                    }
                     if let Some(query) = self.queries().into_iter().find(|query| query.ticket() == Some(ticket)) {
                         query.accept(result);
                     }
@@ -239,6 +267,7 @@ impl Document {
 
     /// Asks again what failed, and measures the frame again.
     pub fn replay(&mut self) {
+        self.is_cut_off = false;
         self.queries().into_iter().for_each(AnyQuery::forget_failure);
         self.timeline.want(&mut self.client, None);
     }

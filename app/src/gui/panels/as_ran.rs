@@ -139,7 +139,7 @@ fn export_trace(document: &Document, commands: &Commands) {
         commands.send(Command::Notify(Level::Warning, message.into()));
     }
     let name = format!("{}-frame-{}.json", words::stem(&document.path), document.selection.frame);
-    let (path, text) = (document.path.with_file_name(name), crate::trace::to_json(&document.info, as_ran, replayed));
+    let (path, text) = (document.beside(name), crate::trace::to_json(&document.info, as_ran, replayed));
     commands.send(Command::Ask(Dialog::Export { path: path.display().to_string(), text }));
 }
 

@@ -102,7 +102,7 @@ impl Panel {
 fn show_toolbar(ui: &mut Ui, table: CostTable, order: &[usize], document: &Document, commands: &Commands) {
     let Timeline { frame, samples, gpu, .. } = table.timeline;
     if widgets::button(ui, Icon::Download, "Export CSV").clicked() {
-        let path = document.path.with_file_name(format!("{}-frame-{frame}.csv", words::stem(&document.path)));
+        let path = document.beside(format!("{}-frame-{frame}.csv", words::stem(&document.path)));
         commands.send(Command::Ask(Dialog::Export { path: path.display().to_string(), text: table.csv(order) }));
     }
     if widgets::icon_button(ui, Icon::Copy, "Copy as CSV").clicked() {

@@ -1,15 +1,17 @@
 //! The About box: the doctor's report, to read and to copy.
 
-use crate::doctor::{self, Audience, Probe, Report, Subject};
+use crate::doctor::{self, Audience, Probe, Subject, Written};
 use crate::gui::background::Background;
 use crate::gui::theme::{colors, sizes};
 use crate::gui::widgets::{self, Icon};
+use crate::remote::Host;
 use egui::{RichText, Ui};
 
 pub struct AboutBox {
     probe: Probe,
+    host: Option<Host>,
     subject: Subject,
-    report: Background<Report>,
+    report: Background<Written>,
     /// What there is to say about the program's run, if there is one.
     run: Option<String>,
     is_anonymous: bool,
@@ -20,9 +22,25 @@ pub struct AboutBox {
 
 impl AboutBox {
     /// For "Copy report", it leaves out names and copies itself.
-    pub fn new(ctx: &egui::Context, probe: Probe, subject: Subject, run: Option<String>, is_to_share: bool) -> Self {
-        let report = examine(ctx, &probe, &subject);
-        Self { probe, subject, report, run, is_anonymous: is_to_share, wants_copy: is_to_share, has_copied: false }
+    pub fn new(
+        ctx: &egui::Context,
+        probe: Probe,
+        host: Option<Host>,
+        subject: Subject,
+        run: Option<String>,
+        is_to_share: bool,
+    ) -> Self {
+        let report = examine(ctx, &probe, host.clone(), &subject);
+        Self {
+            probe,
+            host,
+            subject,
+            report,
+            run,
+            is_anonymous: is_to_share,
+            wants_copy: is_to_share,
+            has_copied: false,
+        }
     }
 
     /// Gives itself back until it is closed.
@@ -48,18 +66,19 @@ impl AboutBox {
 
     fn text(&self) -> Option<String> {
         let report = self.report.get()?.text(if self.is_anonymous { Audience::Anyone } else { Audience::Owner });
-        Some(self.run.as_ref().map_or(report.clone(), |run| format!("{run}\n\n{report}")))
+        Some(self.run.as_ref().map_or(report.into(), |run| format!("{run}\n\n{report}")))
     }
 
     fn show_verdict(&self, ui: &mut Ui) {
         let colors = colors(ui);
         let (color, icon, text) = match self.report.get() {
             None => (colors.link, Icon::Stethoscope, "Trying a capture on each GPU…"),
-            Some(report) if !report.works() => (colors.bad, Icon::CircleAlert, report.verdict()),
-            Some(report) if report.has_findings() => (colors.warning, Icon::TriangleAlert, report.verdict()),
-            Some(report) => (colors.good, Icon::CircleCheck, report.verdict()),
+            Some(report) if !report.works => (colors.bad, Icon::CircleAlert, report.verdict.as_str()),
+            Some(report) if report.has_findings => (colors.warning, Icon::TriangleAlert, report.verdict.as_str()),
+            Some(report) => (colors.good, Icon::CircleCheck, report.verdict.as_str()),
         };
-        widgets::banner(ui, color, icon, text);
+        let place = self.host.as_ref().map(|host| format!("On {host}: ")).unwrap_or_default();
+        widgets::banner(ui, color, icon, &(place + text));
     }
 
     /// Returns whether to close.
@@ -85,16 +104,19 @@ impl AboutBox {
         widgets::right_aligned(ui, |ui| {
             let closes = ui.button("Close").clicked();
             if ui.add_enabled(self.report.get().is_some(), egui::Button::new("Check again")).clicked() {
-                (self.report, self.has_copied) = (examine(ui.ctx(), &self.probe, &self.subject), false);
+                (self.report, self.has_copied) =
+                    (examine(ui.ctx(), &self.probe, self.host.clone(), &self.subject), false);
             }
             closes
         })
     }
 }
 
-fn examine(ctx: &egui::Context, probe: &Probe, subject: &Subject) -> Background<Report> {
+fn examine(ctx: &egui::Context, probe: &Probe, host: Option<Host>, subject: &Subject) -> Background<Written> {
     let (probe, subject) = (probe.clone(), subject.clone());
-    Background::start(ctx, move || doctor::examine(&probe, &subject))
+    Background::start(ctx, move || {
+        doctor::examine_on(host.as_ref(), &probe, &subject).unwrap_or_else(Written::unreached)
+    })
 }
 
 fn show_text(ui: &mut Ui, text: &str, height: f32) {

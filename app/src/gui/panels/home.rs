@@ -20,7 +20,7 @@ pub fn show(
     let card = Frame::new().fill(colors(ui).panel).corner_radius(6).inner_margin(16).outer_margin(2);
     let side = (ui.available_width() * 0.3).min(460.0);
     Panel::right("captures").frame(card).exact_size(side).resizable(false).show_separator_line(false).show(ui, |ui| {
-        captures::show(ui, library, open, commands);
+        captures::show(ui, library, form.profile.host.trim(), open, commands);
     });
     egui::CentralPanel::no_frame().show(ui, |ui| {
         ui.spacing_mut().item_spacing.y = 0.0;

@@ -75,17 +75,21 @@ impl Form {
         });
         ui.add_space(4.0);
         let mut entered = false;
+        let is_here = self.profile.host.trim().is_empty();
+        let variables =
+            if is_here { "NAME=value OTHER='two words'" } else { "DISPLAY=:0, for a window on that machine" };
         for (name, text, hint, purpose) in [
+            ("Host", &mut self.profile.host, "This machine; or another, as ssh names it", None),
             ("Program", &mut self.profile.program, "A path, or a name such as vkcube", Some(Purpose::Program)),
             ("Arguments", &mut self.arguments, "Quoted as in a shell", None),
             ("Folder", &mut self.profile.folder, "The program's own", Some(Purpose::Folder)),
-            ("Environment", &mut self.environment, "NAME=value OTHER='two words'", None),
+            ("Environment", &mut self.environment, variables, None),
         ] {
             labelled(ui, name, |ui| {
                 let width = ui.available_width() - sizes().control - sizes().gap;
                 let field = widgets::text_field(ui, name, text, hint, width);
                 entered |= field.lost_focus() && ui.input(|input| input.key_pressed(egui::Key::Enter));
-                if let Some(purpose) = purpose
+                if let Some(purpose) = purpose.filter(|_| is_here)
                     && widgets::icon_button(ui, Icon::FolderOpen, &format!("Choose the {}", name.to_lowercase()))
                         .clicked()
                 {

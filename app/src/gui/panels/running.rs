@@ -26,7 +26,10 @@ pub fn show(ui: &mut Ui, which: Which, run: &Run, commands: &Commands) {
             show_controls(ui, which, run, commands);
             ui.with_layout(egui::Layout::left_to_right(egui::Align::Center), |ui| {
                 widgets::dot(ui, state_color(&run.state, colors(ui)));
+                let host = run.profile.as_ref().map(|profile| profile.host.trim()).filter(|host| !host.is_empty());
+                host.into_iter().for_each(|host| _ = widgets::badge(ui, colors(ui).link, host));
                 let title = match &run.state {
+                    _ if run.is_connecting => "Connecting…".into(),
                     State::Ended(ending) => format!("{} {}", ending.program, ending.exit),
                     state => state.to_string(),
                 };
@@ -146,6 +149,7 @@ fn show_advice(ui: &mut Ui, run: &Run) {
             None if ending.watched.is_some() => _ = ui.weak(format!("{ending}.")),
             None => {}
         },
+        _ if run.is_connecting => _ = ui.weak("Waiting for ssh. Stop gives up."),
         (_, Some(frame), _) => {
             ui.horizontal(|ui| {
                 widgets::spinner(ui);

@@ -3,10 +3,12 @@
 use crate::gui::command::{Command, Commands};
 use crate::gui::dock::Pane;
 use crate::gui::document::{Change, Document, Opening};
+use crate::gui::library::Far;
 use crate::gui::notices::{Level, Notices};
 use crate::gui::theme::{Colors, colors};
 use crate::gui::widgets::{self, Icon};
 use crate::gui::words;
+use crate::remote::Address;
 use egui::{Button, Color32, Label, RichText, Role, Ui};
 use framelight_protocol::Verdict;
 
@@ -54,6 +56,7 @@ pub fn show(
     ui: &mut Ui,
     document: Option<&Document>,
     opening: Option<&Opening>,
+    far: &Far,
     notices: &Notices,
     commands: &Commands,
 ) {
@@ -75,11 +78,20 @@ pub fn show(
             if !document.editing.applied.is_empty() && ui.link("Revert all").clicked() {
                 commands.send(Command::Edit(Change::RevertAll));
             }
+            show_host(ui, document, far, commands);
             ui.add_space(10.0);
         }
+        show_copies(ui, far, commands);
         if let Some(opening) = opening.filter(|opening| opening.info.is_pending()) {
             widgets::spinner(ui);
-            ui.label(format!("Opening {}…", words::stem(&opening.path)));
+            let place = opening.host.as_ref().map(|host| format!(" on {host}")).unwrap_or_default();
+            match &opening.progress {
+                Some(progress) => ui.label(format!("{} · {:.0}%", progress.text, progress.fraction * 100.0)),
+                None => ui.label(format!("Opening {}{place}…", words::stem(&opening.path))),
+            };
+            if opening.host.is_some() && ui.link("Cancel").clicked() {
+                commands.send(Command::CancelOpening);
+            }
         } else if let Some(document) = document.filter(|document| document.is_busy()) {
             widgets::spinner(ui);
             match document.progress() {
@@ -91,6 +103,33 @@ pub fn show(
         }
         widgets::right_aligned(ui, |ui| show_notices(ui, notices));
     });
+}
+
+fn show_host(ui: &mut Ui, document: &Document, far: &Far, commands: &Commands) {
+    let Some(host) = &document.host else { return };
+    widgets::badge(ui, colors(ui).link, &format!("On {host}")).on_hover_text(document.path.display().to_string());
+    if document.is_cut_off && ui.link("Connect again").clicked() {
+        commands.send(Command::Reconnect);
+    }
+    let is_being_copied = far.copies.iter().any(|(source, _)| *source == document.path);
+    if Address::parse(&document.path).is_some() && !is_being_copied && ui.link("Copy here").clicked() {
+        commands.send(Command::CopyHere(document.path.clone()));
+    }
+}
+
+fn show_copies(ui: &mut Ui, far: &Far, commands: &Commands) {
+    for (source, job) in &far.copies {
+        let (doing, fraction) = job.step();
+        ui.label(doing);
+        ui.add(
+            egui::ProgressBar::new(fraction.unwrap_or(0.0)).desired_width(140.0).desired_height(12.0).show_percentage(),
+        );
+        if ui.link("Cancel the copy").clicked() {
+            commands.send(Command::CancelCopy(source.clone()));
+        }
+        ui.add_space(10.0);
+        ui.request_repaint_after_secs(0.1);
+    }
 }
 
 fn show_notices(ui: &mut Ui, notices: &Notices) {

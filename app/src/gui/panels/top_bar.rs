@@ -3,6 +3,7 @@
 use super::gpus::{self, GpuList};
 use super::{frame_strip, running};
 use crate::gui::command::{Command, Commands, Page, Which};
+use crate::gui::dialog::Dialog;
 use crate::gui::dock::Pane;
 use crate::gui::document::{Document, Navigation};
 use crate::gui::picker::Purpose;
@@ -42,7 +43,7 @@ pub fn show(
             egui::containers::menu::menu_style(ui.style_mut());
             ui.spacing_mut().button_padding.x = 7.0;
             ui.spacing_mut().item_spacing.x = 0.0;
-            ui.menu_button("File", |ui| file_menu(ui, document.is_some(), settings, gpus, commands));
+            ui.menu_button("File", |ui| file_menu(ui, document, settings, gpus, commands));
             ui.menu_button("View", |ui| view_menu(ui, document, settings, commands));
             ui.menu_button("Help", |ui| help_menu(ui, commands));
         });
@@ -117,9 +118,12 @@ fn show_run(ui: &mut Ui, which: Which, run: &Run, document: &Document, commands:
     }
 }
 
-fn file_menu(ui: &mut Ui, is_open: bool, settings: &Settings, gpus: &GpuList, commands: &Commands) {
+fn file_menu(ui: &mut Ui, document: Option<&Document>, settings: &Settings, gpus: &GpuList, commands: &Commands) {
     if ui.add(Button::new("Open a capture…").shortcut_text("Ctrl+O")).clicked() {
         commands.send(Command::Browse(Purpose::Capture));
+    }
+    if ui.button("Open on another machine…").clicked() {
+        commands.send(Command::Ask(Dialog::OpenAddress(String::new())));
     }
     ui.menu_button("Open recent", |ui| {
         if settings.recent.is_empty() {
@@ -131,14 +135,15 @@ fn file_menu(ui: &mut Ui, is_open: bool, settings: &Settings, gpus: &GpuList, co
             }
         }
     });
-    if ui.add_enabled(is_open, Button::new("Close the capture").shortcut_text("Ctrl+W")).clicked() {
+    if ui.add_enabled(document.is_some(), Button::new("Close the capture").shortcut_text("Ctrl+W")).clicked() {
         commands.send(Command::Close);
     }
     ui.menu_button("Replay on", |ui| {
         if gpus.is_none() {
             commands.send(Command::ListReplayGpus);
         }
-        if let Some(gpu) = gpus::show(ui, gpus, settings.replay_gpu.as_deref(), "The GPU that the program ran on") {
+        let chosen = document.filter(|it| it.host.is_some()).map_or(&settings.replay_gpu, |it| &it.far_gpu);
+        if let Some(gpu) = gpus::show(ui, gpus, chosen.as_deref(), "The GPU that the program ran on") {
             commands.send(Command::ReplayOn(gpu));
         }
     });

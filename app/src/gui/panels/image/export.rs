@@ -50,8 +50,8 @@ impl Form {
         let last = Path::new(self.path.trim());
         let extension = FileKind::of(last).unwrap_or(FileKind::Png).extension();
         let name = format!("{}-{image}{event}.{extension}", words::stem(&document.path));
-        let beside = if self.path.is_empty() { &document.path } else { last };
-        self.path = beside.with_file_name(name).display().to_string();
+        let path = if self.path.is_empty() { document.beside(name) } else { last.with_file_name(name) };
+        self.path = path.display().to_string();
     }
 
     /// Returns the kind of file once it is confirmed.

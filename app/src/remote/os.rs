@@ -1,0 +1,21 @@
+//! What depends on Unix.
+
+use std::fs::Permissions;
+use std::os::unix::fs::PermissionsExt;
+use std::path::Path;
+use std::process::Command;
+
+pub use std::os::unix::fs::symlink;
+
+/// Those of any new file, before the umask.
+pub fn usual_permissions() -> Permissions {
+    Permissions::from_mode(0o666)
+}
+
+/// Ctrl-C reaches every process of the terminal's job, and ssh has to outlive it to pass the stop on.
+/// A process group of its own would do too, but there ssh could not ask for a password.
+pub fn deaf_to_interrupts(program: &Path) -> Command {
+    let mut command = Command::new("/bin/sh");
+    command.args(["-c", "trap '' INT; exec \"$@\"", "sh"]).arg(program);
+    command
+}
