@@ -87,7 +87,7 @@ fn the_whole_flow_from_launch_to_pixel_history() {
         assert_eq!(pixel.0, stack_picture(3)(x, y));
     }
     ask("inspect scenes-f3.flcap --host rig --event 9999").expect_status(2).expect_message("has no event 9999");
-    assert_eq!(ask(&format!("diff rig:scenes-f3.flcap {FILE} --json")).expect_status(0).json()["changes"], json!([]));
+    assert_eq!(ask(&format!("diff rig:scenes-f3.flcap {FILE} --json")).expect_status(0).json()["differs"], false);
     ask(&format!("doctor --host rig {FILE}")).expect_status(0);
     let listed = machines.run("captures --host rig --json").expect_status(0).json();
     assert_eq!(listed[0]["file"], format!("rig:{}", there.display()));
@@ -96,19 +96,14 @@ fn the_whole_flow_from_launch_to_pixel_history() {
 #[test]
 fn captures_copy_either_way_and_one_from_here_is_replayed_there() {
     let machines = Machines::new();
-    machines.here.capture("--frame 3", "stack");
+    machines.here.capture("--frame 2", "particles --frames 4");
     let bytes = fs::read(machines.here.path(FILE)).unwrap();
     for _ in 0..2 {
         assert_eq!(machines.run(&format!("verify {FILE} --host rig --json")).expect_status(0).json()["matches"], true);
         assert_eq!(machines.copies_there(), 1);
     }
-    let resources = machines.here.ask_list("resources");
-    let buffer = &resources.iter().find(|it| it["kind"] == "buffer").unwrap()["id"];
-    machines.run(&format!("buffer {FILE} --host rig --buffer {buffer} -o there.raw")).expect_status(0);
-    assert_eq!(
-        fs::read(machines.here.path("there.raw")).unwrap(),
-        machines.here.export_raw(&format!("--buffer {buffer}"))
-    );
+    machines.run(&format!("buffer {FILE} --host rig --buffer indirect -o there.raw")).expect_status(0);
+    assert_eq!(fs::read(machines.here.path("there.raw")).unwrap()[4..16], [3u32, 1, 1].map(u32::to_le_bytes).concat());
 
     let name = "it's $(touch x); a.flcap";
     machines.run(&format!("copy {FILE} \"rig:new/{name}\"")).expect_status(0);
