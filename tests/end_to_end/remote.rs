@@ -102,8 +102,8 @@ fn captures_copy_either_way_and_one_from_here_is_replayed_there() {
         assert_eq!(machines.run(&format!("verify {FILE} --host rig --json")).expect_status(0).json()["matches"], true);
         assert_eq!(machines.copies_there(), 1);
     }
-    machines.run(&format!("buffer {FILE} --host rig --buffer indirect -o there.raw")).expect_status(0);
-    assert_eq!(fs::read(machines.here.path("there.raw")).unwrap()[4..16], [3u32, 1, 1].map(u32::to_le_bytes).concat());
+    machines.run(&format!("buffer {FILE} --host rig --buffer groups -o there.raw")).expect_status(0);
+    assert_eq!(fs::read(machines.here.path("there.raw")).unwrap(), [9u32, 3, 1, 1].map(u32::to_le_bytes).concat());
 
     let name = "it's $(touch x); a.flcap";
     machines.run(&format!("copy {FILE} \"rig:new/{name}\"")).expect_status(0);

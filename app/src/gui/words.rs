@@ -6,7 +6,7 @@ use std::time::SystemTime;
 
 /// Makes a sentence of an error's message. A leading path or program name keeps its case.
 pub fn sentence(message: impl ToString) -> String {
-    const OPENERS: &str = "the cannot no nothing a an another this there replay all it its one which only thread";
+    const OPENERS: &str = "the cannot no nothing a an another this there replay all it its one which on only thread";
     let mut text = message.to_string();
     if text.split_once(' ').is_some_and(|(first, _)| OPENERS.split(' ').any(|opener| opener == first)) {
         text[..1].make_ascii_uppercase();

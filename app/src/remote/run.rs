@@ -140,6 +140,15 @@ impl Run {
         }
         let exit = if self.has_started { Exit::OutOfReach } else { Exit::NotStarted };
         let saved = self.saved.len();
-        Ending { program, exit, saved, has_crash_dump: false, watched: None, why_nothing: Some(why), failed: true }
+        Ending {
+            program,
+            exit,
+            saved,
+            has_crash_dump: false,
+            watched: None,
+            why_nothing: Some(why),
+            failed: true,
+            needs_gl: false,
+        }
     }
 }
