@@ -99,9 +99,10 @@ impl Given {
         self.shared.extend(values);
     }
 
+    /// Those of the input vertices go too.
     pub fn keep_only_built_ins(&mut self) {
         for values in self.own.iter_mut().chain([&mut self.shared]) {
-            values.retain(|port, _| matches!(port.kind, PortKind::BuiltIn { .. }));
+            values.retain(|port, _| port.vertex.is_none() && matches!(port.kind, PortKind::BuiltIn { .. }));
         }
     }
 

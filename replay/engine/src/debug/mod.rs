@@ -168,7 +168,7 @@ fn judge(session: &mut Session, invocation: &Invocation, outcome: &Outcome) -> R
     }
     let is_authors = invocation.shape.authors.is_some();
     let translate = |session: &Session, outputs: &[Output], values: &Values| match is_authors {
-        true => opengl::in_authors_terms(session, outputs, values),
+        true => opengl::in_authors_terms(session, invocation.shape.stage.stage, outputs, values),
         false => values.clone(),
     };
     let compared = match &invocation.check {
@@ -198,6 +198,9 @@ fn judge(session: &mut Session, invocation: &Invocation, outcome: &Outcome) -> R
     let is_repacked = is_authors && matches!(invocation.check, Check::Row(..) | Check::Rows(_) | Check::Emitted(_));
     if is_repacked && verdict.outputs.iter().any(|it| it.matches.is_none()) {
         verdict.notes.push("Zink repacks outputs, and those that are not among the GPU's are not compared".into());
+    }
+    if is_authors && verdict.matches == Some(false) {
+        verdict.notes.push("the GPU ran what Zink made of this source, which the decompiled shader shows".into());
     }
     if !matches!(invocation.check, Check::Stores) && !outcome.stores.is_empty() {
         let mut stored = stores::of_draw(session, invocation.shape.stage.stage, &outcome.stores)?;

@@ -11,7 +11,7 @@ mod text;
 mod wgsl;
 
 pub(crate) use outline::{Outline, glsl_name};
-pub(crate) use text::{Text, Token};
+pub(crate) use text::Text;
 
 use std::collections::HashMap;
 

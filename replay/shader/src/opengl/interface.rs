@@ -3,9 +3,9 @@
 use super::Refusal;
 use crate::patch::Variation;
 use crate::types::Declarations;
-use crate::{EntryPoint, Module, Scalar, Type};
+use crate::{EntryPoint, Instruction, Module, Scalar, Type};
 use spirv::{Decoration, Dim, Op, StorageClass};
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 
 /// Of one array: more than any driver has room for.
 const MOST_ELEMENTS: u32 = 1 << 16;
@@ -29,6 +29,8 @@ pub struct Varying {
     pub location: Option<u32>,
     /// One for each location that it takes.
     pub variations: Vec<Variation>,
+    /// Those of its locations that code names, counting from its first.
+    pub used: Vec<u32>,
 }
 
 /// A scalar, vector, matrix, sampler or image.
@@ -144,12 +146,12 @@ impl Varying {
             }
         };
         let (ty, innermost) = (declared.pointee(pointer), std::iter::successors(Some(pointer), inside).last()?);
-        let count = ty.locations().min(MOST_ELEMENTS) as usize;
+        let count = locations(&ty) as usize;
         let (name, variations) = match ty.innermost() {
             Type::Struct { name, members } if declared.decoration(innermost, Decoration::Block).is_some() => {
                 let each = (0..).zip(members).flat_map(|(index, member)| {
                     let own = variation(&|it| declared.member_decoration(innermost, index, it).is_some(), own);
-                    std::iter::repeat_n(own, member.ty.locations() as usize)
+                    std::iter::repeat_n(own, locations(&member.ty) as usize)
                 });
                 (name.clone(), each.cycle().take(count).collect())
             }
@@ -157,6 +159,31 @@ impl Varying {
         };
         let is_built_in = name == "gl_PerVertex" || declared.decoration(variable, Decoration::BuiltIn).is_some();
         let location = declared.decoration(variable, Decoration::Location);
-        (!is_built_in).then_some(Self { variable, name, location, variations })
+        let parts = match *ty {
+            Type::Matrix { columns, .. } => Some(columns),
+            Type::Array { length, .. } => length,
+            _ => None,
+        };
+        let used = used_parts(module, declared, variable).filter(|_| parts == Some(count as u32));
+        let used = used.unwrap_or_else(|| (0..count as u32).collect());
+        (!is_built_in).then_some(Self { variable, name, location, variations, used })
     }
+}
+
+fn locations(ty: &Type) -> u32 {
+    let count = match ty {
+        Type::Struct { members, .. } => members.iter().map(|it| locations(&it.ty)).fold(0, u32::saturating_add),
+        Type::Array { element, length, .. } => locations(element).saturating_mul(length.unwrap_or(0)),
+        _ => ty.locations(),
+    };
+    count.min(MOST_ELEMENTS)
+}
+
+/// `None` unless the variable is only ever indexed with constants.
+fn used_parts(module: &Module, declared: &Declarations, variable: u32) -> Option<Vec<u32>> {
+    let uses =
+        module.instructions().filter(|it| matches!(it.op, Some(Op::Load | Op::AccessChain)) && it.word(2) == variable);
+    let index = |it: Instruction| declared.constants.get(&it.word(3)).filter(|_| it.op == Some(Op::AccessChain));
+    let indices: BTreeSet<u32> = uses.map(|it| Some(*index(it)? as u32)).collect::<Option<_>>()?;
+    Some(indices.into_iter().collect())
 }

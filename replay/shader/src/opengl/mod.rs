@@ -55,7 +55,8 @@ pub fn compile(stage: Stage, source: &str) -> Result<Compiled, Refusal> {
         ));
     };
     let entry = module.entry_point("main", stage).map_err(|error| Refusal::Rejected(error.to_string()))?;
-    let (interface, map) = (Interface::read(&module, &entry)?, module.map_source(&entry, &[file]));
+    let shown = SourceFile { text: text::without_renumbering(source.lines()), ..file };
+    let (interface, map) = (Interface::read(&module, &entry)?, module.map_source(&entry, &[shown]));
     Ok(Compiled { module, entry, map, interface })
 }
 

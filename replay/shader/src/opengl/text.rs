@@ -1,7 +1,10 @@
-//! Makes a driver's GLSL fit for glslang, without moving a line.
+//! Makes a driver's GLSL fit for glslang, with each line keeping its number.
 
 use super::Refusal;
-use crate::map::{Text, Token};
+use crate::map::Text;
+
+const KNOWS_STD430: &str = "#extension GL_ARB_shader_storage_buffer_object : enable\n";
+const DEFAULT_LAYOUT: &str = "#extension GL_EXT_scalar_block_layout : enable\nlayout(std430) uniform;\n";
 
 pub(super) fn for_glslang(source: &str) -> Result<String, Refusal> {
     let source = source.trim_start_matches('\u{feff}');
@@ -18,43 +21,33 @@ pub(super) fn for_glslang(source: &str) -> Result<String, Refusal> {
         _ => {}
     }
 
-    // SPIR-V has no layout that is left to the driver, and Mesa's is std140. All three words are as long.
+    // SPIR-V has no layout that is left to the driver, and Zink's is std430. All three words are as long.
     let (text, mut is_in_layout) = (Text::new("", source), false);
     for token in &text.tokens {
         is_in_layout = token.text == "layout" || (is_in_layout && token.text != ")");
         if is_in_layout && matches!(token.text, "shared" | "packed") {
             let start = token.column as usize - 1;
-            lines[token.line as usize - 1].replace_range(start..start + token.text.len(), "std140");
+            lines[token.line as usize - 1].replace_range(start..start + token.text.len(), "std430");
         }
-    }
-    let has_storage = number >= if is_es { 310 } else { 430 };
-    for token in storage_without_layout(&text).iter().rev().filter(|_| has_storage) {
-        lines[token.line as usize - 1].insert_str(token.column as usize - 1, "layout(std140) ");
     }
     if is_es && number == 300 {
         lines[version_line] = lines[version_line].replacen("300", "310", 1);
     }
-    let line = |line: &String| match directive(line, "line") {
-        Some(_) => "\n".into(),
-        // The macro that glslang adds would choose other code than the driver did.
-        None => line.replace("__VERSION__", &number.to_string()).replace("GL_SPIRV", "NO_GL_SPIRV") + "\n",
-    };
-    Ok(lines.iter().map(line).collect())
+    // The macro that glslang adds would choose other code than the driver did.
+    for line in &mut lines {
+        *line = line.replace("__VERSION__", &number.to_string()).replace("GL_SPIRV", "NO_GL_SPIRV");
+    }
+    let has_blocks = text.tokens.windows(3).any(|it| it[0].text == "uniform" && it[2].text == "{");
+    if has_blocks {
+        let extension = if is_es || number >= 430 { "" } else { KNOWS_STD430 };
+        lines[version_line] += &format!("\n{extension}{DEFAULT_LAYOUT}#line {}", version_line + 2);
+    }
+    Ok(without_renumbering(lines.iter().map(String::as_str)))
 }
 
-/// The word `buffer` of each such block, to which glslang would give std430.
-fn storage_without_layout<'a>(text: &Text<'a>) -> Vec<Token<'a>> {
-    let mut found = Vec::new();
-    for statement in text.tokens.split(|token| token.text == ";") {
-        let Some(at) = statement.iter().position(|token| token.text == "buffer") else { continue };
-        let has_layout = statement.iter().any(|it| matches!(it.text, "std140" | "std430" | "shared" | "packed"));
-        match statement.get(at + 2) {
-            None if has_layout => break,
-            Some(next) if next.text == "{" && !has_layout => found.push(statement[at]),
-            _ => {}
-        }
-    }
-    found
+/// Engines that join strings give several lines one number.
+pub(super) fn without_renumbering<'a>(lines: impl Iterator<Item = &'a str>) -> String {
+    lines.flat_map(|line| [if directive(line, "line").is_some() { "" } else { line }, "\n"]).collect()
 }
 
 fn directive<'a>(line: &'a str, name: &str) -> Option<&'a str> {
@@ -62,19 +55,11 @@ fn directive<'a>(line: &'a str, name: &str) -> Option<&'a str> {
 }
 
 #[test]
-fn lines_stay_where_they_are() {
+fn lines_keep_their_numbers() {
     let source =
         "// first\n#version 300 es\n#line 40\nlayout(shared) uniform A { int packed; };\nint v = __VERSION__;\n";
-    let wanted = "// first\n#version 310 es\n\nlayout(std140) uniform A { int packed; };\nint v = 300;\n";
-    assert_eq!(for_glslang(source).as_deref(), Ok(wanted));
-}
-
-#[test]
-fn storage_with_no_layout_gets_the_drivers() {
-    let source = "#version 430\nlayout(binding = 1) buffer A { float a[]; };\nlayout(std430) buffer B { int b; };\n";
-    assert_eq!(for_glslang(source), Ok(source.replace("buffer A", "layout(std140) buffer A")));
-    let with_default = "#version 430\nlayout(std430) buffer;\nbuffer A { float a[]; };\n";
-    assert_eq!(for_glslang(with_default).as_deref(), Ok(with_default));
+    let (head, rest) = ("// first\n#version 310 es\n", "\nlayout(std430) uniform A { int packed; };\nint v = 300;\n");
+    assert_eq!(for_glslang(source), Ok(format!("{head}{DEFAULT_LAYOUT}#line 3\n{rest}")));
 }
 
 #[test]

@@ -148,10 +148,26 @@ impl Place<'_> {
         close.min_by(|a, b| a.0.total_cmp(&b.0)).map(|it| it.1)
     }
 
+    /// How far along a line the GPU took a lane to be. Each has its own way with a pixel that lies beside the line.
+    fn share_of_line(&self, corners: &[Corner], variation: Variation, lane: usize) -> Option<f64> {
+        /// Of an input between the ends, in parts of its size. Less would leave too few digits.
+        const LEAST_CHANGE: f64 = 0.01;
+        let share = |input: &QuadInput| {
+            let ends: [f64; 2] = floats(corners.iter().map(|it| &it.zinks), input.port.kind)?.try_into().ok()?;
+            let (change, logged) = (ends[1] - ends[0], Value { scalar: input.scalar, bits: input.lanes[lane] });
+            Some((change.abs() / largest(&ends), (logged.as_float()? - ends[0]) / change))
+        };
+        let shares = self.logged.inputs.iter().filter(|it| it.variation == variation).filter_map(share);
+        shares.filter(|it| it.0 >= LEAST_CHANGE).max_by(|a, b| a.0.total_cmp(&b.0)).map(|it| it.1)
+    }
+
     /// `None` for one that is the same all over the primitive.
     fn interpolate(&self, corners: &[Corner], kind: PortKind, variation: Variation) -> Option<[u64; 4]> {
         let values = floats(corners.iter().map(|it| &it.authors), kind).filter(|_| variation != Variation::Flat)?;
         let lanes = [0, 1, 2, 3].map(|lane| {
+            if let Some(share) = self.share_of_line(corners, variation, lane) {
+                return Some(Value::float((values[0] + share * (values[1] - values[0])) as f32).bits);
+            }
             let weights = self.weights(corners.iter().map(|it| &it.zinks), lane)?;
             Some(Value::float(weights.blend(&values, variation) as f32).bits)
         });

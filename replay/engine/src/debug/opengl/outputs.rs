@@ -1,22 +1,26 @@
 //! What the GPU put out for a vertex, as the author's shader would name it.
 
+use super::stage_before;
 use crate::debug::given::{Value, Values, built_in};
 use crate::debug::session::Session;
 use framelight_model::bound::Setting;
+use framelight_shader::Stage;
 use framelight_shader::run::{Output, PortKind};
 use framelight_shader::spirv::BuiltIn;
 
 const RELATIVE_ERROR: f64 = 1e-4;
 
-/// Zink moves, drops and recomputes varyings, and clamps or zeroes some built-ins. So only the position is known by
-/// its place; any other output gets a value if all of its numbers are among the GPU's.
-pub fn in_authors_terms(session: &Session, outputs: &[Output], zinks: &Values) -> Values {
-    let is_position = |kind: &PortKind| matches!(kind, PortKind::BuiltIn { which: BuiltIn::Position, .. });
+/// Zink moves, drops and recomputes varyings, and clamps or zeroes some built-ins. So only the last stage's position is
+/// known by its place; any other output gets a value if all of its numbers are among the GPU's.
+pub fn in_authors_terms(session: &Session, stage: Stage, outputs: &[Output], zinks: &Values) -> Values {
+    let is_last = stage_before(session, Stage::Fragment) == Some(stage);
+    let is_position = |kind: &PortKind| is_last && matches!(kind, PortKind::BuiltIn { which: BuiltIn::Position, .. });
     let mut values: Values = zinks.iter().filter(|it| is_position(it.0)).map(|(kind, value)| (*kind, *value)).collect();
     for vector in outputs.chunk_by(|a, b| a.name == b.name).filter(|it| !is_position(&it[0].port.kind)) {
         let found = vector.iter().map(|output| {
             let own = Value { scalar: output.scalar, bits: output.bits? };
             let is_place = |kind: &PortKind| match output.port.kind {
+                _ if !is_last => true,
                 PortKind::Location { .. } => matches!(kind, PortKind::Location { .. }),
                 own => *kind == own,
             };
@@ -27,7 +31,7 @@ pub fn in_authors_terms(session: &Session, outputs: &[Output], zinks: &Values) -
         });
         values.extend(found.collect::<Option<Vec<_>>>().unwrap_or_default());
     }
-    if !session.cursor.fixed().get(Setting::NegativeOneToOne).bool() {
+    if is_last && !session.cursor.fixed().get(Setting::NegativeOneToOne).bool() {
         undo_depth_conversion(outputs, &mut values);
     }
     values

@@ -33,8 +33,8 @@ pub fn give_attributes(session: &Session, linked: &Linked, invocation: &mut Invo
     for (position, input) in inputs.iter().enumerate() {
         let own = logged.iter().filter(|it| it.name.split('[').next() == Some(input.name.as_str()));
         let first = own.filter_map(|it| u32::try_from(it.location).ok()).min();
-        let count = input.variations.len() as u32;
-        columns.extend(first.into_iter().flat_map(|first| (0..count).map(move |it| (first + it, position, it))));
+        let used = |first: u32| input.used.iter().map(move |column| (first.saturating_add(*column), position, *column));
+        columns.extend(first.into_iter().flat_map(used));
     }
     columns.sort_unstable();
     // Mesa numbers them again without gaps, and leaves out those that it finds to be of no use.
@@ -46,15 +46,22 @@ pub fn give_attributes(session: &Session, linked: &Linked, invocation: &mut Invo
             own.flat_map(|it| it.location..it.location + it.ty.locations()).collect::<Vec<_>>()
         };
         let (input, generic) = (&inputs[position], named(&format!("VERT_ATTRIB_GENERIC{location}")));
-        let whole = Some(named(&input.name)).filter(|all| all.len() == input.variations.len());
-        whole.map(|all| all[column as usize]).or(generic.first().copied())
+        let all = named(&input.name);
+        let rank = match all.len() {
+            count if count == input.variations.len() => Some(column as usize),
+            count => input.used.iter().position(|it| *it == column).filter(|_| count == input.used.len()),
+        };
+        rank.and_then(|rank| all.get(rank)).or(generic.first()).copied()
     };
     invocation.given.keep_only_built_ins();
     for (rank, &(location, position, column)) in columns.iter().enumerate() {
         let in_order = described.get(rank).filter(|_| described.len() == columns.len());
-        let Some(source) = by_name(location, position, column).or(in_order.and_then(|it| it.column.location)) else {
+        let Some(source) = in_order.and_then(|it| it.column.location).or_else(|| by_name(location, position, column))
+        else {
             let name = &inputs[position].name;
-            invocation.notes.push(format!("Zink does not fetch {name}, or a part of it, so that is undefined"));
+            invocation
+                .notes
+                .push(format!("Mesa found no use for attribute {name}, or for a part of it, so that is undefined"));
             continue;
         };
         for component in 0..4 {
