@@ -24,6 +24,7 @@ mod features;
 mod fidelity;
 mod generated;
 mod gl;
+mod gl_reading;
 mod hints;
 mod history;
 mod image_formats;

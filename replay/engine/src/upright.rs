@@ -49,9 +49,6 @@ pub fn shown(capture: &Capture, asked: &Request, stored: &Request, answer: Resul
                 turn_row(capture, (seen.image.image.id, seen.image.subresource.mip), &mut seen.pixel[1]);
             }
         }
-        (Response::Mesh(mesh), Request::Mesh { at, .. }) => {
-            mesh.is_y_up ^= target_at(capture, *at).is_some_and(|(image, _)| capture.is_bottom_up(image));
-        }
         _ => {}
     }
     Ok(response)

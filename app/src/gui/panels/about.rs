@@ -75,6 +75,10 @@ fn show_facts(ui: &mut Ui, document: &Document) {
     fact(ui, "GPU", &system.gpu);
     fact(ui, "Driver", &system.driver);
     fact(ui, "Vulkan", &system.vulkan);
+    if let Some(gl) = &document.info.gl {
+        fact(ui, "OpenGL", &gl.versions());
+        ui.weak(framelight_protocol::GlInfo::ON_ZINK);
+    }
     fact(ui, "Host writes", &system.host_write_methods.join(", "));
     fact(ui, "Framelight", &system.framelight);
     if !system.hidden_extensions.is_empty() {

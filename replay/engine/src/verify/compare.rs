@@ -105,15 +105,19 @@ pub fn compare(replay: &mut Replay, resource: Id, expected: &[u8]) -> Result<Mis
         let decoder = Decoder::new(info.format.value, aspect_of(part.aspect.bit)).ok().filter(|it| it.size() == size);
         let actual = replay.read_image(resource, part, sample)?;
         let sizes = (size, if is_depth24 { 3 } else { size });
-        mismatch.add([actual.read()?, &expected[range]], sizes, decoder.as_ref(), |block| place_in_words(part, block));
+        let is_bottom_up = replay.capture.is_bottom_up(resource);
+        mismatch.add([actual.read()?, &expected[range]], sizes, decoder.as_ref(), |block| {
+            place_in_words(part, block, is_bottom_up)
+        });
     }
     Ok(mismatch)
 }
 
-fn place_in_words(part: Part, block: usize) -> String {
+fn place_in_words(part: Part, block: usize, is_bottom_up: bool) -> String {
     let [columns, rows] = [0, 1].map(|axis| part.extent[axis].div_ceil(part.aspect.block_extent[axis]) as usize);
     let [block_width, block_height, _] = part.aspect.block_extent.map(|side| side as usize);
     let (x, y, layer) = (block % columns * block_width, block / columns % rows * block_height, block / columns / rows);
+    let y = if is_bottom_up { part.extent[1] as usize - 1 - y } else { y };
     match (part.mip, part.layer as usize + layer) {
         (0, 0) => format!("pixel {x},{y}"),
         (mip, layer) => {

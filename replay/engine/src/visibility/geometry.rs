@@ -227,7 +227,8 @@ impl Inquiry<'_> {
             ],
             false => ["before the near plane (z too low)", "beyond the far plane (z > w)"],
         };
-        let [up, down] = match fixed.at(Setting::Viewports, 0).get(f::height).f32() < 0.0 {
+        let is_turned = fixed.at(Setting::Viewports, 0).get(f::height).f32() < 0.0;
+        let [up, down] = match is_turned != self.capture.draws_bottom_up(self.event) {
             true => ["below the view (y < -w)", "above the view (y > w)"],
             false => ["above the view (y < -w)", "below the view (y > w)"],
         };

@@ -26,9 +26,10 @@ impl Capture {
         for event in self.host_events() {
             let entry = self.entry_of(event);
             let text = charges.get(&self.events[event].entry).cloned().unwrap_or_else(|| self.event_text(event));
-            let text = self.gl_call(event).map(|gl| format!("in {}: {text}", gl.name)).unwrap_or(text);
+            let own = self.call_name(event);
+            let name = self.gl_call(event).map_or(own.into(), |gl| format!("{}: {own}", gl.name));
             let activity = self.activity(entry).unwrap_or(Activity::Call);
-            let call = slice(activity, self.call_name(event), text, &span_of(entry), event);
+            let call = slice(activity, &name, text, &span_of(entry), event);
             threads.entry(entry.thread).or_default().push(call);
             match &entry.action {
                 Action::Submit { call, gpu: Some(gpu), .. } => {

@@ -18,8 +18,12 @@ pub fn summary(path: &Path, thumbnail: u32) -> Result<Summary, Error> {
     let file = Reader::open(path).map_err(file_error)?;
     let saved = read_summary(&file)?;
     let cover = saved.cover.as_ref().filter(|_| thumbnail > 0);
-    let thumbnail =
+    let mut thumbnail =
         cover.and_then(|cover| shrink(cover, &file.blobs(&cover.bytes).ok()?, thumbnail.min(MAX_THUMBNAIL)));
+    let has_window = saved.frames.iter().any(|frame| frame.presents.iter().any(|count| *count > 0));
+    if let Some(thumbnail) = thumbnail.as_mut().filter(|_| !has_window && crate::gl::draws_only_bottom_up(&file)) {
+        framelight_protocol::reverse_rows(&mut thumbnail.rgba.0, thumbnail.height);
+    }
     Ok(Summary { thumbnail, ..describe(&file, &saved) })
 }
 

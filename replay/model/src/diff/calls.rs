@@ -1,7 +1,7 @@
 //! Calls that were added or removed, and the arguments and state of those that are in both frames.
 
 use super::comparison::{Comparison, NEW, OLD};
-use super::facts::{Fact, digest};
+use super::facts::{Fact, digest, flatten};
 use super::inputs::Slot;
 use super::report::{Report, Weight};
 use super::steps::Step;
@@ -62,7 +62,7 @@ impl Comparison<'_> {
             NEW => (Edit::Added, "was added"),
             _ => (Edit::Removed, "is missing"),
         };
-        let call = capture.call_name(step.event);
+        let call = if step.kind.is_action() { capture.authors_call(step.event) } else { capture.call_name(step.event) };
         let key = (Topic::Calls, novelty, digest((call, verb)));
         report.add(key, step.keys[0], if is_cause { Weight::Cause } else { Weight::Minor }, || {
             let details = Some(capture.event_text(step.event)).filter(|text| !text.is_empty());
@@ -85,6 +85,13 @@ impl Comparison<'_> {
             };
             let facts: Vec<_> = steps.iter().zip(&self.frames).map(of_frame).collect();
             self.facts(new, Topic::Calls, "", &facts.iter().map(Option::as_deref).collect::<Vec<_>>(), report);
+        }
+        // Zink packs a GL program's uniforms into a block that has no names.
+        if matches!(new.kind, EventKind::Draw | EventKind::Dispatch) && self.frames[NEW].capture.gl().is_some() {
+            let uniforms = steps.iter().zip(&self.frames);
+            let facts = uniforms.map(|(step, walked)| Some(flatten("", walked.capture.gl_uniforms((*step)?.event))));
+            let facts: Vec<_> = facts.collect();
+            self.facts(new, Topic::Uniforms, "", &facts.iter().map(Option::as_deref).collect::<Vec<_>>(), report);
         }
         if new.facts != old.facts {
             let facts: Vec<_> = steps.iter().map(|step| step.map(|step| &step.facts[..])).collect();

@@ -129,7 +129,7 @@ impl Comparison<'_> {
             edit: Edit::Changed,
             event: place as u32,
             against_event: self.counterpart(frame, place, OLD).map(|place| place as u32),
-            call: walked.capture.call_name(event).into(),
+            call: walked.capture.authors_call(event).into(),
             labels: walked.capture.labels(event).to_vec(),
             name,
             old: None,

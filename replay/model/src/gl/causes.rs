@@ -6,47 +6,74 @@ use framelight_protocol::EventKind;
 use framelight_schema::{Calls, f};
 use framelight_state::gl::{Call, Gl, Kind, Value};
 use framelight_state::pass::LOAD_OP_CLEAR;
+use std::collections::VecDeque;
+
+/// For how many GL calls a clear may be put off.
+const MAX_DELAY: u32 = 1 << 16;
 
 pub(super) fn assign(gl: &Gl, flat: &mut Flattened) {
     for event in &mut flat.events {
         event.gl = event.call.and_then(|call| gl.of_calls.get(call as usize)?.checked_sub(1));
     }
+    // State that has no call of its own was set for the command that follows it.
+    for index in (1..flat.events.len()).rev() {
+        let (next, event) = (flat.events[index], &mut flat.events[index - 1]);
+        if event.kind == EventKind::State && event.run == next.run {
+            event.gl = event.gl.or(next.gl);
+        }
+    }
 }
 
-/// Zink puts a clear off until a later call begins a pass, which then seems to have cleared. Gives such work back to the
-/// clear, and returns the other clears that it does too, each with the one that got it.
+/// Zink puts a clear off until a later call begins a pass, which then seems to have cleared: a whole clear as the pass
+/// begins, and a scissored one just after. Gives such work back to the clear, and returns the other clears that it does
+/// too, each with the one that got it.
 pub(super) fn reassign_clears(gl: &Gl, calls: &Calls, flat: &mut Flattened) -> Vec<(u32, u32)> {
+    let state = |position: u32| gl.calls[position as usize].state.map(|state| &gl.states[state as usize]);
+    let framebuffer = |position: u32| state(position).map(|state| state.framebuffer.name);
+    let is_scissored = |position: &u32| {
+        let mut settings = state(*position).into_iter().flat_map(|state| &state.settings);
+        settings.any(|(name, value)| name == "GL_SCISSOR_TEST" && *value == Value::Bool(true))
+    };
     let mut is_done = vec![false; gl.calls.len()];
-    let (mut merged, mut first_open) = (Vec::new(), 0);
+    let (mut merged, mut scissored, mut first_unseen) = (Vec::new(), VecDeque::new(), 0);
     for event in &mut flat.events {
         let Some(maker) = event.gl else { continue };
-        let kind = gl.calls[maker as usize].kind;
-        let is_put_off = match event.kind {
-            EventKind::BeginPass => begins_with_clear(event, calls),
-            EventKind::Clear => event.pass.is_some() && kind != Kind::Clear,
-            _ => false,
-        };
-        if !is_put_off {
-            if matches!(event.kind, EventKind::Draw | EventKind::Clear) {
-                is_done[maker as usize] = true;
-            }
-            continue;
-        }
-        let is_waiting = |position: &u32| {
+        let is_open = |position: &u32| {
             let call = &gl.calls[*position as usize];
             call.kind == Kind::Clear && call.error.is_none() && !is_done[*position as usize]
         };
-        let mut waiting: Vec<u32> = (first_open..maker).filter(is_waiting).collect();
-        first_open = first_open.max(maker);
-        let framebuffer = |position: u32| {
-            let state = gl.calls[position as usize].state.map(|state| &gl.states[state as usize]);
-            state.map(|state| state.framebuffer.name)
-        };
-        let Some(&last) = waiting.last() else { continue };
-        waiting.retain(|other| framebuffer(*other) == framebuffer(last));
-        let owner = waiting.iter().copied().rfind(|it| clears_color(&gl.calls[*it as usize])).unwrap_or(last);
-        event.gl = Some(owner);
-        merged.extend(waiting.into_iter().filter(|other| *other != owner).map(|other| (other, owner)));
+        match event.kind {
+            EventKind::BeginPass => {
+                let mut waiting: Vec<u32> = (first_unseen..maker).filter(is_open).collect();
+                let last = waiting.last().map(|last| framebuffer(*last));
+                waiting.retain(|other| Some(framebuffer(*other)) == last);
+                let mut whole: VecDeque<u32>;
+                (scissored, whole) = waiting.into_iter().partition(is_scissored);
+                if begins_with_clear(event, calls) {
+                    first_unseen = first_unseen.max(maker);
+                    // A scissor may cover all.
+                    whole.extend(scissored.pop_front_if(|_| whole.is_empty()));
+                    let colors = whole.iter().rfind(|it| clears_color(&gl.calls[**it as usize]));
+                    let owner = *colors.or(whole.back()).unwrap_or(&maker);
+                    merged.extend(whole.iter().filter(|other| **other != owner).map(|other| (*other, owner)));
+                    (event.gl, is_done[owner as usize]) = (Some(owner), true);
+                }
+            }
+            EventKind::Clear => {
+                let is_own = gl.calls[maker as usize].kind == Kind::Clear && !scissored.iter().any(is_open);
+                // Each has a command for its colours, and after all of those one for its depth.
+                let owner = scissored.pop_front_if(|_| event.pass.is_some() && !is_own);
+                scissored.extend(owner);
+                (event.gl, is_done[owner.unwrap_or(maker) as usize]) = (owner.or(event.gl), true);
+            }
+            EventKind::Draw => {
+                scissored.clear();
+                is_done[maker as usize] = true;
+            }
+            _ => {}
+        }
+        // What is still open long after was dropped.
+        first_unseen = first_unseen.max(maker.saturating_sub(MAX_DELAY));
     }
     merged
 }

@@ -59,6 +59,12 @@ impl GlLog {
     }
 }
 
+/// Whether the file is of an OpenGL program that never drew to framebuffer 0.
+pub(crate) fn draws_only_bottom_up(file: &Reader) -> bool {
+    let gl = file.section(GL_SECTION).ok().and_then(|bytes| postcard::from_bytes::<Gl>(&bytes).ok());
+    gl.is_some_and(|gl| gl.states.iter().all(|state| state.framebuffer.name != 0))
+}
+
 fn is_consistent(gl: &Gl) -> bool {
     let is_within = |position: Option<u32>, count: usize| position.is_none_or(|it| (it as usize) < count);
     let mut programs = gl.states.iter().flat_map(|state| &state.programs);

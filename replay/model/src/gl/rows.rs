@@ -35,6 +35,11 @@ impl Capture {
         found
     }
 
+    /// Whether a draw's images are shown turned over, so that its viewport's up is down.
+    pub fn draws_bottom_up(&self, event: usize) -> bool {
+        self.first_target(event).is_some_and(|(image, _)| self.is_bottom_up(image))
+    }
+
     /// The image that a draw's pixels are counted in.
     pub fn first_target(&self, event: usize) -> Option<(Id, u32)> {
         let (pass, subpass) = self.subpass_at(event)?;

@@ -15,6 +15,12 @@ struct Inspector<'a> {
 }
 
 impl Capture {
+    /// Those outside blocks, by name.
+    pub(crate) fn gl_uniforms(&self, event: usize) -> Vec<Field> {
+        let uniforms = self.gl_programs(event).flat_map(|(used, _)| &used.uniforms);
+        uniforms.map(|it| Field::new(&it.name, uniform(it))).collect()
+    }
+
     pub(crate) fn inspect_gl(&self, event: usize, images: &[&ImageRef]) -> Option<GlInspection> {
         let inspector = Inspector { capture: self, event, images };
         let mut sections = vec![("objects", inspector.arguments(self.gl_call(event)?))];
@@ -43,7 +49,6 @@ impl Inspector<'_> {
             program.push(Field::new("name", "none (fixed function)"));
             program.extend(self.stages(u32::MAX, self.work()));
         }
-        let uniforms = programs().flat_map(|(used, _)| &used.uniforms).map(|it| Field::new(&it.name, uniform(it)));
         let blocks = programs().flat_map(|(used, _)| &used.blocks).map(|block| self.block(block));
         let mut arrays: Vec<_> = state.attributes.iter().map(|attribute| self.attribute(attribute)).collect();
         if is_draw {
@@ -54,7 +59,7 @@ impl Inspector<'_> {
         }
         [
             ("program", program),
-            ("uniforms", uniforms.collect()),
+            ("uniforms", self.capture.gl_uniforms(self.event)),
             ("blocks", blocks.collect()),
             ("textures", state.textures.iter().map(|texture| self.texture(texture)).collect()),
             ("vertex_arrays", arrays),
@@ -135,7 +140,11 @@ impl Inspector<'_> {
                 gl::Value::Object(object) => self.resource(object),
                 _ => None,
             });
-            Field::new(point, Value::structure("", with_unique_names(image.into_iter().chain(fields(given)).collect())))
+            let named = fields(given).into_iter().zip(given).map(|(field, (_, value))| match value {
+                gl::Value::Object(object) => Field::new(field.name, object.title()),
+                _ => field,
+            });
+            Field::new(point, Value::structure("", with_unique_names(image.into_iter().chain(named).collect())))
         });
         [Field::new("name", title(&state.framebuffer, "0 (the window's)"))].into_iter().chain(attachments).collect()
     }

@@ -15,9 +15,11 @@ pub(super) fn weave(gl: &Gl, flat: &mut Flattened) {
     for event in &old {
         last_runs.extend(event.run.map(|run| (event.entry, run)));
     }
+    let is_in_order = |event: &Event| event.run == last_runs.get(&event.entry).copied();
+    let flushes = |call: u32| matches!(gl.calls[call as usize].kind, Kind::Swap | Kind::Other);
     let is_anchor = |event: &Event| {
         let is_work = event.kind.is_action() || event.kind == EventKind::BeginPass;
-        event.kind == EventKind::Present || (is_work && event.run == last_runs.get(&event.entry).copied())
+        event.kind == EventKind::Present || (is_work && is_in_order(event))
     };
     let mut by_frame = FxHashMap::<u64, Vec<u32>>::default();
     for (position, call) in (0..).zip(&gl.calls) {
@@ -31,7 +33,14 @@ pub(super) fn weave(gl: &Gl, flat: &mut Flattened) {
         let last = frame.events.clone().rfind(|index| old[*index].kind != EventKind::HostWrite);
         for index in frame.events.clone() {
             let (next, start) = (old[index], flat.events.len());
-            let limit = if Some(index) == last { Some(u32::MAX) } else { next.gl.filter(|_| is_anchor(&next)) };
+            let limit = match next.gl {
+                _ if Some(index) == last => Some(u32::MAX),
+                // What came before a swap or a flush belongs to the pass that this ends.
+                Some(call) if next.kind == EventKind::EndPass && is_in_order(&next) && flushes(call) => {
+                    call.checked_sub(1)
+                }
+                call => call.filter(|_| is_anchor(&next)),
+            };
             while let Some(position) = waiting.next_if(|position| Some(*position) <= limit) {
                 let pass = next.pass.filter(|_| next.kind != EventKind::BeginPass);
                 flat.events.push(Event { kind: EventKind::Gl, call: None, gl: Some(position), pass, ..next });

@@ -112,7 +112,7 @@ fn empty_mesh(cursor: &Cursor, choice: StageChoice) -> Mesh {
     Mesh {
         stage,
         options: MeshOptions { stages, views, ..MeshOptions::default() },
-        is_y_up: height < 0.0,
+        is_y_up: (height < 0.0) != capture.draws_bottom_up(cursor.event()),
         aspect: Some((width / height).abs()).filter(|aspect| aspect.is_normal()).unwrap_or(1.0),
         near_z: if fixed.get(Setting::NegativeOneToOne).bool() { -1.0 } else { 0.0 },
         ..Mesh::empty(capture.event_ref(cursor.event()))

@@ -204,7 +204,11 @@ impl Panel {
                 let has_failed = call.error.is_some() || (call.reason.is_some() && call.kind != EventKind::Clear);
                 let look =
                     if has_failed { (Icon::TriangleAlert, colors.warning) } else { super::look_of(call.kind, colors) };
-                let remark = call.remark().filter(|_| has_failed).unwrap_or(&call.text).to_owned();
+                let remark = match call.remark().filter(|_| has_failed) {
+                    Some(remark) => remark.to_owned(),
+                    None if call.text.is_empty() => events.events[row.event as usize].text.clone(),
+                    None => call.text.replace("GL_", ""),
+                };
                 (format!("Event {} {}", row.event, call.name), call.name.as_str(), remark, look, time)
             }
             Node::Event(number) => {

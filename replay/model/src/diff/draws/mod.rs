@@ -24,7 +24,7 @@ impl Capture {
     pub fn named_event(&self, event: usize) -> NamedEvent {
         NamedEvent {
             at: self.event_ref(event),
-            call: self.call_name(event).into(),
+            call: self.authors_call(event).into(),
             labels: self.labels(event).to_vec(),
         }
     }
@@ -32,7 +32,8 @@ impl Capture {
     pub fn compare_draws(&self, at: [At; 2], buffers: &mut dyn BufferSource) -> Result<DrawComparison, Error> {
         let events = [self.resolve(at[0])?, self.resolve(at[1])?];
         self.expect_comparable(events)?;
-        let inspections = [self.inspect(at[0], buffers)?, self.inspect(at[1], buffers)?];
+        let [own_at, other_at] = events.map(|event| self.event_ref(event)).map(|at| At::event(at.frame, at.event));
+        let inspections = [self.inspect(own_at, buffers)?, self.inspect(other_at, buffers)?];
         let mut found = Differences::default();
         let [own, other] = inspections.each_ref().map(sections);
         found.compare(&mut Vec::new(), [Some(&own), Some(&other)]);
@@ -111,7 +112,8 @@ impl Capture {
 fn sections(inspection: &Inspection) -> Value {
     let call = Field::new("call", Value::Enum(inspection.call.clone()));
     let arguments = Value::structure("", [call].into_iter().chain(inspection.arguments.iter().cloned()).collect());
-    Value::structure("", inspection.state.iter().cloned().chain([Field::new("arguments", arguments)]).collect())
+    let gl = inspection.gl.iter().flat_map(|gl| &gl.state).filter(|section| section.name == "uniforms");
+    Value::structure("", gl.chain(&inspection.state).cloned().chain([Field::new("arguments", arguments)]).collect())
 }
 
 fn compare_geometry([own, other]: &[Geometry; 2], found: &mut Differences) {

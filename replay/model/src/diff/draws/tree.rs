@@ -90,7 +90,7 @@ fn classify(path: &[String], both: [Option<&Value>; 2]) -> (DrawTopic, String) {
     // That one of them has nothing bound is never a detail.
     let is_plain = both.iter().all(|value| matches!(value, Some(Value::Handle(_) | Value::Uint(_))));
     let (topic, parts) = match path[..] {
-        ["push_constants", ref rest @ ..] => (DrawTopic::Uniforms, rest.to_vec()),
+        ["push_constants" | "uniforms", ref rest @ ..] => (DrawTopic::Uniforms, rest.to_vec()),
         ["descriptors", name, "values", ref rest @ ..] => (DrawTopic::Uniforms, [&[name], rest].concat()),
         ["descriptors", name, "elements", index, "values", ref rest @ ..] => {
             return (DrawTopic::Uniforms, joined(&[&[name, &format!("[{index}]")], rest].concat()));
