@@ -60,7 +60,13 @@ pub fn rows(events: &Events, gl: &GlFrame, caused: &[Vec<u32>], view: &View) -> 
             }
         }
         rows.push(row(Node::Event(number), path.len(), target(events, number)));
-        let is_shown = |it: &&u32| view.unfolded.contains(&number) || (is_forced(it) && **it != target(events, number));
+        // A draw may set fifty pieces of state first.
+        let is_work = |it: &u32| !matches!(events.events[*it as usize].kind, EventKind::State | EventKind::Barrier);
+        let shows_all = view.shows_every_call || !caused[number as usize].iter().any(is_work);
+        let is_wanted = |it: &u32| shows_all || is_work(it) || view.marked.contains(it);
+        let is_shown = |it: &&u32| {
+            (view.unfolded.contains(&number) && is_wanted(it)) || (is_forced(it) && **it != target(events, number))
+        };
         let shown = caused[number as usize].iter().filter(is_shown);
         rows.extend(shown.map(|&child| row(Node::Event(child), path.len() + 1, child)));
     }
