@@ -108,7 +108,7 @@ fn captures_copy_either_way_and_one_from_here_is_replayed_there() {
     let name = "it's $(touch x); a.flcap";
     machines.run(&format!("copy {FILE} \"rig:new/{name}\"")).expect_status(0);
     assert_eq!(fs::read(machines.there.in_home("new").join(name)).unwrap(), bytes);
-    machines.run(&format!("copy \"rig:~/new/{name}\"")).expect_status(0);
+    machines.run(&format!("copy \"rig:~/new/{name}\"")).expect_status(0).expect_message("from rig: 0%");
     assert_eq!(fs::read(machines.here.path(name)).unwrap(), bytes);
     assert!(!machines.there.in_home("x").exists());
 

@@ -9,10 +9,11 @@ use crate::remote::{self, Address, Error, FarFile, Host, Link, Plan, Ssh, Target
 use anyhow::Context;
 use framelight_launch::{Destination, Launch, Session};
 use serde_json::{Value, json};
+use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::UNIX_EPOCH;
+use std::time::{Duration, Instant, UNIX_EPOCH};
 
 #[derive(clap::Args)]
 pub struct HostChoice {
@@ -41,6 +42,33 @@ pub struct ListArguments {
     json: bool,
 }
 
+/// A line that is written over on a terminal, and in a log, a line now and then.
+#[derive(Default)]
+struct CopyProgress {
+    line: ProgressLine,
+    shown: Option<Instant>,
+}
+
+impl CopyProgress {
+    fn show(&mut self, doing: &str, fraction: f32) {
+        let is_terminal = std::io::stderr().is_terminal();
+        let pause = Duration::from_millis(if is_terminal { 100 } else { 2000 });
+        if self.shown.is_some_and(|shown| shown.elapsed() < pause) {
+            return;
+        }
+        self.shown = Some(Instant::now());
+        if is_terminal {
+            self.line.show(doing, fraction);
+        } else {
+            say(format_args!("{doing}: {:.0}%", fraction * 100.0));
+        }
+    }
+
+    fn clear(&mut self) {
+        self.line.clear();
+    }
+}
+
 fn ssh() -> Ssh {
     Ssh::from_environment(true)
 }
@@ -67,7 +95,7 @@ pub fn start(host: &Host, launch: &Launch, output: &Path) -> anyhow::Result<Sess
             let to_keep = || format!("-o names a file on this machine; for one there, write {host}:PATH");
             let (Destination::File(file) | Destination::Folder(file)) =
                 launch.destination.prepare().map_err(|error| anyhow::anyhow!("{error}. With --host, {}", to_keep()))?;
-            let mut line = ProgressLine::default();
+            let mut line = CopyProgress::default();
             let progress = move |step: Option<(&str, f32)>| match step {
                 Some((doing, fraction)) => line.show(doing, fraction),
                 None => line.clear(),
@@ -86,7 +114,7 @@ pub fn copy(CopyArguments { from, to }: &CopyArguments) -> anyhow::Result<Status
     let stop = is_stopped.clone();
     let orders = Orders::hold().context("cannot handle signals")?;
     orders.deliver(move |order| _ = stop.fetch_or(matches!(order, Order::Stop), Ordering::Relaxed));
-    let mut line = ProgressLine::default();
+    let mut line = CopyProgress::default();
     let mut watch = |doing: &str, fraction: Option<f32>| {
         fraction.into_iter().for_each(|fraction| line.show(doing, fraction));
         !is_stopped.load(Ordering::Relaxed)

@@ -2,7 +2,7 @@
 
 use super::notices::{Level, Notices};
 use crate::doctor::RunFacts;
-use framelight_launch::{CaptureOptions, Event, Frame, KeyState, Profile, Reason, Saved, Session, State};
+use framelight_launch::{CaptureOptions, Event, Exit, Frame, KeyState, Profile, Reason, Saved, Session, State};
 use std::collections::VecDeque;
 use std::time::Duration;
 
@@ -38,6 +38,8 @@ pub struct News {
     /// Those that are there to stay.
     pub saved: Vec<Saved>,
     pub has_changed_files: bool,
+    /// What there is to say of a link that was lost.
+    pub lost_link: Option<String>,
 }
 
 /// What a session calls when it has news.
@@ -98,6 +100,9 @@ impl Run {
             self.facts.note(&event);
             match event {
                 Event::State(state) => {
+                    if matches!(&state, State::Ended(ending) if ending.exit == Exit::OutOfReach) {
+                        news.lost_link = Some(state.to_string());
+                    }
                     self.state = state;
                     if self.has_ended() {
                         self.capturing.clear();

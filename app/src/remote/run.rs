@@ -111,7 +111,7 @@ impl Run {
             },
         };
         let there = self.host.address(&saved.path);
-        self.reporter.send(Event::Notice(format!("frame {} is in {}; copying it here", saved.frame, there.display())));
+        self.reporter.send(Event::Notice(format!("frame {} is saved in {}", saved.frame, there.display())));
         let copied = link.take_file(&saved.path, &target, &mut |doing, fraction| {
             progress(fraction.map(|fraction| (doing, fraction)));
             watch(doing, fraction)

@@ -1,13 +1,13 @@
 //! A file in pieces, the same either way. It gets its name only once it is whole and its hash agrees.
 
-use super::{Error, os};
+use super::Error;
+use super::os::Unfinished;
 use framelight_launch::trust;
 use framelight_protocol::Bytes;
 use serde::{Deserialize, Serialize};
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
-use tempfile::NamedTempFile;
 
 const PIECE_BYTES: u64 = 256 << 10;
 
@@ -55,29 +55,24 @@ impl Target {
         })
     }
 
-    fn begin(&self) -> io::Result<NamedTempFile> {
+    fn begin(&self) -> io::Result<Unfinished> {
         let path = self.path()?;
         if path.exists() && !path.is_file() {
             return Err(io::Error::other("it is not a file"));
         }
         let folder = path.parent().unwrap_or(&path);
         fs::create_dir_all(folder)?;
-        tempfile::Builder::new()
-            .prefix(".framelight-")
-            .suffix(".part")
-            .permissions(os::usual_permissions())
-            .tempfile_in(folder)
+        Unfinished::create_in(folder)
     }
 
-    fn finish(&self, file: NamedTempFile, hash: Hash) -> io::Result<PathBuf> {
-        file.as_file().sync_all()?;
+    fn finish(&self, file: Unfinished, hash: Hash) -> io::Result<PathBuf> {
         let wanted = self.path()?;
         let (mut path, mut number) = (wanted.clone(), 1);
         while matches!(self, Self::Beside { .. }) && path.exists() && hash_of(&path).ok() != Some(hash) {
             number += 1;
             path.set_file_name(format!("{}-{number}.flcap", wanted.file_stem().unwrap_or_default().display()));
         }
-        file.persist(&path)?;
+        file.finish(&path)?;
         Ok(path)
     }
 }
@@ -115,7 +110,7 @@ pub fn receive(target: &Target, mut take: impl FnMut(f32) -> Result<Piece, Error
             Piece::Start { bytes, is_trusted: is } => (expected, is_trusted) = (bytes, is),
             Piece::Data(data) => {
                 hasher.update(&data);
-                file = file.and_then(|mut file| file.write_all(&data).map(|()| file));
+                file = file.and_then(|mut it| it.file.write_all(&data).map(|()| it));
             }
             Piece::End(hash) if hasher.finalize() == hash => break hash,
             Piece::End(_) => return Err(Error::File("the copy was damaged on its way; try again".into())),

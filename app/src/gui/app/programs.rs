@@ -69,6 +69,10 @@ impl App {
         if news.has_changed_files {
             self.rescan();
         }
+        // The launch page says so itself.
+        if let Some(message) = news.lost_link.filter(|_| self.page != Page::Launch) {
+            self.notices.add(Level::Error, message);
+        }
         for saved in news.saved {
             self.library.far.note(&saved.path, saved.bytes);
             self.notices.add(Level::Info, format!("Saved {} ({})", words::stem(&saved.path), words::size(saved.bytes)));

@@ -121,9 +121,13 @@ fn show_copies(ui: &mut Ui, far: &Far, commands: &Commands) {
     for (source, job) in &far.copies {
         let (doing, fraction) = job.step();
         ui.label(doing);
-        ui.add(
-            egui::ProgressBar::new(fraction.unwrap_or(0.0)).desired_width(140.0).desired_height(12.0).show_percentage(),
-        );
+        match fraction {
+            Some(fraction) => {
+                ui.add(egui::ProgressBar::new(fraction).desired_width(120.0).desired_height(6.0));
+                ui.label(format!("{:.0}%", fraction * 100.0));
+            }
+            None => widgets::spinner(ui),
+        }
         if ui.link("Cancel the copy").clicked() {
             commands.send(Command::CancelCopy(source.clone()));
         }
