@@ -7,7 +7,8 @@ use std::{env, fs, io};
 
 /// Names a library to embed instead of building one.
 const PREBUILT_VARIABLE: &str = "FRAMELIGHT_PREBUILT_LAYER";
-const SOURCES: [&str; 9] = [
+const SOURCES: [&str; 10] = [
+    "capture/api",
     "capture/layer",
     "capture/schema",
     "capture/state",

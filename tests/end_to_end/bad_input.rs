@@ -7,14 +7,12 @@ use std::fs;
 fn programs_that_cannot_start() {
     let bench = Bench::new();
     fs::write(bench.path("notes.txt"), "text").unwrap();
-    fs::write(bench.path("game.exe"), "MZ").unwrap();
     bench.run("sh -c 'echo \"#!/no/such/shell\" > script; chmod +x script'").expect_status(0);
     for (program, cause) in [
         ("./absent", "./absent does not exist"),
         ("no-such-program", "no-such-program was not found in PATH"),
         ("scenes", "write ./scenes"),
         ("./notes.txt", "not executable"),
-        ("./game.exe", "launch wine"),
         ("./script", "interpreter"),
         ("./", "is a folder"),
     ] {

@@ -5,10 +5,13 @@ use std::fs;
 use std::path::Path;
 use std::process::Command;
 
-const FILES: [(&str, &str); 3] = [
+const FILES: [(&str, &str); 6] = [
     ("callers.h", include_str!("../programs/callers.h")),
     ("callers.c", include_str!("../programs/callers.c")),
     ("plugin.cpp", include_str!("../programs/plugin.cpp")),
+    ("asking.c", include_str!("../programs/asking.c")),
+    ("header_only.c", include_str!("../programs/header_only.c")),
+    ("framelight.h", include_str!("../../capture/api/include/framelight.h")),
 ];
 
 /// Runs GCC on these words in `folder`, whose `source` gets the programs' files.

@@ -15,7 +15,9 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 
 #[derive(clap::Args)]
-#[command(after_help = "The capture key in the program's window, and SIGUSR1 to framelight, each take a capture too.")]
+#[command(
+    after_help = "The capture key in the program's window, SIGUSR1 to framelight and the program's own request each take a capture too."
+)]
 pub struct Arguments {
     /// The first capture's file; later ones go beside it as NAME-fN.flcap
     #[arg(short, long, value_name = "FILE")]
@@ -96,7 +98,10 @@ pub struct Arguments {
     /// The program's working folder
     #[arg(long, value_name = "FOLDER")]
     folder: Option<PathBuf>,
-    /// The program and its arguments
+    /// Do not answer a program that looks for RenderDoc's in-application API, and preload nothing for that
+    #[arg(long)]
+    no_renderdoc_api: bool,
+    /// The program and its arguments; an .exe runs under Wine
     #[arg(required = true, trailing_var_arg = true, value_name = "PROGRAM")]
     command: Vec<OsString>,
 }
@@ -167,6 +172,7 @@ impl Arguments {
                 }),
                 gpu: self.gpu,
                 stop: self.stop,
+                renderdoc_api: !self.no_renderdoc_api,
             },
             key: Some(self.key),
             destination: Destination::File(self.output),

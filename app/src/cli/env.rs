@@ -11,12 +11,19 @@ pub struct Arguments {
     /// For an OpenGL program
     #[arg(long)]
     gl: bool,
+    /// Do not answer a program that looks for RenderDoc's in-application API, and preload nothing for that
+    #[arg(long)]
+    no_renderdoc_api: bool,
 }
 
 pub fn run(arguments: &Arguments) -> anyhow::Result<Status> {
-    let mut variables = framelight_launch::environment(crate::LAYER)?;
+    let mut variables = framelight_launch::environment(crate::LAYER, !arguments.no_renderdoc_api)?;
     if arguments.gl {
-        variables.extend(framelight_launch::gl_environment(crate::LAYER, &[], None)?);
+        let set: Vec<_> =
+            variables.iter().map(|(name, value)| ((*name).into(), value.to_string_lossy().into())).collect();
+        let for_gl = framelight_launch::gl_environment(crate::LAYER, &set, None)?;
+        variables.retain(|(name, _)| for_gl.iter().all(|(other, _)| other != name));
+        variables.extend(for_gl);
     }
     let variables = variables.iter().map(|(name, value)| (name, value.to_string_lossy()));
     if arguments.json {

@@ -127,6 +127,7 @@ impl Run {
                     self.saved.push(saved);
                 }
                 Event::Withdrawn { frame } => {
+                    self.capturing.retain(|other| *other != frame);
                     news.has_changed_files |=
                         self.saved.extract_if(.., |it| it.is_provisional && it.frame == frame).count() > 0;
                 }

@@ -10,6 +10,7 @@ mod doctor;
 mod draws;
 mod editing;
 mod explain;
+mod from_code;
 mod gl_reading;
 mod history;
 mod image;

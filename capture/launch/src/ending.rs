@@ -79,6 +79,8 @@ pub(crate) struct Record {
     pub extremes: Option<[(u64, f32); 2]>,
     pub frame_end: FrameEnd,
     pub asked_by_hand: bool,
+    /// The program began a capture of its own that came to nothing.
+    pub has_discarded: bool,
     pub used_vulkan: bool,
     pub is_on_zink: bool,
     pub gl: crate::gl::Sighting,
@@ -144,6 +146,8 @@ impl Record {
             format!("{ended}, and frame {frame} could not be captured: {}.", message.trim_end_matches('.'))
         } else if let Some(frame) = self.interrupted {
             format!("{ended} while frame {frame} was being captured and saved. Capture an earlier frame.")
+        } else if self.has_discarded && self.wanted_frame.is_none() && !self.asked_by_hand {
+            format!("{ended}, and each capture that it started was discarded or held no GPU work.")
         } else if let Some(last) = self.last_frame {
             match self.wanted_frame {
                 Some(wanted) if wanted > last => {

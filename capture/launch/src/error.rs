@@ -16,8 +16,8 @@ pub enum Error {
     ProgramIsFolder(PathBuf),
     #[error("{0} is not executable; if it is a program, run: chmod +x {0}")]
     NotExecutable(PathBuf),
-    #[error("{0} is a Windows program; launch wine, with this file as its argument")]
-    WindowsProgram(PathBuf),
+    #[error("{0} is a Windows program, and Wine was not found; install wine, or set WINE to the path of one")]
+    NoWine(PathBuf),
     #[error("{0} cannot start, as the interpreter or loader that it names does not exist; check its #! line")]
     NoInterpreter(PathBuf),
     #[error("the working folder {0} does not exist; choose another, or none")]

@@ -22,6 +22,7 @@ pub enum Event {
     },
     Saved(Saved),
     /// A longer frame has displaced one of the worst. If it had been saved, its file is deleted.
+    /// Or the program has discarded a capture of its own.
     Withdrawn {
         frame: u64,
     },

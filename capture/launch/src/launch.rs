@@ -1,13 +1,12 @@
 //! What to start, and the checks that name the cause when it cannot be.
 
 use crate::installed::Variables;
-use crate::{CaptureOptions, Error, Key, Obstacle, Profile, folders, os};
+use crate::{CaptureOptions, Error, Key, Obstacle, Profile, folders, os, wine};
 use serde::{Deserialize, Serialize};
 use std::ffi::{OsStr, OsString};
-use std::io::{self, Read};
 use std::path::{self, Path, PathBuf};
 use std::process::Command;
-use std::{env, fs};
+use std::{env, fs, io};
 
 /// One run of a program.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -73,7 +72,21 @@ impl Launch {
     /// What, in the program itself, keeps the layer out. Nothing is run.
     pub fn obstacles(&self) -> Result<Vec<Obstacle>, Error> {
         let program = self.command()?.get_program().to_owned();
+        if let Some(windows_program) = self.windows_program() {
+            return Ok(wine::obstacle(&windows_program, self.variables()).into_iter().collect());
+        }
         Ok(Obstacle::of_command(Path::new(&program), &self.arguments, |other| self.find(other).ok()))
+    }
+
+    /// The program, or else Wine's argument, if that is one.
+    fn windows_program(&self) -> Option<PathBuf> {
+        let arguments = self.arguments.iter().map(Path::new).filter(|_| wine::is_wine(&self.program));
+        let mut files = [self.program.as_path()].into_iter().chain(arguments).filter_map(|it| self.find(it).ok());
+        files.find(|file| wine::is_windows_program(file))
+    }
+
+    pub(crate) fn uses_wine(&self) -> bool {
+        wine::is_wine(&self.program) || self.windows_program().is_some()
     }
 
     pub(crate) fn variables(&self) -> Variables<'_> {
@@ -88,10 +101,14 @@ impl Launch {
         if let Some(folder) = self.folder.as_ref().filter(|folder| !folder.is_dir()) {
             return Err(Error::NoSuchFolder(folder.clone()));
         }
-        let mut command = Command::new(self.find_program()?);
-        command.args(&self.arguments).envs(self.environment.iter().cloned());
+        let program = self.find_program()?;
+        let wine = wine::is_windows_program(&program).then(|| self.find_wine()).transpose()?;
+        let mut command = Command::new(wine.as_ref().unwrap_or(&program));
+        command.args(wine.as_ref().map(|_| &program)).args(&self.arguments).envs(self.environment.iter().cloned());
+        command.envs(wine::variable(self.variables()).filter(|_| self.uses_wine()));
         match &self.folder {
             Some(folder) => _ = command.current_dir(folder),
+            None if wine.is_some() => {}
             None => os::set_invoked_name(&mut command, &self.program),
         }
         Ok(command)
@@ -101,15 +118,17 @@ impl Launch {
         match cause.kind() {
             // The program's own file has been found already.
             io::ErrorKind::NotFound => Error::NoInterpreter(self.program.clone()),
-            _ if self.find_program().is_ok_and(|path| starts_with(&path, b"MZ")) => {
-                Error::WindowsProgram(self.program.clone())
-            }
             _ => Error::Start { program: self.program.clone(), cause },
         }
     }
 
     fn find_program(&self) -> Result<PathBuf, Error> {
         self.find(&self.program)
+    }
+
+    fn find_wine(&self) -> Result<PathBuf, Error> {
+        let found = wine::candidates(self.variables()).iter().find_map(|wine| self.find(wine).ok());
+        found.ok_or_else(|| Error::NoWine(self.program.clone()))
     }
 
     fn find(&self, program: &Path) -> Result<PathBuf, Error> {
@@ -122,6 +141,9 @@ impl Launch {
             path::absolute(&joined).unwrap_or(joined)
         };
         let local = in_folder(&given);
+        if wine::is_windows_program(&local) {
+            return Ok(local);
+        }
         if !is_path(&given) {
             let search = self.variables().get("PATH").unwrap_or("/usr/bin:/bin".into());
             let mut candidates = env::split_paths(&search).map(|folder| in_folder(&folder.join(&given)));
@@ -133,7 +155,6 @@ impl Launch {
             Err(cause) => Err(Error::Start { program: given, cause }),
             Ok(metadata) if metadata.is_dir() => Err(Error::ProgramIsFolder(given)),
             Ok(_) if os::is_executable(&local) => Ok(local),
-            Ok(_) if starts_with(&local, b"MZ") => Err(Error::WindowsProgram(given)),
             Ok(_) => Err(Error::NotExecutable(given)),
         }
     }
@@ -170,11 +191,6 @@ impl Destination {
             }
         }
     }
-}
-
-fn starts_with<const N: usize>(path: &Path, magic: &[u8; N]) -> bool {
-    let mut start = [0; N];
-    fs::File::open(path).and_then(|mut file| file.read_exact(&mut start)).is_ok() && start == *magic
 }
 
 fn is_path(program: &Path) -> bool {

@@ -15,8 +15,9 @@ const LIBRARY: &str = "libframelight_layer.so";
 const MANIFEST: &str = "vulkan/implicit_layer.d/framelight.json";
 
 /// The variables that make a program started some other way appear in [`crate::Session::listen`].
-pub fn environment(library: &[u8]) -> Result<Vec<(&'static str, OsString)>, Error> {
-    variables(library, &crate::server::well_known_socket(), Variables(&[]))
+pub fn environment(library: &[u8], renderdoc_api: bool) -> Result<Vec<(&'static str, OsString)>, Error> {
+    let own = variables(library, &crate::server::well_known_socket(), Variables(&[]))?;
+    Ok([own, crate::renderdoc::variables(renderdoc_api, Variables(&[]))?].concat())
 }
 
 pub(crate) fn variables(
@@ -31,6 +32,7 @@ pub(crate) fn variables(
         places.extend([":".into(), others]);
         (ONLY_PLACES_VARIABLE, places)
     });
+    let for_api = (framelight_api::raw::LIBRARY_VARIABLE, unpacked.join(LIBRARY).into());
     let mut search = unpacked.into_os_string();
     // Another Framelight's layer would share this one's name, and may not speak its protocol.
     for folder in env::split_paths(&inherited).filter(|folder| !folder.join(MANIFEST).exists()) {
@@ -39,7 +41,7 @@ pub(crate) fn variables(
     }
     let own =
         [(DATA_FOLDERS_VARIABLE, search), (link::ENABLE_VARIABLE, "1".into()), (link::SOCKET_VARIABLE, socket.into())];
-    Ok(own.into_iter().chain(only_places).collect())
+    Ok(own.into_iter().chain([for_api]).chain(only_places).collect())
 }
 
 /// What an OpenGL program needs besides.
@@ -72,7 +74,7 @@ fn unpack_under(parent: &Path, name: &str, library: &[u8]) -> io::Result<PathBuf
     Ok(folder)
 }
 
-fn write_unless_equal(path: &Path, bytes: &[u8]) -> io::Result<()> {
+pub(crate) fn write_unless_equal(path: &Path, bytes: &[u8]) -> io::Result<()> {
     if fs::read(path).is_ok_and(|present| present == bytes) { Ok(()) } else { os::replace_file(path, bytes) }
 }
 

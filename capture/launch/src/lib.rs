@@ -17,11 +17,13 @@ mod obstacles;
 mod os;
 mod output;
 mod profile;
+mod renderdoc;
 mod server;
 mod session;
 mod supervisor;
 mod threads;
 pub mod trust;
+mod wine;
 
 pub use ending::{Ending, Exit};
 pub use error::Error;

@@ -25,13 +25,16 @@ pub enum Obstacle {
     CacheNotExecutable,
     /// Framelight itself is in one.
     InsideSandbox,
+    Windows32,
+    WineRenderer,
 }
 
 impl Obstacle {
     /// As JSON names it.
     pub fn kind(self) -> &'static str {
         match self {
-            Self::Bits32 => "32_bit",
+            Self::Bits32 | Self::Windows32 => "32_bit",
+            Self::WineRenderer => "wine_renderer",
             Self::Flatpak | Self::Snap | Self::SteamContainer | Self::OtherSandbox => "sandbox",
             Self::Privileged | Self::InsideSandbox => "sandbox",
             Self::LayersDisabled | Self::Configurator => "layers_disabled",
@@ -43,6 +46,15 @@ impl Obstacle {
     pub fn words(self) -> [&'static str; 2] {
         match self {
             Self::Bits32 => ["It is a 32-bit program, which Framelight cannot enter.", "Use a 64-bit build."],
+            Self::Windows32 => [
+                "It is a 32-bit Windows program, which most builds of Wine run in a 32-bit process that Framelight \
+                 cannot enter.",
+                "Use a 64-bit build of it, or a Wine in its new WoW64 mode, which runs it in a 64-bit process.",
+            ],
+            Self::WineRenderer => [
+                "WINE_D3D_CONFIG has Wine draw Direct3D with another renderer than Vulkan.",
+                "Take the renderer out of it, or write renderer=vulkan.",
+            ],
             Self::Flatpak => [
                 "It runs in Flatpak's sandbox, which hides Framelight's layer and its socket.",
                 "Launch a build that is not a Flatpak, or run Framelight inside the sandbox (flatpak run --command=sh).",

@@ -49,6 +49,8 @@ pub struct CaptureOptions {
     pub gpu: Option<String>,
     /// End the program once the captures that were planned, one by hand, or a crash dump are saved.
     pub stop: bool,
+    /// Answer a program that looks for RenderDoc's in-application API.
+    pub renderdoc_api: bool,
 }
 
 impl Default for Profile {
@@ -81,6 +83,7 @@ impl Default for CaptureOptions {
             crash_dump: None,
             gpu: None,
             stop: false,
+            renderdoc_api: true,
         }
     }
 }

@@ -5,6 +5,7 @@ use crate::server::{self, Server};
 use crate::supervisor::{Input, Plan, Supervisor};
 use crate::{
     CaptureOptions, Destination, Error, Event, Key, Launch, Obstacle, Reason, Streams, folders, layer, os, output,
+    renderdoc,
 };
 use framelight_link as link;
 use serde::{Deserialize, Serialize};
@@ -52,6 +53,8 @@ impl Session {
         let mut destination = launch.destination.clone();
         let mut server = None;
         command.env_remove(link::DISABLE_VARIABLE).env_remove(link::ENABLE_VARIABLE).env_remove(link::SOCKET_VARIABLE);
+        let renderdoc_api = launch.layer.is_some() && launch.capture.renderdoc_api && !launch.uses_wine();
+        command.envs(renderdoc::variables(renderdoc_api, launch.variables())?);
         if let Some(library) = launch.layer {
             destination = destination.prepare()?;
             let listening = Server::start(folders::runtime().join(format!("{mark}.sock")), inputs.clone())?;

@@ -170,6 +170,7 @@ pub unsafe fn create(instance: Arc<Instance>, intercepted: &Intercepted, chain: 
         DEVICES.insert(loader::dispatch_key(handle.as_raw()), device.clone());
         if is_active() {
             device.state.lock().begin_frame();
+            crate::api::add_device(&device);
         }
         if let Some(watch) = watch {
             let summary =

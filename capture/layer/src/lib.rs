@@ -4,10 +4,12 @@
 //! `calls`, which keeps the device's `track`ed state current. A capture is a `record::Journal` that starts at a
 //! `record::Keyframe`, and `save` writes it on a thread of its own. While a condition is armed the journal runs all the
 //! time, and `timing` says which frame to keep. With crash dumps on, `crash` also streams every call to the launcher.
+//! `api` answers the program's own requests.
 //!
 //! Locks are taken in this order: a queue's, the device's state, the link's. The state is never held across a call
 //! that can block.
 
+mod api;
 mod calls;
 mod crash;
 mod device;

@@ -1,8 +1,10 @@
 //! The program's end of the link. It has no thread: messages are picked up when a frame ends.
 
+use crate::api::wishes;
 use crate::os::{self, PerProcess, Socket};
 use framelight_link::{Descriptor, FromProgram, Reason, SOCKET_VARIABLE, Settings, ToProgram};
 use parking_lot::Mutex;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -11,21 +13,39 @@ const PATIENCE: Duration = Duration::from_secs(5);
 
 static LINK: PerProcess<Mutex<Option<Link>>> = PerProcess::new();
 
+/// For a capture from the start of the next frame.
+pub struct Request {
+    pub reason: Reason,
+    /// The fewest frames that it is to hold.
+    pub frame_count: u32,
+}
+
+impl From<Reason> for Request {
+    fn from(reason: Reason) -> Self {
+        Self { reason, frame_count: 1 }
+    }
+}
+
 struct Link {
     socket: Option<Socket>,
     inbox: Vec<u8>,
     outbox: Vec<u8>,
     /// Those of the messages in the outbox.
     descriptors: Vec<Descriptor>,
+    /// As the launcher sent them.
+    given: Option<Box<Settings>>,
+    /// With the program's wishes.
     settings: Option<Arc<Settings>>,
-    request: Option<Reason>,
+    request: Option<Request>,
+    /// Where the launcher has put the files that it was asked about.
+    places: Vec<(PathBuf, PathBuf)>,
 }
 
 impl Link {
     fn open() -> Option<Self> {
         let socket = Socket::connect(std::env::var_os(SOCKET_VARIABLE)?.as_ref()).ok();
-        let (inbox, outbox, descriptors) = Default::default();
-        let mut link = Self { socket, inbox, outbox, descriptors, settings: None, request: None };
+        let (inbox, outbox, descriptors, places) = Default::default();
+        let mut link = Self { socket, inbox, outbox, descriptors, given: None, settings: None, request: None, places };
         link.send(&FromProgram::Hello { pid: std::process::id(), program: os::program_path() });
         let deadline = Instant::now() + PATIENCE;
         while link.settings.is_none() {
@@ -59,9 +79,11 @@ impl Link {
             match framelight_link::receive(&mut rest) {
                 Ok(ToProgram::Settings(settings)) => {
                     crate::stacks::switch(settings.stacks || settings.crash_dump.is_some());
-                    self.settings = Some(settings.into());
+                    self.settings = Some(wishes::laid_over(&settings).into());
+                    self.given = Some(settings);
                 }
-                Ok(ToProgram::Capture(reason)) => self.request = Some(reason),
+                Ok(ToProgram::Capture(reason)) => self.request = Some(reason.into()),
+                Ok(ToProgram::Located { saved, now }) => self.places.push((saved.into(), now.into())),
                 Err(_) => return,
             }
             self.inbox.drain(..self.inbox.len() - rest.len());
@@ -89,9 +111,47 @@ pub fn settings() -> Option<Arc<Settings>> {
     link.settings.clone()
 }
 
+pub fn apply_wishes() {
+    if let Some(link) = LINK.get().lock().as_mut() {
+        link.settings = link.given.as_ref().map(|given| wishes::laid_over(given).into());
+    }
+}
+
+pub fn request(request: Request) {
+    if let Some(link) = LINK.get().lock().as_mut() {
+        link.request = Some(request);
+    }
+}
+
 /// A capture that was asked for and not yet begun.
-pub fn take_request() -> Option<Reason> {
+pub fn take_request() -> Option<Request> {
     LINK.get().lock().as_mut()?.request.take()
+}
+
+pub fn take_request_of_user() -> Option<Request> {
+    LINK.get().lock().as_mut()?.request.take_if(|request| request.reason != Reason::Program)
+}
+
+/// Where a file that was saved is now, as the launcher renames the first.
+pub fn locate(saved: &Path) -> PathBuf {
+    let (deadline, mut has_asked) = (Instant::now() + PATIENCE, false);
+    loop {
+        let mut guard = LINK.get().lock();
+        let Some(link) = guard.as_mut() else { return saved.into() };
+        link.flush();
+        link.receive();
+        if let Some((_, now)) = link.places.iter().find(|(other, _)| other == saved) {
+            return now.clone();
+        }
+        if link.socket.is_none() || Instant::now() > deadline {
+            // A caller that has learnt the length of the path must get the same again.
+            link.places.push((saved.into(), saved.into()));
+        } else if !std::mem::replace(&mut has_asked, true) {
+            link.send(&FromProgram::Locate(saved.into()));
+        }
+        drop(guard);
+        std::thread::sleep(Duration::from_millis(1));
+    }
 }
 
 pub fn send(message: FromProgram) {

@@ -35,6 +35,8 @@ pub enum ToProgram {
     Settings(Box<Settings>),
     /// Capture from the start of the next frame.
     Capture(Reason),
+    /// The answer to `Locate`.
+    Located { saved: OsString, now: OsString },
 }
 
 /// How the layer is to record.
@@ -165,6 +167,8 @@ pub enum Reason {
     Faster,
     Relative,
     Worst,
+    /// The program asked for it.
+    Program,
 }
 
 impl Reason {
@@ -179,6 +183,7 @@ impl Reason {
             Self::Faster => "faster",
             Self::Relative => "relative",
             Self::Worst => "worst",
+            Self::Program => "program",
         }
     }
 }
@@ -227,7 +232,7 @@ pub enum FromProgram {
         frame: u64,
         message: String,
     },
-    /// One of the worst frames was displaced before it was saved.
+    /// One of the worst frames was displaced before it was saved, or the program discarded its own capture.
     Withdrawn {
         frame: u64,
     },
@@ -243,6 +248,14 @@ pub enum FromProgram {
         matches: usize,
         all: String,
     },
+    /// The program has asked for a capture of its next frame.
+    Asked,
+    /// The program has changed its conditions. These are in force.
+    Armed(Conditions),
+    /// Asks where a file is now that was `Saved` at this path.
+    Locate(OsString),
+    /// A capture has been written anew, with a further note.
+    Amended(OsString),
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -12,6 +12,8 @@ use std::ops::Range;
 pub const SUMMARY_SECTION: &str = "summary";
 pub const MANIFEST_SECTION: &str = "manifest";
 pub const CALLS_SECTION: &str = "calls";
+/// A list of [`Note`]s in postcard, if there are any.
+pub const NOTES_SECTION: &str = "notes";
 
 /// An object's number, given at creation and never reused. Parents have smaller ids than their children.
 /// 0 is the null handle, and also stands for a handle that named no live object.
@@ -35,6 +37,14 @@ pub struct Summary {
     pub cover: Option<Cover>,
     /// What the layer could not record, in words.
     pub notices: Vec<String>,
+}
+
+/// What the program itself had to say.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Note {
+    /// None if it is about the whole capture.
+    pub frame: Option<u64>,
+    pub text: String,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -75,7 +85,7 @@ pub struct System {
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Trigger {
     pub frame: u64,
-    /// `frame`, `key`, `button`, `signal`, `slower`, `faster`, `relative` or `worst`; or in a crash dump,
+    /// `frame`, `key`, `button`, `signal`, `program`, `slower`, `faster`, `relative` or `worst`; or in a crash dump,
     /// `device_lost`, `hang` or `crash`.
     pub reason: String,
     /// How the frame met its condition, in words, if it had one.

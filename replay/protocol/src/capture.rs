@@ -17,6 +17,8 @@ pub struct Summary {
     /// What could not be recorded, in words.
     pub notices: Vec<String>,
     pub thumbnail: Option<Thumbnail>,
+    /// The program's own, each with its frame unless it is about the whole capture.
+    pub notes: Vec<(Option<u64>, String)>,
 }
 
 /// An open capture.

@@ -8,12 +8,14 @@
 #[macro_use]
 mod harness;
 mod options;
+mod requests;
 mod scenes;
 
 use options::Options;
 use std::process::ExitCode;
 
 fn main() -> ExitCode {
+    requests::make_first();
     let mut arguments = std::env::args().skip(1);
     let name = arguments.next().unwrap_or_default();
     match [scenes::COMMON, scenes::RECENT, scenes::HARDWARE, scenes::SPECIAL]

@@ -59,6 +59,8 @@ impl Options {
                 "--headless" => (options.window, options.headless) = (true, true),
                 "--kept-window" => options.kept_window = true,
                 "--variant" => options.variant = value(),
+                // `requests` reads these.
+                "--call" => _ = value(),
                 "--window" => options.window = true,
                 "--dynamic-rendering" => options.dynamic_rendering = true,
                 "--at" => options.at = number(),

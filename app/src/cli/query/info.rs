@@ -67,6 +67,7 @@ fn to_json(Info { summary, contents, gl, .. }: &Info, crash: Value) -> Value {
         "gl": gl,
         "crash": crash,
         "notices": summary.notices,
+        "notes": summary.notes.iter().map(|(frame, text)| json!({ "frame": frame, "text": text })).collect::<Value>(),
     })
 }
 
@@ -93,7 +94,13 @@ fn to_text(Info { summary, contents, crash, gl }: &Info) -> String {
         ("Crash dump", crash.as_ref().map(crash::in_a_line).unwrap_or_default()),
     ];
     let notices = summary.notices.iter().map(|notice| ("Notice", notice.clone()));
-    let lines = facts.into_iter().chain(notices).filter(|(_, value)| !value.is_empty());
+    let notes = summary.notes.iter().flat_map(|(frame, text)| {
+        let frame = frame.filter(|_| summary.frames.len() > 1).map(|frame| format!("frame {frame}: "));
+        let text = frame.unwrap_or_default() + text;
+        let names = std::iter::once("Note").chain(std::iter::repeat(""));
+        names.zip(text.lines().map(String::from)).collect::<Vec<_>>()
+    });
+    let lines = facts.into_iter().chain(notes).chain(notices).filter(|(_, value)| !value.is_empty());
     let facts: String = lines.map(|(name, value)| format!("{name:<13}{}\n", printable(&value))).collect();
 
     let frames = summary.frames.iter().zip(contents).map(|(frame, contents)| {

@@ -45,6 +45,12 @@ fn show_facts(ui: &mut Ui, document: &Document) {
     let summary = &document.info.summary;
     let (program, system) = (&summary.program, &summary.system);
     summary.notices.iter().for_each(|notice| widgets::banner(ui, colors(ui).warning, Icon::TriangleAlert, notice));
+    if !summary.notes.is_empty() {
+        heading(ui, "The program's notes");
+    }
+    for (frame, text) in &summary.notes {
+        fact(ui, &frame.map_or("Capture".into(), |frame| format!("Frame {frame}")), text);
+    }
     if let Some(frame) = summary.frames.iter().find(|frame| frame.number == document.selection.frame) {
         heading(ui, &format!("Frame {}", frame.number));
         if let Some(how) = &frame.unusual {

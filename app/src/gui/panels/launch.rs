@@ -80,7 +80,12 @@ impl Form {
             if is_here { "NAME=value OTHER='two words'" } else { "DISPLAY=:0, for a window on that machine" };
         for (name, text, hint, purpose) in [
             ("Host", &mut self.profile.host, "This machine; or another, as ssh names it", None),
-            ("Program", &mut self.profile.program, "A path, or a name such as vkcube", Some(Purpose::Program)),
+            (
+                "Program",
+                &mut self.profile.program,
+                "A path, a name such as vkcube, or an .exe for Wine",
+                Some(Purpose::Program),
+            ),
             ("Arguments", &mut self.arguments, "Quoted as in a shell", None),
             ("Folder", &mut self.profile.folder, "The program's own", Some(Purpose::Folder)),
             ("Environment", &mut self.environment, variables, None),
@@ -148,6 +153,9 @@ impl Form {
         options.frame = is_timed.then_some(frame);
         ui.add_space(12.0);
         ui.checkbox(&mut options.stop, "Stop once saved");
+        ui.add_space(12.0);
+        ui.checkbox(&mut options.renderdoc_api, "RenderDoc API")
+            .on_hover_text("An engine's own RenderDoc capture button takes a capture here");
     }
 
     fn show_profiles(&mut self, ui: &mut Ui, commands: &Commands) {

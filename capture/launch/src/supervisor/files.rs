@@ -46,7 +46,7 @@ impl Supervisor {
         let Destination::File(path) = &self.plan.destination else { return };
         if !std::mem::replace(&mut self.has_first_file, true) {
             match std::fs::rename(&saved.path, path) {
-                Ok(()) => saved.path = Path::to_owned(path),
+                Ok(()) => self.moved = Some([std::mem::replace(&mut saved.path, Path::to_owned(path)), path.clone()]),
                 Err(error) => self.notice(format!("cannot move the capture to {}: {error}", path.display())),
             }
         }

@@ -72,6 +72,8 @@ pub(crate) struct Supervisor {
     worst: Vec<files::Worst>,
     /// Whether a capture has taken the name that the user gave.
     has_first_file: bool,
+    /// Where it was saved, and that name.
+    moved: Option<[std::path::PathBuf; 2]>,
     /// By display.
     key_watchers: HashMap<Option<String>, KeyWatcher>,
     key_state: Option<crate::KeyState>,
@@ -104,6 +106,7 @@ impl Supervisor {
             arming: 0,
             worst: Vec::new(),
             has_first_file: false,
+            moved: None,
             key_watchers: HashMap::new(),
             key_state: None,
             state: None,

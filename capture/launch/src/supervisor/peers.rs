@@ -130,10 +130,19 @@ impl Supervisor {
                 self.stop_if_done(&reasons);
             }
             FromProgram::Withdrawn { frame } => {
-                peer.take_capture(frame);
+                let is_programs = peer.take_capture(frame).is_some_and(|it| it.reasons == [Reason::Program]);
+                self.record.has_discarded |= is_programs;
                 self.reporter.send(Event::Withdrawn { frame });
             }
             FromProgram::Missed { frame, message } => self.failed(frame, message),
+            FromProgram::Asked => self.record.asked_by_hand = true,
+            FromProgram::Armed(conditions) => self.record.conditions = conditions,
+            FromProgram::Locate(saved) => {
+                let moved = self.moved.as_ref().filter(|[from, _]| *from == saved);
+                let now = moved.map_or(saved.clone(), |[_, to]| to.into());
+                peer.send(&ToProgram::Located { saved, now });
+            }
+            FromProgram::Amended(path) => crate::trust::remember(path.as_ref()),
             FromProgram::Notice(text) => self.notice(text),
             FromProgram::UnclearGpu { matches, all } => self.note_unclear_gpu(matches, &all),
         }

@@ -7,7 +7,7 @@ use crate::intercept::Intercepted;
 use crate::record::{Action, Kept};
 use crate::threads::Presence;
 use crate::timing::own_time;
-use crate::track::State;
+use crate::track::{EVERYTHING, State};
 use ash::vk;
 use framelight_link::Place;
 use framelight_schema::{Value, f};
@@ -64,9 +64,11 @@ pub fn present(device: &Device, intercepted: &Intercepted, queue: usize) {
 }
 
 fn prepare(state: &mut State, images: &[Id], queue: usize) -> Additions {
+    // A capture that ended within this frame may not have read the image yet, and cannot once the display has it.
+    let awaited = state.endangered_by(images.iter().map(|image| (*image, EVERYTHING)));
     if state.journal.is_some() {
         state.make_room(state.copies.growth_for(state.size_of_copies(images)));
-    } else if !state.wants_overlay() {
+    } else if !state.wants_overlay() && awaited.is_empty() {
         return Additions::default();
     }
     let mut job = state.jobs.take(&state.gpu, state.queues[queue].family);
@@ -79,6 +81,8 @@ fn prepare(state: &mut State, images: &[Id], queue: usize) -> Additions {
         let (kept, buffer) = state.preserve(images, &mut job, None);
         witnesses = kept;
         buffers.extend(buffer);
+    } else if !awaited.is_empty() {
+        buffers.extend(state.preserve(&awaited, &mut job, None).1);
     }
     if let (Ok(job), true) = (&mut job, state.wants_overlay()) {
         buffers.extend(images.iter().filter_map(|image| state.draw_overlay(*image, job)));

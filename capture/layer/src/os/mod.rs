@@ -35,13 +35,23 @@ pub fn kernel_version() -> String {
         .unwrap_or_default()
 }
 
+/// Under Wine, it is the Windows program, which Wine puts first on the command line.
 pub fn program_path() -> String {
-    std::env::current_exe().map(|path| path.to_string_lossy().into_owned()).unwrap_or_default()
+    let own = std::env::current_exe().unwrap_or_default();
+    let is_wine = own.file_name().is_some_and(|name| name.to_string_lossy().starts_with("wine"));
+    match command_line().into_iter().next().filter(|first| is_wine && first.to_lowercase().ends_with(".exe")) {
+        Some(program) => program.strip_prefix("Z:").unwrap_or(&program).replace('\\', "/"),
+        None => own.to_string_lossy().into_owned(),
+    }
 }
 
 pub fn program_arguments() -> Vec<String> {
+    command_line().into_iter().skip(1).collect()
+}
+
+fn command_line() -> Vec<String> {
     let line = std::fs::read("/proc/self/cmdline").unwrap_or_default();
-    let arguments = line.strip_suffix(&[0]).unwrap_or(&line).split(|byte| *byte == 0).skip(1);
+    let arguments = line.strip_suffix(&[0]).unwrap_or(&line).split(|byte| *byte == 0);
     arguments.map(|argument| String::from_utf8_lossy(argument).into_owned()).collect()
 }
 

@@ -1,7 +1,9 @@
 //! A capture, from when it is decided on until its frames are handed to the saver.
 
+use super::bracket::Bracket;
 use super::journal::Frame;
 use super::{Action, Entry, KeyframeId, Numbering};
+use crate::api::{files, notes, wishes};
 use crate::save::{self, Turn};
 use crate::track::State;
 use crate::{link, track};
@@ -25,14 +27,20 @@ pub struct Trigger {
 
 pub struct Capture {
     /// Its own, at the start of its first frame.
-    keyframe: KeyframeId,
-    first: u64,
-    last: u64,
-    trigger: Trigger,
+    pub(super) keyframe: KeyframeId,
+    pub(super) first: u64,
+    pub(super) last: u64,
+    pub(super) trigger: Trigger,
     settings: Arc<Settings>,
     turn: Turn,
     /// Set once its last frame has ended, after which it stays open only for late signals.
-    ending: Option<Ending>,
+    pub(super) ending: Option<Ending>,
+    /// While the program has yet to end it.
+    pub(super) bracket: Option<Bracket>,
+    /// Once the program has: what it holds of each frame.
+    pub(super) parts: Option<Vec<Frame>>,
+    /// From when and until when it takes notes, if that is not when its frames begin and end.
+    pub(super) notes_ns: [Option<u64>; 2],
 }
 
 /// How things stood when a capture's last frame ended.
@@ -55,6 +63,7 @@ pub struct Excerpt {
     pub windows: Numbering,
     /// The next id at its end. Objects from this one on are no part of its frames.
     pub end_id: Id,
+    pub file: Arc<files::File>,
 }
 
 impl Excerpt {
@@ -70,6 +79,10 @@ impl Capture {
 
     pub fn is_by_hand(&self) -> bool {
         self.trigger.duration_ms.is_none()
+    }
+
+    fn has_ended(&self, under_way: u64) -> bool {
+        self.parts.is_some() || self.last < under_way
     }
 
     /// Has it end with the frame before this one, if it was only going on for the sake of a witness.
@@ -92,11 +105,32 @@ impl State {
         [first, last]: [u64; 2],
         trigger: Trigger,
         turn: Turn,
-    ) {
-        let Some(settings) = self.frames.settings.clone() else { return self.release_keyframe(keyframe) };
+    ) -> Option<&mut Capture> {
+        let Some(settings) = self.frames.settings.clone() else {
+            self.release_keyframe(keyframe);
+            return None;
+        };
+        wishes::spend(&trigger.reasons);
         let Trigger { frame, duration_ms, .. } = trigger;
         link::send(FromProgram::Capturing { frame, reasons: trigger.reasons.clone(), duration_ms });
-        self.captures.push(Capture { keyframe, first, last, trigger, settings, turn, ending: None });
+        let (ending, bracket, parts, notes_ns) = Default::default();
+        self.captures.push(Capture {
+            keyframe,
+            first,
+            last,
+            trigger,
+            settings,
+            turn,
+            ending,
+            bracket,
+            parts,
+            notes_ns,
+        });
+        self.captures.last_mut()
+    }
+
+    pub fn is_capturing(&self) -> bool {
+        self.captures.iter().any(|capture| !capture.has_ended(self.frames.number))
     }
 
     /// Whether the journal has a present in this frame or a later one.
@@ -114,15 +148,15 @@ impl State {
     /// Saves the captures whose frames have ended, unless one of their submits still waits for a signal.
     pub fn close_whole_captures(&mut self) {
         let under_way = self.frames.number;
-        if self.captures.iter().all(|capture| capture.last >= under_way) {
+        if self.captures.iter().all(|capture| !capture.has_ended(under_way)) {
             return;
         }
         self.forget_ended_waits();
         for mut capture in std::mem::take(&mut self.captures) {
-            if capture.last < under_way {
+            if capture.has_ended(under_way) {
                 self.end_capture(&mut capture);
             }
-            if capture.last >= under_way || self.waits_for_signal(&capture) {
+            if !capture.has_ended(under_way) || self.waits_for_signal(&capture) {
                 self.captures.push(capture);
             } else {
                 self.hand_to_saver(capture);
@@ -137,16 +171,25 @@ impl State {
             capture.ending.get_or_insert_default();
             return;
         }
-        let written = self.journal.iter().flat_map(|journal| journal.written_since(capture.first));
+        let start = self.journal.as_ref().map_or(0, |journal| journal.start_of(capture.first));
+        capture.ending = Some(self.keep_written_since(start));
+    }
+
+    pub(super) fn keep_written_since(&mut self, position: usize) -> Ending {
+        let written = self.journal.iter().flat_map(|journal| journal.written_since(position));
         let written = written.filter(|id| self.objects.is_alive(*id)).collect();
-        capture.ending = Some(Ending { keyframe: Some(self.start_keyframe()), written });
+        Ending { keyframe: Some(self.start_keyframe()), written }
+    }
+
+    fn frames_of(&self, capture: &Capture) -> Vec<Frame> {
+        let whole = |number| self.journal.as_ref()?.frame(number).cloned();
+        capture.parts.clone().unwrap_or_else(|| (capture.first..=capture.last).filter_map(whole).collect())
     }
 
     fn waits_for_signal(&self, capture: &Capture) -> bool {
         let Some(journal) = &self.journal else { return false };
-        let (Some(first), Some(last)) = (journal.frame(capture.first), journal.frame(capture.last)) else {
-            return false;
-        };
+        let frames = self.frames_of(capture);
+        let (Some(first), Some(last)) = (frames.first(), frames.last()) else { return false };
         let waits = journal.late.holds_up(first.entries.start..last.entries.end);
         let is_overdue = self.frames.number > capture.last + LONGEST_OVERTIME;
         if waits && is_overdue {
@@ -160,17 +203,23 @@ impl State {
     }
 
     fn hand_to_saver(&mut self, capture: Capture) {
-        let Capture { keyframe, first, last, mut trigger, settings, turn, ending } = capture;
+        let frames = self.frames_of(&capture);
+        let Capture { keyframe, last, mut trigger, settings, turn, ending, notes_ns: [from, until], .. } = capture;
         let windows = self.frames.windows.numbering();
-        let (entries, mut frames) = self.journal.as_ref().map(|it| it.in_order(first..=last)).unwrap_or_default();
+        let (entries, mut frames) = self.journal.as_ref().map(|it| it.in_order(&frames)).unwrap_or_default();
         frames.iter_mut().for_each(|frame| frame.facts.presents = windows.arrange(&frame.facts.presents));
         let announced = trigger.frame;
         trigger.frame = announced.min(last);
         let (ending, end_id) = (ending.unwrap_or_default(), track::next_id());
-        let excerpt = Excerpt { keyframe, ending, trigger, settings, entries, frames, windows, end_id };
+        let from = from.or(frames.first().map(|first| first.facts.span_ns.start)).unwrap_or(0);
+        let until = until.or(frames.last().map(|last| last.facts.span_ns.end)).unwrap_or(0);
+        let file = files::File::new(notes::made_in(from..=until, &frames), trigger.reasons != [Reason::Worst]);
+        let excerpt =
+            Excerpt { keyframe, ending, trigger, settings, entries, frames, windows, end_id, file: file.clone() };
         let keyframes = excerpt.keyframes();
         save::finish_at_exit(self.device.clone());
         if !self.device.upgrade().is_some_and(|device| save::start(device, excerpt, announced, turn)) {
+            file.settle(None);
             keyframes.into_iter().for_each(|keyframe| self.release_keyframe(keyframe));
         }
     }
@@ -180,6 +229,10 @@ impl State {
         let under_way = self.frames.number;
         for mut capture in std::mem::take(&mut self.captures) {
             let frame = capture.trigger.frame;
+            if capture.parts.is_some() {
+                self.hand_to_saver(capture);
+                continue;
+            }
             if capture.first >= under_way {
                 let message =
                     format!("the program stopped drawing before frame {frame} ended; capture an earlier frame");
@@ -188,7 +241,7 @@ impl State {
                 continue;
             }
             if capture.last >= under_way && capture.is_by_hand() && under_way > frame {
-                let (ended, wanted) = (under_way - frame, capture.settings.frame_count);
+                let (ended, wanted) = (under_way - frame, capture.last - frame + 1);
                 link::notice(format!(
                     "The program stopped drawing after {ended} of the {wanted} frames; those are saved."
                 ));

@@ -7,11 +7,17 @@ use crate::save::WritingWatch;
 use crate::timing::{self, Ledger, Timing, milliseconds, own_time};
 use framelight_link::{FrameEnd, Settings};
 use framelight_state::saved::Frame;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 
 /// Each device counts its own frames, from where the furthest one had got when it was created.
 static FURTHEST_FRAME: PerProcess<AtomicU64> = PerProcess::new();
+static IS_MARKED: PerProcess<AtomicBool> = PerProcess::new();
+
+/// From now on, the program's marks take the place of the automatic rule. Returns whether they already did.
+pub fn follow_marks() -> bool {
+    IS_MARKED.get().swap(true, Relaxed)
+}
 
 pub struct Frames {
     pub settings: Option<Arc<Settings>>,
@@ -26,6 +32,10 @@ pub struct Frames {
     pub unreported: Vec<(u64, f32)>,
     pub windows: Windows,
     neighbours: Neighbours,
+    /// When the frame before began.
+    pub last_start_ns: u64,
+    /// The device or the program is ending.
+    pub is_over: bool,
 }
 
 impl Frames {
@@ -33,28 +43,56 @@ impl Frames {
         let (settings, draws, dispatches, saves, unreported, windows, neighbours) = Default::default();
         let number = FURTHEST_FRAME.get().load(Relaxed);
         let ledger = Ledger::new(number, timing::now());
-        Self { settings, number, draws, dispatches, own_time, saves, ledger, unreported, windows, neighbours }
+        let (last_start_ns, is_over) = Default::default();
+        Self {
+            settings,
+            number,
+            draws,
+            dispatches,
+            own_time,
+            saves,
+            ledger,
+            unreported,
+            windows,
+            neighbours,
+            last_start_ns,
+            is_over,
+        }
     }
 
     fn rule(&self) -> &FrameEnd {
         self.settings.as_ref().map_or(&FrameEnd::Auto, |settings| &settings.frame_end)
     }
 
+    /// A rule that the user has chosen comes before the program's marks.
+    pub fn follows_marks(&self) -> bool {
+        *self.rule() == FrameEnd::Auto && IS_MARKED.get().load(Relaxed)
+    }
+
+    /// Whether neither the user nor the program has said where frames end.
+    pub fn are_guessed(&self) -> bool {
+        *self.rule() == FrameEnd::Auto && !self.follows_marks()
+    }
+
+    pub fn layer_ns_so_far(&self) -> u64 {
+        self.own_time.so_far()
+    }
+
     /// Why the frame ends just before a present to these windows, if it does.
     pub fn ends_before_present(&self, windows: &[u32]) -> Option<String> {
-        self.windows.starts_over(windows).filter(|_| *self.rule() == FrameEnd::Auto)
+        self.windows.starts_over(windows).filter(|_| self.are_guessed())
     }
 
     /// Whether the frame may end just before a submit that draws a window.
     pub fn heeds_drawing(&self) -> bool {
-        *self.rule() == FrameEnd::Auto && self.windows.heeds_drawing()
+        self.are_guessed() && self.windows.heeds_drawing()
     }
 
     /// Counts a present, and says why the frame ends with it, if it does.
     pub fn present(&mut self, windows: &[u32]) -> Option<String> {
         self.windows.present(windows, os::thread_id());
         match self.rule() {
-            FrameEnd::Auto => self.windows.have_all_presented().map(String::from),
+            FrameEnd::Auto => self.windows.have_all_presented().filter(|_| self.are_guessed()).map(String::from),
             FrameEnd::Present => Some("a present".into()),
             FrameEnd::Window(number) => {
                 let is_presented = windows.iter().any(|window| self.windows.numbering().number(*window) == *number);
@@ -72,7 +110,9 @@ impl Frames {
     /// Why the frame ends with a submit, if it does.
     pub fn ends_with_submit(&self, runs_shaders: bool, has_ending_label: bool, has_surface: bool) -> Option<String> {
         match self.rule() {
-            FrameEnd::Auto if runs_shaders && !has_surface => Some("a submit drew or dispatched".into()),
+            FrameEnd::Auto if runs_shaders && !has_surface && self.are_guessed() => {
+                Some("a submit drew or dispatched".into())
+            }
             FrameEnd::Submit => Some("a submit".into()),
             FrameEnd::Label(label) if has_ending_label => Some(format!("a submit held the label {label}")),
             _ => None,
@@ -84,6 +124,7 @@ impl Frames {
         let layer_ns = self.own_time.take();
         let (span_ns, timing) =
             self.ledger.end_frame(timing::now(), os::thread_id(), layer_ns, self.saves.has_seen_any());
+        self.last_start_ns = span_ns.start;
         let presents = self.windows.end_frame();
         let shape = Shape { draws: self.draws, dispatches: self.dispatches, presents: presents.clone() };
         let frame = Frame {

@@ -29,11 +29,14 @@ pub struct Journal {
     frames: VecDeque<Frame>,
     /// Where the frame under way begins.
     frame_start: usize,
-    /// The resources whose contents GPU work has defined, each with the last frame that did.
-    written: FxHashMap<Id, u64>,
+    /// The resources whose contents GPU work has defined, each with the position of the last entry that did.
+    written: FxHashMap<Id, usize>,
     /// All that its entries have ever held.
     pub bytes_added: u64,
     pub late: LateSignals,
+    /// The positions of the latest entry on a queue, and of the latest present.
+    pub last_work: Option<usize>,
+    pub last_present: Option<usize>,
 }
 
 #[derive(Clone)]
@@ -97,6 +100,14 @@ impl Action {
         }
     }
 
+    pub fn is_work(&self) -> bool {
+        matches!(self, Self::Submit { .. } | Self::SparseBind { .. } | Self::Present { .. })
+    }
+
+    pub fn is_present(&self) -> bool {
+        matches!(self, Self::Present { .. })
+    }
+
     /// In the program's own memory. Copies that the GPU made count themselves.
     fn size(&self) -> u64 {
         let own = match self {
@@ -123,8 +134,19 @@ pub struct Ticket {
 
 impl Journal {
     pub fn new(opened_in: u64) -> Self {
-        let (entries, frames, written, late) = Default::default();
-        Self { opened_in, entries, first_position: 0, frames, frame_start: 0, written, bytes_added: 0, late }
+        let (entries, frames, written, late, last_work, last_present) = Default::default();
+        Self {
+            opened_in,
+            entries,
+            first_position: 0,
+            frames,
+            frame_start: 0,
+            written,
+            bytes_added: 0,
+            late,
+            last_work,
+            last_present,
+        }
     }
 
     /// The position of the next entry.
@@ -133,6 +155,8 @@ impl Journal {
     }
 
     pub fn add(&mut self, start: Instant, duration: Duration, action: Action) -> Ticket {
+        self.last_work = action.is_work().then(|| self.end()).or(self.last_work);
+        self.last_present = action.is_present().then(|| self.end()).or(self.last_present);
         let held = Held::new(action.size());
         self.bytes_added += held.bytes() + action.shown_size();
         let (thread, stack) = (os::thread_id(), crate::stacks::of_host_call());
@@ -165,15 +189,15 @@ impl Journal {
     }
 
     pub fn note_written(&mut self, id: Id) {
-        self.written.insert(id, self.frames.back().map_or(self.opened_in, |last| last.facts.number + 1));
+        self.written.insert(id, self.end());
     }
 
     pub fn note_discarded(&mut self, id: Id) {
         self.written.remove(&id);
     }
 
-    pub fn written_since(&self, frame: u64) -> impl Iterator<Item = Id> {
-        self.written.iter().filter(move |(_, last)| **last >= frame).map(|(id, _)| *id)
+    pub fn written_since(&self, position: usize) -> impl Iterator<Item = Id> {
+        self.written.iter().filter(move |(_, last)| **last >= position).map(|(id, _)| *id)
     }
 
     pub fn end_frame(&mut self, facts: saved::Frame, timing: Arc<OnceLock<Timing>>) {
@@ -186,10 +210,17 @@ impl Journal {
         self.frames.get(number.checked_sub(self.frames.front()?.facts.number)? as usize)
     }
 
-    /// From the start of a frame that has ended, or else of the one under way.
+    /// The position of a frame that has ended, or else of the one under way.
+    pub fn start_of(&self, frame: u64) -> usize {
+        self.frame(frame).map_or(self.frame_start, |frame| frame.entries.start)
+    }
+
     pub fn entries_from(&self, frame: u64) -> impl Iterator<Item = &Arc<Entry>> {
-        let start = self.frame(frame).map_or(self.frame_start, |frame| frame.entries.start);
-        self.entries.range(start - self.first_position..)
+        self.entries_in(self.start_of(frame)..self.end())
+    }
+
+    pub fn entries_in(&self, positions: Range<usize>) -> impl Iterator<Item = &Arc<Entry>> {
+        self.entries.range(positions.start - self.first_position..positions.end - self.first_position)
     }
 
     /// Lets go of what a frame presented, and returns how much that was.
@@ -208,7 +239,7 @@ impl Journal {
 
     /// Lets go of the frames before this one. The last that has ended keeps its place, without its entries.
     pub fn drop_before(&mut self, frame: u64) {
-        let start = self.frame(frame).map_or(self.frame_start, |frame| frame.entries.start);
+        let start = self.start_of(frame);
         if start == self.first_position && self.frames.len() < 2 {
             return;
         }
@@ -218,7 +249,7 @@ impl Journal {
             self.frames.pop_front();
         }
         self.frames.iter_mut().filter(|it| it.facts.number < frame).for_each(|it| it.entries = start..start);
-        self.written.retain(|_, last| *last >= frame);
+        self.written.retain(|_, last| *last >= start);
         self.late.forget_before(start);
     }
 }

@@ -8,7 +8,7 @@ use crate::track::{Flight, State};
 use ash::vk;
 use framelight_schema::{Command, Handle, Struct, f};
 use framelight_state::{Id, Objects};
-use std::ops::{Range, RangeInclusive};
+use std::ops::Range;
 use std::sync::Arc;
 
 /// The positions are in the journal.
@@ -102,11 +102,11 @@ fn updates_descriptors(entry: &Entry) -> bool {
 
 impl Journal {
     /// Some frames, with positions in the entries that come with them. Each early submit follows what it waited for.
-    pub fn in_order(&self, numbers: RangeInclusive<u64>) -> (Vec<Arc<Entry>>, Vec<Frame>) {
-        let entries: Vec<_> = self.entries_from(*numbers.start()).cloned().collect();
-        let start = self.end() - entries.len();
+    pub fn in_order(&self, frames: &[Frame]) -> (Vec<Arc<Entry>>, Vec<Frame>) {
+        let start = frames.first().map_or(self.end(), |first| first.entries.start);
+        let entries: Vec<_> = self.entries_in(start..self.end()).cloned().collect();
         let shifted = |it: &Frame| Frame { entries: it.entries.start - start..it.entries.end - start, ..it.clone() };
-        let mut frames: Vec<Frame> = numbers.filter_map(|number| self.frame(number)).map(shifted).collect();
+        let mut frames: Vec<Frame> = frames.iter().map(shifted).collect();
         let frame_of = |position: usize| frames.partition_point(|frame| frame.entries.end <= position);
         // Each entry goes just before the one that was at this position.
         let mut places: Vec<usize> = (0..entries.len()).collect();

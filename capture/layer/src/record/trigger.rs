@@ -3,7 +3,7 @@
 use super::Journal;
 use super::capture::Trigger;
 use crate::instance::has_made_a_surface;
-use crate::link;
+use crate::link::{self, Request};
 use crate::save::{self, Turn};
 use crate::timing::{self, Timing, milliseconds};
 use crate::track::State;
@@ -48,11 +48,12 @@ impl State {
         self.frames.settings = link::settings();
         let Some(settings) = self.frames.settings.clone() else { return };
         self.conditions.follow(&settings);
+        self.close_bracket_if_over(settings.budget_mib);
         self.tend_backlog(&settings);
-        let is_free = !self.captures.iter().any(|capture| capture.is_by_hand());
-        let planned = (settings.frame == Some(self.frames.number)).then_some(Reason::Frame);
-        if let Some(reason) = planned.or_else(|| is_free.then(link::take_request).flatten()) {
-            self.capture_from_now(reason, &settings, false);
+        let is_free = !self.captures.iter().any(|capture| capture.is_by_hand() && capture.bracket.is_none());
+        let planned = (settings.frame == Some(self.frames.number)).then_some(Reason::Frame.into());
+        if let Some(request) = planned.or_else(|| is_free.then(link::take_request).flatten()) {
+            self.capture_from_now(request, &settings, false);
             self.close_whole_captures();
         }
     }
@@ -64,8 +65,9 @@ impl State {
 
     /// With no window, a capture needs what its frames wrote, and the program is about to destroy some of that.
     pub fn judge_before_destruction(&mut self) {
+        self.keep_witness_of_bracket();
         let has_open_frames = self.backlog.is_keeping() && self.frames.ledger.first_open() < self.frames.number;
-        if (has_open_frames || !self.captures.is_empty())
+        if (has_open_frames || self.captures.iter().any(|capture| capture.bracket.is_none()))
             && !has_made_a_surface()
             && self.flights.first_frame().is_none()
         {
@@ -96,11 +98,29 @@ impl State {
             self.backlog.for_request(settings).is_some_and(|(_, first)| first < self.frames.number)
         };
         if let Some(settings) = link::settings().filter(has_past)
-            && let Some(reason) = link::take_request()
+            && let Some(request) = link::take_request_of_user()
         {
-            self.capture_from_now(reason, &settings, true);
+            self.capture_from_now(request, &settings, true);
             self.close_whole_captures();
         }
+    }
+
+    /// For the program's own request. Returns whether any of the past had been kept.
+    pub fn capture_the_past(&mut self) -> bool {
+        let under_way = self.frames.number;
+        let Some(last) = under_way.checked_sub(self.is_between_frames().into()) else { return false };
+        let kept = self.frames.settings.as_ref().and_then(|settings| self.backlog.for_request(settings));
+        let Some((keyframe, first)) = kept.filter(|(_, first)| *first <= last).or(self.backlog.reaching(last)) else {
+            return false;
+        };
+        let Some(keyframe) = self.duplicate_keyframe(keyframe) else { return false };
+        let trigger = Trigger { frame: last, reasons: vec![Reason::Program], condition: None, duration_ms: None };
+        if let Some(capture) = self.begin_capture(keyframe, [first, last], trigger, Turn::after(Duration::ZERO)) {
+            // A note that says why may come after the last frame's end.
+            capture.notes_ns[1] = (last < under_way).then(timing::now);
+        }
+        self.close_whole_captures();
+        true
     }
 
     fn wait_for_open_frames(&mut self) {
@@ -114,6 +134,8 @@ impl State {
 
     /// The device or the program is ending.
     pub fn close_at_exit(&mut self) {
+        self.frames.is_over = true;
+        self.close_bracket();
         if self.backlog.is_armed() {
             self.wait_for_open_frames();
         }
@@ -164,8 +186,8 @@ impl State {
     }
 
     /// Captures from the frame that is beginning, and as much of the past as is kept for that.
-    fn capture_from_now(&mut self, reason: Reason, settings: &Settings, is_paused: bool) {
-        let mut frame = self.frames.number;
+    fn capture_from_now(&mut self, Request { reason, frame_count }: Request, settings: &Settings, is_paused: bool) {
+        let (mut frame, asked_in_ns) = (self.frames.number, self.frames.last_start_ns);
         save::finish_at_exit(self.device.clone());
         let past = self.backlog.for_request(settings);
         let (keyframe, first) =
@@ -178,11 +200,18 @@ impl State {
             };
         self.journal.get_or_insert_with(|| Journal::new(frame));
         // What the user saw has been shown already, and the program may not draw again soon.
-        if reason != Reason::Frame && first < frame && (is_paused || self.has_presented_since(first)) {
+        if ![Reason::Frame, Reason::Program].contains(&reason)
+            && first < frame
+            && (is_paused || self.has_presented_since(first))
+        {
             frame -= 1;
         }
         let trigger = Trigger { frame, reasons: vec![reason], condition: None, duration_ms: None };
-        let last = frame + u64::from(settings.frame_count.max(1)) - 1;
-        self.begin_capture(keyframe, [first, last], trigger, Turn::after(Duration::ZERO));
+        let last = frame + u64::from(settings.frame_count.max(frame_count)) - 1;
+        let capture = self.begin_capture(keyframe, [first, last], trigger, Turn::after(Duration::ZERO));
+        // A note that says why comes with the request, in the frame before.
+        if let Some(capture) = capture.filter(|_| reason == Reason::Program && first == frame) {
+            capture.notes_ns[0] = Some(asked_in_ns);
+        }
     }
 }

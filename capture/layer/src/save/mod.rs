@@ -51,8 +51,11 @@ pub fn start(device: Arc<Device>, excerpt: Excerpt, frame: u64, turn: Turn) -> b
             excerpt.keyframes().into_iter().for_each(|keyframe| state.release_keyframe(keyframe));
         });
         // Its copies are the device's, which may go once the save has ended.
+        let file = excerpt.file.clone();
         drop((excerpt, writing));
+        let path = if let FromProgram::Saved { path, .. } = &message { Some(path.into()) } else { None };
         link::send(message);
+        file.settle(path);
         link::finish_sending();
         drop(pending);
     });

@@ -87,6 +87,10 @@ pub fn write(device: &Device, excerpt: &Excerpt, path: &Path) -> Result<u64, Err
         let stacks = selection.finish(&crate::stacks::known().table, &stacks);
         file.section(STACKS_SECTION, &postcard::to_stdvec(&stacks)?)?;
     }
+    let notes = excerpt.file.take_notes();
+    if !notes.is_empty() {
+        file.section(saved::NOTES_SECTION, &postcard::to_stdvec(&notes)?)?;
+    }
     Ok(file.finish()?)
 }
 

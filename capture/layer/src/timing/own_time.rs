@@ -65,6 +65,10 @@ impl Account {
         self.spent[thread as usize % self.spent.len()].fetch_add(nanoseconds, Relaxed);
     }
 
+    pub fn so_far(&self) -> u64 {
+        self.spent.iter().map(|spent| spent.load(Relaxed)).max().unwrap_or(0)
+    }
+
     /// This thread is ending the frame.
     pub fn take(&self) -> u64 {
         self.driving_thread.store(os::thread_id(), Relaxed);

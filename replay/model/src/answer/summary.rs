@@ -32,6 +32,10 @@ pub(crate) fn describe(file: &Reader, saved: &saved::Summary) -> Summary {
     if file.is_cut() {
         notices.push("The end of the file is missing; copy it again if an answer fails.".into());
     }
+    let notes = read_notes(file).unwrap_or_else(|| {
+        notices.push("The program's notes are damaged; copy the file again.".into());
+        Vec::new()
+    });
     let saved::Program { path, arguments, environment, application, engine } = program;
     let frame = |frame: saved::Frame| Frame {
         number: frame.number,
@@ -69,7 +73,15 @@ pub(crate) fn describe(file: &Reader, saved: &saved::Summary) -> Summary {
         frames: frames.into_iter().map(frame).collect(),
         notices,
         thumbnail: None,
+        notes: notes.into_iter().map(|note| (note.frame, note.text)).collect(),
     }
+}
+
+fn read_notes(file: &Reader) -> Option<Vec<saved::Note>> {
+    if !file.has_section(saved::NOTES_SECTION) {
+        return Some(Vec::new());
+    }
+    postcard::from_bytes(&file.section(saved::NOTES_SECTION).ok()?).ok()
 }
 
 fn shrink(cover: &saved::Cover, bytes: &[u8], longest: u32) -> Option<Thumbnail> {

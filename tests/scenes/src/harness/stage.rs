@@ -2,7 +2,7 @@
 
 use super::window::Window;
 use super::{Commands, Gpu, Image};
-use crate::Options;
+use crate::{Options, requests};
 use ash::vk;
 use std::hash::{DefaultHasher, Hasher};
 
@@ -60,6 +60,7 @@ impl<'a> Stage<'a> {
             return None;
         }
         self.next += 1;
+        requests::make_in(number, "");
         std::thread::sleep(self.options.pause);
         let slot = (number % self.slots.len() as u64) as usize;
         let Slot { commands, done, .. } = self.slots[slot];
@@ -72,9 +73,14 @@ impl<'a> Stage<'a> {
     pub fn end(&self, frame: &Frame) {
         let slot = &self.slots[frame.slot];
         match self.window.as_ref().zip(self.shown) {
-            Some((window, shown)) => window.show(frame.commands, shown, slot.acquired, slot.done),
+            Some((window, shown)) => {
+                let drawn = window.draw(frame.commands, shown, slot.acquired, slot.done);
+                requests::make_in(frame.number, "~");
+                window.present(self.gpu, &[drawn]);
+            }
             None => frame.commands.submit(vk::SubmitInfo::default(), slot.done),
         }
+        requests::make_in(frame.number, "+");
     }
 }
 
