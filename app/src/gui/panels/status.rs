@@ -52,6 +52,22 @@ pub fn verdict(document: &Document, colors: &Colors) -> (Icon, Color32, String) 
     }
 }
 
+/// The start of the program's last note on the frame, which may say why it was captured.
+fn show_note(ui: &mut Ui, document: &Document, commands: &Commands) {
+    const LONGEST: usize = 60;
+    let notes = &document.info.summary.notes;
+    let on_frame = notes.iter().rfind(|(frame, _)| *frame == Some(document.selection.frame));
+    let Some((_, note)) = on_frame.or(notes.last()) else { return };
+    let mut text: String = note.chars().take_while(|c| *c != '\n').take(LONGEST).collect();
+    text.extend((text.len() < note.len()).then_some('…'));
+    text.extend((notes.len() > 1).then(|| format!(" (+{})", notes.len() - 1)));
+    let button = ui.add(Button::new((widgets::icon(Icon::StickyNote), text.as_str())).frame(false));
+    if widgets::named(button, Role::Button, &text).on_hover_text("Show the program's notes").clicked() {
+        commands.send(Command::Reveal(Pane::About));
+    }
+    ui.add_space(10.0);
+}
+
 pub fn show(
     ui: &mut Ui,
     document: Option<&Document>,
@@ -80,6 +96,7 @@ pub fn show(
             }
             show_host(ui, document, far, commands);
             ui.add_space(10.0);
+            show_note(ui, document, commands);
         }
         show_copies(ui, far, commands);
         if let Some(opening) = opening.filter(|opening| opening.info.is_pending()) {
