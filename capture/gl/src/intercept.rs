@@ -43,6 +43,15 @@ pub fn set_host(host: &'static dyn Host) {
     _ = HOST.set(host);
 }
 
+/// Has the driver submit and run what this thread's context has gathered, if there is one that can be told to.
+pub fn finish_work() {
+    let context = Context::current().filter(|_| !IS_INSIDE.get());
+    if context.is_some_and(|context| !context.progress.lock().is_in_primitive) {
+        // SAFETY: a context is current, and this thread is in no call that could change that.
+        unsafe { Driver::current() }.run("glFinish", &[]);
+    }
+}
+
 fn guard<T>(work: impl FnOnce() -> T) -> Option<T> {
     os::keeping_errno(|| catch_unwind(AssertUnwindSafe(work)).ok())
 }

@@ -15,4 +15,4 @@ mod snapshot;
 mod tables;
 mod uniforms;
 
-pub use intercept::{Described, Host, Namer, set_host};
+pub use intercept::{Described, Host, Namer, finish_work, set_host};

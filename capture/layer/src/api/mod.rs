@@ -65,6 +65,12 @@ fn with_program<T: Default>(work: impl FnOnce(&mut Program) -> T) -> T {
     answer(|| PROGRAM.get().try_lock_for(PATIENCE).map(|mut program| work(&mut program)).unwrap_or_default())
 }
 
+/// For a call that divides the program's work at this point, which OpenGL may not have submitted yet.
+fn at_this_point<T: Default>(work: impl FnOnce(&mut Program) -> T) -> T {
+    answer(framelight_gl::finish_work);
+    with_program(work)
+}
+
 /// A new device joins the capture that is open.
 pub fn add_device(device: &Arc<Device>) {
     let mut program = PROGRAM.get().lock();
@@ -82,7 +88,7 @@ fn is_present() -> bool {
 
 fn start_capture() -> bool {
     is_present()
-        && with_program(|program| {
+        && at_this_point(|program| {
             if program.open.is_some() {
                 return false;
             }
@@ -96,7 +102,7 @@ fn start_capture() -> bool {
 
 fn end_capture() -> bool {
     static HAS_TOLD: AtomicBool = AtomicBool::new(false);
-    with_program(|program| {
+    at_this_point(|program| {
         let Some(receipt) = program.open.take() else { return false };
         program.on_each_device(State::close_bracket);
         program.last_end_ns = timing::now();
@@ -136,7 +142,7 @@ fn capture_frames(frame_count: u32) {
 
 fn capture_past() -> bool {
     static HAS_TOLD: AtomicBool = AtomicBool::new(false);
-    let is_kept = with_program(|program| program.on_each_device(State::capture_the_past).contains(&true));
+    let is_kept = at_this_point(|program| program.on_each_device(State::capture_the_past).contains(&true));
     if !is_kept && is_active() && !HAS_TOLD.swap(true, Relaxed) {
         link::notice(
             "The program asked for the frames just past, and none had been kept. Launch it with --keep-last, or \
@@ -147,7 +153,7 @@ fn capture_past() -> bool {
 }
 
 fn mark_frame_end() {
-    with_program(|program| {
+    at_this_point(|program| {
         let is_first = !record::follow_marks();
         // Of several devices, those that have drawn, or else the one that has got furthest.
         let has_drawn = |state: &State| state.frames.draws + state.frames.dispatches > 0;
