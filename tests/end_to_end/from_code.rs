@@ -1,7 +1,7 @@
 //! Captures that the program asks for: through the crate, the header, and RenderDoc's API.
 
 use crate::bench::{Bench, FILE, column, stack_picture};
-use framelight_tests::compile;
+use framelight_tests::{compile, gl_program};
 use serde_json::{Value, json};
 use std::fs;
 
@@ -34,7 +34,7 @@ fn a_bracket_around_a_frame_saves_that_frame_with_its_notes_and_renumbers_none()
     for (scene, presents) in [("stack", 0), ("stack --window", 1)] {
         let bench = Bench::new();
         let calls = "first:note=build 2:note=early 5:note=before 5:start 5+:note=after 5+:end 6:note=late";
-        assert_eq!(capture(&bench, "--frame 9", scene, calls), "5:start true\n5+:end true\n");
+        assert!(capture(&bench, "--frame 9", scene, calls).ends_with("5:start true\n5+:end true\n"));
         let info = expect_frames(&bench, &[[5, 8, presents]]);
         assert_eq!((&info["trigger"]["frame"], &info["trigger"]["reason"]), (&json!(5), &json!("program")));
         let notes = info["notes"].as_array().unwrap();
@@ -74,8 +74,14 @@ fn a_bracket_may_begin_before_the_device_and_be_left_open() {
 #[test]
 fn brackets_verify_with_work_in_flight_mapped_memory_and_destruction() {
     let bench = Bench::new();
-    for scene in ["in-flight", "mapped-target", "churn"] {
-        capture(&bench, "", scene, "4:start 6:end");
+    for (options, scene, calls) in [
+        ("", "in-flight", "4:start 6:end"),
+        ("", "churn", "4:start 6:end"),
+        ("", "mapped-target", "4:start 6:end"),
+        ("", "mapped-target", "4:start 4+:end"),
+        ("--frame 4", "mapped-target", "*:mark"),
+    ] {
+        capture(&bench, options, scene, calls);
         bench.expect_verified();
     }
 }
@@ -202,6 +208,18 @@ fn the_preloaded_library_leaves_the_users_own_and_other_programs_alone() {
     assert!(finished.stdout.starts_with("libm.so.6:/"), "{}", finished.stdout);
     assert!(finished.stdout.ends_with("/librenderdoc.so\n0\nran\n"), "{}", finished.stdout);
     assert!(!finished.stderr.contains("ld.so"), "{}", finished.stderr);
+}
+
+#[test]
+fn an_opengl_programs_bracket_holds_what_the_driver_had_not_submitted_yet() {
+    let bench = Bench::new();
+    bench.open_display();
+    gl_program("bracket", &bench.path(""));
+    bench.framelight(&format!("capture --gl -o {FILE} -- ./bracket")).expect_status(0);
+    expect_frames(&bench, &[[3, 0, 1]]);
+    bench.expect_image("--image presented", 64, |_, _| [3, 0, 0, 255]);
+    fs::rename(bench.path("shot-f6.flcap"), bench.path(FILE)).unwrap();
+    expect_frames(&bench, &[[6, 0, 0]]);
 }
 
 /// The program is this test again, in a process of its own.

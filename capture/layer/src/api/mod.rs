@@ -161,7 +161,7 @@ fn mark_frame_end() {
         let furthest = all.into_iter().max().filter(|(has_drawn, _)| !has_drawn && !is_first).map(|(_, frame)| frame);
         program.on_each_device(|state| {
             if state.frames.follows_marks() && (has_drawn(state) || furthest == Some(state.frames.number)) {
-                state.end_frame("the program marked its end".into());
+                state.end_frame_at_mark();
             }
         });
     });

@@ -38,15 +38,21 @@ pub fn kernel_version() -> String {
 /// Under Wine, it is the Windows program, which Wine puts first on the command line.
 pub fn program_path() -> String {
     let own = std::env::current_exe().unwrap_or_default();
-    let is_wine = own.file_name().is_some_and(|name| name.to_string_lossy().starts_with("wine"));
-    match command_line().into_iter().next().filter(|first| is_wine && first.to_lowercase().ends_with(".exe")) {
+    match command_line().into_iter().next().filter(|first| is_wine() && first.to_lowercase().ends_with(".exe")) {
         Some(program) => program.strip_prefix("Z:").unwrap_or(&program).replace('\\', "/"),
         None => own.to_string_lossy().into_owned(),
     }
 }
 
 pub fn program_arguments() -> Vec<String> {
-    command_line().into_iter().skip(1).collect()
+    let mut arguments: Vec<String> = command_line().into_iter().skip(1).collect();
+    // Wine takes itself off the command line, and fills the gap at the end with zeros.
+    while is_wine() && arguments.pop_if(|last| last.is_empty()).is_some() {}
+    arguments
+}
+
+fn is_wine() -> bool {
+    std::env::current_exe().is_ok_and(|own| own.file_name().is_some_and(|it| it.to_string_lossy().starts_with("wine")))
 }
 
 fn command_line() -> Vec<String> {

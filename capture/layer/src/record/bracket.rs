@@ -142,8 +142,11 @@ impl State {
             return end;
         }
         self.release_ending(bracket.early_end.take());
-        let is_shown = self.has_shown_since(bracket.start);
-        (self.cut(), if is_shown { Ending::default() } else { self.keep_written_since(bracket.start.position) })
+        if self.has_shown_since(bracket.start) {
+            return (self.cut(), Ending::default());
+        }
+        self.settle_mapped_memory(bracket.start.position);
+        (self.cut(), self.keep_written_since(bracket.start.position))
     }
 
     /// The program is about to destroy a resource or memory.

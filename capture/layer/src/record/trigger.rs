@@ -1,13 +1,16 @@
 //! What happens between two frames: earlier ones are judged, captures end, and captures begin.
 
-use super::Journal;
 use super::capture::Trigger;
+use super::{Action, Journal};
+use crate::gpu::Outcome;
 use crate::instance::has_made_a_surface;
 use crate::link::{self, Request};
 use crate::save::{self, Turn};
 use crate::timing::{self, Timing, milliseconds};
 use crate::track::State;
 use framelight_link::{FromProgram, Reason, Settings};
+use framelight_schema::f;
+use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -123,8 +126,43 @@ impl State {
         true
     }
 
+    pub fn end_frame_at_mark(&mut self) {
+        let ending = self.captures.iter().filter(|capture| capture.ends_with(self.frames.number));
+        let unshown = ending.map(|capture| capture.first).filter(|first| !self.has_presented_since(*first)).min();
+        if let Some(start) = unshown.zip(self.journal.as_ref()).map(|(first, journal)| journal.start_of(first)) {
+            self.settle_mapped_memory(start);
+        }
+        self.end_frame("the program marked its end".into());
+    }
+
+    /// The program is ending a capture whose witness is what it wrote. Lets the submits since this position finish if
+    /// they may store to mapped memory, as a later copy could not tell that from what the host writes next, and then
+    /// takes in what the host has written so far.
+    pub(super) fn settle_mapped_memory(&mut self, position: usize) {
+        let may_store = self.shadowed.iter().any(|memory| !self.flights.writes_to(*memory).1.is_empty());
+        // Work that waits for a later signal cannot finish before the program goes on.
+        if let Some(journal) = self.journal.as_ref().filter(|it| may_store && !it.late.holds_up(0..usize::MAX)) {
+            let mut last_on_queue = BTreeMap::new();
+            for entry in journal.entries_in(position..journal.end()) {
+                if let Action::Submit { call, timing: Some(outcome), .. } = &entry.action {
+                    let queue = call.get(0).map(|call| call.get(f::queue).handle());
+                    last_on_queue.insert(self.queues.iter().position(|it| Some(it.id) == queue), outcome.clone());
+                }
+            }
+            self.wait_for_runs(&last_on_queue.values().cloned().collect::<Vec<_>>());
+            let is_done = |queue| last_on_queue.get(&Some(queue)).is_some_and(|outcome| outcome.get().is_some());
+            let writes = self.flights.land(|_, flight| is_done(flight.queue));
+            self.settle(writes);
+        }
+        self.scan();
+    }
+
     fn wait_for_open_frames(&mut self) {
-        let (unfinished, deadline) = (self.frames.ledger.unfinished(), Instant::now() + LAST_FRAMES_PATIENCE);
+        self.wait_for_runs(&self.frames.ledger.unfinished());
+    }
+
+    fn wait_for_runs(&mut self, unfinished: &[Outcome]) {
+        let deadline = Instant::now() + LAST_FRAMES_PATIENCE;
         self.jobs.collect();
         while unfinished.iter().any(|run| run.get().is_none()) && Instant::now() < deadline {
             std::thread::sleep(Duration::from_micros(100));
