@@ -106,7 +106,7 @@ impl Interface {
                 |index| if count == 1 { name.clone() } else { format!("{}[{index}]", name.trim_end_matches("[0]")) };
             interface.attributes.extend((0..count).map(|index| (part(index), location + index as i32)));
         }
-        for index in version.has(31, 30).then(|| indices("GL_ACTIVE_UNIFORM_BLOCKS")).unwrap_or_default() {
+        for index in if version.has(31, 30) { indices("GL_ACTIVE_UNIFORM_BLOCKS") } else { 0..0 } {
             let (name, [_]) = driver.text("glGetActiveUniformBlockName", &[id, index.into()], LONGEST_NAME);
             interface.blocks.push((name, index, false));
         }
