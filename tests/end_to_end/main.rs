@@ -26,6 +26,7 @@ mod from_code;
 mod generated;
 mod gl;
 mod gl_reading;
+mod gl_shaders;
 mod hints;
 mod history;
 mod image_formats;

@@ -32,7 +32,7 @@ impl Capture {
         let holders = || shader.holders.iter().filter_map(|holder| self.object(*holder));
         let file_name = embedded.main_name.as_deref().and_then(|path| path.rsplit(['/', '\\']).next());
         let name = shader.name.as_deref().or(file_name).or_else(|| holders().find_map(|holder| holder.name.as_deref()));
-        let gl_name = self.gl_name(id);
+        let gl_name = self.gl_files(id).and_then(|files| Some(files.into_iter().next()?.name));
         let origin = if gl_name.is_some() { Origin::Gl } else { self.expected_origin(&embedded) };
         let (name, code) = (gl_name.as_deref().or(name), shader.code.as_ref().ok());
         Shader {

@@ -47,7 +47,8 @@ impl Capture {
                         continue;
                     };
                     // What Zink had put off, such as a clear, comes before the call's own work.
-                    draws.pop_if(|last| std::ptr::eq(last.0, cause) && !cause.name.starts_with("glMulti"));
+                    let may_be_many = cause.name.starts_with("glMulti") || self.gl_programs(index).next().is_none();
+                    draws.pop_if(|last| std::ptr::eq(last.0, cause) && !may_be_many);
                     let holders = bound[usize::from(event.kind == EventKind::Dispatch)].values();
                     draws.push((cause, index, holders.copied().collect()));
                 }
@@ -73,13 +74,7 @@ impl Capture {
         Some((self.gl_program_of(code.gl_event?, code.stage)?.1, code.stage))
     }
 
-    /// Its label, or else its program's title.
-    pub(crate) fn gl_name(&self, shader: ShaderId) -> Option<String> {
-        let (program, stage) = self.gl_origin(shader)?;
-        let label = objects_of(program, stage).find_map(|it| it.object.label.clone());
-        Some(label.unwrap_or_else(|| program.object.title()))
-    }
-
+    /// Each is named by its label, or else after its program.
     pub(crate) fn gl_files(&self, shader: ShaderId) -> Option<Vec<SourceFile>> {
         let (program, stage) = self.gl_origin(shader)?;
         let is_alone = objects_of(program, stage).count() == 1;
