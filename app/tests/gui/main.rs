@@ -10,12 +10,9 @@ mod doctor;
 mod draws;
 mod editing;
 mod explain;
-<<<<<<< HEAD
 mod from_code;
 mod gl_reading;
-=======
 mod gl_shaders;
->>>>>>> c6b32c2 (Test stepping through an OpenGL program's GLSL, and name shaders as files)
 mod history;
 mod image;
 mod mesh;
