@@ -39,6 +39,7 @@ fn the_events_are_the_programs_own_calls_with_their_state() {
     assert_eq!(draws[0]["gl"]["arguments"], json!({ "mode": "GL_TRIANGLE_STRIP", "first": 0, "count": 4 }));
     assert_eq!(draws[2]["gl"]["reason"], "its count is 0");
     assert_eq!(draws[3]["gl"]["error"], "GL_INVALID_VALUE");
+    bench.query(&format!("visibility --event {}", draws[2]["event"])).expect_message("its count is 0");
 
     let flat = bench.ask(&format!("inspect --event {}", draws[0]["event"]));
     let state = &flat["gl"]["state"];

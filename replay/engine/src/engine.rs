@@ -6,7 +6,7 @@ use crate::setup::Options;
 use crate::variant::Variants;
 use framelight_model::diff::Pictures;
 use framelight_model::{Capture, Compiler};
-use framelight_protocol::{EditReport, FrameEdit, Id, Job, Request, Response};
+use framelight_protocol::{EditReport, FrameEdit, Id, Job, Request, Response, Start};
 use std::cell::RefCell;
 use std::ffi::OsString;
 use std::path::Path;
@@ -142,6 +142,13 @@ impl Open {
             return capture.write_buffer(view, rows.clone(), Path::new(path), &mut read_buffer, job).map(Into::into);
         }
         // A question that is wrong in itself is told so before the GPU starts.
+        match *request {
+            Request::Debug { start: Start::Reaching { .. }, .. } => {}
+            Request::Debug { at, .. } | Request::Mesh { at, .. } | Request::Visibility { at } => {
+                capture.expect_gl_work(at)?
+            }
+            _ => {}
+        }
         match *request {
             Request::Image { image, at, subresource, form } => {
                 let (slice, event) = (crate::image::Slice::find(&capture, image, subresource)?, capture.resolve(at)?);

@@ -2,7 +2,7 @@
 
 use super::{GlLog, Place};
 use crate::{Capture, EventKind};
-use framelight_protocol::{Field, GlCall, Value};
+use framelight_protocol::{At, Error, Field, GlCall, Value};
 use framelight_state::gl::{self, Call, Fields, Kind, Scalar};
 
 /// How much of an argument a call's line shows.
@@ -37,6 +37,18 @@ impl Capture {
             event: number(place.event),
             work: number(place.work),
         })
+    }
+
+    /// Refuses a question about a GL draw or dispatch that came to nothing, with the reason.
+    pub fn expect_gl_work(&self, at: At) -> Result<(), Error> {
+        let event = self.resolve(at)?;
+        match self.describe_gl(event).filter(|_| self.events[event].kind == EventKind::Gl) {
+            Some(GlCall { name, reason: Some(reason), .. }) => {
+                let number = self.event_ref(event).event;
+                Err(Error::OutOfRange(format!("event {number} is a {name} that gave the GPU no work: {reason}")))
+            }
+            _ => Ok(()),
+        }
     }
 
     fn why_no_work(&self, log: &GlLog, position: usize, place: Place) -> Option<String> {

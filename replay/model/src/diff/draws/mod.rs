@@ -22,9 +22,11 @@ type Geometry = BTreeMap<String, Rc<[u8]>>;
 
 impl Capture {
     pub fn named_event(&self, event: usize) -> NamedEvent {
+        let kind = self.events[event].kind;
+        let does_work = kind.is_action() || kind == EventKind::BeginPass;
         NamedEvent {
             at: self.event_ref(event),
-            call: self.authors_call(event).into(),
+            call: if does_work { self.authors_call(event) } else { self.call_name(event) }.into(),
             labels: self.labels(event).to_vec(),
         }
     }
