@@ -1,5 +1,5 @@
 // bracket: six frames, each cleared to its number in red. It asks for a capture of frame 3, and then for one of a
-// clear to green with no swap.
+// clear to green that ends before its swap.
 #include "../../capture/api/include/framelight.h"
 #include "window.h"
 
@@ -15,5 +15,8 @@ int main(void) {
     framelight_start_capture();
     glClearColor(0, 1, 0, 1);
     glClear(GL_COLOR_BUFFER_BIT);
-    return !framelight_end_capture();
+    int is_kept = framelight_end_capture();
+    swap();
+    glFinish();
+    return !is_kept;
 }

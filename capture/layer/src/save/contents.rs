@@ -14,7 +14,7 @@ use parking_lot::MutexGuard;
 use rustc_hash::FxHashMap;
 use std::collections::BTreeMap;
 use std::ops::Range;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 /// How much one read-back copies, which bounds both its memory and how long it keeps the program's queue busy.
 const BATCH_BYTES: u64 = 32 << 20;
@@ -83,6 +83,23 @@ impl Reader<'_> {
             }
         }
         Ok(())
+    }
+
+    /// A capture may end between drawing a window's image and presenting it, and only the present, or the next write,
+    /// can be made to wait for a copy. Gives the program a moment for that, and returns the images that are left.
+    pub fn await_window_images(&self, ids: &[Id]) -> Result<Vec<Id>, Error> {
+        let mut left: Vec<Id> =
+            ids.iter().copied().filter(|id| self.tables.resources[id].is_swapchain_image()).collect();
+        let deadline = Instant::now() + crate::record::BRIEFLY;
+        loop {
+            let state = self.state()?;
+            left.retain(|id| state.keyframe(self.keyframe).is_some_and(|it| state.lacks(it, *id, &EVERYTHING)));
+            if left.is_empty() || state.frames.is_over || Instant::now() > deadline {
+                return Ok(left);
+            }
+            drop(state);
+            std::thread::sleep(Duration::from_millis(2));
+        }
     }
 
     /// Those of the resources that have not been copied yet. A swapchain's image is not the layer's to touch.

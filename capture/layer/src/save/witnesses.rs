@@ -38,6 +38,9 @@ impl Saver<'_> {
         let written = written.iter().filter(|id| self.reach.objects.contains_key(id) && resources.contains_key(id));
         let written = written.filter(|id| !super::rays::is_opaque(self.tables, &self.reach, **id));
         let (images, buffers): (Vec<Id>, Vec<Id>) = written.partition(|id| resources[id].image.is_some());
+        for id in closing.await_window_images(&images)? {
+            self.note_missing(id, "held at the end", "it is a window's, and the program did not go on to present it");
+        }
         closing.fetch(&images, |id, kept| {
             self.add_image_witness(last, id, &kept, true)?;
             if let (Some(bytes), Some(witness)) = (closing.mapped_image(id, &kept)?, self.manifest.witnesses.last_mut())
