@@ -3,7 +3,7 @@
 use crate::arguments::{Arguments, text_at};
 use crate::context::{Context, Progress};
 use crate::driver::{self, Driver};
-use crate::exports::Shape;
+use crate::exports::{self, Shape};
 use crate::os;
 use crate::snapshot::Snapshot;
 use crate::tables::{Function, name_of, value_of};
@@ -46,9 +46,11 @@ pub fn set_host(host: &'static dyn Host) {
 /// Has the driver submit and run what this thread's context has gathered, if there is one that can be told to.
 pub fn finish_work() {
     let context = Context::current().filter(|_| !IS_INSIDE.get());
-    if context.is_some_and(|context| !context.progress.lock().is_in_primitive) {
-        // SAFETY: a context is current, and this thread is in no call that could change that.
-        unsafe { Driver::current() }.run("glFinish", &[]);
+    let can_finish = context.is_some_and(|context| !context.progress.lock().is_in_primitive);
+    // It goes in as a call of the program's, so that the work which it brings about has a cause.
+    if let Some(index) = driver::index_of(c"glFinish").filter(|_| can_finish) {
+        // SAFETY: it takes no arguments, and a context is current.
+        unsafe { exports::call_with_integers(exports::address_of(index), &[]) };
     }
 }
 
