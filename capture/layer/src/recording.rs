@@ -207,6 +207,7 @@ impl CommandBuffer {
             Command::vkEndCommandBuffer => return self.end(open, ended, std::mem::take(cost)),
             Command::vkResetCommandBuffer => return,
             Command::vkCmdPushDescriptorSetWithTemplate | Command::vkCmdPushDescriptorSetWithTemplate2 => {
+                open.causes.extend(gl::cause().map(|cause| (open.calls.len() as u32, cause)));
                 // SAFETY: the call is the program's.
                 return unsafe { self.device.templates.expand(call, |plain| _ = open.calls.record(plain, &mut level)) };
             }

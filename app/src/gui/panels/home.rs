@@ -63,7 +63,9 @@ fn welcome(ui: &mut Ui, commands: &Commands) {
         ui.label(
             RichText::new("Find out why a pixel is that colour").font(theme::bold_font(21.0)).color(colors(ui).strong),
         );
-        ui.weak("Launch a Vulkan program, press the capture key in its window, and click the pixel.");
+        ui.weak(
+            "Launch a Vulkan, OpenGL or Direct3D program, press the capture key in its window, and click the pixel.",
+        );
         ui.add_space(10.0);
         ui.spacing_mut().button_padding = egui::vec2(16.0, 8.0);
         if widgets::primary_button(ui, Icon::Sparkles, "Try the demo").clicked() {

@@ -7,7 +7,7 @@ use crate::gui::theme::{self, Colors, colors, sizes};
 use crate::gui::widgets::{self, Icon};
 use crate::gui::words;
 use egui::{Color32, RichText, Sense, Ui, vec2};
-use framelight_launch::{KeyState, Place, Saved, State, ThreadReport};
+use framelight_launch::{Exit, KeyState, Place, Saved, State, ThreadReport};
 
 const BAR_WIDTH: f32 = 4.0;
 
@@ -43,6 +43,7 @@ pub fn show(ui: &mut Ui, which: Which, run: &Run, commands: &Commands) {
         None if needs_gl => offer_gl(ui, run, commands),
         None => show_advice(ui, run),
     }
+    offer_a_frame(ui, run, commands);
     if let State::Stalled { threads, .. } = &run.state {
         show_threads(ui, threads);
     }
@@ -103,6 +104,21 @@ fn offer_gl(ui: &mut Ui, run: &Run, commands: &Commands) {
     {
         let mut profile = profile.clone();
         profile.capture.gl = true;
+        commands.send(Command::Launch { profile, with_layer: true });
+    }
+}
+
+/// A short program is over before anyone can press a key.
+fn offer_a_frame(ui: &mut Ui, run: &Run, commands: &Commands) {
+    let was_missed = matches!(&run.state, State::Ended(it) if it.why_nothing.is_some() && it.exit == Exit::Status(0));
+    let is_unarmed = run.options.conditions.armed().next().is_none() && run.options.crash_dump.is_none();
+    let Some((profile, last)) = run.profile.as_ref().zip(run.frames.back()).filter(|_| was_missed && is_unarmed) else {
+        return;
+    };
+    let frame = last.number.div_ceil(2);
+    if widgets::button(ui, Icon::Camera, &format!("Relaunch and capture frame {frame}")).clicked() {
+        let mut profile = profile.clone();
+        profile.capture.frame = Some(frame);
         commands.send(Command::Launch { profile, with_layer: true });
     }
 }
