@@ -14,11 +14,13 @@ use std::thread;
 /// The first asks, the second kills, and this one no longer waits for the other machine.
 const LAST_STOP: usize = 3;
 
+type Progress = dyn FnMut(Option<(&str, f32)>) + Send;
+
 /// Has each capture copied here as soon as it is saved.
 pub struct Copies {
     /// For the first. Later ones go beside it as `NAME-fN.flcap`.
     pub file: PathBuf,
-    pub progress: Box<dyn FnMut(Option<(&str, f32)>) + Send>,
+    pub progress: Box<Progress>,
 }
 
 struct Run {

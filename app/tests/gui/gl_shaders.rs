@@ -9,10 +9,9 @@ fn the_inspector_leads_to_the_source_and_a_breakpoint_hits_with_no_pixel_chosen(
     let program = framelight_tests::gl_program("shading", home.path());
     let mut gui = Gui::start(home.path());
     gui.fill("Environment", &format!("DISPLAY={}", display.name));
-    gui.click(&["Also at frame"]);
-    gui.set_number("Frame to capture", "1");
     gui.launch(program.to_str().unwrap(), "");
     gui.click(&["Relaunch as OpenGL"]);
+    gui.click(&["Relaunch and capture frame 1"]);
     gui.sees(&["Verified: the replay equals"]);
 
     let group = gui.sees(&["Group lit window"]);
