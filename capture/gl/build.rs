@@ -7,7 +7,7 @@ use std::fmt::Write as _;
 use std::path::PathBuf;
 
 /// All that is needed of GLX and EGL: finding functions, following contexts, and the ends of frames.
-const WINDOW_FUNCTIONS: [&str; 15] = [
+const WINDOW_FUNCTIONS: [&str; 17] = [
     "glXGetProcAddress",
     "glXGetProcAddressARB",
     "glXCreateContext",
@@ -20,6 +20,8 @@ const WINDOW_FUNCTIONS: [&str; 15] = [
     "eglGetProcAddress",
     "eglCreateContext",
     "eglDestroyContext",
+    "eglCreatePbufferSurface",
+    "eglDestroySurface",
     "eglMakeCurrent",
     "eglSwapBuffers",
     "eglSwapBuffersWithDamageKHR",

@@ -84,3 +84,13 @@ fn a_program_that_turns_out_to_use_gl_is_told_so_while_it_runs_and_at_its_end() 
     running.signal(Signal::INT);
     running.finish().expect_status(3).expect_message("Launch it as an OpenGL program (--gl)");
 }
+
+#[test]
+fn a_program_may_close_gl_and_open_it_again_and_a_pbuffer_s_swap_ends_a_frame() {
+    let bench = Bench::new();
+    gl_program("opening", &bench.path(""));
+    let run = bench.framelight(&format!("capture --gl --frame 6 -o {FILE} -- ./opening")).expect_status(0);
+    assert!(run.stdout.ends_with("all was as expected\n"), "{}{}", run.stdout, run.stderr);
+    bench.expect_verified();
+    assert_eq!(gl_calls(&bench.ask_list("events --draws")), ["glRecti"]);
+}

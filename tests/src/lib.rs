@@ -37,7 +37,13 @@ pub fn scenes_binary() -> &'static Path {
 pub fn gl_program(name: &str, folder: &Path) -> PathBuf {
     let (source, program) = (Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("gl/{name}.c")), folder.join(name));
     let mut compiler = Command::new("cc");
-    compiler.args(["-g", "-Wall", "-Werror", "-o"]).args([&program, &source]).args(["-lGL", "-lEGL", "-lX11", "-ldl"]);
+    compiler.args(["-g", "-Wall", "-Werror", "-o"]).args([&program, &source]).args([
+        "-Wl,--as-needed",
+        "-lGL",
+        "-lEGL",
+        "-lX11",
+        "-ldl",
+    ]);
     Running::start(&mut compiler).finish().expect_status(0);
     program
 }

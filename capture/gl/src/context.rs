@@ -6,13 +6,14 @@ use crate::tables::Function;
 use framelight_state::gl::{self, Profile};
 use parking_lot::Mutex;
 use std::cell::RefCell;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, OnceLock};
 
 /// A program that never pops its groups must not fill the memory. GL itself stops far sooner.
 const DEEPEST_GROUP: usize = 256;
 
 static CONTEXTS: Mutex<BTreeMap<u64, Arc<Context>>> = Mutex::new(BTreeMap::new());
+static PBUFFERS: Mutex<BTreeSet<u64>> = Mutex::new(BTreeSet::new());
 
 thread_local!(static CURRENT: RefCell<Option<Arc<Context>>> = const { RefCell::new(None) });
 
@@ -67,6 +68,10 @@ impl Progress {
     }
 }
 
+pub fn is_pbuffer(surface: u64) -> bool {
+    PBUFFERS.lock().contains(&surface)
+}
+
 impl Context {
     pub fn current() -> Option<Arc<Self>> {
         CURRENT.try_with(|current| current.borrow().clone()).ok().flatten()
@@ -96,7 +101,11 @@ impl Context {
     pub fn follow(function: &Function, slots: &[u64], result: u64) {
         let handle = function.argument(slots, "ctx").unwrap_or(0);
         let mut contexts = CONTEXTS.lock();
-        if function.name.contains("Create") && result != 0 {
+        if function.name == "eglCreatePbufferSurface" {
+            PBUFFERS.lock().insert(result);
+        } else if function.name == "eglDestroySurface" {
+            PBUFFERS.lock().remove(&function.argument(slots, "surface").unwrap_or(0));
+        } else if function.name.contains("Create") && result != 0 {
             let sharer =
                 ["shareList", "share_list", "share_context"].iter().find_map(|it| function.argument(slots, it));
             let objects = sharer.and_then(|it| contexts.get(&it)).map(|it| it.objects.clone()).unwrap_or_default();

@@ -1,7 +1,7 @@
 //! Where every GL call enters.
 
 use crate::arguments::{Arguments, text_at};
-use crate::context::{Context, Progress};
+use crate::context::{Context, Progress, is_pbuffer};
 use crate::driver::{self, Driver};
 use crate::exports::{self, Shape};
 use crate::os;
@@ -115,6 +115,7 @@ impl Intercepted<'_> {
     fn follow(&mut self, host: Option<&dyn Host>) {
         let (function, slots) = (self.function, self.slots);
         if function.is_of_windows() {
+            self.submit_pbuffer_frame();
             return Context::follow(function, slots, self.result);
         }
         let Some(context) = &self.context else { return };
@@ -138,6 +139,16 @@ impl Intercepted<'_> {
             context.objects.lock().follow(&driver, function, slots, self.result);
         } else if let Some(namer) = function.makes_image.and_then(|is_image| host?.namer(is_image)) {
             context.objects.lock().adopt(&driver, function, slots, namer);
+        }
+    }
+
+    /// EGL does nothing to swap a pbuffer, so the program's frames would all be gathered into one submit.
+    fn submit_pbuffer_frame(&self) {
+        let is_due =
+            self.function.kind == Kind::Swap && self.function.argument(self.slots, "surface").is_some_and(is_pbuffer);
+        if is_due && self.context.as_ref().is_some_and(|context| !context.progress.lock().is_in_primitive) {
+            // SAFETY: a swap leaves the context current.
+            unsafe { Driver::current() }.run("glFlush", &[]);
         }
     }
 

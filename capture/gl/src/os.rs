@@ -40,6 +40,26 @@ pub fn find_function(name: &CStr) -> Option<usize> {
     }
 }
 
+/// Whether an address is in one of the system's GL libraries. That one then outlasts the program's `dlclose`, as its
+/// addresses are remembered.
+fn hold_if_of_gl(address: usize) -> bool {
+    const LIBRARIES: [&str; 7] =
+        ["libGL.so", "libGLX.so", "libOpenGL.so", "libEGL.so", "libGLESv2.so", "libGLESv1_CM.so", "libGLdispatch.so"];
+    // SAFETY: the linker fills the record in, with a C string for the path. Nothing new is loaded.
+    unsafe {
+        let mut place: libc::Dl_info = std::mem::zeroed();
+        if libc::dladdr(address as _, &mut place) == 0 || place.dli_fname.is_null() {
+            return false;
+        }
+        let file = CStr::from_ptr(place.dli_fname).to_bytes().rsplit(|byte| *byte == b'/').next().unwrap_or_default();
+        let is_of_gl = LIBRARIES.iter().any(|name| file.starts_with(name.as_bytes()));
+        if is_of_gl {
+            libc::dlopen(place.dli_fname, libc::RTLD_LAZY | libc::RTLD_NOLOAD);
+        }
+        is_of_gl
+    }
+}
+
 /// What `dlsym` is to do: jump to a function, or if that is 0, return an answer.
 #[repr(C)]
 struct Verdict {
@@ -57,7 +77,12 @@ unsafe extern "C" fn judge(handle: *mut c_void, name: *const c_char) -> Verdict 
         // A search of everything would find this library's own, whether or not the program has GL.
         let mut real = find_in(handle, name);
         if driver::is_own(index, real) {
-            real = find_in(libc::RTLD_NEXT, name);
+            // A plug-in's search includes the GL library that it links. A search that fails must leave its error.
+            let of_plug_in = || (handle == libc::RTLD_DEFAULT).then(|| find_function(name)).flatten();
+            real = of_plug_in().unwrap_or_else(|| find_in(libc::RTLD_NEXT, name));
+        } else if real != 0 && !hold_if_of_gl(real) {
+            // The program's own function of that name, or a translator's, which may well call the driver's.
+            return Verdict { answer: real, function: 0 };
         }
         Verdict { answer: driver::stand_in_for(index, real), function: 0 }
     }

@@ -226,12 +226,13 @@ impl Snapshot<'_> {
             };
         }
         let offset = driver.ask("glGetVertexAttribPointerv", &[index, value_of("GL_VERTEX_ATTRIB_ARRAY_POINTER")])[0];
+        let (offset, stride) = self.place_in_buffer(index).unwrap_or_else(|| (offset, ask("STRIDE")));
         let parameters = [
             ("size", Value::Uint(ask("SIZE").into())),
             ("type", enumerant(ask("TYPE"))),
             ("normalized", Value::Bool(ask("NORMALIZED") != 0)),
             ("integer", Value::Bool(ask("INTEGER") != 0)),
-            ("stride", Value::Uint(ask("STRIDE").into())),
+            ("stride", Value::Uint(stride.into())),
             ("offset", Value::Uint(offset)),
             ("divisor", Value::Uint(if self.version.has(33, 30) { ask("DIVISOR").into() } else { 0 })),
         ];
@@ -242,6 +243,18 @@ impl Snapshot<'_> {
             buffer,
             parameters: parameters.map(|(name, value)| (name.into(), value)).into(),
         }
+    }
+
+    /// An attribute's offset and stride. The older questions know nothing of what `glBindVertexBuffer` has set.
+    fn place_in_buffer(&self, index: u64) -> Option<(u64, u32)> {
+        let ask = |name| self.driver.property("glGetVertexAttribiv", &[index], name);
+        if !self.version.has(43, 31) || ask("GL_VERTEX_ATTRIB_ARRAY_BUFFER_BINDING") == 0 {
+            return None;
+        }
+        let binding = ask("GL_VERTEX_ATTRIB_BINDING").into();
+        let of_binding = |name| self.driver.ask::<u64>("glGetInteger64i_v", &[value_of(name), binding])[0];
+        let offset = of_binding("GL_VERTEX_BINDING_OFFSET") + u64::from(ask("GL_VERTEX_ATTRIB_RELATIVE_OFFSET"));
+        Some((offset, of_binding("GL_VERTEX_BINDING_STRIDE") as u32))
     }
 
     fn add_fixed_function(&self, state: &mut DrawState) {
