@@ -118,3 +118,18 @@ fn the_other_stages_are_stepped_and_hand_on_their_outputs() {
     expect_near(&debug(&bench, patch, "--stage tessellation_control --vertex 0")["outputs"]["reach"], &[0.25]);
     expect_near(&debug(&bench, patch, "--pixel 26,29")["outputs"]["colour"], &[2.5 / 16.0, 10.5 / 16.0, 0.0, 1.0]);
 }
+
+#[test]
+fn a_fragment_of_a_call_s_second_draw_has_its_own_corners() {
+    let bench = Bench::new();
+    bench.open_display();
+    framelight_tests::gl_program("multi", &bench.path(""));
+    bench.framelight(&format!("capture --gl --frame 1 -o {FILE} -- ./multi")).expect_status(0);
+    let event = bench.ask_list("events --draws").last().unwrap()["event"].as_u64().unwrap();
+    for (x, y) in [(8, 50), (50, 8)] {
+        let run = debug(&bench, event, &format!("--pixel {x},{y}"));
+        expect_near(&run["outputs"]["colour"], &[(f64::from(x) + 0.5) / 64.0, (63.5 - f64::from(y)) / 64.0, 0.0, 1.0]);
+    }
+    let state = &bench.ask(&format!("inspect --event {event}"))["gl"]["state"];
+    assert_eq!(state["vertex_arrays"]["corner"]["stride"], 8);
+}

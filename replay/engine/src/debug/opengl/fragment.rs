@@ -44,7 +44,17 @@ pub fn give_inputs(session: &mut Session, linked: &Linked, invocation: &mut Invo
         viewport: [f::x, f::y, f::width, f::height].map(|it| viewport.get(it).f32().into()),
     };
     let instance = Instance::find(session, fragment.draw, Some(fragment.instance), None)?;
-    let shapes = vertices::rasterised(session, &instance, fragment.primitive, |corners| place.misfit(corners))?;
+    // lavapipe counts primitives on through the draws of one call, so the place decides between the two readings.
+    let counted_on = match instance.draw.number {
+        0 => None,
+        _ => fragment.primitive.checked_sub(vertices::primitives_before(session, &instance)?),
+    };
+    let mut shapes_of = |primitive| vertices::rasterised(session, &instance, primitive, |it| place.misfit(it));
+    let shapes = match (shapes_of(fragment.primitive), counted_on.map(shapes_of)) {
+        (Ok(own), Some(Ok(other))) => [other, own].concat(),
+        (Err(_), Some(Ok(other))) => other,
+        (own, _) => own?,
+    };
     let rated = shapes.iter().map(|corners| (place.misfit(&zinks(corners)), corners));
     let (misfit, corners) =
         rated.min_by(|a, b| a.0.total_cmp(&b.0)).ok_or_else(|| unreadable("its primitive is not known"))?;

@@ -7,7 +7,8 @@ use crate::debug::session::{Invocation, Session};
 use crate::debug::vertex::{self, Instance};
 use crate::debug::{geometry, tessellation};
 use crate::error::{Error, Result};
-use framelight_model::mesh::{attributes, input_primitives};
+use crate::mesh::buffers_of;
+use framelight_model::mesh::{Indices, attributes, input_primitives};
 use framelight_protocol::Start;
 use framelight_schema::f;
 use framelight_shader::Stage;
@@ -108,6 +109,14 @@ pub fn give_primitive(session: &mut Session, invocation: &mut Invocation) -> Res
         invocation.given.set_vertex(corner, values(&run_authors(session, before)?.outputs));
     }
     Ok(())
+}
+
+/// How many primitives an instance of each of the call's earlier draws has.
+pub fn primitives_before(session: &mut Session, instance: &Instance) -> Result<u32> {
+    let mut earlier = Instance::draws(session)?.draws;
+    earlier.retain(|draw| draw.number < instance.draw.number);
+    let indices = Indices::read(session.cursor, &earlier, &mut buffers_of(session.replay))?;
+    Ok(earlier.iter().map(|draw| input_primitives(session.cursor, &indices.vertices(draw)).len() as u32).sum())
 }
 
 fn rows_of(session: &mut Session, instance: &Instance, primitive: u32) -> Result<Vec<u32>> {
