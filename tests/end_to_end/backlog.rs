@@ -114,6 +114,8 @@ fn a_late_request_still_has_the_past() {
     let mut running =
         bench.start(&format!("./framelight capture --keep-last 600 --stop -o {FILE} -- ./scenes stack --endless"));
     running.wait_for("to capture");
+    // That is said at the end of frame 0, which has no past yet.
+    std::thread::sleep(std::time::Duration::from_secs(1));
     running.signal(Signal::USR1);
     running.finish().expect_status(0);
     let info = bench.ask("info");
