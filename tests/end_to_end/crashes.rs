@@ -140,7 +140,7 @@ fn a_program_that_is_idle_and_then_stopped_leaves_no_dump() {
     let bench = Bench::new();
     let mut running = bench.start(&dump_line("--hang-after 3", "./scenes stack --stall-at 2"));
     running.wait_for("No frame for 5 s");
-    running.signal(Signal::INT);
+    running.signal(Signal::TERM);
     assert_ne!(running.finish().status, Some(CRASH_DUMPED));
     assert!(!bench.path(FILE).exists());
 }

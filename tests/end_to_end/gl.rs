@@ -81,7 +81,7 @@ fn a_program_that_turns_out_to_use_gl_is_told_so_while_it_runs_and_at_its_end() 
     let bench = bench();
     let mut running = bench.start(&format!("./framelight capture --frame 3 -o {FILE} -- ./scene core 100000"));
     running.wait_for("the program uses OpenGL; to capture it, run this again with --gl");
-    running.signal(Signal::INT);
+    running.signal(Signal::TERM);
     running.finish().expect_status(3).expect_message("Launch it as an OpenGL program (--gl)");
 }
 
