@@ -13,7 +13,7 @@ app_packages=(build-essential libvulkan1 mesa-vulkan-drivers
 # shellcheck disable=SC2034 # The scripts that source this use it.
 test_packages=(vulkan-tools vulkan-validationlayers glslang-tools spirv-tools xvfb xauth xdotool weston
     libgl-dev libegl-dev libx11-dev libgl1-mesa-dri libglx-mesa0 libegl-mesa0 libgles2
-    openssh-client openssh-server)
+    libvulkan-dev openssh-client openssh-server)
 
 say() { echo "${0##*/}: $*" >&2; }
 die() { say "$@"; exit 1; }
