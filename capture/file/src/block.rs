@@ -1,6 +1,6 @@
 //! The parts of a file that the reader and the writer share.
 
-use crate::Problem;
+use crate::{MAX_BLOB_SIZE, Problem};
 use serde::{Deserialize, Serialize};
 use std::borrow::Cow;
 
@@ -17,6 +17,9 @@ pub const INDEX: u8 = 3;
 
 const STORED: u8 = 0;
 const LZ4: u8 = 1;
+/// Only for blobs, whose size has a limit: this codec expands almost without one.
+const ZSTD: u8 = 2;
+const ZSTD_LEVEL: i32 = 1;
 /// No LZ4 block expands by more, so a forged size cannot make the reader allocate much beyond the file's own.
 const LZ4_MAX_RATIO: u64 = 255;
 
@@ -79,9 +82,12 @@ pub fn array_at<const N: usize>(bytes: &[u8], offset: usize) -> [u8; N] {
 /// Returns the header and the bytes to store.
 pub fn pack<'a>(kind: u8, name: &str, contents: &'a [u8]) -> Result<(Header, Cow<'a, [u8]>), Problem> {
     let name_size = u16::try_from(name.len()).map_err(|_| Problem::TooLarge("so long a section name".into()))?;
-    let compressed = lz4_flex::block::compress(contents);
+    let (codec, compressed) = match kind {
+        BLOB => (ZSTD, zstd::bulk::compress(contents, ZSTD_LEVEL).map_err(Problem::Write)?),
+        _ => (LZ4, lz4_flex::block::compress(contents)),
+    };
     let (codec, stored) =
-        if compressed.len() < contents.len() { (LZ4, Cow::Owned(compressed)) } else { (STORED, contents.into()) };
+        if compressed.len() < contents.len() { (codec, Cow::Owned(compressed)) } else { (STORED, contents.into()) };
     let (stored_size, size) = (stored.len() as u64, contents.len() as u64);
     let mut header = Header { kind, codec, name_size, stored_size, size, checksum: [0; 12] };
     header.checksum = header.checksum_with(name.as_bytes(), &stored);
@@ -101,7 +107,11 @@ pub fn unpack(header: Header, name: &[u8], stored: Vec<u8>) -> Result<Vec<u8>, S
                 _ => Err("does not decompress".into()),
             }
         }
-        STORED | LZ4 => Err("has an impossible size".into()),
+        ZSTD if header.size <= MAX_BLOB_SIZE as u64 => zstd::bulk::decompress(&stored, header.size as usize)
+            .ok()
+            .filter(|contents| contents.len() as u64 == header.size)
+            .ok_or_else(|| "does not decompress".into()),
+        STORED | LZ4 | ZSTD => Err("has an impossible size".into()),
         codec => Err(format!("uses the unknown codec {codec}")),
     }
 }
@@ -112,9 +122,11 @@ mod tests {
 
     #[test]
     fn a_forged_size_with_a_good_checksum_is_refused_before_allocating() {
-        let (mut header, stored) = pack(BLOB, "", &[7; 1000]).unwrap();
-        header.size = 1 << 60;
-        header.checksum = header.checksum_with(b"", &stored);
-        assert_eq!(unpack(header, b"", stored.into_owned()).unwrap_err(), "has an impossible size");
+        for kind in [BLOB, SECTION] {
+            let (mut header, stored) = pack(kind, "", &[7; 1000]).unwrap();
+            header.size = 1 << 60;
+            header.checksum = header.checksum_with(b"", &stored);
+            assert_eq!(unpack(header, b"", stored.into_owned()).unwrap_err(), "has an impossible size");
+        }
     }
 }

@@ -113,12 +113,8 @@ impl Elf {
     }
 }
 
-/// Linkers that compress on several threads write several frames.
-fn unpack_zstandard(mut packed: &[u8], size: usize) -> Option<Vec<u8>> {
+fn unpack_zstandard(packed: &[u8], size: usize) -> Option<Vec<u8>> {
     let mut unpacked = Vec::new();
-    while unpacked.len() < size {
-        let frame = ruzstd::decoding::StreamingDecoder::new(&mut packed).ok()?;
-        frame.take((size - unpacked.len()) as u64).read_to_end(&mut unpacked).ok()?;
-    }
-    Some(unpacked)
+    zstd::Decoder::with_buffer(packed).ok()?.take(size as u64).read_to_end(&mut unpacked).ok()?;
+    (unpacked.len() == size).then_some(unpacked)
 }
