@@ -94,26 +94,29 @@ pub fn pack<'a>(kind: u8, name: &str, contents: &'a [u8]) -> Result<(Header, Cow
     Ok((header, stored))
 }
 
-pub fn unpack(header: Header, name: &[u8], stored: Vec<u8>) -> Result<Vec<u8>, String> {
-    if header.checksum != header.checksum_with(name, &stored) {
+/// `contents` is replaced, and its memory reused.
+pub fn unpack(header: Header, name: &[u8], stored: &[u8], contents: &mut Vec<u8>) -> Result<(), String> {
+    if header.checksum != header.checksum_with(name, stored) {
         return Err("fails its checksum".into());
     }
-    match header.codec {
-        STORED if header.size == header.stored_size => Ok(stored),
-        LZ4 if header.size <= header.stored_size.saturating_mul(LZ4_MAX_RATIO) => {
-            let mut contents = vec![0; usize::try_from(header.size).map_err(|_| "is too large")?];
-            match lz4_flex::block::decompress_into(&stored, &mut contents) {
-                Ok(size) if size == contents.len() => Ok(contents),
-                _ => Err("does not decompress".into()),
-            }
+    contents.clear();
+    let size = match header.codec {
+        STORED if header.size == header.stored_size => {
+            contents.extend_from_slice(stored);
+            Some(stored.len())
         }
-        ZSTD if header.size <= MAX_BLOB_SIZE as u64 => zstd::bulk::decompress(&stored, header.size as usize)
-            .ok()
-            .filter(|contents| contents.len() as u64 == header.size)
-            .ok_or_else(|| "does not decompress".into()),
-        STORED | LZ4 | ZSTD => Err("has an impossible size".into()),
-        codec => Err(format!("uses the unknown codec {codec}")),
-    }
+        LZ4 if header.size <= header.stored_size.saturating_mul(LZ4_MAX_RATIO) => {
+            *contents = vec![0; usize::try_from(header.size).map_err(|_| "is too large")?];
+            lz4_flex::block::decompress_into(stored, contents).ok()
+        }
+        ZSTD if header.size <= MAX_BLOB_SIZE as u64 => {
+            contents.reserve_exact(header.size as usize);
+            zstd::bulk::Decompressor::new().and_then(|mut codec| codec.decompress_to_buffer(stored, contents)).ok()
+        }
+        STORED | LZ4 | ZSTD => return Err("has an impossible size".into()),
+        codec => return Err(format!("uses the unknown codec {codec}")),
+    };
+    size.filter(|size| *size as u64 == header.size).map(drop).ok_or_else(|| "does not decompress".into())
 }
 
 #[cfg(test)]
@@ -126,7 +129,7 @@ mod tests {
             let (mut header, stored) = pack(kind, "", &[7; 1000]).unwrap();
             header.size = 1 << 60;
             header.checksum = header.checksum_with(b"", &stored);
-            assert_eq!(unpack(header, b"", stored.into_owned()).unwrap_err(), "has an impossible size");
+            assert_eq!(unpack(header, b"", &stored, &mut Vec::new()).unwrap_err(), "has an impossible size");
         }
     }
 }

@@ -5,11 +5,14 @@
 mod amend;
 mod block;
 mod error;
+mod os;
 mod reader;
+mod stream;
 mod writer;
 
 pub use error::{Error, Problem};
 pub use reader::Reader;
+pub use stream::BlobStream;
 pub use writer::Writer;
 
 /// The version that this build writes, and the newest that it reads.

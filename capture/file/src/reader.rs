@@ -1,9 +1,8 @@
 use crate::block::{self, HEADER_SIZE, Header, Index, PREAMBLE_SIZE, TRAILER_SIZE, array_at};
 use crate::{Error, FORMAT_VERSION, Problem};
 use std::fs::File;
-use std::io::{self, Read, Seek, SeekFrom};
+use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
 
 /// An open capture. Opening reads only the index; each block is read and checked when it is asked for.
 ///
@@ -11,7 +10,7 @@ use std::sync::{Mutex, PoisonError};
 #[derive(Debug)]
 pub struct Reader {
     path: PathBuf,
-    file: Mutex<File>,
+    file: File,
     size: u64,
     version: u32,
     index: Index,
@@ -33,7 +32,7 @@ impl Reader {
         if !metadata.is_file() || metadata.len() < block::MAGIC.len() as u64 {
             return Err(Problem::NotACapture);
         }
-        let file = Mutex::new(File::open(path).map_err(Problem::Read)?);
+        let file = File::open(path).map_err(Problem::Read)?;
         let (path, size) = (path.to_owned(), metadata.len());
         let mut reader = Self { path, file, size, version: 0, index: Index::default(), cut: false };
         if reader.read_at(0, block::MAGIC.len() as u64)? != block::MAGIC {
@@ -48,7 +47,8 @@ impl Reader {
         }
         match reader.index_offset()? {
             Some(offset) => {
-                let index = reader.block(offset, block::INDEX, "its index")?;
+                let mut index = Vec::new();
+                reader.block(offset, block::INDEX, "its index", &mut Vec::new(), &mut index)?;
                 reader.index =
                     postcard::from_bytes(&index).map_err(|_| Problem::Damaged("its index is malformed".into()))?;
             }
@@ -81,18 +81,32 @@ impl Reader {
 
     pub fn section(&self, name: &str) -> Result<Vec<u8>, Error> {
         let offset = self.index.sections.iter().find(|(section, _)| section == name).map(|&(_, offset)| offset);
-        self.indexed(offset, block::SECTION, format!("its section \"{name}\""))
+        let mut contents = Vec::new();
+        self.indexed(offset, block::SECTION, format!("its section \"{name}\""), &mut Vec::new(), &mut contents)?;
+        Ok(contents)
     }
 
     pub fn blob(&self, number: u32) -> Result<Vec<u8>, Error> {
-        self.indexed(self.index.blobs.get(number as usize).copied(), block::BLOB, format!("its blob {number}"))
+        let mut contents = Vec::new();
+        self.blob_into(number, &mut Vec::new(), &mut contents)?;
+        Ok(contents)
+    }
+
+    /// As [`Self::blob`], in memory that the caller reuses.
+    pub(crate) fn blob_into(&self, number: u32, scratch: &mut Vec<u8>, contents: &mut Vec<u8>) -> Result<(), Error> {
+        let offset = self.index.blobs.get(number as usize).copied();
+        self.indexed(offset, block::BLOB, format!("its blob {number}"), scratch, contents)
     }
 
     /// The concatenation of these blobs.
     pub fn blobs(&self, numbers: &[u32]) -> Result<Vec<u8>, Error> {
-        let mut contents = Vec::new();
+        let [mut contents, mut scratch, mut blob] = [const { Vec::new() }; 3];
         for &number in numbers {
-            let blob = self.blob(number)?;
+            if contents.is_empty() {
+                self.blob_into(number, &mut scratch, &mut contents)?;
+                continue;
+            }
+            self.blob_into(number, &mut scratch, &mut blob)?;
             if contents.try_reserve(blob.len()).is_err() {
                 return Err(Problem::Read(io::ErrorKind::OutOfMemory.into()).at(&self.path));
             }
@@ -112,9 +126,16 @@ impl Reader {
         self.read_at(offset, end - offset)
     }
 
-    fn indexed(&self, offset: Option<u64>, kind: u8, what: String) -> Result<Vec<u8>, Error> {
+    fn indexed(
+        &self,
+        offset: Option<u64>,
+        kind: u8,
+        what: String,
+        scratch: &mut Vec<u8>,
+        contents: &mut Vec<u8>,
+    ) -> Result<(), Error> {
         match offset {
-            Some(offset) => self.block(offset, kind, &what),
+            Some(offset) => self.block(offset, kind, &what, scratch, contents),
             None if self.cut => Err(Problem::Cut(what)),
             None => Err(Problem::Damaged(format!("{what} is missing"))),
         }
@@ -156,21 +177,28 @@ impl Reader {
         Ok(header.end(offset).filter(|&end| end <= self.size).map(|end| (header, end)))
     }
 
-    fn block(&self, offset: u64, kind: u8, what: &str) -> Result<Vec<u8>, Problem> {
+    fn block(
+        &self,
+        offset: u64,
+        kind: u8,
+        what: &str,
+        scratch: &mut Vec<u8>,
+        contents: &mut Vec<u8>,
+    ) -> Result<(), Problem> {
         let (header, end) = self
             .whole_block_at(offset)?
             .filter(|(header, _)| header.kind == kind)
             .ok_or_else(|| Problem::Damaged(format!("{what} is not where it should be")))?;
         let name = self.read_at(offset + HEADER_SIZE as u64, header.name_size.into())?;
-        let stored = self.read_at(end - header.stored_size, header.stored_size)?;
-        block::unpack(header, &name, stored).map_err(|fault| Problem::Damaged(format!("{what} {fault}")))
+        scratch.resize(header.stored_size as usize, 0);
+        crate::os::read_exact_at(&self.file, scratch, end - header.stored_size).map_err(Problem::Read)?;
+        block::unpack(header, &name, scratch, contents).map_err(|fault| Problem::Damaged(format!("{what} {fault}")))
     }
 
     /// Callers have checked that the range lies within the file.
     fn read_at(&self, offset: u64, size: u64) -> Result<Vec<u8>, Problem> {
         let mut bytes = vec![0; size as usize];
-        let mut file = self.file.lock().unwrap_or_else(PoisonError::into_inner);
-        file.seek(SeekFrom::Start(offset)).and_then(|_| file.read_exact(&mut bytes)).map_err(Problem::Read)?;
+        crate::os::read_exact_at(&self.file, &mut bytes, offset).map_err(Problem::Read)?;
         Ok(bytes)
     }
 }

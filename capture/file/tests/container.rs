@@ -1,6 +1,7 @@
-use framelight_file::{FORMAT_VERSION, MAX_BLOB_SIZE, Problem, Reader, Writer};
+use framelight_file::{BlobStream, FORMAT_VERSION, MAX_BLOB_SIZE, Problem, Reader, Writer};
 use std::fs;
 use std::path::PathBuf;
+use std::sync::Arc;
 use tempfile::TempDir;
 
 const TEXT: &[u8] = b"too short to compress";
@@ -100,4 +101,21 @@ fn other_files_are_named_for_what_they_are() {
     }
     assert!(matches!(Reader::open(folder.path()).unwrap_err().problem, Problem::NotACapture));
     assert!(matches!(Reader::open(folder.path().join("absent")).unwrap_err().problem, Problem::NotFound));
+}
+
+#[test]
+fn a_stream_gives_each_blob_whether_or_not_it_was_announced() {
+    let (_folder, path) = sample();
+    let contents = |number: u32| vec![number as u8; 100 + number as usize * 37 % 500];
+    let mut writer = Writer::create(&path).unwrap();
+    (0..40).for_each(|number| assert_eq!(writer.blob(&contents(number)).unwrap(), number));
+    writer.finish().unwrap();
+    let announced: Vec<u32> = (0..30).rev().chain([4, 4, 4, 99, 7]).collect();
+    let mut stream = BlobStream::new(Arc::new(Reader::open(&path).unwrap()), announced.clone());
+    for number in [35].into_iter().chain(announced).chain([7, 2]) {
+        match stream.blob(number) {
+            Ok(bytes) => assert_eq!(bytes, contents(number)),
+            Err(error) => assert!(number == 99 && matches!(error.problem, Problem::Damaged(_)), "{error}"),
+        }
+    }
 }
