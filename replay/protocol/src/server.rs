@@ -1,6 +1,6 @@
 //! The worker's end of the pipe.
 
-use crate::wire::{self, FromWorker, ToWorker};
+use crate::wire::{FromWorker, ToWorker};
 use crate::{Error, Request, Response};
 use serde::{Deserialize, Serialize};
 use std::cell::{Cell, RefCell};
@@ -58,19 +58,19 @@ pub fn serve_on(
 ) -> io::Result<()> {
     let (sender, incoming) = mpsc::channel();
     std::thread::Builder::new().name("requests".into()).spawn(move || {
-        while let Ok(message) = wire::receive(&mut input)
+        while let Ok(message) = ToWorker::receive(&mut input)
             && sender.send(message).is_ok()
         {}
     })?;
     let server = Server { incoming, queue: RefCell::default(), output: RefCell::new(output), closed: Cell::new(false) };
     while let Some((ticket, request)) = server.next() {
-        server.send(&FromWorker::Started(ticket));
+        server.send(FromWorker::Started(ticket));
         let job = Running { server: &server, ticket, background: request.is_background(), reported: Cell::new(None) };
         let result = answer(&request, &job);
         // A background request that gave way stays in the queue.
         if !(job.background && matches!(result, Err(Error::Cancelled)) && job.is_cancelled()) {
             server.remove(ticket);
-            server.send(&FromWorker::Done(ticket, result));
+            server.send(FromWorker::Done(ticket, result));
         }
     }
     Ok(())
@@ -85,8 +85,8 @@ struct Server<W> {
 }
 
 impl<W: Write> Server<W> {
-    fn send(&self, message: &FromWorker) {
-        if wire::send(&mut *self.output.borrow_mut(), message).is_err() {
+    fn send(&self, message: FromWorker) {
+        if message.send(&mut *self.output.borrow_mut()).is_err() {
             self.closed.set(true);
         }
     }
@@ -152,11 +152,11 @@ impl<W: Write> Job for Running<'_, W> {
     fn progress(&self, text: &str, fraction: f32) {
         if self.reported.get().is_none_or(|last| last.elapsed() >= PROGRESS_INTERVAL) {
             self.reported.set(Some(Instant::now()));
-            self.server.send(&FromWorker::Progress(self.ticket, Progress { text: text.into(), fraction }));
+            self.server.send(FromWorker::Progress(self.ticket, Progress { text: text.into(), fraction }));
         }
     }
 
     fn notice(&self, text: &str) {
-        self.server.send(&FromWorker::Notice(text.into()));
+        self.server.send(FromWorker::Notice(text.into()));
     }
 }

@@ -1,6 +1,7 @@
-//! What crosses the pipe: a length, then a message in postcard.
+//! What crosses the pipe: a length, then a message in postcard. After one from the worker comes its bulk, such as an
+//! image's texels, as a length and bytes, which are thus never copied into a message or out of one.
 
-use crate::{Error, Progress, Request, Response};
+use crate::{Bytes, Error, Progress, Request, Response};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use std::io::{self, Read, Write};
@@ -20,14 +21,57 @@ pub(crate) enum FromWorker {
     Done(u64, Result<Response, Error>),
 }
 
-pub(crate) fn send(pipe: &mut impl Write, message: &impl Serialize) -> io::Result<()> {
-    let bytes = postcard::to_stdvec(message).map_err(io::Error::other)?;
-    pipe.write_all(&(bytes.len() as u64).to_le_bytes())?;
-    pipe.write_all(&bytes)?;
-    pipe.flush()
+impl FromWorker {
+    pub fn send(mut self, pipe: &mut impl Write) -> io::Result<()> {
+        let bulk = self.bulk().map(std::mem::take).unwrap_or_default();
+        let mut head = framed(&self)?;
+        head.extend_from_slice(&(bulk.len() as u64).to_le_bytes());
+        pipe.write_all(&head)?;
+        pipe.write_all(&bulk)?;
+        pipe.flush()
+    }
+
+    pub fn receive(pipe: &mut impl Read) -> io::Result<Self> {
+        let (mut message, bytes) = (receive::<Self>(pipe)?, read_frame(pipe)?);
+        if let Some(bulk) = message.bulk() {
+            bulk.0 = bytes;
+        }
+        Ok(message)
+    }
+
+    fn bulk(&mut self) -> Option<&mut Bytes> {
+        match self {
+            Self::Done(_, Ok(Response::Image(image))) => Some(&mut image.texels.bytes),
+            Self::Done(_, Ok(Response::Overlay(overlay))) => Some(&mut overlay.words),
+            Self::Done(_, Ok(Response::Buffer(buffer))) => Some(&mut buffer.bytes),
+            _ => None,
+        }
+    }
 }
 
-pub(crate) fn receive<T: DeserializeOwned>(pipe: &mut impl Read) -> io::Result<T> {
+impl ToWorker {
+    pub fn send(&self, pipe: &mut impl Write) -> io::Result<()> {
+        pipe.write_all(&framed(self)?)?;
+        pipe.flush()
+    }
+
+    pub fn receive(pipe: &mut impl Read) -> io::Result<Self> {
+        receive(pipe)
+    }
+}
+
+fn framed(message: &impl Serialize) -> io::Result<Vec<u8>> {
+    let mut bytes = postcard::to_extend(message, vec![0; 8]).map_err(io::Error::other)?;
+    let length = bytes.len() as u64 - 8;
+    bytes[..8].copy_from_slice(&length.to_le_bytes());
+    Ok(bytes)
+}
+
+fn receive<T: DeserializeOwned>(pipe: &mut impl Read) -> io::Result<T> {
+    postcard::from_bytes(&read_frame(pipe)?).map_err(io::Error::other)
+}
+
+fn read_frame(pipe: &mut impl Read) -> io::Result<Vec<u8>> {
     let mut length = [0; 8];
     pipe.read_exact(&mut length)?;
     let length = u64::from_le_bytes(length);
@@ -36,5 +80,5 @@ pub(crate) fn receive<T: DeserializeOwned>(pipe: &mut impl Read) -> io::Result<T
     if pipe.take(length).read_to_end(&mut bytes)? as u64 != length {
         return Err(io::ErrorKind::UnexpectedEof.into());
     }
-    postcard::from_bytes(&bytes).map_err(io::Error::other)
+    Ok(bytes)
 }

@@ -1,7 +1,7 @@
 //! One run of the worker.
 
 use crate::Error;
-use crate::wire::{self, FromWorker, ToWorker};
+use crate::wire::{FromWorker, ToWorker};
 use std::collections::VecDeque;
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::process::{Child, Command, Stdio};
@@ -35,10 +35,10 @@ impl Process {
             return Err(io::Error::other("it has no pipes"));
         };
         let (outgoing, to_write) = mpsc::channel::<ToWorker>();
-        thread::spawn(move || to_write.iter().try_for_each(|message| wire::send(&mut stdin, &message)));
+        thread::spawn(move || to_write.iter().try_for_each(|message| message.send(&mut stdin)));
         let (read, incoming) = mpsc::channel();
         thread::spawn(move || {
-            while let Ok(message) = wire::receive(&mut stdout)
+            while let Ok(message) = FromWorker::receive(&mut stdout)
                 && read.send(message).is_ok()
             {
                 wake();
