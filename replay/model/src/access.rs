@@ -10,7 +10,7 @@ use framelight_state::generated::{argument_addresses, is_generated};
 use framelight_state::image::Subresources;
 use framelight_state::pass::{LOAD_OP_CLEAR, LOAD_OP_DONT_CARE, Pass, Reference};
 use framelight_state::rays::{Change, binding_tables, changes, changes_structures};
-use framelight_state::saved::{Action, Id};
+use framelight_state::saved::{Action, Id, Object};
 
 #[derive(Clone, Debug)]
 pub struct Access {
@@ -162,13 +162,13 @@ impl Capture {
         else {
             return Vec::new();
         };
-        let is_hit = |id: &Id| {
-            self.binding(*id).filter(|binding| binding.memory == *memory).is_some_and(|binding| {
+        let is_hit = |object: &&Object| {
+            crate::objects::binding_of(object).filter(|binding| binding.memory == *memory).is_some_and(|binding| {
                 let first = runs.partition_point(|(offset, length)| offset + length <= binding.offset);
                 runs.get(first).is_some_and(|(offset, _)| *offset < binding.offset.saturating_add(binding.size))
             })
         };
-        self.manifest.objects.iter().map(|object| object.id).filter(is_hit).collect()
+        self.manifest.objects.iter().filter(is_hit).map(|object| object.id).collect()
     }
 
     pub(crate) fn through(&self, descriptor: &Descriptor, is_written: bool) -> Option<Access> {

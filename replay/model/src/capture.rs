@@ -1,13 +1,13 @@
 //! Opening a file.
 
-use crate::contents::GpuWrite;
+use crate::contents::{GpuWrite, RecentBlobs};
 use crate::crash::Dump;
 use crate::edit::Added;
 use crate::events::{self, Event, FrameEvents, PassEvents, Run};
 use crate::gl::GlLog;
 use crate::objects::Images;
 use crate::shaders::Shaders;
-use framelight_file::Reader;
+use framelight_file::{BlobStream, Reader};
 use framelight_protocol::Error;
 use framelight_schema::{Call, Calls};
 use framelight_state::saved::{self, CallIndex, Manifest, Summary};
@@ -40,6 +40,8 @@ pub struct Capture {
     pub(crate) heap_index: OnceLock<crate::heaps::Index>,
     pub(crate) images: OnceLock<Images>,
     pub(crate) gpu_writes: OnceLock<Vec<GpuWrite>>,
+    pub(crate) overrides: OnceLock<Vec<u32>>,
+    pub(crate) recent_blobs: RecentBlobs,
 }
 
 impl Capture {
@@ -96,6 +98,8 @@ impl Capture {
             heap_index: OnceLock::new(),
             images: OnceLock::new(),
             gpu_writes: OnceLock::new(),
+            overrides: OnceLock::new(),
+            recent_blobs: RecentBlobs::default(),
         }
     }
 
@@ -116,6 +120,20 @@ impl Capture {
             Some(bytes) => Ok(bytes.to_vec()),
             None => self.file.blobs(blob).map_err(file_error),
         }
+    }
+}
+
+/// Chunks of the file's contents, which other threads decode ahead of their use.
+pub struct Chunks(BlobStream);
+
+impl Chunks {
+    pub fn in_order(capture: &Capture, mut order: Vec<u32>) -> Self {
+        order.retain(|number| capture.added.blob(*number).is_none());
+        Self(BlobStream::new(capture.file.clone(), order))
+    }
+
+    pub fn get<'a>(&'a mut self, capture: &'a Capture, number: u32) -> Result<&'a [u8], Error> {
+        capture.added.blob(number).map_or_else(|| self.0.blob(number).map_err(file_error), Ok)
     }
 }
 

@@ -12,6 +12,14 @@ use framelight_state::effects::{Effect, effects};
 use framelight_state::generated::writes_by_address;
 use framelight_state::saved::{Action, Id};
 use std::ops::Range;
+use std::sync::{Arc, Mutex, PoisonError};
+
+const RECENT_BYTES: usize = 4 * MAX_BLOB_SIZE;
+const RECENT_COUNT: usize = 256;
+
+/// The chunks that were last read, oldest first. An inspection takes many small parts of the same few.
+#[derive(Default)]
+pub(crate) struct RecentBlobs(Mutex<Vec<(u32, Arc<Vec<u8>>)>>);
 
 /// From this event on, the GPU may have written these bytes of memory.
 pub(crate) struct GpuWrite {
@@ -75,9 +83,25 @@ impl Capture {
             false => 0..blob.len() as u64,
         };
         let base = chunks.start * chunk;
-        let bytes = self.bytes(&blob[chunks.start as usize..chunks.end as usize])?;
+        let bytes = match &blob[chunks.start as usize..chunks.end as usize] {
+            &[one] => self.recent_blob(one)?,
+            several => Arc::new(self.bytes(several)?),
+        };
         let part = bytes.get((range.start - base) as usize..(range.end - base) as usize);
         part.map(<[u8]>::to_vec).ok_or_else(|| Error::Damaged("the contents of a buffer are too short".into()))
+    }
+
+    fn recent_blob(&self, number: u32) -> Result<Arc<Vec<u8>>, Error> {
+        let mut recent = self.recent_blobs.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let bytes = match recent.iter().position(|(known, _)| *known == number) {
+            Some(position) => recent.remove(position).1,
+            None => Arc::new(self.bytes(&[number])?),
+        };
+        recent.push((number, bytes.clone()));
+        while recent.len() > RECENT_COUNT || recent.iter().map(|(_, it)| it.len()).sum::<usize>() > RECENT_BYTES {
+            recent.remove(0);
+        }
+        Ok(bytes)
     }
 
     /// The part of a resource's memory that a range of it covers, cut at its end.

@@ -108,6 +108,7 @@ impl<'a> Cursor<'a> {
         if stretch.is_some() {
             self.bound = BoundState::default();
         }
+        let overrides = capture.overrides();
         for (index, passed) in events.iter().enumerate().take(event + 1).skip(self.position) {
             let is_in_stretch = stretch.is_none_or(|before| index > before);
             if passed.run.is_none() {
@@ -119,7 +120,9 @@ impl<'a> Cursor<'a> {
             }
             match (passed.kind, passed.call) {
                 (EventKind::Host, Some(call)) => self.update_sets(capture.call(call)),
-                (EventKind::State | EventKind::Command, Some(call)) if is_in_stretch => {
+                (EventKind::State | EventKind::Command, Some(call))
+                    if is_in_stretch && overrides[index] as usize > event =>
+                {
                     self.bound.apply(capture, capture.call(call));
                 }
                 _ => {}

@@ -34,7 +34,7 @@ mod validate;
 
 pub use access::{Access, Role};
 pub use answer::{BufferSource, summary};
-pub use capture::Capture;
+pub use capture::{Capture, Chunks};
 pub use cursor::{BoundBinding, Cursor};
 pub use edit::Compiler;
 pub use events::{Event, FrameEvents, PassEvents, Present, Run, kind_of};

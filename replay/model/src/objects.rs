@@ -87,10 +87,7 @@ impl Capture {
 
     /// The memory of a buffer or an image.
     pub fn binding(&self, id: Id) -> Option<Binding> {
-        match self.object(id)?.detail {
-            Detail::Buffer { binding, .. } | Detail::Image { binding, .. } => binding,
-            _ => None,
-        }
+        binding_of(self.object(id)?)
     }
 
     /// The pass that an event is in.
@@ -135,6 +132,13 @@ impl Capture {
             subresource,
             description: self.describe_image(image)?,
         })
+    }
+}
+
+pub(crate) fn binding_of(object: &Object) -> Option<Binding> {
+    match object.detail {
+        Detail::Buffer { binding, .. } | Detail::Image { binding, .. } => binding,
+        _ => None,
     }
 }
 

@@ -1,6 +1,7 @@
 //! What is bound in a command buffer.
 
 mod fixed;
+mod overrides;
 mod pipeline;
 mod settings;
 
