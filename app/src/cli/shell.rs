@@ -5,8 +5,8 @@ use super::query::{Format, Query};
 use super::remote::HostChoice;
 use super::{Status, console};
 use anyhow::{Context, anyhow};
-use clap::Parser;
 use clap::error::ErrorKind;
+use clap::{CommandFactory, FromArgMatches, Parser};
 use serde_json::json;
 use std::io::{self, BufRead, IsTerminal};
 use std::path::Path;
@@ -23,13 +23,14 @@ pub fn run(file: &Path, gpu: Option<String>, host: &HostChoice) -> anyhow::Resul
     if io::stdin().is_terminal() {
         console::say("type a query without FILE, such as `events --draws`; Ctrl-D ends");
     }
+    let mut grammar = Line::command();
     for line in io::stdin().lock().split(b'\n') {
         let line = line.context("cannot read standard input")?;
         let line = String::from_utf8_lossy(&line);
         if line.trim().is_empty() {
             continue;
         }
-        let answer = parse(line.trim()).and_then(|query| query.run(&mut capture, Format::JsonLine));
+        let answer = parse(&mut grammar, line.trim()).and_then(|query| query.run(&mut capture, Format::JsonLine));
         let text = answer.map_or_else(|error| json!({ "error": format!("{error:#}") }).to_string(), |done| done.text);
         if !console::answer(text)? {
             break;
@@ -38,14 +39,14 @@ pub fn run(file: &Path, gpu: Option<String>, host: &HostChoice) -> anyhow::Resul
     Ok(Status::Done)
 }
 
-fn parse(line: &str) -> anyhow::Result<Query> {
+fn parse(grammar: &mut clap::Command, line: &str) -> anyhow::Result<Query> {
     let mut words = shell_words::split(line).map_err(|_| anyhow!("a quote is not closed"))?;
     // The grammar is the command line's, so FILE needs a stand-in.
     words.insert(words.len().min(1), "FILE".into());
-    Line::try_parse_from(&words).map(|line| line.query).map_err(|error| match error.kind() {
+    let line = grammar.try_get_matches_from_mut(&words).and_then(|mut it| Line::from_arg_matches_mut(&mut it));
+    line.map(|line| line.query).map_err(|error| match error.kind() {
         ErrorKind::InvalidSubcommand => {
-            let command = <Line as clap::CommandFactory>::command();
-            let names: Vec<&str> = command.get_subcommands().map(clap::Command::get_name).collect();
+            let names: Vec<&str> = grammar.get_subcommands().map(clap::Command::get_name).collect();
             anyhow!("there is no query {:?}; there are: {}", words[0], names.join(", "))
         }
         ErrorKind::DisplayHelp => anyhow!("{error}"),

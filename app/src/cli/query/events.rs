@@ -14,6 +14,16 @@ pub struct Arguments {
     draws: bool,
 }
 
+#[derive(serde::Serialize)]
+struct Listed<'a> {
+    event: usize,
+    call: &'a str,
+    labels: &'a [String],
+    text: &'a str,
+    #[serde(flatten)]
+    more: serde_json::Value,
+}
+
 pub fn run(arguments: &Arguments, capture: &mut OpenCapture, format: Format) -> anyhow::Result<Answer> {
     let frame: Events = capture.ask(Request::Events { frame: arguments.frame.number })?;
     let shown = || frame.events.iter().enumerate().filter(|(_, event)| !arguments.draws || frame.is_draw(event));
@@ -21,12 +31,12 @@ pub fn run(arguments: &Arguments, capture: &mut OpenCapture, format: Format) -> 
     let suspects: HashSet<_> = suspects.filter(|at| at.frame == frame.frame).map(|at| at.event as usize).collect();
     let to_json = || {
         let each = shown().map(|(number, event)| {
-            let mut object = json!({ "event": number, "call": frame.call(event), "labels": frame.labels(event), "text": event.text });
-            crate::cli::json::add_gl(&mut object, frame.gl_call(event));
-            crash::add_progress(&mut object, event.progress, suspects.contains(&number));
-            object
+            let mut more = json!({});
+            crate::cli::json::add_gl(&mut more, frame.gl_call(event));
+            crash::add_progress(&mut more, event.progress, suspects.contains(&number));
+            Listed { event: number, call: frame.call(event), labels: frame.labels(event), text: &event.text, more }
         });
-        each.collect()
+        each.collect::<Vec<_>>()
     };
     let rows = shown().map(|(number, event)| {
         let progress = event.progress.map(|progress| crash::progress_in_words(progress, suspects.contains(&number)));
@@ -39,7 +49,7 @@ pub fn run(arguments: &Arguments, capture: &mut OpenCapture, format: Format) -> 
         headings.splice(2..4, ["GL call", "Vulkan call, or reason"]);
     }
     headings.retain(|heading| *heading != "Progress" || capture.info.crash.is_some());
-    Ok(format.choose(to_json, || columns(&headings, rows)))
+    Ok(format.choose_serialized(to_json, || columns(&headings, rows)))
 }
 
 /// In the whole list a GL call has its arguments on its own line alone.

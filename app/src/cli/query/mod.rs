@@ -244,11 +244,17 @@ impl Query {
 
 impl Format {
     fn choose(self, json: impl FnOnce() -> serde_json::Value, text: impl FnOnce() -> String) -> Answer {
+        self.choose_serialized(json, text)
+    }
+
+    /// For a long answer, which a tree of values would make slow.
+    fn choose_serialized<T: serde::Serialize>(self, json: impl FnOnce() -> T, text: impl FnOnce() -> String) -> Answer {
         let text = match self {
-            Self::Text => text(),
-            Self::Json => format!("{:#}", json()),
-            Self::JsonLine => json().to_string(),
+            Self::Text => Ok(text()),
+            Self::Json => serde_json::to_string_pretty(&json()),
+            Self::JsonLine => serde_json::to_string(&json()),
         };
+        let text = text.expect("an answer's keys are strings");
         Answer { text, status: Status::Done }
     }
 }
