@@ -43,6 +43,7 @@ mod random_stacks;
 mod rays;
 mod remote;
 mod replay;
+mod seeking;
 mod sources;
 mod stacks;
 mod symbols;

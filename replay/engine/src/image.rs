@@ -125,7 +125,7 @@ pub fn read(replay: &mut Replay, slice: &Slice, event: usize, form: ImageForm, j
 fn stored(replay: &mut Replay, slice: &Slice, parts: &[Part]) -> Result<Texels> {
     let mut bytes = Vec::new();
     for &part in parts {
-        bytes.extend_from_slice(replay.read_image(slice.image.id, part, slice.subresource.sample)?.read()?);
+        bytes.extend_from_slice(replay.image_bytes(slice.image.id, part, slice.subresource.sample)?);
     }
     let [width, height, _] = parts[0].extent;
     let channels = if slice.aspect == Aspect::Color { slice.shape.format.components.len() as u8 } else { 1 };

@@ -27,8 +27,8 @@ pub fn read(replay: &mut Replay, slices: &[Slice], event: usize, job: &dyn Job) 
 fn thinned(replay: &mut Replay, slice: &Slice) -> Result<Texels> {
     let [width, height, _] = slice.parts[0].extent;
     if let Ok(decoder) = Decoder::new(slice.shape.format.value, slice.aspect) {
-        let stored = replay.read_image(slice.image.id, slice.parts[0], slice.subresource.sample)?;
-        let ([width, height], bytes) = thin(stored.read()?, [width, height]);
+        let stored = replay.image_bytes(slice.image.id, slice.parts[0], slice.subresource.sample)?;
+        let ([width, height], bytes) = thin(stored, [width, height]);
         return decoder.decode_image(width, height, bytes);
     }
     let texels = image::decode(replay, slice)?;

@@ -11,6 +11,8 @@ use std::rc::Rc;
 
 /// Staging beyond this much is worth a flush, to get its memory back.
 const STAGING_BUDGET: u64 = 32 << 20;
+/// Where the device's memory is the process's own, an allocation of this size is worth huge pages.
+const LARGE: usize = 1 << 20;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Placement {
@@ -30,6 +32,18 @@ impl Memory {
     pub fn location(&self) -> (vk::DeviceMemory, u64) {
         // SAFETY: the handle is only bound to, never freed or mapped.
         (unsafe { self.allocation.memory() }, self.allocation.offset())
+    }
+
+    /// Whether [`Self::bytes_mut`] can give it.
+    pub fn is_mapped(&self) -> bool {
+        let is_coherent = self.allocation.memory_properties().contains(vk::MemoryPropertyFlags::HOST_COHERENT);
+        is_coherent && self.allocation.mapped_ptr().is_some()
+    }
+
+    /// A range of it as it is now: commands that are only recorded have yet to read and write it.
+    pub fn bytes_mut(&mut self, range: Range<u64>) -> Result<&mut [u8]> {
+        let bytes = self.allocation.mapped_slice_mut();
+        bytes.and_then(|bytes| bytes.get_mut(range.start as usize..range.end as usize)).ok_or_else(not_mapped)
     }
 
     pub fn bind(&self, buffer: vk::Buffer, offset: u64) -> Result<()> {
@@ -62,6 +76,11 @@ impl Buffer {
         let bytes = self.memory.allocation.mapped_slice().and_then(|bytes| bytes.get(..self.size as usize));
         bytes.ok_or_else(not_mapped)
     }
+
+    /// A range of a host buffer, as [`Memory::bytes_mut`] gives it.
+    pub fn bytes_mut(&mut self, range: Range<u64>) -> Result<&mut [u8]> {
+        self.memory.bytes_mut(range)
+    }
 }
 
 fn not_mapped() -> Error {
@@ -90,7 +109,12 @@ impl Gpu {
             Placement::Host => attempt(MemoryLocation::GpuToCpu),
         };
         match allocation {
-            Ok(allocation) => Ok(Memory { gpu: self.clone(), allocation }),
+            Ok(allocation) => {
+                if let Some(bytes) = allocation.mapped_slice().filter(|it| self.traits.is_cpu() && it.len() >= LARGE) {
+                    crate::os::prefer_huge_pages(bytes);
+                }
+                Ok(Memory { gpu: self.clone(), allocation })
+            }
             Err(AllocationError::OutOfMemory) => {
                 Err(vk::Result::ERROR_OUT_OF_DEVICE_MEMORY).during(&format!("allocating {} bytes", requirements.size))
             }
@@ -157,8 +181,7 @@ impl Gpu {
         }
         self.staged_bytes.set(self.staged_bytes.get() + bytes.len() as u64);
         let mut buffer = self.readback(bytes.len() as u64)?;
-        let mapped = buffer.memory.allocation.mapped_slice_mut().and_then(|mapped| mapped.get_mut(..bytes.len()));
-        mapped.ok_or_else(not_mapped)?.copy_from_slice(bytes);
+        buffer.bytes_mut(0..bytes.len() as u64)?.copy_from_slice(bytes);
         Ok(buffer)
     }
 

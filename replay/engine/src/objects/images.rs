@@ -70,6 +70,9 @@ impl TrackedImage {
 
     /// Moves it to the layouts that the program had it in.
     pub fn move_to(&mut self, wanted: &Layouts) {
+        if *wanted == self.layouts {
+            return;
+        }
         let mut layouts = Layouts::uniform(GENERAL.as_raw() as u32);
         for (range, layout) in wanted.runs(&self.info) {
             if layout != framelight_state::layouts::UNDEFINED {

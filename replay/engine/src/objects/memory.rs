@@ -1,7 +1,7 @@
 //! The program's buffers, and where the bytes of its memory now lie.
 //!
 //! Memory is laid out afresh, since another driver has other sizes and alignments. Buffers that overlapped still do.
-//! The replay never maps it: a write by the host becomes a copy on the queue.
+//! A write by the host becomes a copy on the queue, unless it is large and the memory happens to be mapped.
 
 use super::{Handles, TrackedImage};
 use crate::error::{Error, Result};
@@ -16,6 +16,11 @@ use rustc_hash::FxHashMap;
 use std::ops::Range;
 use std::rc::Rc;
 
+/// From this many runs or bytes on, waiting for the queue and writing in place costs less than a copy on the queue.
+const MANY_RUNS: usize = 256;
+const MANY_BYTES: usize = 1 << 20;
+const PAGE: usize = 4096;
+
 /// A range of the program's memory, and the buffer that holds it.
 struct Segment {
     range: Range<u64>,
@@ -29,6 +34,12 @@ struct Segment {
 pub struct Span {
     pub buffer: vk::Buffer,
     pub range: Range<u64>,
+}
+
+impl Span {
+    pub fn size(&self) -> u64 {
+        self.range.end - self.range.start
+    }
 }
 
 /// A linear image that the host can write. A buffer takes those writes, in the layout of the program's driver.
@@ -54,6 +65,8 @@ pub struct MemoryMap {
     mapped_images: Vec<MappedImage>,
     buffers: Vec<Owned>,
     allocations: Vec<Memory>,
+    /// For each buffer in mapped memory, its allocation and its offset in that.
+    mapped: FxHashMap<vk::Buffer, (usize, u64)>,
     pub notices: Vec<String>,
 }
 
@@ -66,6 +79,7 @@ impl MemoryMap {
             mapped_images: Vec::new(),
             buffers: Vec::new(),
             allocations: Vec::new(),
+            mapped: FxHashMap::default(),
             notices: Vec::new(),
         };
         let mut unbound = Vec::new();
@@ -138,6 +152,9 @@ impl MemoryMap {
         let (mut segments, mut covered) = (Vec::new(), start);
         for &Unbound { buffer, binding, .. } in cluster {
             memory.bind(buffer, binding.offset - origin)?;
+            if memory.is_mapped() {
+                self.mapped.insert(buffer, (self.allocations.len(), binding.offset - origin));
+            }
             let end = binding.offset + binding.size;
             if end > covered {
                 segments.push(Segment { range: covered..end, buffer, origin: binding.offset });
@@ -226,7 +243,7 @@ impl MemoryMap {
     /// Writes runs of memory, each an offset and a length, from their bytes one after another. Callers place the
     /// barriers before and after.
     pub fn write(
-        &self,
+        &mut self,
         memory: Id,
         runs: &[(u64, u64)],
         bytes: &[u8],
@@ -236,6 +253,11 @@ impl MemoryMap {
         if copies.is_empty() {
             return Ok(());
         }
+        if (runs.len() >= MANY_RUNS || bytes.len() >= MANY_BYTES)
+            && copies.keys().all(|it| self.mapped.contains_key(it))
+        {
+            return self.write_in_place(&copies, bytes);
+        }
         let staging = self.gpu.stage(bytes)?;
         copies.iter().for_each(|(&buffer, regions)| self.gpu.copy_buffer(staging.handle(), buffer, regions));
         for mapped in &self.mapped_images {
@@ -243,6 +265,35 @@ impl MemoryMap {
             if let (Some(range), Some(image)) = (touched.reduce(|a, b| a.start..b.end), images.get(&mapped.image)) {
                 mapped.refresh(range, image);
             }
+        }
+        Ok(())
+    }
+
+    fn write_in_place(&mut self, copies: &FxHashMap<vk::Buffer, Vec<vk::BufferCopy>>, bytes: &[u8]) -> Result<()> {
+        self.gpu.flush()?;
+        for (buffer, regions) in copies {
+            let (allocation, start) = self.mapped[buffer];
+            for &vk::BufferCopy { src_offset, dst_offset, size } in regions {
+                let target = self.allocations[allocation].bytes_mut(start + dst_offset..start + dst_offset + size)?;
+                target.copy_from_slice(&bytes[src_offset as usize..][..size as usize]);
+            }
+        }
+        Ok(())
+    }
+
+    /// Zeroes the buffers in a range of memory, but not its images. Callers place the barriers before and after.
+    pub fn zero(&mut self, memory: Id, range: Range<u64>) -> Result<()> {
+        for (_, Span { buffer, range }) in self.spans(memory, range).collect::<Vec<_>>() {
+            let is_large = self.gpu.traits.is_cpu() && range.end - range.start >= MANY_BYTES as u64;
+            let Some(&(allocation, start)) = self.mapped.get(&buffer).filter(|_| is_large) else {
+                self.gpu.zero_buffer(buffer, range)?;
+                continue;
+            };
+            self.gpu.flush()?;
+            // Fresh pages are likely to hold zeros already, and take no memory until they are written.
+            let pages =
+                self.allocations[allocation].bytes_mut(start + range.start..start + range.end)?.chunks_mut(PAGE);
+            pages.filter(|page| !is_zeros(page)).for_each(|page| page.fill(0));
         }
         Ok(())
     }
@@ -278,6 +329,11 @@ impl MappedImage {
             image.in_general_layout(|image| image.copy_from_buffer(self.mirror.handle(), &rows));
         }
     }
+}
+
+pub fn is_zeros(bytes: &[u8]) -> bool {
+    static ZEROS: [u8; PAGE] = [0; PAGE];
+    bytes.chunks(PAGE).all(|page| *page == ZEROS[..page.len()])
 }
 
 fn range_of(binding: Binding) -> Result<Range<u64>> {

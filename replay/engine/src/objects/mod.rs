@@ -5,6 +5,7 @@
 
 #[allow(dead_code)]
 mod addresses;
+mod compiling;
 mod descriptors;
 mod generated;
 mod heaps;
@@ -18,7 +19,7 @@ pub use addresses::AddressMap;
 pub use descriptors::Descriptors;
 pub use generated::SHADER_INDIRECT_BINDABLE;
 pub use images::{TrackedImage, replay_layout};
-pub use memory::{MemoryMap, Span};
+pub use memory::{MemoryMap, Span, is_zeros};
 pub use relocation::Relocator;
 pub use render_pass::keep_contents;
 
@@ -28,7 +29,7 @@ use crate::gpu::{Gpu, Owned};
 use ash::vk::{self, Handle as _};
 use framelight_model::Capture;
 use framelight_protocol::Job;
-use framelight_schema::{Call, Calls, Handle, Struct, Value, ValueMut, f};
+use framelight_schema::{Call, Calls, Function, Handle, Struct, Value, ValueMut, f};
 use framelight_state::Id;
 use framelight_state::descriptor_buffers::layout_flag;
 use framelight_state::image::ImageInfo;
@@ -100,12 +101,16 @@ impl Objects {
     pub fn complete(&mut self, capture: &Capture, job: &dyn Job) -> Result<()> {
         let mut objects: Vec<_> = capture.manifest.objects.iter().collect();
         // An edited shader's module is younger than its pipelines.
-        objects.sort_by_key(|object| object.kind != Handle::ShaderModule);
+        objects.sort_by_key(|object| (object.kind != Handle::ShaderModule, compiling::is_compiled(object)));
+        let first_compiled = objects.partition_point(|object| !compiling::is_compiled(object));
         while let Some(object) = objects.get(self.done) {
             job.check_cancelled()?;
-            job.progress("Compiling pipelines", self.done as f32 / objects.len() as f32);
-            self.create(capture, object)?;
-            self.done += 1;
+            let compiled = self.done.saturating_sub(first_compiled);
+            job.progress("Compiling pipelines", compiled as f32 / (objects.len() - first_compiled).max(1) as f32);
+            self.done += match compiling::is_compiled(object) {
+                true => self.compile_some(capture, &objects[self.done..])?,
+                false => self.create(capture, object).map(|()| 1)?,
+            };
         }
         self.addresses.structures = self.structures.addresses();
         self.descriptors.allocate(capture, &self.lowered_sets.sets, &mut self.handles)
@@ -128,7 +133,7 @@ impl Objects {
                 | SamplerYcbcrConversion
                 | ShaderModule
         );
-        if !is_plain && !matches!(object.kind, Framebuffer | ImageView | Pipeline | RenderPass | ShaderEXT) {
+        if !is_plain && !matches!(object.kind, Framebuffer | ImageView | RenderPass) {
             return Ok(());
         }
         // A heap may hold more samplers than a device can make.
@@ -149,19 +154,11 @@ impl Objects {
                 imageless.for_each(|image| image.get(f::usage).update(images::without_transient));
             }
             ImageView => keep_view_usage(capture, original, &mut info, &mut view_usage),
-            Pipeline => simplify_pipeline(calls.edit(0), &self.gpu),
             RenderPass => render_pass::store_everything(info),
-            // Linked stages are made one by one here.
-            ShaderEXT => calls
-                .edit(0)
-                .get(f::pCreateInfos)
-                .get(f::flags)
-                .update(|flags| flags & !u64::from(1 | SHADER_INDIRECT_BINDABLE)),
             _ => {}
         }
         if let Some(relocator) = &self.relocator {
             relocator.patch_creation(calls.edit(0).get(f::pCreateInfo))?;
-            relocator.patch_creation(calls.edit(0).get(f::pCreateInfos).at(0))?;
         }
         let created = self.invoke(&mut calls, object)?;
         self.handles.0.insert(object.id, created.raw());
@@ -184,10 +181,19 @@ impl Objects {
     }
 
     fn invoke(&self, calls: &mut Calls, object: &Object) -> Result<Owned> {
-        let command =
-            calls.get(0).map(Call::command).ok_or_else(|| Error::Internal("a creation went missing".into()))?;
+        let function = self.function_for(calls)?;
         // SAFETY: the call is the program's own, and its parents were made before it.
-        let result = unsafe { calls.invoke(0, self.functions.get(command)?, self.gpu.device.handle().as_raw()) };
+        let result = unsafe { calls.invoke(0, function, self.gpu.device.handle().as_raw()) };
+        self.own_created(calls, result, object)
+    }
+
+    fn function_for(&self, calls: &Calls) -> Result<Function> {
+        let call = calls.get(0).ok_or_else(|| Error::Internal("a creation went missing".into()))?;
+        self.functions.get(call.command())
+    }
+
+    /// Takes over what a call made, which returned `result`.
+    fn own_created(&self, calls: &Calls, result: u64, object: &Object) -> Result<Owned> {
         vk::Result::from_raw(result as i32).result().during(&format!("creating {:?} {}", object.kind, object.id))?;
         let handle = calls.get(0).and_then(|call| call.created().next()).unwrap_or(0);
         Ok(self.gpu.own_raw(vk::ObjectType::from_raw(object.kind.object_type() as i32), handle))

@@ -47,6 +47,7 @@ use written::Written;
 
 /// How many events go by between looks at the job.
 const EVENTS_PER_CHECK: usize = 256;
+const LARGEST_KEPT_READBACK: u64 = 128 << 20;
 
 /// How far what the GPU holds can be trusted, from best to worst.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -80,6 +81,11 @@ pub struct Replay {
     written: Written,
     /// The first is the keyframe.
     checkpoints: Vec<Checkpoint>,
+    /// By a frame's first event, where its checkpoints belong.
+    spreads: FxHashMap<usize, Vec<usize>>,
+    has_gone_back: bool,
+    /// What images are read through.
+    readback: Option<Buffer>,
     /// The index of the next event.
     position: usize,
     fidelity: Fidelity,
@@ -124,6 +130,9 @@ impl Replay {
             script,
             browsed: None,
             probes: Default::default(),
+            spreads: FxHashMap::default(),
+            has_gone_back: false,
+            readback: None,
             position: 0,
             fidelity: Fidelity::Exact,
             bound: Bound::default(),
@@ -300,6 +309,21 @@ impl Replay {
     pub fn read_image(&mut self, id: Id, part: Part, sample: u32) -> Result<Buffer> {
         self.pause()?;
         self.image(id)?.in_general_layout(|image| image.read(part, sample))
+    }
+
+    /// The bytes that [`Self::read_image`] would copy, with no buffer made each time.
+    pub fn image_bytes(&mut self, id: Id, part: Part, sample: u32) -> Result<&[u8]> {
+        let (size, is_multisampled) = (part.size(), self.image(id)?.info.samples > 1);
+        let suits = |kept: &Buffer| (size..=size.max(LARGEST_KEPT_READBACK)).contains(&kept.size);
+        let buffer = match self.readback.take().filter(|kept| suits(kept) && !is_multisampled) {
+            Some(kept) => {
+                self.pause()?;
+                self.image(id)?.in_general_layout(|image| image.copy_to_buffer(kept.handle(), part.region(0)));
+                kept
+            }
+            None => self.read_image(id, part, sample)?,
+        };
+        Ok(&self.readback.insert(buffer).read()?[..size as usize])
     }
 
     fn record(&self, call: Prepared) -> Result<()> {

@@ -70,7 +70,10 @@ impl ProgramQueries {
         };
         match call.command() {
             vkCmdResetQueryPool | vkResetQueryPool => {
-                pool.used.retain(|query, _| !queries.contains(query));
+                match queries.len() < pool.used.len() {
+                    true => queries.for_each(|query| _ = pool.used.remove(&query)),
+                    false => pool.used.retain(|query, _| !queries.contains(query)),
+                }
                 self.gpu.reset_queries(vk::QueryPool::from_raw(handle), first, count);
                 Ok(())
             }
