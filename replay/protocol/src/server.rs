@@ -10,6 +10,8 @@ use std::sync::mpsc::{self, Receiver, TryRecvError};
 use std::time::{Duration, Instant};
 
 const PROGRESS_INTERVAL: Duration = Duration::from_millis(50);
+/// Someone who has asked for an image may be stepping. Background work would move the replay away between steps.
+const PAUSE_IN_STEPPING: Duration = Duration::from_millis(600);
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Progress {
@@ -63,10 +65,16 @@ pub fn serve_on(
         {}
     })?;
     let server = Server { incoming, queue: RefCell::default(), output: RefCell::new(output), closed: Cell::new(false) };
-    while let Some((ticket, request)) = server.next() {
+    let (mut has_given_way, mut background_from) = (false, Instant::now());
+    while let Some((ticket, request)) = server.next(background_from) {
         server.send(FromWorker::Started(ticket));
         let job = Running { server: &server, ticket, background: request.is_background(), reported: Cell::new(None) };
         let result = answer(&request, &job);
+        if job.background {
+            has_given_way = matches!(result, Err(Error::Cancelled));
+        } else if has_given_way && matches!(request, Request::Image { .. }) {
+            background_from = Instant::now() + PAUSE_IN_STEPPING;
+        }
         // A background request that gave way stays in the queue.
         if !(job.background && matches!(result, Err(Error::Cancelled)) && job.is_cancelled()) {
             server.remove(ticket);
@@ -117,18 +125,24 @@ impl<W: Write> Server<W> {
         }
     }
 
-    fn next(&self) -> Option<(u64, Request)> {
+    fn next(&self, background_from: Instant) -> Option<(u64, Request)> {
         loop {
             self.accept_waiting();
             if self.closed.get() {
                 return None;
             }
             let queue = self.queue.borrow();
-            if let Some(next) = queue.iter().find(|(_, request)| !request.is_background()).or(queue.front()) {
+            let pause = background_from.saturating_duration_since(Instant::now());
+            let background = queue.front().filter(|_| pause.is_zero());
+            if let Some(next) = queue.iter().find(|(_, request)| !request.is_background()).or(background) {
                 return Some(next.clone());
             }
             drop(queue);
-            self.accept(self.incoming.recv().ok()?);
+            if pause.is_zero() {
+                self.accept(self.incoming.recv().ok()?);
+            } else if let Ok(message) = self.incoming.recv_timeout(pause) {
+                self.accept(message);
+            }
         }
     }
 }
