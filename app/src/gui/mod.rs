@@ -12,6 +12,7 @@ mod editor;
 mod highlight;
 mod library;
 mod link_job;
+mod memo;
 mod notices;
 mod os;
 mod panels;

@@ -1,6 +1,8 @@
 //! Turns stored values into what the screen shows: channels, range and gamma.
 
+use egui::ecolor::gamma_u8_from_linear_f32;
 use framelight_protocol::{Aspect, Encoding, Image, ImageDescription, Texels};
+use std::sync::LazyLock;
 
 const RED_ALONE: [bool; 4] = [true, false, false, false];
 
@@ -49,6 +51,15 @@ impl Mapping {
             ..Self::as_stored(image)
         }
     }
+
+    /// Whether red, green and blue are shown as the bytes that they are.
+    pub fn keeps_bytes(&self, texels: &Texels) -> bool {
+        matches!(texels.encoding, Encoding::Rgba8 | Encoding::Bgra8)
+            && texels.channels >= 3
+            && self.channels[..3] == [true; 3]
+            && self.range == Some([0.0, 1.0])
+            && !(self.is_linear || self.is_ycbcr)
+    }
 }
 
 fn is_integer(texels: &Texels) -> bool {
@@ -65,7 +76,18 @@ pub fn is_video(description: &ImageDescription) -> bool {
 }
 
 pub fn to_byte(value: f32, is_linear: bool) -> u8 {
-    if is_linear { egui::ecolor::gamma_u8_from_linear_f32(value) } else { (value * 255.0 + 0.5) as u8 }
+    if is_linear { encode_srgb(value) } else { (value * 255.0 + 0.5) as u8 }
+}
+
+/// The curve only rises, so where a step of the table starts and ends on one byte, no power need be taken.
+fn encode_srgb(value: f32) -> u8 {
+    const STEPS: f32 = 16384.0;
+    static TABLE: LazyLock<Vec<u8>> =
+        LazyLock::new(|| (0..=STEPS as u32).map(|step| gamma_u8_from_linear_f32(step as f32 / STEPS)).collect());
+    match TABLE.get((value * STEPS) as usize..) {
+        Some(&[start, end, ..]) if start == end => start,
+        _ => gamma_u8_from_linear_f32(value),
+    }
 }
 
 /// By BT.709 with the narrow range, which most video uses.
@@ -102,7 +124,14 @@ pub fn develop(texels: &Texels, mapping: Mapping) -> Developed {
 
     let count = texels.width as usize * texels.height as usize;
     let mut pixels = Vec::with_capacity(count);
-    if matches!(texels.encoding, Encoding::Rgba8 | Encoding::Bgra8) && !mapping.is_ycbcr {
+    if mapping.keeps_bytes(texels) {
+        let opaque = if alpha { 0 } else { 0xff00_0000 };
+        let words = texels.bytes.as_chunks().0.iter().map(|texel| u32::from_le_bytes(*texel) | opaque);
+        match texels.encoding {
+            Encoding::Bgra8 => pixels.extend(words.map(|bgra| bgra.swap_bytes().rotate_right(8).to_le_bytes())),
+            _ => pixels.extend(words.map(u32::to_le_bytes)),
+        }
+    } else if matches!(texels.encoding, Encoding::Rgba8 | Encoding::Bgra8) && !mapping.is_ycbcr {
         let table: [u8; 256] = std::array::from_fn(|byte| level(byte as f32 / 255.0));
         let (r, b) = if texels.encoding == Encoding::Rgba8 { (0, 2) } else { (2, 0) };
         for texel in texels.bytes.as_chunks::<4>().0 {
@@ -166,6 +195,12 @@ mod tests {
         assert_eq!(develop(&texels, PLAIN).pixels, [[30, 20, 10, 255]]);
         let alpha = Mapping { channels: [false, false, false, true], ..PLAIN };
         assert_eq!(develop(&texels, alpha).pixels, [[40, 40, 40, 255]]);
+    }
+
+    #[test]
+    fn the_table_encodes_as_the_curve_does() {
+        let values = (-100..110_000).map(|step| step as f32 / 1e5).chain([f32::NAN, f32::INFINITY, f32::NEG_INFINITY]);
+        values.for_each(|value| assert_eq!(encode_srgb(value), gamma_u8_from_linear_f32(value), "{value}"));
     }
 
     #[test]

@@ -14,6 +14,7 @@ mod from_code;
 mod gl_reading;
 mod gl_shaders;
 mod history;
+mod idle;
 mod image;
 mod mesh;
 mod remote;

@@ -343,7 +343,11 @@ impl eframe::App for App {
             }
         }
         if !self.commands.is_empty() {
-            ui.request_repaint();
+            // Another pass carries them out before anything is painted, so the worker hears of a step at once.
+            ui.ctx().request_discard("commands");
+            if !ui.ctx().will_discard() {
+                ui.request_repaint();
+            }
         }
     }
 }

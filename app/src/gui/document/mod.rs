@@ -15,6 +15,7 @@ mod shown;
 mod sources;
 mod stacks;
 mod trace;
+mod uses;
 mod viewer;
 
 pub use buffers::WantedOfBuffer;
@@ -26,6 +27,7 @@ pub use editing::{Change, Editing, Subject};
 pub use explained::Explained;
 pub use query::Query;
 pub use selection::{Navigation, Pick, Selection, extent};
+pub use uses::Uses;
 pub use viewer::{ImageExport, Viewer};
 
 use super::link_job::LinkJob;
@@ -97,6 +99,7 @@ impl Opening {
             is_decompiled: false,
             progress: None,
             costs: None,
+            uses: None,
             comparison: Comparison::default(),
             film: Film::default(),
             suspects: Default::default(),
@@ -151,6 +154,8 @@ pub struct Document {
     /// Whether to show decompiled GLSL even where there is source.
     pub is_decompiled: bool,
     pub costs: Option<Costs>,
+    /// Those in the latest `details`.
+    pub uses: Option<Uses>,
     pub comparison: Comparison,
     pub film: Film,
     pub suspects: crash::Suspects,
@@ -255,6 +260,7 @@ impl Document {
         self.settle();
         // Settling may have chosen an event.
         self.ask_about_selection();
+        self.ask_about_image();
         self.ask_about_stacks();
         self.report_saved_names(notices);
         self.ask_what_follows();
@@ -262,6 +268,10 @@ impl Document {
         let timeline = self.timeline.current();
         if timeline.map(Arc::as_ptr) != self.costs.as_ref().map(|costs| Arc::as_ptr(&costs.timeline)) {
             self.costs = timeline.cloned().map(Costs::new);
+        }
+        let details = self.details.latest();
+        if details.map(Arc::as_ptr) != self.uses.as_ref().map(|uses| Arc::as_ptr(&uses.details)) {
+            self.uses = details.cloned().map(Uses::new);
         }
     }
 
@@ -307,12 +317,13 @@ impl Document {
         self.details.want(client, selection.resource.map(|id| Request::Resource { id }));
     }
 
-    fn ask_what_follows(&mut self) {
-        let replays = !self.is_dump();
+    fn ask_about_image(&mut self) {
+        if self.is_dump() {
+            return;
+        }
+        let is_known = self.is_image_known();
         let Self { client, selection, .. } = self;
-        let frame = selection.frame;
-        // Until the target is known, this would replay for an image that is about to be replaced.
-        if replays && selection.awaiting.is_none_or(|awaiting| awaiting == Awaiting::Shaders) {
+        if is_known {
             let request = selection.image.as_ref().map(|shown| Request::Image {
                 image: shown.image.id,
                 at: selection.at(),
@@ -321,8 +332,17 @@ impl Document {
             });
             self.viewer.ask_overlay(client, selection);
             self.image.want(client, request);
-            self.viewer.ask_previews(client);
+        } else {
+            // Until the target is known, this would replay for an image that is about to be replaced.
+            self.image.withdraw(client);
         }
+        self.viewer.ask_previews(client, selection);
+    }
+
+    fn ask_what_follows(&mut self) {
+        let replays = !self.is_dump();
+        let Self { client, selection, .. } = self;
+        let frame = selection.frame;
         let history = selection.pick.as_ref().map(|Pick { image, pixel: [x, y], .. }| Request::History {
             image: image.image.id,
             at: At::end_of(frame),

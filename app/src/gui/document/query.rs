@@ -47,6 +47,14 @@ impl<T> Query<T> {
         self.request = request;
     }
 
+    /// Spares the worker a question that is about to be replaced. The last answer stays.
+    pub fn withdraw(&mut self, client: &mut Client) {
+        if let Some(ticket) = self.ticket.take() {
+            client.cancel(ticket);
+            self.is_outdated = true;
+        }
+    }
+
     /// Asks, unless that is what was last asked. `None` forgets the question and its answer.
     pub fn want(&mut self, client: &mut Client, request: Option<Request>) {
         if !std::mem::take(&mut self.is_outdated) && request == self.request {

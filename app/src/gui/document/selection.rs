@@ -2,7 +2,7 @@
 
 use super::Document;
 use crate::gui::dock::Pane;
-use framelight_protocol::{At, Id, ImageRef, Info, Invocation, Link, ShaderId, Start};
+use framelight_protocol::{At, EventKind, GroupKind, Id, ImageRef, Info, Invocation, Link, ShaderId, Start};
 
 const LONGEST_TRAIL: usize = 200;
 
@@ -310,6 +310,27 @@ impl Document {
         }
         if let Some(pick) = selection.pick.take() {
             selection.pick(pick.pixel);
+        }
+    }
+
+    /// Whether the image will stay as it is when the selection settles. A draw has the targets of the one that was
+    /// inspected before it in its pass, so a step need not wait for its own inspection.
+    pub(super) fn is_image_known(&self) -> bool {
+        let shares_targets = || {
+            let (last, events) = (self.inspection.latest()?, self.events.current()?);
+            let (event, shown) = (self.selection.event?, self.selection.image.as_ref()?);
+            let group_of = |group: Option<u32>| events.groups.get(group? as usize);
+            let draw = events.events.get(event as usize).filter(|event| event.kind == EventKind::Draw)?;
+            let around = std::iter::successors(group_of(draw.group), |group| group_of(group.parent));
+            let pass = around.take(events.groups.len()).find(|group| group.kind != GroupKind::Label)?;
+            let is_in_pass =
+                pass.kind != GroupKind::Submit && last.at.frame == events.frame && pass.events.contains(&last.at.event);
+            Some(is_in_pass && last.outputs.iter().any(|output| output.image.id == shown.image.id))
+        };
+        match self.selection.awaiting {
+            None | Some(Awaiting::Shaders) => true,
+            Some(Awaiting::Targets) => self.is_pinned || shares_targets() == Some(true),
+            Some(Awaiting::LinkedImage | Awaiting::Counterpart { .. }) => false,
         }
     }
 

@@ -4,7 +4,7 @@ use super::{Query, Selection};
 use crate::gui::notices::{Level, Notices};
 use crate::imaging::Mapping;
 use crate::imaging::files::FileKind;
-use framelight_protocol::{Client, Image, Overlay, OverlayKind, Previews, Request};
+use framelight_protocol::{At, Client, Image, Overlay, OverlayKind, Previews, Request};
 use std::cell::{Cell, RefCell};
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -30,6 +30,7 @@ pub struct Viewer {
     pub overlay: Query<Overlay>,
     pub previews: Query<Previews>,
     pub(super) exported: Query<Image>,
+    previewed: Option<At>,
     writing: Option<Receiver<anyhow::Result<PathBuf>>>,
 }
 
@@ -53,10 +54,16 @@ impl Viewer {
         self.overlay.want(client, request);
     }
 
-    pub(super) fn ask_previews(&mut self, client: &mut Client) {
-        if let Some(request) = self.wanted_previews.take() {
+    /// Those of an event that has been left would hold up the next image.
+    pub(super) fn ask_previews(&mut self, client: &mut Client, selection: &Selection) {
+        let is_of_selection =
+            |request: &Request| matches!(request, Request::Previews { at, .. } if *at == selection.at());
+        if let Some(request) = self.wanted_previews.take().filter(is_of_selection) {
             self.previews.want(client, Some(request));
+        } else if self.previewed != Some(selection.at()) {
+            self.previews.withdraw(client);
         }
+        self.previewed = Some(selection.at());
     }
 
     pub(super) fn go_on_exporting(&mut self, client: &mut Client, notices: &mut Notices) {

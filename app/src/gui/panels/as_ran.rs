@@ -4,6 +4,7 @@ use super::timeline::{AXIS_HEIGHT, Axis, paint_ruler, steer};
 use crate::gui::command::{Command, Commands};
 use crate::gui::dialog::Dialog;
 use crate::gui::document::{Document, Navigation};
+use crate::gui::memo::Memo;
 use crate::gui::notices::Level;
 use crate::gui::theme::{self, Colors, colors};
 use crate::gui::widgets::{self, Icon};
@@ -24,6 +25,8 @@ pub struct Panel {
     view: Option<(u64, Range<f64>)>,
     /// For each track and each of its slices, the latest end so far, by which those in view are found.
     reaches: Vec<Vec<f64>>,
+    /// For each track, the slices that show, by their place among those in view.
+    painted: Memo<(Axis, Option<EventRef>), Vec<Vec<usize>>>,
 }
 
 impl Panel {
@@ -104,9 +107,16 @@ impl Panel {
             let pointer = response.hover_pos().filter(|pointer| lane(index).expand(0.5).contains(*pointer))?;
             Some(axis.time(pointer.x - 1.5)..axis.time(pointer.x + 1.5))
         };
+        let tracks = || as_ran.tracks.iter().zip(&self.reaches);
+        let painted = self.painted.get((axis.clone(), selection), || {
+            tracks()
+                .map(|(track, reach)| thin_out(within(&track.slices, reach, &axis.view), &axis, selection))
+                .collect()
+        });
         let mut hovered = None;
-        for (index, (track, reach)) in as_ran.tracks.iter().zip(&self.reaches).enumerate() {
-            paint_lane(ui, &painter, &axis, lane(index + 1), within(&track.slices, reach, &axis.view), selection);
+        for (index, (track, reach)) in tracks().enumerate() {
+            let slices = within(&track.slices, reach, &axis.view);
+            paint_lane(ui, &painter, &axis, lane(index + 1), (slices, &painted[index]), selection);
             let slice = near(index + 1).and_then(|near| pointed_at(within(&track.slices, reach, &near), &near));
             hovered = hovered.or(slice.map(|slice| (track, slice)));
         }
@@ -204,17 +214,33 @@ fn paint_frames(ui: &Ui, painter: &Painter, axis: &Axis, lane: Rect, as_ran: &As
     }
 }
 
-fn paint_lane(ui: &Ui, painter: &Painter, axis: &Axis, lane: Rect, slices: &[Slice], selection: Option<EventRef>) {
-    let (colors, mut thin_to, mut outlines) = (colors(ui), f32::MIN, Vec::new());
-    for (index, slice) in slices.iter().enumerate().filter(|(_, slice)| slice.time_us.end >= axis.view.start) {
+/// Thin slices share a line, so that the cost of painting depends on the width, not on the run.
+fn thin_out(slices: &[Slice], axis: &Axis, selection: Option<EventRef>) -> Vec<usize> {
+    let mut thin_to = f32::MIN;
+    let shows = |&index: &usize| {
+        let Slice { time_us, at, .. } = &slices[index];
+        let (left, right) = (axis.x(time_us.start), axis.x(time_us.end));
+        let mut has_own_line = || right - left >= 2.0 || std::mem::replace(&mut thin_to, left.floor()) != left.floor();
+        time_us.end >= axis.view.start && (has_own_line() || (selection.is_some() && *at == selection))
+    };
+    (0..slices.len()).filter(shows).collect()
+}
+
+fn paint_lane(
+    ui: &Ui,
+    painter: &Painter,
+    axis: &Axis,
+    lane: Rect,
+    (slices, painted): (&[Slice], &[usize]),
+    selection: Option<EventRef>,
+) {
+    let (colors, mut outlines) = (colors(ui), Vec::new());
+    for &index in painted {
+        let slice = &slices[index];
         let (left, right) = (axis.x(slice.time_us.start), axis.x(slice.time_us.end));
         let rect = Rect::from_x_y_ranges(left.floor()..=(right - 1.0).max(left.floor() + 1.0), lane.y_range());
         if selection.is_some() && slice.at == selection {
             outlines.push(rect);
-        }
-        // Thin slices share a line, so that the cost of painting depends on the width, not on the run.
-        if right - left < 2.0 && std::mem::replace(&mut thin_to, left.floor()) == left.floor() {
-            continue;
         }
         let (fill, ink) = look_of(slice.activity, colors);
         painter.rect_filled(rect, if rect.width() > 4.0 { 2 } else { 0 }, fill);

@@ -30,6 +30,8 @@ struct Sorted {
     timeline: Arc<Timeline>,
     counter_count: usize,
     order: Vec<usize>,
+    /// The inverse of `order`.
+    rows: Vec<usize>,
 }
 
 struct Column<'a> {
@@ -70,7 +72,10 @@ impl Panel {
         self.sorted.take_if(|it| !Arc::ptr_eq(&it.timeline, &costs.timeline) || it.counter_count != counter_count);
         let sorted = self.sorted.get_or_insert_with(|| {
             let column = table.names().position(|name| Some(name) == self.sort.as_deref());
-            Sorted { timeline: costs.timeline.clone(), counter_count, order: table.order(column, self.descending) }
+            let order = table.order(column, self.descending);
+            let mut rows = vec![0; costs.timeline.events.len()];
+            order.iter().enumerate().for_each(|(row, &at)| rows[at] = row);
+            Sorted { timeline: costs.timeline.clone(), counter_count, order, rows }
         });
         widgets::toolbar(ui, |ui| show_toolbar(ui, table, &sorted.order, document, commands));
 
@@ -82,8 +87,8 @@ impl Panel {
         self.scrolled = self.scrolled.clamp(0.0, hidden);
         ui.spacing_mut().item_spacing.y = 0.0;
         let clicked = show_header(ui, &columns, self.sort.as_deref(), self.descending, &mut self.scrolled);
-        let event_at = |&at: &usize| Some(table.timeline.events[at].event);
-        let selected = sorted.order.iter().position(|at| event_at(at) == document.selection.event);
+        let at = table.timeline.events.binary_search_by_key(&document.selection.event, |timed| Some(timed.event));
+        let selected = at.ok().map(|at| sorted.rows[at]);
         let dearest = costs.dearest.as_ref().map_or(0.0, |it| it.time.median_us);
         super::list_showing(ui, "costs", sizes().row, sorted.order.len(), selected, |ui, index| {
             let row = &table.timeline.events[sorted.order[index]];

@@ -148,5 +148,9 @@ fn list_showing(
 
 /// Whether every word of `filter`, which is in lower case, is in one of `texts`.
 fn matches<'a>(filter: &str, texts: impl Iterator<Item = &'a str> + Clone) -> bool {
-    filter.split_whitespace().all(|word| texts.clone().any(|text| text.to_lowercase().contains(word)))
+    let holds = |text: &str, word: &str| match text.is_ascii() {
+        true => text.as_bytes().windows(word.len()).any(|part| part.eq_ignore_ascii_case(word.as_bytes())),
+        false => text.to_lowercase().contains(word),
+    };
+    filter.split_whitespace().all(|word| texts.clone().any(|text| holds(text, word)))
 }

@@ -2,18 +2,20 @@
 
 use super::values::{Toggled, Tree};
 use crate::gui::command::Commands;
-use crate::gui::document::{Document, Navigation};
+use crate::gui::document::{Document, Navigation, Uses};
+use crate::gui::memo::Memo;
 use crate::gui::theme::{self, colors, sizes};
 use crate::gui::widgets::{self, Icon};
 use crate::gui::words;
 use egui::{Frame, Ui, vec2};
-use framelight_protocol::{Resource, ResourceDetails, StackOf, Value};
+use framelight_protocol::{Id, Resource, StackOf, Value};
 
 #[derive(Default)]
 pub struct Panel {
     filter: String,
     /// The positions of the resources that pass the filter.
     listed: Option<Vec<usize>>,
+    selected_row: Memo<Option<Id>, Option<usize>>,
     toggled: Toggled,
 }
 
@@ -30,8 +32,10 @@ impl Panel {
             if document.selection.resource.is_none() {
                 let remedy = "Choose one from the list, or click a handle in the inspector.";
                 widgets::empty_state(ui, Icon::Boxes, "No resource is selected", remedy);
-            } else if let Some(details) = super::answer(ui, &document.details, "the resource", commands) {
-                self.show_details(ui, details, document, commands);
+            } else if super::answer(ui, &document.details, "the resource", commands).is_some()
+                && let Some(uses) = &document.uses
+            {
+                self.show_details(ui, uses, document, commands);
             }
         });
     }
@@ -40,7 +44,7 @@ impl Panel {
         widgets::toolbar(ui, |ui| {
             let (name, hint) = ("Filter the resources", "Filter by name, kind or id");
             if widgets::text_field(ui, name, &mut self.filter, hint, ui.available_width()).changed() {
-                self.listed = None;
+                (self.listed, self.selected_row) = Default::default();
             }
         });
         let listed = self.listed.get_or_insert_with(|| {
@@ -59,7 +63,9 @@ impl Panel {
         if listed.is_empty() {
             return widgets::empty_state(ui, Icon::Search, "No resource matches", "Change the filter.");
         }
-        let position = listed.iter().position(|&listed| Some(resources[listed].link.id) == document.selection.resource);
+        let selected = document.selection.resource;
+        let find = || listed.iter().position(|&listed| Some(resources[listed].link.id) == selected);
+        let position = *self.selected_row.get(selected, find);
         super::list_showing(ui, "resources", sizes().row, listed.len(), position, |ui, index| {
             let Resource { link, text, .. } = &resources[listed[index]];
             let row = widgets::row(ui, sizes().row, &link.to_string(), document.selection.resource == Some(link.id));
@@ -74,7 +80,8 @@ impl Panel {
         });
     }
 
-    fn show_details(&mut self, ui: &mut Ui, details: &ResourceDetails, document: &Document, commands: &Commands) {
+    fn show_details(&mut self, ui: &mut Ui, uses: &Uses, document: &Document, commands: &Commands) {
+        let details = &uses.details;
         let Resource { link, text, .. } = &details.resource;
         widgets::toolbar(ui, |ui| {
             ui.label(widgets::bold(ui, words::link(link)));
@@ -94,10 +101,10 @@ impl Panel {
                 }
             }
         });
-        let uses = super::uses::in_frame(details, document.selection.frame).len();
-        let height = (uses as f32 * sizes().row + 40.0).min(ui.available_height() * 0.4);
+        let rows = uses.in_frame(document.selection.frame).len();
+        let height = (rows as f32 * sizes().row + 40.0).min(ui.available_height() * 0.4);
         egui::Panel::bottom("usage").frame(Frame::NONE).exact_size(height).resizable(false).show(ui, |ui| {
-            super::uses::list(ui, details, document, commands);
+            super::uses::list(ui, uses, document, commands);
         });
         egui::ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
             ui.spacing_mut().item_spacing.y = 0.0;

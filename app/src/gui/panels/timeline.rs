@@ -88,6 +88,7 @@ impl Lanes {
 }
 
 /// Maps between time and the screen.
+#[derive(Clone, PartialEq)]
 pub(super) struct Axis {
     pub rect: Rect,
     pub view: Range<f64>,
@@ -143,7 +144,7 @@ impl Panel {
 
         let painter = ui.painter_at(rect);
         paint_ruler(ui, &painter, &axis);
-        let usage = document.details.current().map(|details| uses::in_frame(details, document.selection.frame));
+        let usage = document.uses.as_ref().filter(|_| document.details.current().is_some());
         let marks_height = usage.map_or(0.0, |_| uses::MARK_HEIGHT);
         let height =
             ((rect.height() - AXIS_HEIGHT - marks_height - 4.0) / lanes.spans.len() as f32).clamp(4.0, TALLEST_LANE);
@@ -174,7 +175,8 @@ impl Panel {
         }
         let top = rect.top() + AXIS_HEIGHT + lanes.spans.len() as f32 * height + 1.0;
         let marks = Rect::from_x_y_ranges(rect.x_range(), top..=top + marks_height);
-        if let Some(usage) = uses::paint_marks(ui, &painter, (&axis, marks), costs, usage.unwrap_or_default()) {
+        let frame = document.selection.frame;
+        if let Some(usage) = usage.and_then(|it| uses::paint_marks(ui, &painter, (&axis, marks), costs, it, frame)) {
             if response.on_hover_text_at_pointer(format!("Event {}: {}", usage.at.event, usage.role)).clicked() {
                 commands.go(Navigation::Event(usage.at.event));
             }
@@ -259,6 +261,16 @@ fn within<'a>(spans: &'a [Span], time: &Range<f64>) -> &'a [Span] {
     &spans[spans.partition_point(|span| span.time.end < time.start)..]
 }
 
+/// For a test that holds up to some point. It takes time by the logarithm of how many are skipped.
+pub(super) fn skip_while<T>(items: &[T], is_skipped: impl Fn(&T) -> bool) -> &[T] {
+    let mut reach = 1;
+    while items.get(reach - 1).is_some_and(&is_skipped) {
+        reach *= 2;
+    }
+    let (start, end) = (reach / 2, items.len().min(reach - 1));
+    &items[start + items[start..end].partition_point(is_skipped)..]
+}
+
 fn title(span: &Span, events: &Events) -> String {
     match (span.group, events.events.get(span.event as usize)) {
         (Some(group), _) => events.groups[group].name.clone(),
@@ -295,14 +307,14 @@ pub(super) fn paint_ruler(ui: &Ui, painter: &Painter, axis: &Axis) {
 fn paint_lane(ui: &Ui, painter: &Painter, axis: &Axis, lane: Rect, spans: &[Span], events: &Events) {
     let colors = colors(ui);
     let mut painted_to = f32::MIN;
-    for span in within(spans, &axis.view) {
+    let mut rest = within(spans, &axis.view);
+    while let [span, later @ ..] = rest {
         let right = axis.x(span.time.end);
-        // Thin spans share a line, so that the cost of painting depends on the width, not on the frame.
-        if right <= painted_to {
-            continue;
-        }
         let left = axis.x(span.time.start).floor().max(painted_to);
         painted_to = right.ceil().max(left + 1.0);
+        // Thin spans share a line, so that the cost of painting depends on the width, not on the frame.
+        let covered_to = axis.time(painted_to);
+        rest = skip_while(later, |span| span.time.end <= covered_to);
         let (fill, ink): (Color32, Color32) = match span.group.map(|group| events.groups[group].kind) {
             Some(GroupKind::Label) => (colors.events.label, colors.strong),
             Some(_) => (colors.events.pass, colors.strong),
@@ -318,5 +330,13 @@ fn paint_lane(ui: &Ui, painter: &Painter, axis: &Axis, lane: Rect, spans: &[Span
             let room = rect.intersect(lane).shrink2(vec2(5.0, 0.0));
             widgets::paint_text(painter, room, &title(span, events), theme::small_font(), ink);
         }
+    }
+}
+
+#[test]
+fn skipping_stops_at_the_first_that_fails_the_test() {
+    let numbers: Vec<usize> = (0..20).collect();
+    for limit in 0..=20 {
+        assert_eq!(skip_while(&numbers, |number| *number < limit), &numbers[limit..]);
     }
 }

@@ -1,13 +1,14 @@
 //! The events that use the selected resource: as a list, as marks on the timeline, and as steps from one to the next.
 
-use super::timeline::Axis;
+use super::timeline::{Axis, skip_while};
 use crate::gui::command::Commands;
-use crate::gui::document::{Costs, Document, Navigation};
+use crate::gui::document::{Costs, Document, Navigation, Uses};
 use crate::gui::theme::{Colors, colors, sizes};
 use crate::gui::widgets::{self, Icon};
 use crate::gui::words;
 use egui::{Color32, Painter, Rect, Ui, pos2};
 use framelight_protocol::{EventRef, ResourceDetails, Usage, UseKind};
+use std::ops::Range;
 
 /// How tall a mark on the timeline is.
 pub const MARK_HEIGHT: f32 = 10.0;
@@ -20,17 +21,14 @@ fn tint(kind: UseKind, colors: &Colors) -> Color32 {
     }
 }
 
-pub fn in_frame(details: &ResourceDetails, frame: u64) -> &[Usage] {
-    let usage = &details.usage[details.usage.partition_point(|usage| usage.at.frame < frame)..];
-    &usage[..usage.partition_point(|usage| usage.at.frame == frame)]
-}
-
 /// The buttons that go to the use before the selected event, and to the one after, in whatever frame.
 pub fn steps(ui: &mut Ui, details: &ResourceDetails, document: &Document, commands: &Commands) {
     let (frame, event) = (document.selection.frame, document.selection.event);
     // With no event selected, they go to the frame's last use and to its first.
-    let before = details.usage.iter().rfind(|it| it.at < EventRef { frame, event: event.unwrap_or(u32::MAX) });
-    let after = details.usage.iter().find(|it| (it.at.frame, Some(it.at.event)) > (frame, event));
+    let usage = &details.usage;
+    let before =
+        usage[..usage.partition_point(|it| it.at < EventRef { frame, event: event.unwrap_or(u32::MAX) })].last();
+    let after = usage.get(usage.partition_point(|it| (it.at.frame, Some(it.at.event)) <= (frame, event)));
     let mut buttons = [(Icon::ChevronLeft, "Previous use", before), (Icon::ChevronRight, "Next use", after)];
     if ui.layout().prefer_right_to_left() {
         buttons.reverse();
@@ -43,13 +41,13 @@ pub fn steps(ui: &mut Ui, details: &ResourceDetails, document: &Document, comman
     }
 }
 
-pub fn list(ui: &mut Ui, details: &ResourceDetails, document: &Document, commands: &Commands) {
-    let usage = in_frame(details, document.selection.frame);
+pub fn list(ui: &mut Ui, uses: &Uses, document: &Document, commands: &Commands) {
+    let (details, usage) = (&uses.details, uses.in_frame(document.selection.frame));
     widgets::toolbar(ui, |ui| {
         steps(ui, details, document, commands);
         ui.label(widgets::bold(ui, format!("{} in this frame", words::count(usage.len(), "use"))));
         for (kind, noun) in [(UseKind::Write, "write"), (UseKind::Read, "read"), (UseKind::Barrier, "barrier")] {
-            let count = usage.iter().filter(|usage| usage.kind == kind).count();
+            let count = uses.of_kind(kind, document.selection.frame).len();
             if count > 0 {
                 widgets::badge(ui, tint(kind, colors(ui)), &words::count(count, noun));
             }
@@ -58,7 +56,8 @@ pub fn list(ui: &mut Ui, details: &ResourceDetails, document: &Document, command
             ui.weak(format!("{} in others", words::number((details.usage.len() - usage.len()) as f64)));
         }
     });
-    let selected = usage.iter().position(|usage| Some(usage.at.event) == document.selection.event);
+    let position = usage.partition_point(|usage| Some(usage.at.event) < document.selection.event);
+    let selected = usage.get(position).filter(|it| Some(it.at.event) == document.selection.event).map(|_| position);
     super::list_showing(ui, "usage", sizes().row, usage.len(), selected, |ui, index| {
         let usage = &usage[index];
         let remark = match usage.kind {
@@ -92,29 +91,49 @@ pub fn paint_marks<'a>(
     painter: &Painter,
     (axis, lane): (&Axis, Rect),
     costs: &Costs,
-    usage: &'a [Usage],
+    uses: &'a Uses,
+    frame: u64,
 ) -> Option<&'a Usage> {
     let (timed, pointer) = (&costs.timeline.events, ui.pointer_hover_pos().filter(|_| ui.rect_contains_pointer(lane)));
+    let usage = |&(_, position): &(UseKind, usize)| &uses.details.usage[position];
+    // An event that is not timed stands where the one before it ends.
+    let extent = |usage: &Usage, passed: usize| {
+        let last = timed[..passed].last();
+        let end = last.map_or(0.0, |last| last.place.start_us + last.place.median_us);
+        let start = last.filter(|last| last.event == usage.at.event).map_or(end, |own| own.place.start_us);
+        axis.x(start).floor() - 1.0..axis.x(end).ceil() + 1.0
+    };
+    let place =
+        |it: &(UseKind, usize)| extent(usage(it), timed.partition_point(|timed| timed.event <= usage(it).at.event));
     let mut hovered = None;
     // Writes lie above reads, so that neither hides the other.
     let (upper, lower) = lane.split_top_bottom_at_fraction(0.5);
-    for (pass, lane) in [(None, lane), (Some(UseKind::Read), lower), (Some(UseKind::Write), upper)] {
-        let mut painted_to = f32::MIN;
-        let is_access = |kind| matches!(kind, UseKind::Read | UseKind::Write);
-        for usage in usage.iter().filter(|usage| Some(usage.kind).filter(|kind| is_access(*kind)) == pass) {
-            // An event that is not timed stands where the one before it ends.
-            let last = timed[..timed.partition_point(|timed| timed.event <= usage.at.event)].last();
-            let end = last.map_or(0.0, |last| last.place.start_us + last.place.median_us);
-            let start = last.filter(|last| last.event == usage.at.event).map_or(end, |own| own.place.start_us);
-            let (left, right) = (axis.x(start).floor() - 1.0, axis.x(end).ceil() + 1.0);
-            if pointer.is_some_and(|pointer| (left - 2.0..right + 2.0).contains(&pointer.x)) {
-                hovered = Some(usage);
+    let others = [UseKind::Create, UseKind::Mention, UseKind::Barrier].map(|kind| (kind, lane));
+    for (kind, lane) in others.into_iter().chain([(UseKind::Read, lower), (UseKind::Write, upper)]) {
+        let (mut rest, mut ahead) = (uses.of_kind(kind, frame), timed.as_slice());
+        if let Some(pointer) = pointer {
+            let near = rest[..rest.partition_point(|it| place(it).start - 2.0 <= pointer.x)].last();
+            hovered = near.filter(|it| pointer.x < place(it).end + 2.0).map(usage).or(hovered);
+        }
+        rest = &rest[rest.partition_point(|it| place(it).end < axis.rect.left())..];
+        rest = &rest[..rest.partition_point(|it| place(it).start <= axis.rect.right())];
+        let mut marks = Vec::<Range<f32>>::new();
+        while let [first, later @ ..] = rest {
+            ahead = skip_while(ahead, |timed| timed.event <= usage(first).at.event);
+            let mark = extent(usage(first), timed.len() - ahead.len());
+            // Uses that would only paint over this mark are passed by.
+            let covered_to = axis.time(mark.end);
+            ahead = skip_while(ahead, |timed| timed.place.start_us + timed.place.median_us < covered_to);
+            let next = ahead.first().map_or(u32::MAX, |timed| timed.event);
+            rest = skip_while(later, |it| usage(it).at.event < next);
+            match marks.last_mut().filter(|last| mark.start <= last.end) {
+                Some(last) => last.end = last.end.max(mark.end),
+                None => marks.push(mark),
             }
-            if right > painted_to {
-                let mark = Rect::from_min_max(pos2(left.max(painted_to), lane.top()), pos2(right, lane.bottom() - 1.0));
-                painter.rect_filled(mark, 0, tint(usage.kind, colors(ui)));
-                painted_to = right;
-            }
+        }
+        for Range { start, end } in marks {
+            let mark = Rect::from_min_max(pos2(start, lane.top()), pos2(end, lane.bottom() - 1.0));
+            painter.rect_filled(mark, 0, tint(kind, colors(ui)));
         }
     }
     hovered

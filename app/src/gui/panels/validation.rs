@@ -38,12 +38,11 @@ impl Panel {
         else {
             return;
         };
-        widgets::toolbar(ui, |ui| show_verdict(ui, validation));
+        widgets::toolbar(ui, |ui| show_verdict(ui, validation, &findings.groups));
         egui::ScrollArea::vertical().id_salt("findings").auto_shrink(false).show(ui, |ui| {
             for (number, group) in findings.groups.iter().enumerate() {
-                let members: Vec<_> = group.iter().filter_map(|position| validation.findings.get(*position)).collect();
                 ui.push_id(number, |ui| {
-                    widgets::padded(ui, |ui| self.show_group(ui, number, &members, document, commands))
+                    widgets::padded(ui, |ui| self.show_group(ui, number, (group, validation), document, commands))
                 });
                 ui.separator();
             }
@@ -60,20 +59,23 @@ impl Panel {
         &mut self,
         ui: &mut Ui,
         number: usize,
-        members: &[&Finding],
+        (members, validation): (&[usize], &Validation),
         document: &Document,
         commands: &Commands,
     ) {
         ui.spacing_mut().item_spacing.y = 3.0;
         ui.spacing_mut().interact_size.y = 0.0;
         let selected = document.selection.event.map(|event| EventRef { frame: document.selection.frame, event });
-        let is_selected = |finding: &&Finding| finding.events().any(|at| Some(at) == selected);
-        let is_here = |finding: &&Finding| finding.call.at.is_some_and(|at| at.frame == document.selection.frame);
-        let shown = self.shown.entry(number).or_insert_with(|| members.iter().position(is_here).unwrap_or(0));
-        if !members.get(*shown).is_some_and(is_selected) {
-            *shown = members.iter().position(is_selected).unwrap_or(*shown);
+        let of_selected = selected.map_or([].as_slice(), |at| document.findings.at(at));
+        let member = |index: usize| validation.findings.get(*members.get(index)?);
+        let is_here = |&index: &usize| {
+            member(index).and_then(|it| it.call.at).is_some_and(|at| at.frame == document.selection.frame)
+        };
+        let shown = self.shown.entry(number).or_insert_with(|| (0..members.len()).find(is_here).unwrap_or(0));
+        if !members.get(*shown).is_some_and(|position| of_selected.binary_search(position).is_ok()) {
+            *shown = of_selected.iter().find_map(|position| members.binary_search(position).ok()).unwrap_or(*shown);
         }
-        let Some(finding) = members.get(*shown) else { return };
+        let Some(finding) = member(*shown) else { return };
         show_title(ui, finding);
         ui.add(Label::new(&finding.text).wrap().selectable(true));
         show_links(ui, finding, document, commands);
@@ -83,7 +85,7 @@ impl Panel {
                 for (name, step) in [("Previous", members.len() - 1), ("Next", 1)] {
                     if ui.link(name).clicked() {
                         *shown = (*shown + step) % members.len();
-                        members[*shown].call.at.into_iter().for_each(|at| go_to(at, commands));
+                        member(*shown).and_then(|it| it.call.at).into_iter().for_each(|at| go_to(at, commands));
                     }
                 }
                 ui.weak("·");
@@ -102,7 +104,7 @@ impl Panel {
 
 /// For the inspector.
 pub fn show_of_event(ui: &mut Ui, at: EventRef, document: &Document, commands: &Commands) {
-    let findings: Vec<_> = document.findings.within(at.frame, at.event..at.event + 1).collect();
+    let findings: Vec<_> = document.findings.of_event(at).collect();
     for finding in findings.iter().take(MOST_OF_AN_EVENT) {
         let (icon, tint) = look_of(finding.severity, colors(ui));
         let text = match finding.call.at.filter(|other| *other != at) {
@@ -122,13 +124,14 @@ pub fn show_of_event(ui: &mut Ui, at: EventRef, document: &Document, commands: &
     }
 }
 
-fn show_verdict(ui: &mut Ui, validation: &Validation) {
+fn show_verdict(ui: &mut Ui, validation: &Validation, groups: &[Vec<usize>]) {
     if validation.findings.is_empty() {
         ui.label(widgets::icon(Icon::ShieldCheck).color(colors(ui).good));
         ui.label(widgets::bold(ui, "No hazards and no invalid calls"));
     }
     for (severity, noun) in [(Severity::Error, "error"), (Severity::Warning, "warning")] {
-        let count = validation.findings.iter().filter(|finding| finding.severity == severity).count();
+        let severity_of = |group: &[usize]| Some(validation.findings.get(*group.first()?)?.severity);
+        let count: usize = groups.iter().filter(|group| severity_of(group) == Some(severity)).map(Vec::len).sum();
         if count > 0 {
             widgets::badge(ui, look_of(severity, colors(ui)).1, &words::count(count, noun));
         }

@@ -12,7 +12,7 @@ use crate::gui::words;
 use egui::{Align2, Key, Modifiers, Rect, Ui, pos2, vec2};
 use framelight_protocol::{EventKind, Events, GroupKind};
 use std::sync::Arc;
-use tree::{Node, Row, View};
+use tree::{Node, Places, Row, View};
 
 const INDENT: f32 = 12.0;
 const TIME_WIDTH: f32 = 62.0;
@@ -21,6 +21,7 @@ const TIME_WIDTH: f32 = 62.0;
 pub struct Panel {
     view: View,
     rows: Vec<Row>,
+    places: Places,
     /// For each GL call's event, the Vulkan events that it caused.
     caused: Vec<Vec<u32>>,
     /// What `rows` was made from.
@@ -35,10 +36,12 @@ impl Panel {
     pub fn show(&mut self, ui: &mut Ui, document: &Document, commands: &Commands) {
         widgets::toolbar(ui, |ui| self.show_toolbar(ui, document.info.gl.is_some()));
         let Some(events) = super::answer(ui, &document.events, "the events", commands) else { return };
-        self.view.marked = document.findings.events_of(events.frame).collect();
+        self.view.marked = document.findings.events_of(events.frame);
         let suspects = document.info.crash.iter().flat_map(|crash| &crash.suspects).map(|suspect| suspect.at);
         let is_unlisted = |event: &u32| events.events.get(*event as usize).is_some_and(|it| !it.kind.is_action());
-        self.view.marked.extend(suspects.filter(|at| at.frame == events.frame).map(|at| at.event).filter(is_unlisted));
+        for suspect in suspects.filter(|at| at.frame == events.frame).map(|at| at.event).filter(is_unlisted) {
+            Arc::make_mut(&mut self.view.marked).insert(suspect);
+        }
         self.refresh(events);
         if document.selection.event != self.cursor.map(|(_, event)| event) {
             self.follow(events, document.selection.event);
@@ -83,7 +86,7 @@ impl Panel {
             (self.view.folded, self.view.guest, self.cursor) = Default::default();
         }
         if field.changed() || every_call.on_hover_text("Also list binds, barriers and host calls").changed() {
-            self.view.folded.clear();
+            self.view.folded = Arc::default();
             self.view.guest = None;
             self.must_scroll = true;
         }
@@ -93,13 +96,16 @@ impl Panel {
         if widgets::icon_button(ui, icon, name).clicked() {
             let groups = self.source.iter().flat_map(|(events, _)| (0..).zip(self.view.groups(events)));
             let passes = groups.filter(|(_, group)| !is_folded && group.kind != GroupKind::Submit);
-            self.view.folded = passes.map(|(index, _)| index).collect();
+            self.view.folded = Arc::new(passes.map(|(index, _)| index).collect());
         }
     }
 
     fn refresh(&mut self, events: &Arc<Events>) {
-        match &self.source {
-            Some((known, view)) if Arc::ptr_eq(known, events) && *view == self.view => return,
+        match &mut self.source {
+            // Equal sets become the same set, for the next comparison.
+            Some((known, view)) if Arc::ptr_eq(known, events) && *view == self.view => {
+                return view.clone_from(&self.view);
+            }
             Some((known, _)) if Arc::ptr_eq(known, events) => {}
             _ => {
                 (self.view.folded, self.view.unfolded, self.view.guest, self.cursor) = Default::default();
@@ -110,6 +116,7 @@ impl Panel {
             Some(gl) => gl_tree::rows(events, gl, &self.caused, &self.view),
             None => tree::rows(events, &self.view),
         };
+        self.places = Places::of(&self.rows);
         self.source = Some((events.clone(), self.view.clone()));
     }
 
@@ -122,14 +129,14 @@ impl Panel {
             let work = events.events.get(number as usize).and_then(|event| events.gl_call(event)?.work);
             self.cursor = Some((Node::Event(if work == selected { owner } else { number }), number));
             if self.cursor_index().is_none() {
-                gl_tree::ancestry(gl, owner).for_each(|group| _ = self.view.folded.remove(&group));
+                gl_tree::ancestry(gl, owner).for_each(|group| _ = self.view.folded_mut().remove(&group));
                 self.view.guest = selected;
                 self.refresh(events);
             }
         } else if let Some(event) = selected.and_then(|event| events.events.get(event as usize))
             && self.cursor_index().is_none()
         {
-            tree::ancestry(events, event.group).for_each(|group| _ = self.view.folded.remove(&group));
+            tree::ancestry(events, event.group).for_each(|group| _ = self.view.folded_mut().remove(&group));
             self.view.guest = selected;
             self.refresh(events);
         }
@@ -145,8 +152,7 @@ impl Panel {
     }
 
     fn cursor_index(&self) -> Option<usize> {
-        let (node, _) = self.cursor?;
-        self.rows.iter().position(|row| row.node == node)
+        self.places.get(self.cursor?.0)
     }
 
     fn read_keys(&mut self, ui: &Ui, page: usize, commands: &Commands) {
@@ -165,10 +171,10 @@ impl Panel {
             Some(index) if down + up > 0 => Some((index + down).saturating_sub(up).min(last)),
             Some(index) => match self.rows[index].node {
                 Node::Group(group) if right => {
-                    self.view.folded.remove(&group);
+                    self.view.folded_mut().remove(&group);
                     None
                 }
-                Node::Group(group) if self.view.folded.insert(group) => None,
+                Node::Group(group) if self.view.folded_mut().insert(group) => None,
                 Node::Event(call) if right && self.can_unfold(call) && self.view.unfolded.insert(call) => None,
                 Node::Event(call) if left && self.view.unfolded.remove(&call) => None,
                 _ if left => self.rows[..index].iter().rposition(|row| row.depth < self.rows[index].depth),
@@ -294,7 +300,7 @@ impl Panel {
         let is_on_arrow = response.interact_pointer_pos().is_some_and(|pointer| pointer.x < arrow.x + 10.0);
         match row.node {
             Node::Group(group) if response.double_clicked() || (response.clicked() && is_on_arrow) => {
-                self.view.folded = &self.view.folded ^ &[group].into();
+                self.view.folded = Arc::new(&*self.view.folded ^ &[group].into());
             }
             Node::Event(call)
                 if self.can_unfold(call) && (response.double_clicked() || (response.clicked() && is_on_arrow)) =>

@@ -2,6 +2,7 @@
 
 use framelight_protocol::{EventKind, Events, GlFrame, Group, GroupKind};
 use std::collections::HashSet;
+use std::sync::Arc;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Node {
@@ -19,22 +20,27 @@ pub struct Row {
     pub label: Option<u32>,
 }
 
+/// The sets that may be large are shared, which makes a view that has not changed quick to compare with its clone.
 #[derive(Clone, Default, PartialEq)]
 pub struct View {
     pub filter: String,
     pub shows_every_call: bool,
     /// An OpenGL program is listed as the Vulkan that it became.
     pub shows_vulkan: bool,
-    pub folded: HashSet<u32>,
+    pub folded: Arc<HashSet<u32>>,
     /// The GL calls whose Vulkan calls are listed, by event.
     pub unfolded: HashSet<u32>,
     /// Listed whatever the filter says, because another panel selected it.
     pub guest: Option<u32>,
     /// Those that validation has findings on, or a crash dump suspects, which are listed like draws.
-    pub marked: HashSet<u32>,
+    pub marked: Arc<HashSet<u32>>,
 }
 
 impl View {
+    pub fn folded_mut(&mut self) -> &mut HashSet<u32> {
+        Arc::make_mut(&mut self.folded)
+    }
+
     /// The GL calls, if the tree is of them.
     pub fn gl<'a>(&self, events: &'a Events) -> Option<&'a GlFrame> {
         events.gl.as_ref().filter(|_| !self.shows_vulkan)
@@ -46,8 +52,38 @@ impl View {
     }
 }
 
+/// The row of each group and event that has one.
+#[derive(Default)]
+pub struct Places {
+    groups: Vec<Option<u32>>,
+    events: Vec<Option<u32>>,
+}
+
+impl Places {
+    pub fn of(rows: &[Row]) -> Self {
+        let mut places = Self::default();
+        for (index, row) in (0..).zip(rows) {
+            let (list, number) = match row.node {
+                Node::Group(group) => (&mut places.groups, group as usize),
+                Node::Event(event) => (&mut places.events, event as usize),
+            };
+            list.resize(list.len().max(number + 1), None);
+            list[number].get_or_insert(index);
+        }
+        places
+    }
+
+    pub fn get(&self, node: Node) -> Option<usize> {
+        let place = match node {
+            Node::Group(group) => self.groups.get(group as usize),
+            Node::Event(event) => self.events.get(event as usize),
+        };
+        place?.map(|index| index as usize)
+    }
+}
+
 /// The groups around `group`, itself first.
-pub fn ancestry(events: &Events, group: Option<u32>) -> impl Iterator<Item = u32> {
+pub fn ancestry(events: &Events, group: Option<u32>) -> impl Iterator<Item = u32> + Clone {
     let parent = |&group: &u32| events.groups.get(group as usize)?.parent.filter(|&parent| parent < group);
     std::iter::successors(group.filter(|&group| (group as usize) < events.groups.len()), parent)
 }
@@ -85,6 +121,7 @@ pub fn rows(events: &Events, view: &View) -> Vec<Row> {
 
 fn listed_events(events: &Events, view: &View) -> Vec<u32> {
     let filter = view.filter.trim().to_lowercase();
+    let typed_number = filter.parse().ok();
     let is_listed = |&number: &u32| {
         let event = &events.events[number as usize];
         // A pass that only clears would otherwise vanish.
@@ -100,11 +137,10 @@ fn listed_events(events: &Events, view: &View) -> Vec<u32> {
             || view.marked.contains(&number)
             || (event.kind == EventKind::BeginPass && is_lone_pass());
         let matches = || {
-            let groups: Vec<&str> =
-                ancestry(events, event.group).map(|group| &*events.groups[group as usize].name).collect();
+            let groups = ancestry(events, event.group).map(|group| &*events.groups[group as usize].name);
             super::super::matches(&filter, [events.call(event), &event.text].into_iter().chain(groups))
         };
-        view.guest == Some(number) || filter.parse() == Ok(number) || (is_wanted && (filter.is_empty() || matches()))
+        view.guest == Some(number) || typed_number == Some(number) || (is_wanted && (filter.is_empty() || matches()))
     };
     (0..events.events.len() as u32).filter(is_listed).collect()
 }
@@ -150,7 +186,7 @@ mod tests {
     #[test]
     fn filters_and_folds_hide_rows_but_a_guest_shows() {
         assert_eq!(nodes(View { filter: "SKY".into(), ..Default::default() }), [Node::Group(0), Node::Event(1)]);
-        assert_eq!(nodes(View { folded: [0].into(), ..Default::default() }), [Node::Group(0)]);
+        assert_eq!(nodes(View { folded: Arc::new([0].into()), ..Default::default() }), [Node::Group(0)]);
         let guest = View { filter: "nothing".into(), guest: Some(0), ..Default::default() };
         assert_eq!(nodes(guest), [Node::Group(0), Node::Event(0)]);
     }

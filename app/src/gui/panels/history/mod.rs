@@ -58,20 +58,31 @@ impl Panel {
         let last_write = document.last_write().map(|entry| entry.event);
         egui::ScrollArea::vertical().auto_shrink(false).animated(false).show(ui, |ui| {
             ui.spacing_mut().item_spacing.y = 0.0;
+            // Entries out of view only add to a gap, as a pixel may have thousands.
+            let (mut top, mut hidden) = (ui.cursor().min, 0);
+            let close_gap = |ui: &mut Ui, hidden: &mut usize| {
+                ui.add_space(*hidden as f32 * ENTRY_HEIGHT);
+                ui.skip_ahead_auto_ids(std::mem::take(hidden));
+            };
+            let in_view = ui.clip_rect().y_range();
             for entry in &history.entries {
-                let room = Rect::from_min_size(ui.cursor().min, vec2(1.0, ENTRY_HEIGHT));
+                let room = Rect::from_min_size(top + vec2(0.0, hidden as f32 * ENTRY_HEIGHT), vec2(1.0, ENTRY_HEIGHT));
                 if is_new && last_write == Some(entry.event) {
                     ui.scroll_to_rect(room, None);
                 }
-                if ui.is_rect_visible(room) {
-                    show_entry(ui, entry, pick, document, commands);
-                } else {
-                    ui.allocate_space(room.size());
+                let is_selected = document.selection.event == Some(entry.event);
+                if !is_selected && !in_view.intersects(room.y_range()) {
+                    hidden += 1;
+                    continue;
                 }
-                if document.selection.event == Some(entry.event) {
+                close_gap(ui, &mut hidden);
+                show_entry(ui, entry, pick, document, commands);
+                if is_selected {
                     details::show(ui, entry, pick, document, commands);
                 }
+                top = ui.cursor().min;
             }
+            close_gap(ui, &mut hidden);
             for note in &history.notes {
                 widgets::padded(ui, |ui| ui.label(egui::RichText::new(words::sentence(note)).small().weak()));
             }

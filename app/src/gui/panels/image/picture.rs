@@ -1,4 +1,4 @@
-//! An image as a texture of the GUI's, made on another thread.
+//! An image as a texture of the GUI's, made on another thread unless that is quick.
 
 pub use crate::imaging::Mapping;
 
@@ -10,6 +10,8 @@ use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver};
 
 const BINS: usize = 128;
+/// Up to this many plain texels convert sooner than the next pass would come.
+const MOST_TEXELS_AT_ONCE: usize = 1920 * 1200;
 
 /// A value as a swatch.
 pub fn display_color(value: PixelValue, description: &ImageDescription) -> Color32 {
@@ -47,7 +49,7 @@ impl Picture {
         extras.overlay.iter().for_each(|overlay| marks::paint(overlay, &mut pixels));
         let options =
             egui::TextureOptions { magnification: egui::TextureFilter::Nearest, ..egui::TextureOptions::LINEAR };
-        let fitting = color_image(&image.texels, &pixels, ctx.input(|input| input.max_texture_side));
+        let fitting = color_image(&image.texels, pixels, ctx.input(|input| input.max_texture_side));
         Self {
             texture: ctx.load_texture("image", fitting, options),
             statistics: extras.has_statistics.then(|| Statistics::of(&image.texels, Some(range), BINS)),
@@ -67,14 +69,19 @@ impl Picture {
 }
 
 /// An image with a side longer than the GUI's GPU takes is thinned out.
-pub fn color_image(texels: &Texels, pixels: &[[u8; 4]], longest_side: usize) -> ColorImage {
+pub fn color_image(texels: &Texels, pixels: Vec<[u8; 4]>, longest_side: usize) -> ColorImage {
     let size = [texels.width, texels.height].map(|side| side.max(1) as usize);
     let step = size[0].max(size[1]).div_ceil(longest_side.max(1));
     let kept = size.map(|side| side.div_ceil(step));
-    let mut colors = Vec::with_capacity(kept[0] * kept[1]);
-    for row in pixels.chunks(size[0]).step_by(step) {
-        colors.extend(row.iter().step_by(step).map(|&[r, g, b, a]| Color32::from_rgba_unmultiplied(r, g, b, a)));
-    }
+    let color = |[r, g, b, a]: [u8; 4]| Color32::from_rgba_unmultiplied(r, g, b, a);
+    let mut colors: Vec<_> = match step {
+        1 if pixels.iter().fold(u8::MAX, |all, pixel| all & pixel[3]) == u8::MAX => {
+            pixels.into_iter().map(|[r, g, b, a]| Color32::from_rgba_premultiplied(r, g, b, a)).collect()
+        }
+        _ => {
+            pixels.chunks(size[0]).step_by(step).flat_map(|row| row.iter().step_by(step)).copied().map(color).collect()
+        }
+    };
     colors.resize(kept[0] * kept[1], Color32::TRANSPARENT);
     ColorImage::new(kept, colors)
 }
@@ -98,6 +105,13 @@ impl Developer {
             None => {}
         }
         if self.picture.as_ref().is_some_and(|shown| shown.shows(image, mapping, &extras)) {
+            return;
+        }
+        let is_quick = mapping.keeps_bytes(&image.texels) && image.texels.bytes.len() <= 4 * MOST_TEXELS_AT_ONCE;
+        if is_quick && extras.overlay.is_none() && !extras.has_statistics {
+            // The controls above the picture have been laid out by the last one.
+            ctx.request_repaint();
+            self.picture = Some(Picture::new(ctx, image.clone(), mapping, extras));
             return;
         }
         let (sender, receiver) = mpsc::channel();

@@ -101,7 +101,7 @@ impl Thumbnail {
             }
             let options =
                 egui::TextureOptions { magnification: egui::TextureFilter::Nearest, ..egui::TextureOptions::LINEAR };
-            (mapping, ui.ctx().load_texture("thumbnail", color_image(&image.texels, &pixels, usize::MAX), options))
+            (mapping, ui.ctx().load_texture("thumbnail", color_image(&image.texels, pixels, usize::MAX), options))
         });
         texture
     }

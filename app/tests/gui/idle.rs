@@ -1,0 +1,44 @@
+//! A window that nobody touches is left as it is.
+
+use super::costs::opened;
+use super::{Gui, PATIENCE};
+use egui::{Role, ViewportId};
+use egui_kittest::kittest::{NodeT as _, Queryable as _};
+use std::time::{Duration, Instant};
+
+impl Gui {
+    /// Waits until several passes in a row ask for no other, at once or later. While the worker is busy, they do.
+    fn comes_to_rest(&mut self, what: &str) {
+        let (started, mut quiet_passes) = (Instant::now(), 0);
+        while quiet_passes < 3 {
+            self.0.step();
+            quiet_passes += 1;
+            if self.0.output().viewport_output[&ViewportId::ROOT].repaint_delay != Duration::MAX {
+                assert!(started.elapsed() < PATIENCE, "{what} repaints for {:?}", self.0.ctx.repaint_causes());
+                std::thread::sleep(Duration::from_millis(5));
+                quiet_passes = 0;
+            }
+        }
+    }
+}
+
+#[test]
+fn no_panel_repaints_an_idle_window() {
+    let home = tempfile::tempdir().unwrap();
+    let mut gui = opened(home.path(), "stack");
+    gui.fill("Pixel to pick", "10, 12");
+    gui.comes_to_rest("a field with the focus");
+    gui.0.key_press(egui::Key::Enter);
+    gui.click(&["History entry", "behind"]);
+    gui.0.get_by_label_contains("Image canvas").hover();
+    gui.comes_to_rest("the image under the pointer");
+
+    let tabs: Vec<_> = gui.0.get_all_by_role(Role::Tab).filter_map(|tab| tab.accesskit_node().label()).collect();
+    assert!(tabs.len() > 20, "{tabs:?}");
+    for tab in tabs {
+        gui.0.get_by_role_and_label(Role::Tab, &tab).click_accesskit();
+        gui.comes_to_rest(&tab);
+    }
+    gui.click(&["Launch page"]);
+    gui.comes_to_rest("the launch page");
+}
