@@ -9,16 +9,18 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from . import calls, city, scale, spikes
+from . import calls, city, game, gui, scale, spikes
 from .bench import Bench, BenchError, say
 from .machine import identify
 from .report import Table
 
 PARTS: dict[str, Callable[[Bench], Table]] = {
     "city": city.compare,
+    "game": game.compare,
     "spikes": spikes.measure,
     "calls": calls.measure,
     "scale": scale.measure,
+    "gui": gui.measure,
 }
 
 
@@ -55,7 +57,7 @@ def run(options: argparse.Namespace, work: Path, exports: Path) -> bool:
         exports=exports,
     )
     machine = identify(bench)
-    bench.on_cpu = machine.is_cpu
+    bench.on_cpu, bench.driver = machine.is_cpu, machine.driver
     tables = []
     for part in options.parts or ["city"]:
         try:

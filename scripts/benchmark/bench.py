@@ -36,6 +36,7 @@ class Bench:
     work: Path
     exports: Path
     on_cpu: bool = True
+    driver: str = ""
     faults: list[str] = field(default_factory=list)
 
     def check(self, is_right: bool, fault: str) -> None:
