@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from . import method
-from .bench import Bench, Figures
+from .bench import Bench, BenchError, Figures
 from .shell import Shell, decode
 
 # Without the peer's images, one in so many is compared with that of a process that has answered nothing else.
@@ -69,8 +69,12 @@ def time_answers(bench: Bench, file: Path, question: Question) -> Answers:
         decode(line)
 
     def median_ms(places: range) -> float:
-        # A draw that comes up twice might be answered from a cache.
-        return statistics.median(exported[at][1] for at in places if shown[at] not in shown[:at])
+        # A draw that comes up again might be answered from a cache. Where all have, the replay must at least move.
+        new = [at for at in places if shown[at] not in shown[:at]]
+        moved = [at for at in places if shown[at] != shown[at - 1]]
+        if not moved:
+            raise BenchError(f"{len(draws)} draws are too few to step through")
+        return statistics.median(exported[at][1] for at in new or moved)
 
     first_step = 1 + len(method.jumps(len(draws)))
     figures["jump_ms"] = median_ms(range(1, first_step))
