@@ -11,8 +11,8 @@ from . import goals, peer, recording, replay
 from .bench import Bench, BenchError, Figures, run
 from .report import Samples, Table, number
 
-# The race's second frame. Its first compiles the shaders.
-FRAME = 26
+# The race starts at 25, and compiling its shaders delays the next few presents.
+FRAME = 30
 QUESTION = replay.Question("presented", 320, 300)
 
 
