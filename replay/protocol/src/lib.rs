@@ -33,6 +33,7 @@ mod server;
 mod shaders;
 mod stacks;
 mod survey;
+mod tray;
 mod validation;
 mod visibility;
 mod wire;

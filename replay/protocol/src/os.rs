@@ -1,10 +1,12 @@
 //! Operating-system calls.
 
+use std::ffi::CStr;
 use std::fs::File;
 use std::io;
-use std::os::fd::{AsFd, AsRawFd};
+use std::os::fd::{AsFd, AsRawFd, FromRawFd};
 
-/// An image crosses in fewer turns than with the usual 64 KiB.
+const MEMORY_FILE: &CStr = c"framelight-answers";
+/// A long answer crosses in fewer turns than with the usual 64 KiB.
 const PIPE_SIZE: libc::c_int = 256 << 10;
 
 /// Takes standard output for the caller alone. Whatever else prints there goes to standard error from now on.
@@ -17,4 +19,24 @@ pub(crate) fn take_stdout() -> io::Result<File> {
     // SAFETY: the descriptor is open. If it is no pipe, or may not grow, nothing changes.
     unsafe { libc::fcntl(pipe.as_raw_fd(), libc::F_SETPIPE_SZ, PIPE_SIZE) };
     Ok(pipe.into())
+}
+
+/// An empty file in memory, and the number by which another process can open it.
+pub(crate) fn create_memory_file() -> io::Result<(File, i32)> {
+    // SAFETY: the name ends in a zero.
+    match unsafe { libc::memfd_create(MEMORY_FILE.as_ptr(), libc::MFD_CLOEXEC) } {
+        ..0 => Err(io::Error::last_os_error()),
+        // SAFETY: the descriptor is new, and nothing else owns it.
+        number => Ok((unsafe { File::from_raw_fd(number) }, number)),
+    }
+}
+
+/// Refuses any file but one from [`create_memory_file`].
+pub(crate) fn open_memory_file(process: u32, number: i32) -> io::Result<File> {
+    let path = format!("/proc/{process}/fd/{number}");
+    let expected = format!("/memfd:{}", MEMORY_FILE.to_string_lossy());
+    if !std::fs::read_link(&path)?.to_string_lossy().starts_with(&expected) {
+        return Err(io::ErrorKind::NotFound.into());
+    }
+    File::options().read(true).write(true).open(path)
 }

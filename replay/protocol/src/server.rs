@@ -1,5 +1,6 @@
 //! The worker's end of the pipe.
 
+use crate::tray::Tray;
 use crate::wire::{FromWorker, ToWorker};
 use crate::{Error, Request, Response};
 use serde::{Deserialize, Serialize};
@@ -64,7 +65,10 @@ pub fn serve_on(
             && sender.send(message).is_ok()
         {}
     })?;
-    let server = Server { incoming, queue: RefCell::default(), output: RefCell::new(output), closed: Cell::new(false) };
+    let (tray, number) = Tray::create().ok().unzip();
+    let server =
+        Server { incoming, tray, queue: RefCell::default(), output: RefCell::new(output), closed: Cell::new(false) };
+    number.into_iter().for_each(|number| server.send(FromWorker::Tray(number)));
     let (mut has_given_way, mut background_from) = (false, Instant::now());
     while let Some((ticket, request)) = server.next(background_from) {
         server.send(FromWorker::Started(ticket));
@@ -89,12 +93,13 @@ struct Server<W> {
     /// The requests that are neither answered nor cancelled, the running one included.
     queue: RefCell<VecDeque<(u64, Request)>>,
     output: RefCell<W>,
+    tray: Option<Tray>,
     closed: Cell<bool>,
 }
 
 impl<W: Write> Server<W> {
     fn send(&self, message: FromWorker) {
-        if message.send(&mut *self.output.borrow_mut()).is_err() {
+        if message.send(&mut *self.output.borrow_mut(), self.tray.as_ref()).is_err() {
             self.closed.set(true);
         }
     }

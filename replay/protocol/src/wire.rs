@@ -1,10 +1,14 @@
-//! What crosses the pipe: a length, then a message in postcard. After one from the worker comes its bulk, such as an
-//! image's texels, as a length and bytes, which are thus never copied into a message or out of one.
+//! What crosses the pipe: a length, then a message in postcard. The bulk of an answer, such as an image's texels, is
+//! never copied into a message or out of one. It goes on the tray, or else follows the message as a length and bytes.
 
+use crate::tray::Tray;
 use crate::{Bytes, Error, Progress, Request, Response};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use std::io::{self, Read, Write};
+
+/// A bit in the length of a bulk.
+const ON_TRAY: u64 = 1 << 63;
 
 #[derive(Debug, Serialize, Deserialize)]
 pub(crate) enum ToWorker {
@@ -14,6 +18,8 @@ pub(crate) enum ToWorker {
 
 #[derive(Debug, Serialize, Deserialize)]
 pub(crate) enum FromWorker {
+    /// The number by which its tray can be opened.
+    Tray(i32),
     /// This request is to blame if the worker dies now.
     Started(u64),
     Progress(u64, Progress),
@@ -22,17 +28,22 @@ pub(crate) enum FromWorker {
 }
 
 impl FromWorker {
-    pub fn send(mut self, pipe: &mut impl Write) -> io::Result<()> {
+    pub fn send(mut self, pipe: &mut impl Write, tray: Option<&Tray>) -> io::Result<()> {
         let bulk = self.bulk().map(std::mem::take).unwrap_or_default();
+        let (mark, rest) = if tray.is_some_and(|tray| tray.put(&bulk)) { (ON_TRAY, &[][..]) } else { (0, &*bulk) };
         let mut head = framed(&self)?;
-        head.extend_from_slice(&(bulk.len() as u64).to_le_bytes());
+        head.extend_from_slice(&(bulk.len() as u64 | mark).to_le_bytes());
         pipe.write_all(&head)?;
-        pipe.write_all(&bulk)?;
+        pipe.write_all(rest)?;
         pipe.flush()
     }
 
-    pub fn receive(pipe: &mut impl Read) -> io::Result<Self> {
-        let (mut message, bytes) = (receive::<Self>(pipe)?, read_frame(pipe)?);
+    pub fn receive(pipe: &mut impl Read, tray: Option<&Tray>) -> io::Result<Self> {
+        let (mut message, length) = (receive::<Self>(pipe)?, read_length(pipe)?);
+        let bytes = match tray.filter(|_| length & ON_TRAY != 0) {
+            Some(tray) => tray.take(length & !ON_TRAY)?,
+            None => read_bytes(pipe, length)?,
+        };
         if let Some(bulk) = message.bulk() {
             bulk.0 = bytes;
         }
@@ -68,13 +79,17 @@ fn framed(message: &impl Serialize) -> io::Result<Vec<u8>> {
 }
 
 fn receive<T: DeserializeOwned>(pipe: &mut impl Read) -> io::Result<T> {
-    postcard::from_bytes(&read_frame(pipe)?).map_err(io::Error::other)
+    let length = read_length(pipe)?;
+    postcard::from_bytes(&read_bytes(pipe, length)?).map_err(io::Error::other)
 }
 
-fn read_frame(pipe: &mut impl Read) -> io::Result<Vec<u8>> {
+fn read_length(pipe: &mut impl Read) -> io::Result<u64> {
     let mut length = [0; 8];
     pipe.read_exact(&mut length)?;
-    let length = u64::from_le_bytes(length);
+    Ok(u64::from_le_bytes(length))
+}
+
+fn read_bytes(pipe: &mut impl Read, length: u64) -> io::Result<Vec<u8>> {
     // The buffer grows with what arrives, so a false length cannot exhaust memory.
     let mut bytes = Vec::with_capacity(length.min(1 << 26) as usize);
     if pipe.take(length).read_to_end(&mut bytes)? as u64 != length {

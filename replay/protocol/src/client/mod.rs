@@ -218,7 +218,7 @@ impl Client {
             FromWorker::Progress(ticket, progress) if self.is_pending(Ticket(ticket)) => {
                 self.updates.push_back(Update::Progress(Ticket(ticket), progress));
             }
-            FromWorker::Progress(..) => {}
+            FromWorker::Progress(..) | FromWorker::Tray(_) => {}
             FromWorker::Notice(text) => self.updates.push_back(Update::Notice(text)),
             FromWorker::Done(REOPEN, Err(error)) => {
                 self.updates.push_back(Update::Notice(format!("The capture could not be opened again: {error}")));

@@ -1,6 +1,7 @@
 //! One run of the worker.
 
 use crate::Error;
+use crate::tray::Tray;
 use crate::wire::{FromWorker, ToWorker};
 use std::collections::VecDeque;
 use std::io::{self, BufRead, BufReader, Read, Write};
@@ -29,7 +30,7 @@ pub(super) struct Process {
 impl Process {
     pub fn start(command: &mut Command, wake: Wake, is_quiet: bool) -> io::Result<Self> {
         let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
-        let (Some(mut stdin), Some(mut stdout), Some(stderr)) =
+        let (Some(mut stdin), Some(stdout), Some(stderr)) =
             (child.stdin.take(), child.stdout.take(), child.stderr.take())
         else {
             return Err(io::Error::other("it has no pipes"));
@@ -37,11 +38,17 @@ impl Process {
         let (outgoing, to_write) = mpsc::channel::<ToWorker>();
         thread::spawn(move || to_write.iter().try_for_each(|message| message.send(&mut stdin)));
         let (read, incoming) = mpsc::channel();
+        let worker = child.id();
         thread::spawn(move || {
-            while let Ok(message) = FromWorker::receive(&mut stdout)
-                && read.send(message).is_ok()
-            {
-                wake();
+            let (mut stdout, mut tray) = (BufReader::new(stdout), None);
+            while let Ok(message) = FromWorker::receive(&mut stdout, tray.as_ref()) {
+                match message {
+                    FromWorker::Tray(number) => tray = Tray::open(worker, number).ok(),
+                    message => match read.send(message) {
+                        Ok(()) => wake(),
+                        Err(_) => break,
+                    },
+                }
             }
             drop(read);
             wake();
