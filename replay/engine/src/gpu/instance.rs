@@ -52,11 +52,7 @@ impl Instance {
         validate: bool,
         listener: Option<Arc<Listener>>,
     ) -> Result<Self> {
-        // SAFETY: a query with no arguments.
-        let offered = unsafe { loader.enumerate_instance_extension_properties(None) }.unwrap_or_default();
-        let is_offered = |name: &&CStr| offered.iter().any(|e| e.extension_name_as_c_str() == Ok(name));
-        let mut extensions: Vec<_> = HELPFUL_EXTENSIONS.into_iter().filter(is_offered).map(CStr::as_ptr).collect();
-
+        let mut extensions = Vec::new();
         let api_version = program.api_version.max(vk::API_VERSION_1_1);
         let program = program.api_version(api_version);
         let layers = [VALIDATION_LAYER.as_ptr()];
@@ -67,12 +63,26 @@ impl Instance {
             extensions.extend([ash::ext::debug_utils::NAME.as_ptr(), ash::ext::validation_features::NAME.as_ptr()]);
             info = info.enabled_layer_names(&layers).push_next(&mut checks);
         }
-        let info = info.enabled_extension_names(&extensions);
-        // SAFETY: everything that the description points to outlives the call.
-        let raw = unsafe {
-            listener
-                .as_ref()
-                .map_or_else(|| loader.create_instance(&info, None), |it| it.create_instance(&loader, info))
+        let attempt = |helpful: &[&CStr]| {
+            let extensions: Vec<_> =
+                helpful.iter().map(|name| name.as_ptr()).chain(extensions.iter().copied()).collect();
+            let info = info.enabled_extension_names(&extensions);
+            // SAFETY: everything that the description points to outlives the call.
+            unsafe {
+                listener
+                    .as_ref()
+                    .map_or_else(|| loader.create_instance(&info, None), |it| it.create_instance(&loader, info))
+            }
+        };
+        // Asking first would load every driver once more, and nearly all have these.
+        let raw = match attempt(&HELPFUL_EXTENSIONS) {
+            Err(vk::Result::ERROR_EXTENSION_NOT_PRESENT) => {
+                // SAFETY: a query with no arguments.
+                let offered = unsafe { loader.enumerate_instance_extension_properties(None) }.unwrap_or_default();
+                let is_offered = |name: &&CStr| offered.iter().any(|e| e.extension_name_as_c_str() == Ok(name));
+                attempt(&HELPFUL_EXTENSIONS.into_iter().filter(is_offered).collect::<Vec<_>>())
+            }
+            other => other,
         };
         let raw = raw.map_err(|code| {
             if code == vk::Result::ERROR_LAYER_NOT_PRESENT && listener.is_some() {

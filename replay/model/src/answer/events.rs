@@ -22,12 +22,16 @@ impl Capture {
         let frame = self.frame(frame)?;
         let (groups, innermost) = nest(self.spans(frame), frame.events.len() as u32);
         let (mut calls, mut paths) = (Interner::default(), Interner::default());
+        let mut texts = FxHashMap::<_, String>::default();
         let mut gl_calls = Vec::new();
         let mut gl_positions = FxHashMap::default();
         let events = frame.events.clone().zip(innermost).map(|(index, group)| Event {
             kind: self.events[index].kind,
             call: calls.number(self.call_name(index)),
-            text: self.event_text(index),
+            text: match self.text_key(index) {
+                Some(key) => texts.entry(key).or_insert_with(|| self.event_text(index)).clone(),
+                None => self.event_text(index),
+            },
             labels: paths.number(self.events[index].labels),
             group,
             progress: self.progress(index),

@@ -41,6 +41,21 @@ impl Capture {
         }
     }
 
+    /// For the commonest calls, the arguments that alone decide [`Self::event_text`].
+    pub(super) fn text_key(&self, event: usize) -> Option<(Command, [u64; 2])> {
+        use Command::*;
+        let call = self.event_call(event)?;
+        let pair = |first, second| [call.get(first).u64(), call.get(second).u64()];
+        let arguments = match call.command() {
+            vkCmdDraw => pair(f::vertexCount, f::instanceCount),
+            vkCmdDrawIndexed => pair(f::indexCount, f::instanceCount),
+            vkCmdPushConstants => pair(f::size, f::offset),
+            vkCmdBindDescriptorSets if call.get(f::pDescriptorSets).len() == 1 => pair(f::firstSet, f::pDescriptorSets),
+            _ => return None,
+        };
+        Some((call.command(), arguments))
+    }
+
     /// An object's debug name, else what it is and its id.
     pub(crate) fn name(&self, kind: Handle, id: Id) -> String {
         let link = self.link(kind, id);
