@@ -27,6 +27,7 @@ fn a_gl_draw_leads_to_its_state_its_texture_and_its_vulkan_calls() {
 
     gui.click(&["Group screen"]);
     gui.click(&["picture: ", "canvas"]);
+    gui.sees(&["Shown: canvas"]);
     gui.fill("Pixel to pick", "2, 14");
     gui.0.key_press(Key::Enter);
     gui.sees(&["(GL 2, 1)"]);

@@ -3,6 +3,7 @@
 use super::uses;
 use crate::gui::command::{Command, Commands};
 use crate::gui::document::{Costs, Document, Navigation};
+use crate::gui::memo::Memo;
 use crate::gui::theme::{self, colors};
 use crate::gui::widgets::{self, Icon};
 use crate::gui::words;
@@ -30,6 +31,17 @@ struct Lanes {
     timeline: Arc<Timeline>,
     spans: Vec<Vec<Span>>,
     end: f64,
+    /// What each lane shows on an axis, in the dark theme or the light.
+    blocks: Memo<(Axis, bool), Vec<Vec<Block>>>,
+    marks: uses::Marks,
+}
+
+/// A span as it is painted, or a run of thin ones.
+struct Block {
+    x: Range<f32>,
+    fill: Color32,
+    /// Which span it is, and the colour of its name, unless it is thin.
+    wide: Option<(usize, Color32)>,
 }
 
 struct Span {
@@ -83,7 +95,7 @@ impl Lanes {
             }
         }
         let end = spans.iter().flatten().map(|span| span.time.end).fold(SHORTEST_VIEW_US, f64::max);
-        Self { timeline: costs.timeline.clone(), spans, end }
+        Self { timeline: costs.timeline.clone(), spans, end, blocks: Memo::default(), marks: uses::Marks::default() }
     }
 }
 
@@ -148,13 +160,16 @@ impl Panel {
         let marks_height = usage.map_or(0.0, |_| uses::MARK_HEIGHT);
         let height =
             ((rect.height() - AXIS_HEIGHT - marks_height - 4.0) / lanes.spans.len() as f32).clamp(4.0, TALLEST_LANE);
+        let blocks = lanes.blocks.get((axis.clone(), ui.visuals().dark_mode), || {
+            lanes.spans.iter().map(|spans| blocks(ui, &axis, spans, events)).collect()
+        });
         let mut hovered = None;
         for (index, spans) in lanes.spans.iter().enumerate() {
             let lane = Rect::from_min_size(
                 rect.min + vec2(0.0, AXIS_HEIGHT + index as f32 * height),
                 vec2(rect.width(), height),
             );
-            paint_lane(ui, &painter, &axis, lane, spans, events);
+            paint_lane(&painter, lane, &blocks[index], spans, events);
             if let Some(pointer) = response.hover_pos().filter(|&pointer| lane.contains(pointer)) {
                 let near = axis.time(pointer.x - 1.5)..axis.time(pointer.x + 1.5);
                 hovered = within(spans, &near).iter().max_by(|a, b| length(a).total_cmp(&length(b)));
@@ -176,7 +191,7 @@ impl Panel {
         let top = rect.top() + AXIS_HEIGHT + lanes.spans.len() as f32 * height + 1.0;
         let marks = Rect::from_x_y_ranges(rect.x_range(), top..=top + marks_height);
         let frame = document.selection.frame;
-        if let Some(usage) = usage.and_then(|it| uses::paint_marks(ui, &painter, (&axis, marks), costs, it, frame)) {
+        if let Some(usage) = usage.and_then(|it| lanes.marks.paint(ui, &painter, (&axis, marks), costs, it, frame)) {
             if response.on_hover_text_at_pointer(format!("Event {}: {}", usage.at.event, usage.role)).clicked() {
                 commands.go(Navigation::Event(usage.at.event));
             }
@@ -304,11 +319,13 @@ pub(super) fn paint_ruler(ui: &Ui, painter: &Painter, axis: &Axis) {
     }
 }
 
-fn paint_lane(ui: &Ui, painter: &Painter, axis: &Axis, lane: Rect, spans: &[Span], events: &Events) {
+fn blocks(ui: &Ui, axis: &Axis, spans: &[Span], events: &Events) -> Vec<Block> {
     let colors = colors(ui);
-    let mut painted_to = f32::MIN;
+    let (mut blocks, mut painted_to) = (Vec::<Block>::new(), f32::MIN);
+    let spans = &spans[..spans.partition_point(|span| span.time.start <= axis.view.end)];
     let mut rest = within(spans, &axis.view);
     while let [span, later @ ..] = rest {
+        let index = spans.len() - rest.len();
         let right = axis.x(span.time.end);
         let left = axis.x(span.time.start).floor().max(painted_to);
         painted_to = right.ceil().max(left + 1.0);
@@ -323,12 +340,25 @@ fn paint_lane(ui: &Ui, painter: &Painter, axis: &Axis, lane: Rect, spans: &[Span
                 (kind.map_or(colors.weak, |kind| super::look_of(kind, colors).1), colors.window)
             }
         };
-        let gap = if painted_to - left > 3.0 { 1.0 } else { 0.0 };
-        let rect = Rect::from_x_y_ranges(left..=painted_to - gap, lane.top()..=lane.bottom() - 1.0);
-        painter.rect_filled(rect, gap * 2.0, fill);
-        if rect.width() > 34.0 && rect.height() > 11.0 {
+        let wide = (painted_to - left > 3.0).then_some((index, ink));
+        match blocks.last_mut() {
+            Some(last) if last.wide.or(wide).is_none() && last.fill == fill && last.x.end == left => {
+                last.x.end = painted_to;
+            }
+            _ => blocks.push(Block { x: left..painted_to, fill, wide }),
+        }
+    }
+    blocks
+}
+
+fn paint_lane(painter: &Painter, lane: Rect, blocks: &[Block], spans: &[Span], events: &Events) {
+    for Block { x, fill, wide } in blocks {
+        let gap = if wide.is_some() { 1.0 } else { 0.0 };
+        let rect = Rect::from_x_y_ranges(x.start..=x.end - gap, lane.top()..=lane.bottom() - 1.0);
+        painter.rect_filled(rect, gap * 2.0, *fill);
+        if let Some((span, ink)) = wide.filter(|_| rect.width() > 34.0 && rect.height() > 11.0) {
             let room = rect.intersect(lane).shrink2(vec2(5.0, 0.0));
-            widgets::paint_text(painter, room, &title(span, events), theme::small_font(), ink);
+            widgets::paint_text(painter, room, &title(&spans[span], events), theme::small_font(), ink);
         }
     }
 }

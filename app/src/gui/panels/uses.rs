@@ -3,12 +3,14 @@
 use super::timeline::{Axis, skip_while};
 use crate::gui::command::Commands;
 use crate::gui::document::{Costs, Document, Navigation, Uses};
+use crate::gui::memo::Memo;
 use crate::gui::theme::{Colors, colors, sizes};
 use crate::gui::widgets::{self, Icon};
 use crate::gui::words;
 use egui::{Color32, Painter, Rect, Ui, pos2};
-use framelight_protocol::{EventRef, ResourceDetails, Usage, UseKind};
+use framelight_protocol::{EventRef, EventTime, ResourceDetails, Usage, UseKind};
 use std::ops::Range;
+use std::sync::{Arc, Weak};
 
 /// How tall a mark on the timeline is.
 pub const MARK_HEIGHT: f32 = 10.0;
@@ -85,56 +87,97 @@ pub fn legend(ui: &mut Ui, document: &Document, commands: &Commands) {
     }
 }
 
-/// Marks each use in `lane`, and gives the one under the pointer.
-pub fn paint_marks<'a>(
-    ui: &Ui,
-    painter: &Painter,
-    (axis, lane): (&Axis, Rect),
-    costs: &Costs,
-    uses: &'a Uses,
-    frame: u64,
-) -> Option<&'a Usage> {
-    let (timed, pointer) = (&costs.timeline.events, ui.pointer_hover_pos().filter(|_| ui.rect_contains_pointer(lane)));
-    let usage = |&(_, position): &(UseKind, usize)| &uses.details.usage[position];
-    // An event that is not timed stands where the one before it ends.
-    let extent = |usage: &Usage, passed: usize| {
-        let last = timed[..passed].last();
-        let end = last.map_or(0.0, |last| last.place.start_us + last.place.median_us);
-        let start = last.filter(|last| last.event == usage.at.event).map_or(end, |own| own.place.start_us);
-        axis.x(start).floor() - 1.0..axis.x(end).ceil() + 1.0
-    };
-    let place =
-        |it: &(UseKind, usize)| extent(usage(it), timed.partition_point(|timed| timed.event <= usage(it).at.event));
-    let mut hovered = None;
-    // Writes lie above reads, so that neither hides the other.
-    let (upper, lower) = lane.split_top_bottom_at_fraction(0.5);
-    let others = [UseKind::Create, UseKind::Mention, UseKind::Barrier].map(|kind| (kind, lane));
-    for (kind, lane) in others.into_iter().chain([(UseKind::Read, lower), (UseKind::Write, upper)]) {
-        let (mut rest, mut ahead) = (uses.of_kind(kind, frame), timed.as_slice());
-        if let Some(pointer) = pointer {
-            let near = rest[..rest.partition_point(|it| place(it).start - 2.0 <= pointer.x)].last();
-            hovered = near.filter(|it| pointer.x < place(it).end + 2.0).map(usage).or(hovered);
+/// The uses as marks on one timeline.
+#[derive(Default)]
+pub struct Marks {
+    of: Weak<ResourceDetails>,
+    stretches: Memo<(Axis, u64), [Vec<Range<f32>>; 5]>,
+}
+
+impl Marks {
+    const KINDS: [UseKind; 5] = [UseKind::Create, UseKind::Mention, UseKind::Barrier, UseKind::Read, UseKind::Write];
+
+    /// Marks each use in `lane`, and gives the one under the pointer.
+    pub fn paint<'a>(
+        &mut self,
+        ui: &Ui,
+        painter: &Painter,
+        (axis, lane): (&Axis, Rect),
+        costs: &Costs,
+        uses: &'a Uses,
+        frame: u64,
+    ) -> Option<&'a Usage> {
+        if self.of.as_ptr() != Arc::as_ptr(&uses.details) {
+            *self = Self { of: Arc::downgrade(&uses.details), ..Self::default() };
         }
-        rest = &rest[rest.partition_point(|it| place(it).end < axis.rect.left())..];
-        rest = &rest[..rest.partition_point(|it| place(it).start <= axis.rect.right())];
-        let mut marks = Vec::<Range<f32>>::new();
-        while let [first, later @ ..] = rest {
-            ahead = skip_while(ahead, |timed| timed.event <= usage(first).at.event);
-            let mark = extent(usage(first), timed.len() - ahead.len());
-            // Uses that would only paint over this mark are passed by.
-            let covered_to = axis.time(mark.end);
-            ahead = skip_while(ahead, |timed| timed.place.start_us + timed.place.median_us < covered_to);
-            let next = ahead.first().map_or(u32::MAX, |timed| timed.event);
-            rest = skip_while(later, |it| usage(it).at.event < next);
-            match marks.last_mut().filter(|last| mark.start <= last.end) {
-                Some(last) => last.end = last.end.max(mark.end),
-                None => marks.push(mark),
+        let placer = Placer { axis, timed: &costs.timeline.events, usage: &uses.details.usage };
+        let work = || Self::KINDS.map(|kind| placer.stretches(uses.of_kind(kind, frame)));
+        // Writes lie above reads, so that neither hides the other.
+        let (upper, lower) = lane.split_top_bottom_at_fraction(0.5);
+        for (kind, stretches) in Self::KINDS.into_iter().zip(self.stretches.get((axis.clone(), frame), work)) {
+            let lane = match kind {
+                UseKind::Write => upper,
+                UseKind::Read => lower,
+                _ => lane,
+            };
+            for x in stretches {
+                let mark = Rect::from_min_max(pos2(x.start, lane.top()), pos2(x.end, lane.bottom() - 1.0));
+                painter.rect_filled(mark, 0, tint(kind, colors(ui)));
             }
         }
-        for Range { start, end } in marks {
-            let mark = Rect::from_min_max(pos2(start, lane.top()), pos2(end, lane.bottom() - 1.0));
-            painter.rect_filled(mark, 0, tint(kind, colors(ui)));
-        }
+        let pointer = ui.pointer_hover_pos().filter(|_| ui.rect_contains_pointer(lane))?;
+        let position = Self::KINDS.iter().rev().find_map(|&kind| placer.near(uses.of_kind(kind, frame), pointer.x))?;
+        uses.details.usage.get(position)
     }
-    hovered
+}
+
+/// Places uses, which are given as by [`Uses::of_kind`].
+struct Placer<'a> {
+    axis: &'a Axis,
+    timed: &'a [EventTime],
+    usage: &'a [Usage],
+}
+
+impl Placer<'_> {
+    fn event(&self, &(_, position): &(UseKind, usize)) -> u32 {
+        self.usage[position].at.event
+    }
+
+    /// An event that is not timed stands where the one before it ends. `passed` timed events do not come after it.
+    fn extent(&self, event: u32, passed: usize) -> Range<f32> {
+        let last = self.timed[..passed].last();
+        let end = last.map_or(0.0, |last| last.place.start_us + last.place.median_us);
+        let start = last.filter(|last| last.event == event).map_or(end, |own| own.place.start_us);
+        self.axis.x(start).floor() - 1.0..self.axis.x(end).ceil() + 1.0
+    }
+
+    fn place(&self, it: &(UseKind, usize)) -> Range<f32> {
+        self.extent(self.event(it), self.timed.partition_point(|timed| timed.event <= self.event(it)))
+    }
+
+    fn near(&self, uses: &[(UseKind, usize)], x: f32) -> Option<usize> {
+        let last = uses[..uses.partition_point(|it| self.place(it).start - 2.0 <= x)].last()?;
+        (x < self.place(last).end + 2.0).then_some(last.1)
+    }
+
+    /// This takes time by the axis's width, not by the number of uses.
+    fn stretches(&self, uses: &[(UseKind, usize)]) -> Vec<Range<f32>> {
+        let uses = &uses[uses.partition_point(|it| self.place(it).end < self.axis.rect.left())..];
+        let mut rest = &uses[..uses.partition_point(|it| self.place(it).start <= self.axis.rect.right())];
+        let (mut stretches, mut ahead) = (Vec::<Range<f32>>::new(), self.timed);
+        while let [first, later @ ..] = rest {
+            ahead = skip_while(ahead, |timed| timed.event <= self.event(first));
+            let mark = self.extent(self.event(first), self.timed.len() - ahead.len());
+            // Uses that would only paint over this mark are passed by.
+            let covered_to = self.axis.time(mark.end);
+            ahead = skip_while(ahead, |timed| timed.place.start_us + timed.place.median_us < covered_to);
+            let next = ahead.first().map_or(u32::MAX, |timed| timed.event);
+            rest = skip_while(later, |it| self.event(it) < next);
+            match stretches.last_mut().filter(|last| mark.start <= last.end) {
+                Some(last) => last.end = last.end.max(mark.end),
+                None => stretches.push(mark),
+            }
+        }
+        stretches
+    }
 }
