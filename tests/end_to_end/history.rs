@@ -1,6 +1,7 @@
 //! Pixel history, on the scene `stack` unless a test says otherwise.
 
 use crate::bench::{Bench, Rgba, column};
+use crate::features::ask_all;
 use serde_json::{Value, json};
 
 const GREY: Rgba = [10, 10, 10, 255];
@@ -100,6 +101,34 @@ fn it_stops_at_the_event() {
     let event = bench.draw_labelled("behind");
     let history = bench.ask_list(&format!("history --image color --pixel 12,20 --event {event}"));
     assert_eq!(column(&history, "outcome"), ["passed", "passed", "passed", "depth"]);
+}
+
+#[test]
+fn later_histories_of_a_crowded_pass_find_the_draws_of_their_own_pixels() {
+    let bench = Bench::new();
+    bench.capture("--frame 1", "scattered --frames 2");
+    let tiles = column(&bench.ask_list("events --draws")[..80], "event");
+    // The first sees only a part of the pass.
+    let mut cases = vec![
+        (format!("5,5 --event {}", tiles[39]), Some((tiles[17].clone(), [0, 17, 0, 255]))),
+        (format!("63,19 --event {}", tiles[39]), None),
+        ("32,62".into(), Some((json!(bench.draw_labelled("past the eye")), RED))),
+        ("32,40".into(), None),
+        ("55,36".into(), Some((json!(bench.draw_labelled("flipped")), [255; 4]))),
+        ("55,27".into(), None),
+    ];
+    for tile in [0, 39, 40, 79] {
+        for inset in [0, 3] {
+            let pixel = format!("{},{}", tile % 16 * 4 + inset, tile / 16 * 4 + inset);
+            cases.push((pixel, Some((tiles[tile].clone(), [0, tile as u8, 0, 255]))));
+        }
+    }
+    let histories = ask_all(&bench, cases.iter().map(|(pixel, _)| format!("history --image color --pixel {pixel}")));
+    for ((pixel, expected), history) in cases.into_iter().zip(histories) {
+        let draws = history.as_array().unwrap().iter().filter(|entry| entry["call"] == "vkCmdDraw");
+        let found: Vec<_> = draws.map(|draw| (draw["event"].clone(), bytes(&draw["fragments"][0]["after"]))).collect();
+        assert_eq!(found, Vec::from_iter(expected), "{pixel}");
+    }
 }
 
 #[test]

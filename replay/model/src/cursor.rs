@@ -15,6 +15,7 @@ use framelight_state::saved::Id;
 use framelight_state::spirv::Stores;
 use rustc_hash::FxHashMap;
 use std::borrow::Cow;
+use std::cell::Cell;
 
 /// A step forward costs its distance. A step back starts again, from the keyframe for descriptor sets and from the
 /// start of the command buffer for the rest.
@@ -30,6 +31,8 @@ pub struct Cursor<'a> {
     /// The last call of the sequence that [`Self::enter_sequence`] was given there.
     action: Option<Call<'a>>,
     pub(crate) heap_memory: Memory,
+    /// How far [`Self::output_location`] has looked, and the last event before that which set the locations.
+    remap: Cell<(usize, Option<usize>)>,
 }
 
 /// A binding that the shaders of a draw or dispatch use.
@@ -88,6 +91,7 @@ impl Capture {
             chosen_at: None,
             action: None,
             heap_memory: Memory::default(),
+            remap: Cell::default(),
         }
     }
 }
@@ -156,10 +160,13 @@ impl<'a> Cursor<'a> {
 
     /// Which of the fragment shader's outputs goes to a colour attachment of the current pass, if any does.
     pub fn output_location(&self, attachment: u32) -> Option<u32> {
-        let capture = self.capture;
-        let in_pass = (0..self.position).rev().take_while(|event| capture.events[*event].kind != EventKind::BeginPass);
-        let mut calls = in_pass.filter_map(|event| capture.event_call(event));
-        let remap = calls.find(|call| call.command() == Command::vkCmdSetRenderingAttachmentLocations);
+        let (capture, (seen, known)) = (self.capture, self.remap.get());
+        let remaps = |call: Call| call.command() == Command::vkCmdSetRenderingAttachmentLocations;
+        let latest = (seen..self.position).rfind(|&event| {
+            capture.events[event].kind == EventKind::BeginPass || capture.event_call(event).is_some_and(remaps)
+        });
+        self.remap.set((self.position, latest.or(known)));
+        let remap = latest.or(known).and_then(|event| capture.event_call(event)).filter(|call| remaps(*call));
         let locations = remap.map(|call| call.get(f::pLocationInfo).get(f::pColorAttachmentLocations));
         let location = locations.and_then(|all| all.at(attachment as usize).present());
         Some(location.map_or(attachment, |it| it.u32())).filter(|it| *it != ash::vk::ATTACHMENT_UNUSED)

@@ -86,6 +86,15 @@ fn a_pipeline_with_no_fragment_shader_can_log() {
 }
 
 #[test]
+fn a_shader_that_notes_its_extent_is_valid() {
+    for target in TARGETS {
+        let text = checked(&patch::Extent::patch(&compile("a.vert", VERTEX, target), "main", 2).unwrap(), target);
+        assert_eq!(text.matches("OpAtomicUMax").count(), 4);
+    }
+    assert_eq!(patch::Extent::read(&[0; patch::Extent::SIZE]), None);
+}
+
+#[test]
 fn the_primitive_key_goes_after_every_other_location() {
     for target in TARGETS {
         let (vertex, fragment) = (compile("a.vert", VERTEX, target), compile("a.frag", FRAGMENT, target));

@@ -9,6 +9,7 @@ mod instance;
 mod listener;
 mod memory;
 mod owned;
+mod pipelines;
 mod profiler;
 mod query;
 mod residency;

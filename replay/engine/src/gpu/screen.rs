@@ -293,9 +293,14 @@ impl SingleSet {
 
     /// `layout` has this set's layout at `number`.
     pub fn bind(&self, point: vk::PipelineBindPoint, layout: vk::PipelineLayout, number: u32) {
+        self.bind_at(point, layout, number, &[]);
+    }
+
+    /// A dynamic buffer takes an offset, which callers keep within it.
+    pub fn bind_at(&self, point: vk::PipelineBindPoint, layout: vk::PipelineLayout, number: u32, offsets: &[u32]) {
         let commands = self.gpu.commands();
         // SAFETY: the set is alive and has been written.
-        unsafe { self.gpu.device.cmd_bind_descriptor_sets(commands, point, layout, number, &[self.set], &[]) }
+        unsafe { self.gpu.device.cmd_bind_descriptor_sets(commands, point, layout, number, &[self.set], offsets) }
     }
 }
 

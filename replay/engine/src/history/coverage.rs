@@ -4,6 +4,7 @@
 //! occlusion query.
 //! That writes nothing, so it is done just before the subpass is played, when its vertices are as they will be.
 
+use super::ahead::{Bound, draw_ahead, leaves_pipeline_state};
 use super::plan::Target;
 use super::variants::{self, Clipping};
 use crate::error::Result;
@@ -11,14 +12,14 @@ use crate::gpu::Queries;
 use crate::replay::Replay;
 use crate::variant::{Scissors, Variant, Variants};
 use ash::vk;
-use framelight_model::{Cursor, EventKind};
+use framelight_model::Cursor;
 use framelight_protocol::Job;
-use framelight_schema::Command;
-use rustc_hash::FxHashMap;
+use std::collections::BTreeMap;
 use std::rc::Rc;
 
-/// Queries cost more than draws that miss, so draws are tried in groups of this many first.
+/// Queries cost more than draws that miss, so many draws are tried in groups of this many first.
 const GROUP_SIZE: usize = 32;
+const MOST_UNGROUPED: usize = 4 * GROUP_SIZE;
 
 /// Clipping moves edges by a fraction of a pixel, so an unclipped probe that must miss nothing looks this far around.
 pub const MARGIN: u32 = 1;
@@ -29,109 +30,107 @@ pub struct Covering {
     pub is_clipped: bool,
 }
 
-struct Draw {
-    event: usize,
-    variant: Rc<Variant<()>>,
+/// For some draws in a row.
+struct Probes {
+    lifted: Rc<Variant<()>>,
+    own: Rc<Variant<()>>,
     scissors: Scissors,
 }
 
-/// The result includes draws that cannot be probed.
+type Draw = (usize, Rc<Probes>);
+
+/// Those of the draws `near` that cover the pixel, or cannot be probed. The replay is just before the subpass's events.
 pub fn scan(
     replay: &mut Replay,
     variants: &mut Variants,
     cursor: &mut Cursor,
     target: &Target,
+    near: &[usize],
     job: &dyn Job,
-) -> Result<FxHashMap<usize, Covering>> {
+) -> Result<BTreeMap<usize, Covering>> {
     let capture = replay.capture.clone();
-    let (mut draws, mut covering) = (Vec::new(), FxHashMap::default());
-    let mut settings = None;
-    for event in target.events.clone() {
+    let (mut draws, mut covering) = (Vec::new(), BTreeMap::new());
+    let (mut current, mut previous) = (None, target.events.start);
+    for &event in near {
         if capture.generated(event).is_some() {
             // Its sequences are probed when it is reached.
             covering.insert(event, Covering { is_clipped: true });
-        } else if capture.events[event].kind == EventKind::Draw {
+            continue;
+        }
+        if current.is_none() || !(previous..=event).all(|event| leaves_pipeline_state(&capture, event)) {
             job.check_cancelled()?;
-            let (variants, scissors) = match &mut settings {
-                Some(settings) => settings,
-                none => {
-                    let lifted = variants::probe(variants, replay, cursor.seek(event), target, Clipping::Lifted)?;
-                    let own = variants::probe(variants, replay, cursor, target, Clipping::Own)?;
-                    none.insert((lifted.and_then(|lifted| Ok((lifted, own?))), Scissors::own(cursor)))
-                }
-            };
-            match variants {
-                Ok((lifted, own)) => {
-                    draws.push([lifted, own].map(|it| Draw { event, variant: it.clone(), scissors: scissors.clone() }))
-                }
-                Err(_) => drop(covering.insert(event, Covering::default())),
-            }
-        } else if !leaves_pipeline_state(replay, event) {
-            settings = None;
+            let lifted = variants::probe(variants, replay, cursor.seek(event), target, Clipping::Lifted)?;
+            let both = lifted.ok().zip(variants::probe(variants, replay, cursor, target, Clipping::Own)?.ok());
+            current = Some(both.map(|(lifted, own)| Rc::new(Probes { lifted, own, scissors: Scissors::own(cursor) })));
+        }
+        previous = event + 1;
+        match current.clone().flatten() {
+            Some(probes) => draws.push((event, probes)),
+            None => drop(covering.insert(event, Covering::default())),
         }
     }
-    let mut count = |draws: &[&[Draw; 2]], which: usize, group_size, margin| {
+    variants.compile(replay)?;
+    if draws.len() > MOST_UNGROUPED {
+        let groups = draws.chunks(GROUP_SIZE).zip(probe_groups(replay, target, &draws)?);
+        draws = groups.filter(|(_, samples)| *samples > 0).flat_map(|(group, _)| group).cloned().collect();
         job.check_cancelled()?;
-        probe(replay, target, &draws.iter().map(|both| &both[which]).collect::<Vec<_>>(), group_size, margin)
-    };
-    let mut draws: Vec<_> = draws.iter().collect();
-    if draws.len() > GROUP_SIZE {
-        let groups = draws.chunks(GROUP_SIZE).zip(count(&draws, 0, GROUP_SIZE, MARGIN)?);
-        draws = groups.filter(|(_, samples)| *samples > 0).flat_map(|(group, _)| group).copied().collect();
     }
-    let counts = count(&draws, 0, 1, 0)?.into_iter().zip(count(&draws, 1, 1, 0)?);
-    let hits = draws.iter().zip(counts).filter(|(_, (lifted, own))| lifted + own > 0);
-    covering.extend(hits.map(|(both, (lifted, own))| (both[0].event, Covering { is_clipped: lifted > own })));
+    let counts = probe_each(replay, target, &draws)?;
+    let hits = draws.iter().zip(counts.as_chunks().0).filter(|(_, [own, lifted])| own + lifted > 0);
+    covering.extend(hits.map(|((event, _), [own, lifted])| (*event, Covering { is_clipped: lifted > own })));
     Ok(covering)
 }
 
-/// Whether an event is one of the frequent ones that change neither the pipeline nor any dynamic state.
-fn leaves_pipeline_state(replay: &Replay, event: usize) -> bool {
-    use Command::*;
-    replay.capture.event_call(event).is_some_and(|call| {
-        matches!(
-            call.command(),
-            vkCmdBindDescriptorSets
-                | vkCmdPushConstants
-                | vkCmdPushDataEXT
-                | vkCmdBindVertexBuffers
-                | vkCmdBindIndexBuffer
-        )
-    }) || replay.capture.events[event].kind == EventKind::Draw
-}
-
-/// How many samples each group of draws covers.
-fn probe(replay: &mut Replay, target: &Target, draws: &[&Draw], group_size: usize, margin: u32) -> Result<Vec<u64>> {
-    let Some(last) = draws.last().map(|draw| draw.event) else { return Ok(Vec::new()) };
-    replay.pause()?;
-    let (gpu, views) = (replay.gpu.clone(), replay.views());
-    let (kind, capacity) = (vk::QueryType::OCCLUSION, draws.len().div_ceil(group_size) as u32 * views);
-    let mut queries = match gpu.traits.features.occlusion_query_precise {
-        vk::FALSE => Queries::new(&gpu, kind, capacity)?,
-        _ => Queries::exact(&gpu, kind, Default::default(), capacity)?,
-    };
-    let (mut next, mut is_probe_bound) = (0, false);
-    replay.look_ahead(target.events.start..last + 1, |replay, event| {
-        is_probe_bound &= leaves_pipeline_state(replay, event) && replay.capture.prelude(event).next().is_none();
-        let Some(draw) = draws.get(next).filter(|draw| draw.event == event) else { return Ok(()) };
-        if !is_probe_bound {
-            // The program's pipeline goes in between, as a driver may skip binding the same one twice in a row.
-            gpu.disturb_bound_state();
+/// How many samples each group of draws covers around the pixel, unclipped.
+fn probe_groups(replay: &mut Replay, target: &Target, draws: &[Draw]) -> Result<Vec<u64>> {
+    let mut queries = queries(replay, draws.len().div_ceil(GROUP_SIZE))?;
+    draw_ahead(replay, &events_of(draws), |replay, index, bound| {
+        let (event, probes) = &draws[index];
+        if bound == Bound::Other {
+            probes.lifted.program.bind(replay, &variants::around(&probes.scissors, target, MARGIN))?;
         }
-        replay.ready_to_draw()?;
-        if !std::mem::replace(&mut is_probe_bound, true) {
-            draw.variant.program.bind(replay, &variants::around(&draw.scissors, target, margin))?;
+        if index.is_multiple_of(GROUP_SIZE) {
+            queries.begin(replay.views());
         }
-        if next.is_multiple_of(group_size) {
-            queries.begin(views);
-        }
-        next += 1;
-        replay.draw_as_bound(event)?;
-        if next.is_multiple_of(group_size) || next == draws.len() {
+        replay.draw_as_bound(*event)?;
+        if (index + 1).is_multiple_of(GROUP_SIZE) || index + 1 == draws.len() {
             queries.end();
         }
-        Ok(())
+        Ok(Bound::Variant)
     })?;
-    replay.pause()?;
     Ok(queries.totals()?.concat())
+}
+
+/// How many samples each draw covers as it is clipped, and then unclipped.
+fn probe_each(replay: &mut Replay, target: &Target, draws: &[Draw]) -> Result<Vec<u64>> {
+    if draws.is_empty() {
+        return Ok(Vec::new());
+    }
+    let mut queries = queries(replay, 2 * draws.len())?;
+    draw_ahead(replay, &events_of(draws), |replay, index, _| {
+        let (event, probes) = &draws[index];
+        let scissors = variants::around(&probes.scissors, target, 0);
+        // In this order, the second sets all the state that the first did.
+        for variant in [&probes.own, &probes.lifted] {
+            variant.program.bind(replay, &scissors)?;
+            queries.begin(replay.views());
+            replay.draw_as_bound(*event)?;
+            queries.end();
+        }
+        Ok(Bound::Other)
+    })?;
+    Ok(queries.totals()?.concat())
+}
+
+fn events_of(draws: &[Draw]) -> Vec<usize> {
+    draws.iter().map(|(event, _)| *event).collect()
+}
+
+fn queries(replay: &mut Replay, uses: usize) -> Result<Queries> {
+    replay.pause()?;
+    let (gpu, kind, capacity) = (&replay.gpu, vk::QueryType::OCCLUSION, uses as u32 * replay.views());
+    match gpu.traits.features.occlusion_query_precise {
+        vk::FALSE => Queries::new(gpu, kind, capacity),
+        _ => Queries::exact(gpu, kind, Default::default(), capacity),
+    }
 }

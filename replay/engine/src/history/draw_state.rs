@@ -76,7 +76,7 @@ impl DrawState {
     }
 }
 
-fn is_polygons(topology: vk::PrimitiveTopology) -> bool {
+pub fn is_polygons(topology: vk::PrimitiveTopology) -> bool {
     use vk::PrimitiveTopology as T;
     !matches!(
         topology,

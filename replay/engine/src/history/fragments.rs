@@ -5,12 +5,14 @@ use super::plan::Target;
 use super::reasons::{self, Rejection};
 use super::variants::{self, Clipping, Detail, Logging};
 use crate::error::Result;
+use crate::gpu::Buffer;
 use crate::replay::Replay;
 use crate::variant::{Scissors, Unavailable, Variants};
 use framelight_model::Cursor;
 use framelight_shader::patch::{self, LoggedFragment};
 
-const FIRST_CAPACITY: usize = 1 << 15;
+/// In words.
+pub const FIRST_ROOM: usize = 1 << 15;
 
 #[derive(Clone)]
 pub struct Candidate {
@@ -38,6 +40,13 @@ pub struct Log {
     pub has_derived_depths: bool,
 }
 
+/// A log that the GPU may not have written yet.
+pub struct Logged {
+    copy: Buffer,
+    contents: Logging,
+    state: DrawState,
+}
+
 /// The cursor is at the draw, and the replay just before it. Nothing that the program can see is written.
 pub fn log(
     replay: &mut Replay,
@@ -47,26 +56,60 @@ pub fn log(
     clipping: Clipping,
     detail: Detail,
 ) -> Result<Result<Log, Unavailable>> {
+    let mut room = FIRST_ROOM;
+    loop {
+        match record(replay, variants, cursor, target, clipping, detail, room)?.map(|it| it.read(target)) {
+            Ok(read) => match read? {
+                Ok(log) => return Ok(Ok(log)),
+                Err(needed) => room = needed,
+            },
+            Err(reason) => return Ok(Err(reason)),
+        }
+    }
+}
+
+/// As [`log`], with room for that many words, and with no wait for the GPU.
+pub fn record(
+    replay: &mut Replay,
+    variants: &mut Variants,
+    cursor: &Cursor,
+    target: &Target,
+    clipping: Clipping,
+    detail: Detail,
+    room: usize,
+) -> Result<Result<Logged, Unavailable>> {
     let variant = match variants::logging(variants, replay, cursor, target, clipping, detail)? {
         Ok(variant) => variant,
         Err(reason) => return Ok(Err(reason)),
     };
-    let (site, own) = (target.site(), Scissors::own(cursor));
-    let corner = [site.x & !1, site.y & !1];
-    let scissors =
-        if detail == Detail::Quad { own.replaced(corner, [2; 2]) } else { variants::around(&own, target, 0) };
-    let (contents, mut capacity) = (variant.notes.clone(), FIRST_CAPACITY);
-    let mut fragments = loop {
-        let size = patch::log_size(capacity);
-        if size > replay.gpu.traits.properties.limits.max_storage_buffer_range.into() {
-            return Ok(Err("the log would be larger than a storage buffer can be".into()));
-        }
-        match patch::log_words(variants.run(replay, cursor, &variant.program, &scissors, size, &[])?.read()?) {
-            Ok(words) => break contents.shader.read(&words),
-            Err(needed) => capacity = needed,
-        }
+    variants.compile(replay)?;
+    let (own, size) = (Scissors::own(cursor), patch::log_size(room));
+    if size > replay.gpu.traits.properties.limits.max_storage_buffer_range.into() {
+        return Ok(Err("the log would be larger than a storage buffer can be".into()));
+    }
+    let scissors = match detail {
+        Detail::Quad => own.replaced(quad_corner(target), [2; 2]),
+        _ => variants::around(&own, target, 0),
     };
+    let copy = variants.run(replay, cursor, &variant.program, &scissors, size, &[])?;
+    let state = DrawState::at(cursor, target, variant.notes.makes_polygons);
+    Ok(Ok(Logged { copy, contents: variant.notes.clone(), state }))
+}
 
+fn quad_corner(target: &Target) -> [u32; 2] {
+    [target.site().x & !1, target.site().y & !1]
+}
+
+impl Logged {
+    /// The log, or how many words it needs if it had too little room. The replay has paused.
+    pub fn read(&self, target: &Target) -> Result<Result<Log, usize>> {
+        let fragments = patch::log_words(self.copy.read()?).map(|words| self.contents.shader.read(&words));
+        Ok(fragments.map(|fragments| sift(fragments, target, self.contents.clone(), self.state.clone())))
+    }
+}
+
+fn sift(mut fragments: Vec<LoggedFragment>, target: &Target, contents: Logging, state: DrawState) -> Log {
+    let (site, corner) = (target.site(), quad_corner(target));
     let is_neighbour = |it: &mut LoggedFragment| it.pixel != [site.x, site.y] && it.pixel.map(|at| at & !1) == corner;
     let neighbours = fragments.extract_if(.., is_neighbour).collect();
     let is_multisampled = site.shape.samples > 1;
@@ -77,7 +120,7 @@ pub fn log(
             && has_sample
             && target.layer.is_none_or(|(_, layer)| !contents.has_layer || fragment.layer == layer)
     });
-    let (state, shader) = (DrawState::at(cursor, target, contents.makes_polygons), &contents.shader);
+    let shader = &contents.shader;
     let is_at_centre = is_multisampled && !shader.runs_per_sample && !state.shades_each_sample;
     let [dx, dy] = if is_at_centre { sample_offset(site.shape.samples, site.sample) } else { [0.0; 2] };
     let candidate = |(arrival, mut logged): (usize, LoggedFragment)| {
@@ -91,7 +134,7 @@ pub fn log(
         Log { fragments, neighbours, has_derived_depths: is_at_centre && !shader.writes_depth, contents, state };
     log.sort();
     (0..).zip(&mut log.fragments).for_each(|(index, fragment)| fragment.index = Some(index));
-    Ok(Ok(log))
+    log
 }
 
 impl Log {

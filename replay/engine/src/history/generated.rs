@@ -59,6 +59,7 @@ impl Tracer<'_> {
                 Err(_) => covering.push(position),
             }
         }
+        self.variants.compile(replay)?;
         for group_size in [GROUP_SIZE, 1] {
             if probes.len() > group_size || group_size == 1 && !probes.is_empty() {
                 probes = self.probe_sequences(replay, target, event, &probes, group_size)?;

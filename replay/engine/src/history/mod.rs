@@ -1,17 +1,22 @@
 //! Pixel history: which events touched a pixel, and what each did to it.
 //!
 //! 1. `plan` finds, with no GPU, the clears, copies and resolves that cover the pixel and the subpasses that draw to it.
-//! 2. As the replay reaches each such subpass, `coverage` finds the draws whose geometry covers the pixel.
-//! 3. The replay stops around each of those to read the pixel, and `fragments` runs it once more with a patched
+//! 2. As the replay reaches each such subpass, `bounds` rules out the draws that lie elsewhere, and `coverage` finds
+//!    those of the rest whose geometry covers the pixel.
+//! 3. `draws` leaves the pass around each of those to copy the pixel, and `fragments` runs it once more with a patched
 //!    shader that logs each fragment.
 //! 4. `redraw` draws those fragments one at a time into one pixel, with the draw's own formats and state.
 //! 5. A dispatch logs its `stores` to the pixel. On demand, `inputs` logs what one invocation of either kind read.
 //!
 //! So every value comes from the GPU, and an event's own before and after come from the real image.
 
+mod actual;
+mod ahead;
 mod alpha_coverage;
+mod bounds;
 mod coverage;
 mod draw_state;
+mod draws;
 mod fragments;
 mod generated;
 mod inputs;
@@ -35,12 +40,20 @@ use crate::replay::Replay;
 use crate::variant::Variants;
 use coverage::Covering;
 use framelight_model::{Capture, Cursor, EventKind};
-use framelight_protocol::{EventRef, Fragment, History, HistoryEntry, Job, Outcome, ShaderId};
+use framelight_protocol::{EventRef, History, HistoryEntry, Job, Outcome, ShaderId};
 use framelight_shader::Stage;
-use pixel::{Sites, Stored};
-use plan::{Plan, Target};
+use pixel::{Reading, Sites, Stored};
+use plan::Plan;
 use rustc_hash::FxHashMap;
-use variants::{Clipping, Detail};
+use std::collections::BTreeMap;
+
+/// What one history leaves for the next. None of it depends on the pixel.
+#[derive(Default)]
+pub struct Kept {
+    actual: Option<actual::Actual>,
+    /// By the subpass's first event.
+    bounds: FxHashMap<usize, bounds::Bounds>,
+}
 
 pub fn trace(
     replay: &mut Replay,
@@ -53,27 +66,37 @@ pub fn trace(
     let capture = replay.capture.clone();
     let frame = capture.frame_of(last);
     let (events, own) = (frame.events.start..last + 1, Sites::of(site));
-    replay.seek(events.end, job)?;
-    let actual = own.read(replay)?;
+    let actual = actual::read(replay, &site, events.end, job)?;
 
     let plan = Plan::new(&capture, site, events.clone());
-    replay.seek_to_run(events.start, job)?;
-    let mut tracer = Tracer {
-        capture: &capture,
-        cursor: capture.cursor(),
-        scan_cursor: capture.cursor(),
-        variants,
-        job,
-        plan: &plan,
-        site,
-        own,
-        covering: FxHashMap::default(),
-        befores: FxHashMap::default(),
-        latest: own.read(replay)?,
-        entries: Vec::new(),
-        notes: Vec::new(),
+    let mut rooms = FxHashMap::default();
+    let tracer = loop {
+        replay.seek_to_run(plan.first_event(&capture).unwrap_or(events.start), job)?;
+        let mut tracer = Tracer {
+            capture: &capture,
+            cursor: capture.cursor(),
+            scouts: std::array::from_fn(|_| capture.cursor()),
+            variants,
+            job,
+            plan: &plan,
+            site,
+            own,
+            covering: BTreeMap::new(),
+            unread: Vec::new(),
+            rooms,
+            has_overflowed: false,
+            befores: FxHashMap::default(),
+            latest: own.read(replay)?,
+            entries: Vec::new(),
+            notes: Vec::new(),
+        };
+        replay.run_to(plan.end, job, |replay, event| tracer.visit(replay, event))?;
+        tracer.read_draws(replay)?;
+        if !tracer.has_overflowed {
+            break tracer;
+        }
+        rooms = tracer.rooms;
     };
-    replay.run_to(plan.end, job, |replay, event| tracer.visit(replay, event))?;
 
     let Tracer { latest, entries, mut notes, .. } = tracer;
     if crate::image::is_unsaved_before(&capture, site.image, frame.events.start) {
@@ -106,8 +129,8 @@ pub fn trace(
 struct Tracer<'a> {
     capture: &'a Capture,
     cursor: Cursor<'a>,
-    /// Runs ahead of `cursor`, through each subpass before it is played.
-    scan_cursor: Cursor<'a>,
+    /// They run ahead of `cursor`, one after another through each subpass before it is played.
+    scouts: [Cursor<'a>; 3],
     variants: &'a mut Variants,
     job: &'a dyn Job,
     plan: &'a Plan,
@@ -115,9 +138,14 @@ struct Tracer<'a> {
     /// The pixel itself, without the depth attachment of any draw.
     own: Sites,
     /// The draws of the current subpass that may cover the pixel.
-    covering: FxHashMap<usize, Covering>,
+    covering: BTreeMap<usize, Covering>,
+    unread: Vec<draws::Unread>,
+    /// By event, how many words the logs need that did not fit in an earlier try.
+    rooms: FxHashMap<usize, usize>,
+    /// A log did not fit, so the history has to be traced again.
+    has_overflowed: bool,
     /// The values before the plan's writes that have begun, by their position in it.
-    befores: FxHashMap<usize, Stored>,
+    befores: FxHashMap<usize, Reading>,
     /// The pixel after the last entry.
     latest: Stored,
     entries: Vec<HistoryEntry>,
@@ -129,11 +157,12 @@ impl Tracer<'_> {
         let plan = self.plan;
         for (index, write) in plan.writes_from(event) {
             self.job.check_cancelled()?;
-            self.befores.insert(index, write.sites.read(replay)?);
+            self.befores.insert(index, write.sites.copy(replay)?);
         }
         let target = plan.target_at(event);
         if let Some(target) = target.filter(|target| target.events.start == event) {
-            self.covering = coverage::scan(replay, self.variants, &mut self.scan_cursor, target, self.job)?;
+            self.read_draws(replay)?;
+            self.enter_target(replay, target)?;
         }
         let mut stores = Vec::new();
         match target.filter(|_| self.capture.events[event].kind == EventKind::Draw) {
@@ -148,7 +177,9 @@ impl Tracer<'_> {
             _ => replay.play(event)?,
         }
         for (index, write) in plan.writes_until(event) {
-            let (before, after) = (self.befores.remove(&index).unwrap_or_default(), write.sites.read(replay)?);
+            let after = write.sites.read(replay)?;
+            let before = self.befores.remove(&index).map(|it| it.read()).transpose()?.unwrap_or_default();
+            self.read_draws(replay)?;
             if write.is_certain || !stores.is_empty() || self.own.part_of(&before) != self.own.part_of(&after) {
                 let mut source = write.source.clone();
                 texels::fill_in(replay, source.as_mut_slice())?;
@@ -165,77 +196,6 @@ impl Tracer<'_> {
         stages
             .find(|it| matches!(it.stage, Stage::Fragment | Stage::Compute | Stage::RayGeneration))
             .map(|it| it.shader)
-    }
-
-    fn visit_draw(
-        &mut self,
-        replay: &mut Replay,
-        target: &Target,
-        event: usize,
-        sequence: Option<u32>,
-        covering: Covering,
-    ) -> Result<()> {
-        self.job.check_cancelled()?;
-        let shader = self.shader_at(event);
-        let before = target.sites.read(replay)?;
-        let mut log = fragments::log(replay, self.variants, &self.cursor, target, Clipping::Own, Detail::Outcome)?;
-        if let Ok(log) = &mut log
-            && covering.is_clipped
-            && let Ok(unclipped) =
-                fragments::log(replay, self.variants, &self.cursor, target, Clipping::Lifted, Detail::Outcome)?
-        {
-            log.add_clipped(&unclipped);
-        }
-        replay.play(event)?;
-        let after = target.sites.read(replay)?;
-        let has_changed = self.own.part_of(&before) != self.own.part_of(&after);
-        let fragments = match log {
-            Ok(log) => self.redraw(replay, target, log, sequence, [&before, &after])?,
-            Err(reason) => {
-                let note =
-                    format!("some draws are listed only if they changed the pixel, and without fragments: {reason}");
-                self.notes.extend((!self.notes.contains(&note)).then_some(note));
-                Vec::new()
-            }
-        };
-        if has_changed || !fragments.is_empty() {
-            // A rejected fragment may still change the stencil.
-            let is_explained = !has_changed || target.color.is_none();
-            let outcome = if is_explained { furthest(&fragments) } else { Outcome::Passed };
-            let entry = self.add_entry(event, &target.sites, [&before, &after]);
-            (entry.sequence, entry.shader, entry.outcome, entry.fragments) = (sequence, shader, outcome, fragments);
-        }
-        Ok(())
-    }
-
-    /// The replay has paused.
-    fn redraw(
-        &mut self,
-        replay: &Replay,
-        target: &Target,
-        mut log: fragments::Log,
-        sequence: Option<u32>,
-        [before, after]: [&Stored; 2],
-    ) -> Result<Vec<Fragment>> {
-        if log.state.alpha_to_coverage && !log.fragments.is_empty() {
-            alpha_coverage::apply(&replay.gpu, target.site(), &mut log)?;
-        }
-        let (fragments, end) = redraw::redraw(&replay.gpu, target, &log, sequence, before)?;
-        if target.sites.agree(&end, after) {
-            return Ok(fragments);
-        }
-        for other in log.alternatives(target, target.sites.decode(before).depth) {
-            let (fragments, end) = redraw::redraw(&replay.gpu, target, &other, sequence, before)?;
-            if target.sites.agree(&end, after) {
-                return Ok(fragments);
-            }
-        }
-        self.notes.push(format!(
-            "event {}: its fragments, drawn one at a time, do not end in what the draw itself left; trust the \
-             event's values over the fragments'",
-            self.capture.event_ref(self.cursor.event()).event
-        ));
-        Ok(fragments)
     }
 
     fn add_entry(&mut self, event: usize, sites: &Sites, [before, after]: [&Stored; 2]) -> &mut HistoryEntry {
@@ -267,10 +227,4 @@ fn earlier_write(capture: &Capture, site: Site, frame_start: usize) -> Option<Ev
     let mut frames = capture.frames.iter().rev().filter(|frame| frame.events.start < frame_start);
     let last = frames.find_map(|frame| Plan::new(capture, site, frame.events.clone()).last_event());
     last.map(|event| capture.event_ref(event))
-}
-
-/// The outcome of the fragment that got furthest. The back of a closed mesh is always culled, which explains nothing.
-fn furthest(fragments: &[Fragment]) -> Outcome {
-    let outcomes = fragments.iter().map(|fragment| fragment.outcome);
-    outcomes.max_by_key(|&outcome| (outcome == Outcome::Passed, outcome as u8)).unwrap_or(Outcome::Passed)
 }

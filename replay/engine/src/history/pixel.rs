@@ -1,7 +1,7 @@
 //! One pixel of an image, and its stored bytes.
 
 use crate::error::{Error, Result};
-use crate::gpu::{Part, Shape};
+use crate::gpu::{Buffer, Part, Shape};
 use crate::image::{Slice, aspect_of};
 use crate::replay::Replay;
 use framelight_model::reads::Place;
@@ -52,7 +52,7 @@ impl Site {
     }
 
     /// If not, as in a compressed or planar image, the bytes that stand for it are those of its decoded channels.
-    fn is_stored_alone(&self) -> bool {
+    pub fn is_stored_alone(&self) -> bool {
         self.shape.format.block_extent == [1; 3] && self.shape.format.planes.is_empty()
     }
 
@@ -99,6 +99,28 @@ impl Stored {
     }
 }
 
+/// A pixel that the GPU may not have copied yet.
+pub enum Reading {
+    Known(Stored),
+    Copies(Vec<(Site, Part, Buffer)>),
+}
+
+impl Reading {
+    /// The replay has paused.
+    pub fn read(&self) -> Result<Stored> {
+        match self {
+            Self::Known(stored) => Ok(stored.clone()),
+            Self::Copies(copies) => {
+                let mut stored = Stored::default();
+                for (site, part, copy) in copies {
+                    stored.set(site, part, copy.read()?);
+                }
+                Ok(stored)
+            }
+        }
+    }
+}
+
 /// A pixel of a colour image, of a depth and stencil image, or of one of each that are drawn to together.
 #[derive(Clone, Copy, Debug)]
 pub struct Sites {
@@ -116,18 +138,17 @@ impl Sites {
     }
 
     pub fn read(&self, replay: &mut Replay) -> Result<Stored> {
+        self.copy(replay)?.read()
+    }
+
+    /// Records a copy of the pixel as it is now, and leaves the replay paused.
+    pub fn copy(&self, replay: &mut Replay) -> Result<Reading> {
         if let Some(site) = self.color.filter(|site| !site.is_stored_alone()) {
-            return site.read_decoded(replay);
+            return site.read_decoded(replay).map(Reading::Known);
         }
-        let mut copies = Vec::new();
-        for (site, part) in self.iter().flat_map(|site| site.parts().map(move |part| (site, part))) {
-            copies.push((site, part, replay.read_image(site.image, part, site.sample)?));
-        }
-        let mut stored = Stored::default();
-        for (site, part, copy) in copies {
-            stored.set(site, &part, copy.read()?);
-        }
-        Ok(stored)
+        let parts = self.iter().flat_map(|site| site.parts().map(move |part| (site, part)));
+        let copies = parts.map(|(site, part)| Ok((*site, part, replay.read_image(site.image, part, site.sample)?)));
+        copies.collect::<Result<_>>().map(Reading::Copies)
     }
 
     /// Leaves out the aspects that are another image's.

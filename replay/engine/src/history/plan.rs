@@ -73,6 +73,9 @@ impl Plan {
         let is_storage = info.usage & vk::ImageUsageFlags::STORAGE.as_raw() != 0;
         let mut cursor = capture.cursor();
         for event in events.clone() {
+            if capture.events[event].kind == EventKind::State {
+                continue;
+            }
             let call = capture.event_call(event);
             let source = call.and_then(|call| capture.transfer_source(call, site.image, site.place()));
             let is_certain = match (capture.events[event].kind, call) {
@@ -110,6 +113,13 @@ impl Plan {
             target.is_last_influence = !reads_itself && !is_storage && last_write <= target.events.end;
         }
         plan
+    }
+
+    /// The first that may write to the pixel, or the one that begins its pass.
+    pub fn first_event(&self, capture: &Capture) -> Option<usize> {
+        let write = self.writes.first().map(|write| *write.events.start());
+        let first = write.into_iter().chain(self.targets.first().map(|target| target.events.start - 1)).min()?;
+        Some(capture.events[first].pass.map_or(first, |pass| capture.passes[pass as usize].events.start))
     }
 
     /// The last that may write to the pixel.

@@ -65,7 +65,8 @@ impl Quads {
             if self.log.state.alpha_to_coverage {
                 alpha_coverage::apply(&replay.gpu, self.target.site(), &mut self.log)?;
             }
-            let (fragments, _) = redraw::redraw(&replay.gpu, &self.target, &self.log, None, &before)?;
+            let draw = redraw::Redraw { log: &self.log, sequence: None, before: &before };
+            let (fragments, _) = redraw::redraw(&replay.gpu, &self.target, &[draw])?.pop().unwrap_or_default();
             passed = fragments.iter().rposition(|it| it.outcome == Outcome::Passed).map(|index| index as u32);
         }
         Ok(passed.or(shaded.last().copied()).or(self.count().checked_sub(1)))

@@ -17,30 +17,49 @@ use std::rc::Rc;
 /// The room for one aspect's bytes: a multiple of four, and of the size of every texel that can be drawn to.
 const SLOT_SIZE: usize = 96;
 
-/// Returns each fragment's fate, and the pixel after the last.
-pub fn redraw(
-    gpu: &Rc<Gpu>,
+/// The fragments of one draw, and the pixel before them.
+pub struct Redraw<'a> {
+    pub log: &'a Log,
+    pub sequence: Option<u32>,
+    pub before: &'a Stored,
+}
+
+/// A fragment that reaches the tests, and whether it has a colour to write.
+type Tested<'a> = (&'a LoggedFragment, bool);
+
+/// For each draw: each fragment's fate, and the pixel after the last.
+pub fn redraw(gpu: &Rc<Gpu>, target: &Target, draws: &[Redraw]) -> Result<Vec<(Vec<Fragment>, Stored)>> {
+    let tested = draws.iter().map(|draw| (draw, tested(target, draw.log))).filter(|(_, all)| !all.is_empty());
+    let tested: Vec<_> = tested.collect();
+    let mut results = if tested.is_empty() { Vec::new() } else { run(gpu, target, &tested)? }.into_iter();
+    draws.iter().map(|draw| fates(target, draw, &mut results)).collect()
+}
+
+/// A shader that asks for early tests has made their writes by the time that it gives up a sample.
+fn is_tested(target: &Target, log: &Log, rejection: Option<&Rejection>) -> bool {
+    let is_in_mask = log.state.sample_mask >> (target.site().sample % 32) & 1 == 1;
+    rejection.is_none_or(|(outcome, _)| log.contents.shader.tests_early && is_in_mask && outcome.is_after_shading())
+}
+
+fn tested<'a>(target: &Target, log: &'a Log) -> Vec<Tested<'a>> {
+    let writes_color = log.contents.shader.writes_color && !log.state.blend.color_write_mask.is_empty();
+    let fragments = log.fragments.iter().map(|it| (&it.logged, reasons::before_tests(target, log, it)));
+    let tested = fragments.filter(|(_, rejection)| is_tested(target, log, rejection.as_ref()));
+    tested.map(|(logged, rejection)| (logged, rejection.is_none() && writes_color)).collect()
+}
+
+/// Takes one of `results` for each fragment that was tested.
+fn fates(
     target: &Target,
-    log: &Log,
-    sequence: Option<u32>,
-    before: &Stored,
+    &Redraw { log, sequence, before }: &Redraw,
+    results: &mut impl Iterator<Item = (bool, Stored)>,
 ) -> Result<(Vec<Fragment>, Stored)> {
     let (contents, shader) = (&log.contents, &log.contents.shader);
-    let rejections: Vec<_> = log.fragments.iter().map(|it| reasons::before_tests(target, log, it)).collect();
-    // A shader that asks for early tests has made their writes by the time that it gives up a sample.
-    let is_in_mask = log.state.sample_mask >> (target.site().sample % 32) & 1 == 1;
-    let is_tested = |rejection: &Option<Rejection>| {
-        rejection.as_ref().is_none_or(|(outcome, _)| shader.tests_early && is_in_mask && outcome.is_after_shading())
-    };
-    let writes_color = shader.writes_color && !log.state.blend.color_write_mask.is_empty();
-    let tested = log.fragments.iter().zip(&rejections).filter(|(_, rejection)| is_tested(rejection));
-    let tested: Vec<_> = tested.map(|(it, rejection)| (&it.logged, rejection.is_none() && writes_color)).collect();
-    let mut results = if tested.is_empty() { Vec::new() } else { run(gpu, target, log, &tested, before)? }.into_iter();
-
     let (mut fragments, mut current) = (Vec::new(), before.clone());
-    for (candidate, rejection) in log.fragments.iter().zip(rejections) {
+    for candidate in &log.fragments {
+        let rejection = reasons::before_tests(target, log, candidate);
         let (logged, before) = (&candidate.logged, target.sites.decode(&current));
-        let result = if is_tested(&rejection) { results.next() } else { None };
+        let result = if is_tested(target, log, rejection.as_ref()) { results.next() } else { None };
         let has_failed = result.as_ref().is_some_and(|(passed, _)| !passed);
         current = result.map_or(current, |(_, after)| after);
         let rejection = has_failed.then(|| reasons::failed_test(log, logged, before)).or(rejection);
@@ -75,14 +94,8 @@ pub fn output_color(format: vk::Format, bits: [u32; 4]) -> Result<Color> {
     })
 }
 
-/// For each fragment and whether it has a colour to write: whether it passed the tests, and the pixel after it.
-fn run(
-    gpu: &Rc<Gpu>,
-    target: &Target,
-    log: &Log,
-    fragments: &[(&LoggedFragment, bool)],
-    before: &Stored,
-) -> Result<Vec<(bool, Stored)>> {
+/// For each fragment: whether it passed the tests, and the pixel after it.
+fn run(gpu: &Rc<Gpu>, target: &Target, draws: &[(&Redraw, Vec<Tested>)]) -> Result<Vec<(bool, Stored)>> {
     let scratch = |format, usage| Image::scratch(gpu, Shape::flat(format, 1, 1)?, usage);
     let color = target.color.map(|(_, format)| scratch(format, vk::ImageUsageFlags::COLOR_ATTACHMENT)).transpose()?;
     let depth_format = target.sites.depth_stencil.map(|site| site.shape.vk_format());
@@ -91,12 +104,8 @@ fn run(
     let images = color.iter().chain(&depth_stencil).zip(target.sites.iter());
     let parts: Vec<(&Image, &Site, Part)> =
         images.flat_map(|(image, site)| image.shape.parts().map(move |part| (image, site, part))).collect();
-    for &(image, _, part) in &parts {
-        image.write(part, 0, before.get(aspect_of(part.aspect.bit)))?;
-        gpu.barrier();
-    }
 
-    let pass = |writes_color: bool, reference: Option<u8>| {
+    let pass = |log: &Log, writes_color: bool, reference: Option<u8>| {
         let DrawState { blend, blend_constants, logic_op, mut tests, .. } = log.state;
         if let Some(reference) = reference {
             (tests.front.reference, tests.back.reference) = (reference.into(), reference.into());
@@ -118,28 +127,35 @@ fn run(
             },
         )
     };
-    let mut passes = rustc_hash::FxHashMap::default();
-    let mut queries = Queries::new(gpu, vk::QueryType::OCCLUSION, fragments.len() as u32)?;
-    let values = gpu.readback((fragments.len() * parts.len() * SLOT_SIZE) as u64)?;
+    let count: usize = draws.iter().map(|(_, fragments)| fragments.len()).sum();
+    let mut queries = Queries::new(gpu, vk::QueryType::OCCLUSION, count as u32)?;
+    let values = gpu.readback((count * parts.len() * SLOT_SIZE) as u64)?;
     let mut slots = (0..).step_by(SLOT_SIZE);
     let is_float = color.as_ref().is_some_and(|image| Shader::scalar_for(image.shape.format) == "f32");
-    for &(fragment, writes_color) in fragments {
-        let mut constants = [&fragment.color[..], &fragment.second_color, &[fragment.depth.to_bits()]].concat();
-        if log.state.alpha_to_one && is_float {
-            constants[3] = 1f32.to_bits();
+    for &(&Redraw { log, before, .. }, ref fragments) in draws {
+        for &(image, _, part) in &parts {
+            gpu.barrier();
+            image.write(part, 0, before.get(aspect_of(part.aspect.bit)))?;
         }
-        let reference = log.contents.shader.writes_stencil.then_some(fragment.written_stencil as u8);
-        let pass = match passes.entry((writes_color, reference)) {
-            Entry::Occupied(known) => known.into_mut(),
-            Entry::Vacant(unknown) => unknown.insert(pass(writes_color, reference)?),
-        };
-        queries.begin(1);
-        pass.draw(&constants, fragment.front_facing);
-        queries.end();
-        parts
-            .iter()
-            .zip(&mut slots)
-            .for_each(|((image, _, part), slot)| image.copy_to_buffer(values.handle(), part.region(slot)));
+        let mut passes = rustc_hash::FxHashMap::default();
+        for &(fragment, writes_color) in fragments {
+            let mut constants = [&fragment.color[..], &fragment.second_color, &[fragment.depth.to_bits()]].concat();
+            if log.state.alpha_to_one && is_float {
+                constants[3] = 1f32.to_bits();
+            }
+            let reference = log.contents.shader.writes_stencil.then_some(fragment.written_stencil as u8);
+            let pass = match passes.entry((writes_color, reference)) {
+                Entry::Occupied(known) => known.into_mut(),
+                Entry::Vacant(unknown) => unknown.insert(pass(log, writes_color, reference)?),
+            };
+            queries.begin(1);
+            pass.draw(&constants, fragment.front_facing);
+            queries.end();
+            parts
+                .iter()
+                .zip(&mut slots)
+                .for_each(|((image, _, part), slot)| image.copy_to_buffer(values.handle(), part.region(slot)));
+        }
     }
     let passed = queries.results()?.into_iter().map(|samples| samples != [0]);
     let values = values.read()?.chunks(parts.len() * SLOT_SIZE).map(|slots| {

@@ -62,7 +62,7 @@ pub fn around(scissors: &Scissors, target: &Target, margin: u32) -> Scissors {
     scissors.replaced(corner, [2 * margin + 1; 2])
 }
 
-/// With no fragment shader, for an occlusion query.
+/// With no fragment shader, for an occlusion query. Like [`logging`], it is only [ordered](Variants::order).
 pub fn probe(
     variants: &mut Variants,
     replay: &Replay,
@@ -71,8 +71,8 @@ pub fn probe(
     clipping: Clipping,
 ) -> Made<()> {
     let purpose = if clipping == Clipping::Own { "probe" } else { "unclipped probe" };
-    variants.get(replay, cursor, purpose, changes(replay, target, clipping), |shaders| {
-        shaders.remove_fragment();
+    let changes = Changes { drops_fragment: true, ..changes(replay, target, clipping) };
+    variants.order(replay, cursor, purpose, changes, |shaders| {
         if clipping == Clipping::Lifted {
             lift_distances(shaders, None)?;
         }
@@ -107,7 +107,7 @@ pub fn logging(
     let mut changes = changes(replay, target, clipping);
     // A mask would show in `gl_SampleMaskIn`, and move the centroid.
     changes.samples = if quad { Samples::All } else { changes.samples };
-    variants.get(replay, cursor, &purpose, changes, |it| add_logging(it, log, clipping))
+    variants.order(replay, cursor, &purpose, changes, |it| add_logging(it, log, clipping))
 }
 
 fn add_logging(shaders: &mut Shaders, mut log: FragmentLog, clipping: Clipping) -> Result<Logging, Unavailable> {

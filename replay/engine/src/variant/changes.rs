@@ -18,6 +18,8 @@ pub struct Changes {
     pub clamps_depth: bool,
     /// This needs the `fillModeNonSolid` feature.
     pub wireframe: bool,
+    /// Has no fragment shader. If it keeps no test either, pipelines that differ only in those share the variant.
+    pub drops_fragment: bool,
     /// Stops before the rasteriser, and drops the fragment shader.
     pub discards_primitives: bool,
     /// For one that discards them: it runs in [`super::Program::alone`], and its edit may drop stages.
@@ -46,6 +48,11 @@ impl Samples {
 }
 
 impl Changes {
+    /// Whether nothing is left of the pipeline's fragment shader, tests and blending.
+    pub(super) fn ignores_fragments(&self) -> bool {
+        self.drops_fragment && !(self.keeps_depth_test || self.keeps_depth_bounds_test || self.keeps_stencil_test)
+    }
+
     /// Whether the variant fixes this, whatever the program's commands set.
     pub(super) fn overrides(&self, state: Dynamic) -> bool {
         match state {

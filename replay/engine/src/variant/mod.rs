@@ -6,12 +6,15 @@
 mod chain;
 mod changes;
 mod empty_pass;
+mod likeness;
 mod mappings;
+mod order;
 mod program;
 mod recipe;
 mod shader_objects;
 mod shaders;
 mod shared;
+mod windows;
 
 pub use changes::{Changes, Samples};
 pub use program::{Program, Scissors};
@@ -26,11 +29,16 @@ use framelight_model::Cursor;
 use framelight_model::bound::Setting;
 use framelight_state::Id;
 use framelight_state::effects::Work;
+use likeness::Likeness;
+use order::Orders;
 use program::Shading;
 use rustc_hash::FxHashMap;
 use std::any::{Any, TypeId};
 use std::fmt;
 use std::rc::Rc;
+
+/// A job cannot be cancelled while this many compile.
+const MOST_ORDERS: usize = 32;
 
 /// Why an event has no variant, in words.
 #[derive(Clone, Debug, PartialEq)]
@@ -82,7 +90,12 @@ struct Key {
 #[derive(Default)]
 pub struct Variants {
     made: FxHashMap<Key, Result<Rc<dyn Any>, Unavailable>>,
+    likeness: Likeness,
+    orders: Orders,
     buffer_set: Option<SingleSet>,
+    /// What `buffer_set` names, if that is small enough to keep.
+    buffer: Option<Rc<Buffer>>,
+    window_set: Option<Rc<SingleSet>>,
 }
 
 impl Variants {
@@ -96,6 +109,27 @@ impl Variants {
         changes: Changes,
         edit: impl FnOnce(&mut Shaders) -> Result<T, Unavailable>,
     ) -> Result<Result<Rc<Variant<T>>, Unavailable>> {
+        let variant = self.order(replay, cursor, purpose, changes, edit)?;
+        self.compile(replay).map(|()| variant)
+    }
+
+    /// Makes all that were ordered, on several threads.
+    pub fn compile(&mut self, replay: &Replay) -> Result<()> {
+        self.orders.fill(&replay.gpu)
+    }
+
+    /// As [`Self::get`], but the variant can be bound only after [`Self::compile`].
+    pub fn order<T: 'static>(
+        &mut self,
+        replay: &Replay,
+        cursor: &Cursor,
+        purpose: &str,
+        changes: Changes,
+        edit: impl FnOnce(&mut Shaders) -> Result<T, Unavailable>,
+    ) -> Result<Result<Rc<Variant<T>>, Unavailable>> {
+        if self.orders.count() >= MOST_ORDERS {
+            self.compile(replay)?;
+        }
         let (capture, event) = (&replay.capture, cursor.event());
         let Some(point) = cursor.bind_point() else { return Ok(Err("the event runs no shaders".into())) };
         let subpass = capture.subpass_at(event).filter(|_| cursor.work() == Some(Work::Draw));
@@ -106,7 +140,10 @@ impl Variants {
             has_depth_clip_state: !cursor.fixed().get(Setting::DepthClipEnable).is_null(),
         });
         let key = Key {
-            pipeline: point.pipeline,
+            pipeline: match changes.ignores_fragments() {
+                true => self.likeness.first_like(capture, point.pipeline),
+                false => point.pipeline,
+            },
             shader_objects: point.shader_objects.values().copied().collect(),
             subpass,
             changes,
@@ -115,11 +152,15 @@ impl Variants {
         let made = match self.made.get(&key) {
             Some(made) => made.clone(),
             None => {
-                let set = self.buffer_set(&replay.gpu)?.layout();
                 let edited = Shaders::new(replay, point, changes).and_then(|mut it| Ok((edit(&mut it)?, it)));
                 let made = match edited {
                     Ok((notes, shaders)) => {
-                        Ok(Rc::new(Variant { program: shaders.create(changes, subpass, set)?, notes }) as Rc<dyn Any>)
+                        let set = match shaders.has_window {
+                            true => self.window_set(&replay.gpu)?.layout(),
+                            false => self.buffer_set(&replay.gpu)?.layout(),
+                        };
+                        let program = shaders.create(changes, subpass, set, &mut self.orders)?;
+                        Ok(Rc::new(Variant { program, notes }) as Rc<dyn Any>)
                     }
                     Err(reason) => Err(reason),
                 };

@@ -1,8 +1,9 @@
 //! A variant's pipeline or shader objects, and binding them.
 
+use super::order::Ordered;
 use super::shader_objects::ShaderObjects;
 use super::{Changes, Subpass};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::gpu::{Owned, SingleSet};
 use crate::mirror;
 use crate::replay::Replay;
@@ -12,7 +13,7 @@ use framelight_model::bound::Setting;
 use framelight_schema::Command;
 
 pub(super) enum Shading {
-    Pipeline(Owned),
+    Pipeline(Ordered),
     Objects(ShaderObjects),
 }
 
@@ -74,7 +75,8 @@ impl Program {
         // SAFETY: the pipeline suits the open subpass, and has dynamic scissors of the kind that is set here.
         unsafe {
             match &self.shading {
-                Shading::Pipeline(pipeline) => {
+                Shading::Pipeline(ordered) => {
+                    let pipeline = ordered.get().ok_or_else(|| Error::Internal("a variant was not compiled".into()))?;
                     gpu.device.cmd_bind_pipeline(gpu.commands(), self.bind_point(), pipeline.handle())
                 }
                 Shading::Objects(objects) => objects.bind(replay, self.changes, self.subpass, scissors.samples)?,

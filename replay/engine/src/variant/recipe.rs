@@ -2,6 +2,7 @@
 
 use super::chain::Chain;
 use super::mappings::Mappings;
+use super::order::{Ordered, Orders, Parts};
 use super::shader_objects::ShaderObjects;
 use super::{Changes, Program, Shaders, Shading, Subpass};
 use crate::error::Result;
@@ -13,7 +14,7 @@ use framelight_model::bound::{Part, Pipeline};
 use framelight_schema::{Struct, f};
 use framelight_state::descriptor_heaps::{PIPELINE_FLAG, SHADER_FLAG};
 
-const ABOUT_CREATION: [Struct; 4] = [
+pub(super) const ABOUT_CREATION: [Struct; 4] = [
     Struct::VkPipelineLibraryCreateInfoKHR,
     Struct::VkGraphicsPipelineLibraryCreateInfoEXT,
     Struct::VkPipelineCreationFeedbackCreateInfo,
@@ -27,6 +28,7 @@ impl Shaders<'_> {
         changes: Changes,
         subpass: Option<Subpass>,
         buffer_set: vk::DescriptorSetLayout,
+        orders: &mut Orders,
     ) -> Result<Program> {
         let objects = &self.replay.objects;
         let has_set = self.buffer_set.is_some() && !self.uses_heaps;
@@ -41,7 +43,7 @@ impl Shaders<'_> {
         let shading = match &self.pipeline {
             Some(pipeline) => {
                 let layout = layout.as_ref().map_or(objects.handles.get(pipeline.layout()), Owned::handle);
-                Shading::Pipeline(self.create_pipeline(pipeline, &codes, layout, changes, subpass)?)
+                Shading::Pipeline(self.create_pipeline(pipeline, &codes, layout, changes, subpass, orders)?)
             }
             None => Shading::Objects(self.create_objects(&codes, &sets)?),
         };
@@ -62,8 +64,9 @@ impl Shaders<'_> {
         layout: vk::PipelineLayout,
         changes: Changes,
         subpass: Option<Subpass>,
-    ) -> Result<Owned> {
-        let gpu = &self.replay.gpu;
+        orders: &mut Orders,
+    ) -> Result<Ordered> {
+        let (gpu, mut parts) = (&self.replay.gpu, Parts::default());
         let modules = codes.iter().map(|code| Shader::from_words(gpu, code)).collect::<Result<Vec<_>>>()?;
         let mappings = self.mappings();
         // The size of subgroups is the only other thing in a stage's chain that changes what it computes.
@@ -88,39 +91,49 @@ impl Shaders<'_> {
         let chain = Chain::of(if changes.runs_alone { &[] } else { &self.pieces }, &ABOUT_CREATION);
         let flags = vk::PipelineCreateFlags2KHR::from_raw(u64::from(self.flags().as_raw()) | PIPELINE_FLAG);
         let heap_flags = vk::PipelineCreateFlags2CreateInfoKHR { p_next: chain.first(), flags, ..Default::default() };
-        let p_next = if self.uses_heaps { (&raw const heap_flags).cast() } else { chain.first() };
+        let p_next = if self.uses_heaps { parts.hold(heap_flags).cast() } else { chain.first() };
         let Some(subpass) = subpass else {
             let (stage, flags) = (stages.first().copied().unwrap_or_default(), self.flags());
             let info = vk::ComputePipelineCreateInfo { p_next, flags, stage, layout, ..Default::default() };
             // SAFETY: it is the program's own description with other code, and all of it outlives the call.
-            return unsafe { gpu.compute_pipeline(info) };
+            return unsafe { gpu.compute_pipeline(info) }.map(|pipeline| Ordered::new(pipeline.into()));
         };
-        let info = vk::GraphicsPipelineCreateInfo { p_next, flags: self.flags(), layout, ..Default::default() };
+        let (flags, stage_count, p_stages) = (self.flags(), stages.len() as u32, parts.hold_all(stages));
+        let info =
+            vk::GraphicsPipelineCreateInfo { p_next, flags, layout, stage_count, p_stages, ..Default::default() };
         // With dynamicRenderingUnusedAttachments, a pipeline may have more attachments than its pass, or fewer.
         let colors = if subpass.render_pass == 0 { chain.colors } else { subpass.colors };
-        self.create_graphics_pipeline(pipeline, info.stages(&stages), changes, Subpass { colors, ..subpass })
+        parts.hold((modules, mappings, sizes, chain));
+        let info = self.add_fixed_state(pipeline, info, changes, Subpass { colors, ..subpass }, &mut parts)?;
+        // SAFETY: each part is the program's own or a valid stand-in among `parts`, and the variant keeps the layout.
+        Ok(unsafe { orders.add(info, parts) })
     }
 
-    /// Adds the fixed state to `info`.
-    fn create_graphics_pipeline(
+    fn add_fixed_state(
         &self,
         pipeline: &Pipeline,
-        info: vk::GraphicsPipelineCreateInfo,
+        info: vk::GraphicsPipelineCreateInfo<'static>,
         changes: Changes,
         subpass: Subpass,
-    ) -> Result<Owned> {
+        parts: &mut Parts,
+    ) -> Result<vk::GraphicsPipelineCreateInfo<'static>> {
         let mut dynamic: Vec<_> =
             pipeline.dynamic_states().iter().copied().filter(|it| !changes.overrides(*it)).collect();
         dynamic.extend((!pipeline.has_dynamic(Dynamic::SCISSOR_WITH_COUNT)).then_some(Dynamic::SCISSOR));
         dynamic.sort();
         dynamic.dedup();
-        let dynamic = vk::PipelineDynamicStateCreateInfo::default().dynamic_states(&dynamic);
+        let dynamic = vk::PipelineDynamicStateCreateInfo {
+            dynamic_state_count: dynamic.len() as u32,
+            p_dynamic_states: parts.hold_all(dynamic),
+            ..Default::default()
+        };
 
         let own = pipeline.part(Part::Rasterization);
         let mut rasterization = mirror::one::<vk::PipelineRasterizationStateCreateInfo>(own);
-        let without_clip = Chain::of(&[own], &[Struct::VkPipelineRasterizationDepthClipStateCreateInfoEXT]);
         if changes.clamps_depth {
+            let without_clip = Chain::of(&[own], &[Struct::VkPipelineRasterizationDepthClipStateCreateInfoEXT]);
             (rasterization.depth_clamp_enable, rasterization.p_next) = (vk::TRUE, without_clip.first());
+            parts.hold(without_clip);
         }
         if !changes.keeps_culling {
             rasterization.cull_mode = vk::CullModeFlags::NONE;
@@ -133,8 +146,8 @@ impl Shaders<'_> {
         let mut multisample = mirror::one::<vk::PipelineMultisampleStateCreateInfo>(pipeline.part(Part::Multisample));
         multisample.rasterization_samples =
             vk::SampleCountFlags::from_raw(multisample.rasterization_samples.as_raw().max(1));
-        let sample_mask = changes.samples.mask();
-        multisample.p_sample_mask = sample_mask.as_ref().map_or(multisample.p_sample_mask, |mask| mask.as_ptr());
+        multisample.p_sample_mask =
+            changes.samples.mask().map_or(multisample.p_sample_mask, |mask| parts.hold(mask).cast());
         multisample.alpha_to_coverage_enable &= u32::from(changes.keeps_alpha_to_coverage);
 
         let mut tests = mirror::one::<vk::PipelineDepthStencilStateCreateInfo>(pipeline.part(Part::DepthStencil));
@@ -142,33 +155,37 @@ impl Shaders<'_> {
         tests.depth_bounds_test_enable &= u32::from(changes.keeps_depth_bounds_test);
         tests.stencil_test_enable &= u32::from(changes.keeps_stencil_test);
         (tests.depth_write_enable, tests.front.write_mask, tests.back.write_mask) = (vk::FALSE, 0, 0);
-        let unwritten = vec![vk::PipelineColorBlendAttachmentState::default(); subpass.colors];
-        let blend = vk::PipelineColorBlendStateCreateInfo::default().attachments(&unwritten);
+        let blend = vk::PipelineColorBlendStateCreateInfo {
+            attachment_count: subpass.colors as u32,
+            p_attachments: parts.hold_all(vec![Default::default(); subpass.colors]),
+            ..Default::default()
+        };
 
         let mut info = vk::GraphicsPipelineCreateInfo {
             p_vertex_input_state: pipeline.vertex_input().as_ptr(),
             p_input_assembly_state: pipeline.part(Part::InputAssembly).as_ptr(),
             p_tessellation_state: pipeline.part(Part::Tessellation).as_ptr(),
             p_viewport_state: pipeline.part(Part::Viewport).as_ptr(),
-            p_rasterization_state: &rasterization,
-            p_multisample_state: &multisample,
-            p_depth_stencil_state: &tests,
-            p_color_blend_state: &blend,
-            p_dynamic_state: &dynamic,
+            p_rasterization_state: parts.hold(rasterization),
+            p_multisample_state: parts.hold(multisample),
+            p_depth_stencil_state: parts.hold(tests),
+            p_color_blend_state: parts.hold(blend),
+            p_dynamic_state: parts.hold(dynamic),
             render_pass: self.replay.objects.handles.get(subpass.render_pass),
             subpass: subpass.number,
             ..info
         };
-        let points = vk::PipelineInputAssemblyStateCreateInfo::default().topology(vk::PrimitiveTopology::POINT_LIST);
         if changes.as_points {
-            (info.p_input_assembly_state, info.p_tessellation_state) = (&points, std::ptr::null());
+            let points =
+                vk::PipelineInputAssemblyStateCreateInfo::default().topology(vk::PrimitiveTopology::POINT_LIST);
+            (info.p_input_assembly_state, info.p_tessellation_state) = (parts.hold(points), std::ptr::null());
         }
-        let empty_pass = changes.runs_alone.then(|| super::empty_pass::create(&self.replay.gpu)).transpose()?;
-        if let Some(pass) = &empty_pass {
+        if changes.runs_alone {
+            let pass = super::empty_pass::create(&self.replay.gpu)?;
             (info.render_pass, info.subpass, info.p_color_blend_state) = (pass.handle(), 0, std::ptr::null());
+            parts.hold(pass);
         }
-        // SAFETY: each part is the program's own or a valid stand-in, and all of them outlive the call.
-        unsafe { self.replay.gpu.graphics_pipeline(info) }
+        Ok(info)
     }
 
     /// For each stage, if they use heaps.

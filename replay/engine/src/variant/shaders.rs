@@ -10,6 +10,7 @@ use framelight_model::heaps::uses_heaps;
 use framelight_schema::{Handle, Struct, Value, f};
 use framelight_shader::patch::{self, PatchError};
 use framelight_shader::spirv::ExecutionModel;
+use framelight_state::descriptors::kind;
 
 /// In pipeline order.
 const MODELS: [(Stages, ExecutionModel); 8] = [
@@ -44,6 +45,7 @@ pub struct Shaders<'a> {
     pub(super) layout: Value<'a>,
     pub(super) uses_heaps: bool,
     pub(super) buffer_set: Option<u32>,
+    pub(super) has_window: bool,
 }
 
 impl<'a> Shaders<'a> {
@@ -57,15 +59,13 @@ impl<'a> Shaders<'a> {
         let layout = pipeline.as_ref().map(|it| capture.create_info_of(Handle::PipelineLayout, it.layout()));
         let layout = layout.or_else(|| objects.clone().next()).ok_or("no shaders are bound")?;
         let uses_heaps = pieces.iter().copied().chain(objects.clone()).any(uses_heaps);
+        let drops_fragment = changes.drops_fragment || changes.discards_primitives;
         let stages = pipeline.iter().flat_map(Pipeline::stages).chain(objects);
+        let stages = stages.filter(|stage| !drops_fragment || stage.get(f::stage).u32() != Stages::FRAGMENT.as_raw());
         let stages = stages.map(|stage| read_stage(capture, stage, changes));
         let mut stages = stages.collect::<Result<Vec<_>, _>>()?;
         stages.sort_by_key(|stage| MODELS.iter().position(|(kind, _)| *kind == stage.kind));
-        let mut shaders = Self { replay, stages, pipeline, pieces, layout, uses_heaps, buffer_set: None };
-        if changes.discards_primitives {
-            shaders.remove_fragment();
-        }
-        Ok(shaders)
+        Ok(Self { replay, stages, pipeline, pieces, layout, uses_heaps, buffer_set: None, has_window: false })
     }
 
     pub fn has(&self, kinds: Stages) -> bool {
@@ -111,6 +111,21 @@ impl<'a> Shaders<'a> {
         }
         let unmapped = || free_set(self.stages.iter().map(|stage| stage.original));
         Ok(*self.buffer_set.insert(if self.uses_heaps { unmapped() } else { sets }))
+    }
+
+    /// As [`Self::add_buffer`], for one of [`super::Variants::windows`].
+    pub fn add_window(&mut self, writers: Stages) -> Result<u32, Unavailable> {
+        let (capture, limits) = (&self.replay.capture, &self.replay.gpu.traits.properties.limits);
+        let sets = self.layout.get(f::pSetLayouts).iter();
+        let bindings = sets
+            .flat_map(|set| capture.create_info_of(Handle::DescriptorSetLayout, set.handle()).get(f::pBindings).iter());
+        let dynamic = bindings.filter(|binding| binding.get(f::descriptorType).u32() == kind::STORAGE_BUFFER_DYNAMIC);
+        let count: u64 = dynamic.map(|binding| binding.get(f::descriptorCount).u64()).sum();
+        if self.uses_heaps || count >= limits.max_descriptor_set_storage_buffers_dynamic.into() {
+            return Err("the shaders leave no room for a buffer with a dynamic offset".into());
+        }
+        self.has_window = true;
+        self.add_buffer(writers)
     }
 
     /// The buffer's offset in the resource heap.

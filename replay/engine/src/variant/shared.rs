@@ -6,10 +6,14 @@ use crate::gpu::{Buffer, Placement};
 use crate::replay::Replay;
 use ash::vk;
 use framelight_model::Cursor;
+use std::rc::Rc;
+
+/// A buffer up to this size serves again, which saves the wait that pointing the set at another takes.
+const LARGEST_KEPT: u64 = 1 << 20;
 
 /// It serves until the next [`Variants::share`] or [`Variants::run`].
 pub struct Shared {
-    buffer: Buffer,
+    buffer: Rc<Buffer>,
     size: u64,
 }
 
@@ -18,10 +22,22 @@ impl Variants {
     pub fn share(&mut self, replay: &mut Replay, size: u64, start: &[u32]) -> Result<Shared> {
         let gpu = replay.gpu.clone();
         replay.pause()?;
-        gpu.flush()?;
         let heaps = replay.objects.heaps.as_ref();
-        let addressed = heaps.map_or(Default::default(), |_| vk::BufferUsageFlags::SHADER_DEVICE_ADDRESS);
-        let buffer = gpu.buffer(size, vk::BufferUsageFlags::STORAGE_BUFFER | addressed, Placement::Device)?;
+        let buffer = match self.buffer.take().filter(|kept| kept.size == size) {
+            Some(kept) => {
+                gpu.barrier();
+                kept
+            }
+            None => {
+                gpu.flush()?;
+                let addressed = heaps.map_or(Default::default(), |_| vk::BufferUsageFlags::SHADER_DEVICE_ADDRESS);
+                let buffer = gpu.buffer(size, vk::BufferUsageFlags::STORAGE_BUFFER | addressed, Placement::Device)?;
+                let whole = vk::DescriptorBufferInfo::default().buffer(buffer.handle()).range(size);
+                self.buffer_set(&gpu)?.write(vk::WriteDescriptorSet::default().buffer_info(&[whole]));
+                Rc::new(buffer)
+            }
+        };
+        self.buffer = (size <= LARGEST_KEPT && heaps.is_none()).then(|| buffer.clone());
         let start: &[u8] = bytemuck::cast_slice(start);
         gpu.zero_buffer(buffer.handle(), start.len() as u64..size)?;
         if !start.is_empty() {
@@ -29,8 +45,6 @@ impl Variants {
             gpu.copy_buffer(gpu.stage(start)?.handle(), buffer.handle(), &[region]);
         }
         gpu.barrier();
-        let whole = vk::DescriptorBufferInfo::default().buffer(buffer.handle()).range(size);
-        self.buffer_set(&gpu)?.write(vk::WriteDescriptorSet::default().buffer_info(&[whole]));
         Ok(Shared { buffer, size })
     }
 

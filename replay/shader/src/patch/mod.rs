@@ -3,6 +3,7 @@
 mod address_lookup;
 mod addresses;
 mod editor;
+mod extent;
 mod footprints;
 mod fragment_log;
 mod image_probe;
@@ -25,6 +26,7 @@ mod vertex_stream;
 
 pub use address_lookup::AddressTable;
 pub use addresses::Relocation;
+pub use extent::Extent;
 pub use footprints::{Footprints, MINIFIED, Reads};
 pub use fragment_log::{FragmentLog, LoggedFragment, LoggingShader, empty_fragment_shader};
 pub use image_probe::{ImageProbe, ProbeRecord};

@@ -49,6 +49,7 @@ mod rays;
 mod remapped;
 mod reused_memory;
 mod sampled_then_cleared;
+mod scattered;
 mod shader_objects;
 mod shadow;
 mod shortcuts;
@@ -137,6 +138,7 @@ pub const RECENT: &[(&str, Scene)] = &[
     ("mesh-shaders", meshes::run_mesh_shaders),
     ("many-reads", many_reads::run),
     ("libraries", libraries::run),
+    ("scattered", scattered::run),
     ("shader-objects", shader_objects::run),
 ];
 
