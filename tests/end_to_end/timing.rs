@@ -32,6 +32,20 @@ fn the_dearest_draws_cost_most_in_isolation() {
 }
 
 #[test]
+fn samples_that_are_recorded_once_are_each_measured_and_leave_the_frame_as_it_was() {
+    for flags in ["", "--dynamic-rendering"] {
+        let bench = captured(&format!("stack {flags}"));
+        std::fs::write(bench.path("queries"), "timeline --samples 4 --no-counters\nverify").unwrap();
+        let mut shell = bench.command(&format!("sh -c './framelight shell {FILE} < queries'"));
+        let output = Running::start(shell.envs(stand_in_variables(&bench.path("stand-in")))).finish().expect_status(0);
+        let answers: Vec<Value> = output.stdout.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
+        let differ = |time: &Value| time["low_us"].as_f64().unwrap() < time["high_us"].as_f64().unwrap();
+        assert!(differ(&answers[0]["total"]) && events_of(&answers[0], "vkCmdDraw").iter().any(differ), "{answers:?}");
+        assert_eq!(answers[1]["matches"], true, "{answers:?}");
+    }
+}
+
+#[test]
 fn counters_say_what_each_draw_did() {
     let timeline = captured("stack").ask("timeline --samples 1");
     let counters = column(&events_of(&timeline, "vkCmdDraw"), "counters");

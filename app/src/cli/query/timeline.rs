@@ -4,7 +4,8 @@ use crate::cli::open::OpenCapture;
 use crate::cli::table::{Table, columns};
 use crate::cost_table::{CostTable, TIMES};
 use anyhow::Context;
-use framelight_protocol::{Counters, Error, Events, Request, Timeline, Timing};
+use framelight_protocol::{Counters, Error, EventTime, Events, Request, Timeline, Timing};
+use serde::ser::{Serialize, SerializeMap, Serializer};
 use serde_json::{Value, json};
 use std::path::PathBuf;
 
@@ -78,7 +79,7 @@ pub fn run(arguments: &Arguments, capture: &mut OpenCapture, format: Format) -> 
     let is_shown =
         |column, name: &str| arguments.all_counters || sort == Some(column) || USUAL_COUNTERS.contains(&name);
     let shown = table.names().enumerate().skip(TIMES.len()).filter(|&(column, name)| is_shown(column, name));
-    Ok(format.choose(|| to_json(table, &order), || to_text(table, &order, &shown.collect::<Vec<_>>())))
+    Ok(format.choose_serialized(|| to_json(table, &order), || to_text(table, &order, &shown.collect::<Vec<_>>())))
 }
 
 fn find_column(table: CostTable, name: &str) -> Result<usize, Error> {
@@ -96,37 +97,58 @@ fn with_time(mut object: Value, time: Timing) -> Value {
     object
 }
 
-fn to_json(table: CostTable, order: &[usize]) -> Value {
-    let CostTable { timeline, counters, .. } = table;
-    let timed = order.iter().map(|&at| {
-        let row = &timeline.events[at];
-        let (events, (_, labels)) = (table.events, table.describe(row.event));
-        let event = events.events.get(row.event as usize);
-        let mut object = json!({ "event": row.event, "call": event.map(|it| events.call(it)), "labels": labels });
-        json::add_gl(&mut object, event.and_then(|event| events.gl_call(event)));
+#[derive(serde::Serialize)]
+struct Json<'a> {
+    frame: u64,
+    gpu: &'a str,
+    samples: u32,
+    total: Value,
+    passes: Value,
+    events: Vec<Row<'a>>,
+    counter_descriptions: Value,
+    notes: Vec<&'a String>,
+}
+
+struct Row<'a>(CostTable<'a>, &'a EventTime);
+
+impl Serialize for Row<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let &Self(table @ CostTable { events, counters, .. }, row) = self;
+        let (event, mut object) = (events.events.get(row.event as usize), serializer.serialize_map(None)?);
+        object.serialize_entry("event", &row.event)?;
+        object.serialize_entry("call", &event.map(|it| events.call(it)))?;
+        object.serialize_entry("labels", table.describe(row.event).1)?;
+        if let Some(call) = event.and_then(|event| events.gl_call(event)) {
+            object.serialize_entry("gl", &json::gl_call(call))?;
+        }
         for (column, time) in TIMES.iter().enumerate() {
-            object[time.name] = table.value(row, column).into();
+            object.serialize_entry(time.name, &table.value(row, column))?;
         }
         let values = counters.columns.iter().zip(counters.of_event(row.event));
-        object["counters"] = values.filter_map(|(it, value)| Some((&it.name, json::count((*value)?)))).collect();
-        object
-    });
+        let values: Value = values.filter_map(|(it, value)| Some((&it.name, json::count((*value)?)))).collect();
+        object.serialize_entry("counters", &values)?;
+        object.end()
+    }
+}
+
+fn to_json<'a>(table: CostTable<'a>, order: &[usize]) -> Json<'a> {
+    let CostTable { timeline, counters, .. } = table;
     let passes = timeline.passes.iter().map(|pass| {
         with_time(
             json!({ "first_event": pass.events.start, "last_event": pass.events.end.saturating_sub(1) }),
             pass.time,
         )
     });
-    json!({
-        "frame": timeline.frame,
-        "gpu": timeline.gpu,
-        "samples": timeline.samples,
-        "total": with_time(json!({}), timeline.total),
-        "passes": passes.collect::<Value>(),
-        "events": timed.collect::<Value>(),
-        "counter_descriptions": counters.columns.iter().map(|it| (&it.name, it.description.as_str())).collect::<Value>(),
-        "notes": timeline.notes.iter().chain(&counters.notes).collect::<Vec<_>>(),
-    })
+    Json {
+        frame: timeline.frame,
+        gpu: &timeline.gpu,
+        samples: timeline.samples,
+        total: with_time(json!({}), timeline.total),
+        passes: passes.collect(),
+        events: order.iter().map(|&at| Row(table, &timeline.events[at])).collect(),
+        counter_descriptions: counters.columns.iter().map(|it| (&it.name, it.description.as_str())).collect(),
+        notes: timeline.notes.iter().chain(&counters.notes).collect(),
+    }
 }
 
 /// `counters` are the columns to show after the times, with their names.

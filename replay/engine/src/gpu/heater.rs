@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 
 const BUFFER_SIZE: u64 = 8 << 20;
 const COPIES: usize = 32;
-const RUN: Duration = Duration::from_millis(8);
+const RUN: Duration = Duration::from_millis(5);
 const MOST_REPEATS: u32 = 128;
 
 pub struct Heater {
@@ -40,7 +40,8 @@ impl Heater {
         unsafe { self.gpu.device.queue_submit(self.gpu.queue, &[submit], vk::Fence::null()) }.during("warming up")
     }
 
-    fn time(&self) -> Result<Duration> {
+    /// Runs the work and waits for it.
+    pub fn time(&self) -> Result<Duration> {
         let started = Instant::now();
         self.run()?;
         // SAFETY: the queue is the device's own, and only this thread uses it.

@@ -152,6 +152,14 @@ impl Image {
         &self,
         moves: impl IntoIterator<Item = (vk::ImageSubresourceRange, vk::ImageLayout, vk::ImageLayout)>,
     ) {
+        self.gpu.barrier_with(&self.transitions(moves));
+    }
+
+    /// What a barrier takes to make these moves.
+    pub fn transitions(
+        &self,
+        moves: impl IntoIterator<Item = (vk::ImageSubresourceRange, vk::ImageLayout, vk::ImageLayout)>,
+    ) -> Vec<vk::ImageMemoryBarrier<'static>> {
         let barrier = vk::ImageMemoryBarrier::default()
             .image(self.handle())
             .src_access_mask(vk::AccessFlags::MEMORY_WRITE)
@@ -159,9 +167,7 @@ impl Image {
             .src_queue_family_index(vk::QUEUE_FAMILY_IGNORED)
             .dst_queue_family_index(vk::QUEUE_FAMILY_IGNORED);
         let moves = moves.into_iter().filter(|(_, from, to)| from != to);
-        let barriers: Vec<_> =
-            moves.map(|(range, from, to)| barrier.subresource_range(range).old_layout(from).new_layout(to)).collect();
-        self.gpu.barrier_with(&barriers);
+        moves.map(|(range, from, to)| barrier.subresource_range(range).old_layout(from).new_layout(to)).collect()
     }
 
     /// Puts it in the general layout from whichever it is in, and loses its contents.

@@ -15,6 +15,7 @@ mod query;
 mod residency;
 mod samples;
 mod screen;
+mod tape;
 
 pub use heater::Heater;
 pub use image::{Image, Part, Shape};
@@ -34,6 +35,7 @@ use owned::Garbage;
 use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
 use std::rc::Rc;
+use tape::Taping;
 
 /// What the device is, and what it was created with.
 pub struct Traits {
@@ -83,6 +85,7 @@ pub struct Gpu {
     pool: vk::CommandPool,
     command_buffer: vk::CommandBuffer,
     has_commands: Cell<bool>,
+    taping: Cell<Taping>,
     disturbances: Cell<u64>,
     /// The pass of hardware counters that submits belong to.
     counter_pass: Cell<Option<u32>>,
@@ -115,6 +118,7 @@ impl Gpu {
             pool: vk::CommandPool::null(),
             command_buffer: vk::CommandBuffer::null(),
             has_commands: Cell::new(false),
+            taping: Cell::default(),
             disturbances: Cell::new(0),
             counter_pass: Cell::new(None),
             staged_bytes: Cell::new(0),
@@ -155,14 +159,19 @@ impl Gpu {
         unsafe { self.device.begin_command_buffer(self.command_buffer, &once) }
     }
 
-    /// The command buffer, for recording into. Its handle never changes.
+    /// The command buffer, for recording into.
     pub fn commands(&self) -> vk::CommandBuffer {
         self.has_commands.set(true);
-        self.command_buffer
+        if let Taping::Recording(tape) = self.taping.get() { tape } else { self.command_buffer }
     }
 
     /// Runs what has been recorded, which must not end inside a render pass, and waits for it.
     pub fn flush(&self) -> Result<()> {
+        if let Taping::Recording(commands) = self.taping.get() {
+            self.staged_bytes.set(0);
+            return self.finish_tape(commands);
+        }
+        self.taping.set(Taping::Off);
         if self.has_commands.get() {
             self.barrier();
             self.has_commands.set(false);
@@ -203,6 +212,17 @@ impl Gpu {
     /// Orders everything before it with everything after it, the host's reads included.
     pub fn barrier(&self) {
         self.barrier_with(&[]);
+    }
+
+    /// For the GPU alone, which then need not write its caches back to the host.
+    pub fn wait_for_earlier_work(&self, transitions: &[vk::ImageMemoryBarrier]) {
+        use vk::AccessFlags as Access;
+        let memory = vk::MemoryBarrier::default()
+            .src_access_mask(Access::MEMORY_WRITE)
+            .dst_access_mask(Access::MEMORY_READ | Access::MEMORY_WRITE);
+        let (all, flags) = (vk::PipelineStageFlags::ALL_COMMANDS, Default::default());
+        // SAFETY: the transitions name live images, and the engine places barriers only outside render passes.
+        unsafe { self.device.cmd_pipeline_barrier(self.commands(), all, all, flags, &[memory], &[], transitions) }
     }
 
     fn barrier_with(&self, transitions: &[vk::ImageMemoryBarrier]) {

@@ -85,6 +85,11 @@ impl Queries {
 
     /// Runs what is recorded, and gives the values of each use: one for each view.
     pub fn results(&self) -> Result<Vec<Vec<u64>>> {
+        self.map_results(<[u64]>::to_vec)
+    }
+
+    /// As [`Self::results`], and makes something of each use's.
+    pub fn map_results<T>(&self, make: impl Fn(&[u64]) -> T) -> Result<Vec<T>> {
         self.gpu.flush()?;
         let mut values = vec![0u64; self.next as usize * self.width];
         if !values.is_empty() {
@@ -100,14 +105,14 @@ impl Queries {
             }
         }
         let ends = self.used.iter().skip(1).chain([&self.next]);
-        let of_use = |(&start, &end)| values[start as usize * self.width..end as usize * self.width].to_vec();
+        let of_use = |(&start, &end)| make(&values[start as usize * self.width..end as usize * self.width]);
         Ok(self.used.iter().zip(ends).map(of_use).collect())
     }
 
     /// As [`Self::results`], summed over the views: a driver may share a count out among them as it likes.
     pub fn totals(&self) -> Result<Vec<Vec<u64>>> {
         let total = |views: &[u64], at| views.iter().skip(at).step_by(self.width).copied().fold(0, u64::saturating_add);
-        Ok(self.results()?.iter().map(|views| (0..self.width).map(|at| total(views, at)).collect()).collect())
+        self.map_results(|views| (0..self.width).map(|at| total(views, at)).collect())
     }
 }
 

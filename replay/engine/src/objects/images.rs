@@ -86,6 +86,27 @@ impl TrackedImage {
         }
     }
 
+    /// As [`Self::move_to`] for layouts that the replay uses, but the caller makes the moves, in one barrier.
+    pub fn plan_moves(&mut self, wanted: Layouts) -> Vec<vk::ImageMemoryBarrier<'static>> {
+        let shared = |starts: [u32; 2], counts: [u32; 2]| {
+            let (start, end) = (starts[0].max(starts[1]), (starts[0] + counts[0]).min(starts[1] + counts[1]));
+            (start < end).then(|| (start, end - start))
+        };
+        let overlap = |a: vk::ImageSubresourceRange, b: vk::ImageSubresourceRange| {
+            let aspect_mask = Some(a.aspect_mask & b.aspect_mask).filter(|aspects| !aspects.is_empty())?;
+            let (base_mip_level, level_count) =
+                shared([a.base_mip_level, b.base_mip_level], [a.level_count, b.level_count])?;
+            let (base_array_layer, layer_count) =
+                shared([a.base_array_layer, b.base_array_layer], [a.layer_count, b.layer_count])?;
+            Some(vk::ImageSubresourceRange { aspect_mask, base_mip_level, level_count, base_array_layer, layer_count })
+        };
+        let (old, new): (Vec<_>, Vec<_>) = (self.runs(&self.layouts).collect(), self.runs(&wanted).collect());
+        let moves =
+            old.iter().flat_map(|&(a, from)| new.iter().filter_map(move |&(b, to)| Some((overlap(a, b)?, from, to))));
+        self.layouts = wanted;
+        self.image.transitions(moves)
+    }
+
     fn runs(&self, layouts: &Layouts) -> impl Iterator<Item = (vk::ImageSubresourceRange, vk::ImageLayout)> {
         layouts.runs(&self.info).into_iter().map(|(range, layout)| {
             let range = vk::ImageSubresourceRange {

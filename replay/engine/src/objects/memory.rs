@@ -254,6 +254,7 @@ impl MemoryMap {
             return Ok(());
         }
         if (runs.len() >= MANY_RUNS || bytes.len() >= MANY_BYTES)
+            && !self.gpu.is_taping()
             && copies.keys().all(|it| self.mapped.contains_key(it))
         {
             return self.write_in_place(&copies, bytes);

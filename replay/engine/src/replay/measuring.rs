@@ -32,8 +32,10 @@ impl Replay {
 
     /// Has the GPU finish all earlier work before it starts any later.
     pub fn drain(&mut self) -> Result<()> {
-        self.pause()?;
-        self.gpu.barrier();
+        if !self.restart_pass()? {
+            self.pause()?;
+            self.gpu.wait_for_earlier_work(&[]);
+        }
         Ok(())
     }
 

@@ -1,14 +1,16 @@
 //! Passes that can be left in the middle and taken up again.
 
 use super::script::Prepared;
-use super::{Fidelity, Replay};
+use super::{Fidelity, Replay, is_pass_state};
 use crate::error::{Error, Result};
+use crate::objects::replay_layout;
 use ash::vk;
 use framelight_schema::format::ASPECT_STENCIL;
 use framelight_schema::{Command, f};
 use framelight_state::effects::Effect;
 use framelight_state::image::{Subresources, ViewInfo};
 use framelight_state::pass::{Pass, Subpass};
+use std::collections::BTreeMap;
 use std::rc::Rc;
 
 #[derive(Clone)]
@@ -17,6 +19,8 @@ pub(super) struct OpenPass {
     again: Prepared,
     subpass: usize,
     is_suspended: bool,
+    /// From the layouts that its end leaves to those that it resumes in, once it has resumed.
+    moves: Option<Rc<[vk::ImageMemoryBarrier<'static>]>>,
 }
 
 impl OpenPass {
@@ -49,7 +53,8 @@ impl Replay {
         if let Some(resuming) = self.objects.resuming_passes.get(&description.render_pass) {
             self.script.edit(again).get(f::pRenderPassBegin).get(f::renderPass).set(resuming.raw());
         }
-        self.pass = Some(OpenPass { description: Rc::new(description), again, subpass: 0, is_suspended: false });
+        self.pass =
+            Some(OpenPass { description: Rc::new(description), again, subpass: 0, is_suspended: false, moves: None });
         self.record(call)
     }
 
@@ -86,12 +91,40 @@ impl Replay {
         let Some(pass) = self.pass.as_mut().filter(|pass| pass.is_suspended) else { return Ok(()) };
         pass.is_suspended = false;
         let (description, again, subpass) = (pass.description.clone(), pass.again, pass.subpass);
-        if description.render_pass != 0 {
-            self.move_to_first_layouts(&description);
-        }
-        self.gpu.barrier();
+        let moves: Rc<[_]> =
+            if description.render_pass == 0 { Rc::default() } else { self.plan_moves(&description).into() };
+        self.gpu.wait_for_earlier_work(&moves);
+        self.pass.iter_mut().for_each(|pass| pass.moves = Some(moves.clone()));
         self.record(again)?;
         self.skip_subpasses(subpass);
+        Ok(())
+    }
+
+    /// Ends the pass, waits for the GPU and begins it again, with the state still bound. Says whether it could.
+    pub(super) fn restart_pass(&mut self) -> Result<bool> {
+        // With several views, no state outlasts a subpass.
+        let is_plain = |pass: &&OpenPass| matches!(&pass.description.subpasses[..], [only] if only.view_mask == 0);
+        let pass = self.pass.as_ref().filter(is_plain).filter(|pass| !pass.is_suspended && !self.has_active_queries());
+        let Some((pass, moves)) = pass.and_then(|pass| Some((pass, pass.moves.clone()?))) else { return Ok(false) };
+        let (is_dynamic, again) = (pass.description.render_pass == 0, pass.again);
+        self.suspend_scopes()?;
+        self.record_end(is_dynamic)?;
+        self.gpu.wait_for_earlier_work(&moves);
+        self.record(again)?;
+        if is_dynamic && self.bound.latest.values().any(|(_, call)| is_pass_state(self.script.call(*call).command())) {
+            self.gpu.disturb_bound_state();
+        }
+        Ok(true)
+    }
+
+    /// The pass has begun, and is in its last subpass.
+    fn record_end(&self, is_dynamic: bool) -> Result<()> {
+        if is_dynamic {
+            // SAFETY: dynamic rendering has begun, and the command has no arguments.
+            return unsafe { self.objects.functions.record_with(Command::vkCmdEndRendering, &[]) };
+        }
+        // SAFETY: a render pass has begun, and is in its last subpass.
+        unsafe { self.gpu.device.cmd_end_render_pass(self.gpu.commands()) };
         Ok(())
     }
 
@@ -100,12 +133,10 @@ impl Replay {
         pass.is_suspended = true;
         let (description, subpass) = (pass.description.clone(), pass.subpass);
         if description.render_pass == 0 {
-            // SAFETY: dynamic rendering has begun, and the command has no arguments.
-            return unsafe { self.objects.functions.record_with(Command::vkCmdEndRendering, &[]) };
+            return self.record_end(true);
         }
         self.skip_subpasses(description.subpasses.len() - 1 - subpass);
-        // SAFETY: a render pass has begun, and is in its last subpass.
-        unsafe { self.gpu.device.cmd_end_render_pass(self.gpu.commands()) };
+        self.record_end(false)?;
         description.effects(&*self.capture, &mut |effect| {
             if let Effect::Transition { image, range, layout, .. } = effect
                 && let Some(image) = self.objects.images.get_mut(&image)
@@ -123,21 +154,30 @@ impl Replay {
         }
     }
 
-    /// Puts the attachments in the layouts that the resuming render pass starts from.
-    fn move_to_first_layouts(&mut self, pass: &Pass) {
+    /// What puts the attachments in the layouts that the resuming render pass starts from.
+    fn plan_moves(&mut self, pass: &Pass) -> Vec<vk::ImageMemoryBarrier<'static>> {
+        // One image may give several attachments, and a barrier must move each part of it only once.
+        let mut wanted = BTreeMap::new();
         for (index, attachment) in pass.attachments.iter().enumerate() {
             let first_use = pass.subpasses.iter().flat_map(Subpass::references).find(|it| it.attachment == index);
             if let (Some(first_use), Some(view)) = (first_use, ViewInfo::of(&*self.capture, attachment.view))
-                && let Some(image) = self.objects.images.get_mut(&view.image)
+                && let Some(image) = self.objects.images.get(&view.image)
             {
-                let (mut layouts, all) = (image.layouts().clone(), image.info.format.aspect_mask());
+                let layouts = wanted.entry(view.image).or_insert_with(|| image.layouts().clone());
+                let all = image.info.format.aspect_mask();
                 for (aspects, layout) in
                     [(all & !ASPECT_STENCIL, first_use.layout), (all & ASPECT_STENCIL, first_use.stencil_layout)]
                 {
-                    layouts.set(&image.info, &Subresources { aspects, ..view.subresources.clone() }, layout);
+                    layouts.set(
+                        &image.info,
+                        &Subresources { aspects, ..view.subresources.clone() },
+                        replay_layout(layout),
+                    );
                 }
-                image.move_to(&layouts);
             }
         }
+        let moves =
+            wanted.into_iter().filter_map(|(id, layouts)| Some(self.objects.images.get_mut(&id)?.plan_moves(layouts)));
+        moves.flatten().collect()
     }
 }

@@ -147,6 +147,7 @@ impl Replay {
 
     fn restore(&mut self, index: usize) -> Result<()> {
         self.pause()?;
+        self.queries.reset_all();
         let checkpoint = &self.checkpoints[index];
         let from = (self.fidelity == Fidelity::Exact).then_some(self.position);
         checkpoint.snapshot.restore(&self.gpu, &mut self.objects, &self.written, from)?;
@@ -154,7 +155,6 @@ impl Replay {
         if checkpoint.bound.run.is_some() {
             self.objects.descriptors.write_changes(&self.objects.handles)?;
         }
-        self.queries.reset_all();
         self.generated.forget();
         self.scopes = checkpoint.scopes.to_keep().unwrap_or_default();
         (self.bound, self.pass) = (checkpoint.bound.clone(), checkpoint.pass.clone());

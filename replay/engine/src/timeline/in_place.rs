@@ -1,10 +1,11 @@
 //! Each event's place in the frame. A timestamp after each says when it finished, and its time is what it added to the
 //! one before, so the times add up to the frame's.
 
+use super::rounds::Reader;
 use super::stopwatch::Stopwatch;
 use crate::error::Result;
 use crate::replay::{Replay, starts_command_buffer};
-use framelight_model::EventKind;
+use framelight_model::{Capture, EventKind};
 use framelight_protocol::Job;
 use std::ops::Range;
 
@@ -16,9 +17,9 @@ pub struct Sample {
 }
 
 impl Sample {
-    /// `events` is not empty.
+    /// `events` is not empty. Those before the first that was timed take no time.
     pub fn span(&self, events: Range<usize>) -> Range<f64> {
-        self.spans[events.start - self.first].start..self.spans[events.end - 1 - self.first].end
+        self.spans[events.start.saturating_sub(self.first)].start..self.spans[events.end - 1 - self.first].end
     }
 
     /// The length of each of these events, less that of measuring it.
@@ -34,8 +35,15 @@ fn takes_time(kind: EventKind) -> bool {
         || matches!(kind, EventKind::BeginPass | EventKind::NextSubpass | EventKind::EndPass | EventKind::Barrier)
 }
 
+/// A frame's events without the host's work at its start, which need not be done again for each sample.
+pub fn timed_part(capture: &Capture, events: &Range<usize>) -> Range<usize> {
+    let first =
+        events.clone().find(|&event| capture.events[event].run.is_some() || takes_time(capture.events[event].kind));
+    first.unwrap_or(events.start)..events.end
+}
+
 /// The replay is at the first of `events`, and paused.
-pub fn time_once(replay: &mut Replay, events: &Range<usize>, job: &dyn Job) -> Result<Sample> {
+pub fn record(replay: &mut Replay, events: &Range<usize>, job: &dyn Job) -> Result<Reader<Sample>> {
     let capture = replay.capture.clone();
     let rests = replay.rests(events.clone());
     let rests_at = |event| rests.binary_search(&event).is_ok();
@@ -68,11 +76,14 @@ pub fn time_once(replay: &mut Replay, events: &Range<usize>, job: &dyn Job) -> R
         Ok(())
     })?;
     replay.pause()?;
-    let (readings, mut clock) = (watch.read()?, 0.0);
-    let spans = brackets.into_iter().map(|bracket| {
-        let start = clock;
-        clock += bracket.map_or(0.0, |bracket| readings.length_us(bracket));
-        start..clock
-    });
-    Ok(Sample { first: events.start, spans: spans.collect(), overhead_us: readings.overhead_us })
+    let first = events.start;
+    Ok(Box::new(move || {
+        let (readings, mut clock) = (watch.read()?, 0.0);
+        let spans = brackets.iter().map(|bracket| {
+            let start = clock;
+            clock += bracket.map_or(0.0, |bracket| readings.length_us(bracket));
+            start..clock
+        });
+        Ok(Sample { first, spans: spans.collect(), overhead_us: readings.overhead_us })
+    }))
 }

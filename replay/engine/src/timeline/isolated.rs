@@ -3,14 +3,15 @@
 //! A pass allows no barrier that it did not declare, so the pass is left before each draw and taken up again. The
 //! timestamps lie inside it, which keeps its loads and stores out of the measurement.
 
+use super::rounds::Reader;
 use super::stopwatch::Stopwatch;
 use crate::error::Result;
 use crate::replay::Replay;
 use framelight_protocol::Job;
 
 /// Microseconds for each of `events`, which are ascending. The replay is before the first, and paused.
-pub fn time_once(replay: &mut Replay, events: &[usize], job: &dyn Job) -> Result<Vec<f64>> {
-    let (Some(&first), Some(&last)) = (events.first(), events.last()) else { return Ok(Vec::new()) };
+pub fn record(replay: &mut Replay, events: &[usize], job: &dyn Job) -> Result<Reader<Vec<f64>>> {
+    let (Some(&first), Some(&last)) = (events.first(), events.last()) else { return Ok(Box::new(|| Ok(Vec::new()))) };
     let mut watch = Stopwatch::new(replay, first..last + 1, 2 * events.len())?;
     let mut brackets = Vec::with_capacity(events.len());
     replay.run_to(last + 1, job, |replay, event| {
@@ -30,6 +31,8 @@ pub fn time_once(replay: &mut Replay, events: &[usize], job: &dyn Job) -> Result
         Ok(())
     })?;
     replay.pause()?;
-    let readings = watch.read()?;
-    Ok(brackets.into_iter().map(|bracket| (readings.length_us(bracket) - readings.overhead_us).max(0.0)).collect())
+    Ok(Box::new(move || {
+        let readings = watch.read()?;
+        Ok(brackets.iter().map(|&bracket| (readings.length_us(bracket) - readings.overhead_us).max(0.0)).collect())
+    }))
 }

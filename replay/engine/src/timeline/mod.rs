@@ -4,21 +4,19 @@
 
 mod in_place;
 mod isolated;
+mod rounds;
 mod stopwatch;
 
-use crate::error::{Error, Result};
-use crate::gpu::Heater;
+use crate::error::Result;
 use crate::replay::Replay;
 use framelight_model::FrameEvents;
 use framelight_protocol::{Cost, EventTime, Job, PassTime, Timeline, Timing};
+use rounds::Rounds;
 use std::ops::Range;
-use std::time::{Duration, Instant};
 
 const MOST_SAMPLES: u32 = 1000;
 const USUAL_SAMPLES: u32 = 9;
 const USUAL_SAMPLES_ON_CPU: u32 = 3;
-/// How long a GPU is given to raise its clocks.
-const WARM_UP: Duration = Duration::from_millis(600);
 
 /// With `samples` of 0, it takes as many as suit the device.
 pub fn measure(replay: &mut Replay, frame: &FrameEvents, samples: u32, job: &dyn Job) -> Result<Timeline> {
@@ -40,14 +38,17 @@ pub fn take(replay: &mut Replay, frame: &FrameEvents, samples: u32, isolates: bo
         asked => asked.min(MOST_SAMPLES),
     };
     let actions: Vec<_> = frame.events.clone().filter(|&event| capture.events[event].kind.is_action()).collect();
-    let mut rounds = Rounds::start(replay, frame, if isolates { 2 * samples } else { samples }, job)?;
-    // The first replay compiles what the driver left for later.
+    let timed = in_place::timed_part(&capture, &frame.events);
+    let mut rounds = Rounds::start(replay, timed.clone(), if isolates { 2 * samples } else { samples }, job)?;
     rounds.play(replay)?;
-    rounds.raise_clocks(replay)?;
-    let placed = rounds.take(replay, samples, |replay, job| in_place::time_once(replay, &frame.events, job))?;
-    let alone = match isolates {
-        true => rounds.take(replay, samples, |replay, job| isolated::time_once(replay, &actions, job))?,
-        false => placed.iter().map(|sample| sample.costs(&actions)).collect(),
+    let in_place = |replay: &mut Replay, job: &dyn Job| in_place::record(replay, &timed, job);
+    let isolated = |replay: &mut Replay, job: &dyn Job| isolated::record(replay, &actions, job);
+    let placed = rounds.take(replay, samples, in_place)?;
+    let alone = isolates.then(|| rounds.take(replay, samples, isolated)).transpose()?;
+    let placed = rounds.confirm(replay, placed, in_place)?;
+    let alone = match alone {
+        Some(alone) => rounds.confirm(replay, alone, isolated)?,
+        None => placed.iter().map(|sample| sample.costs(&actions)).collect(),
     };
 
     let first = frame.events.start;
@@ -75,62 +76,11 @@ pub fn take(replay: &mut Replay, frame: &FrameEvents, samples: u32, isolates: bo
 /// The isolated cost of a few events, which are ascending, of a frame that has been replayed already.
 pub fn measure_some(replay: &mut Replay, frame: &FrameEvents, events: &[usize], job: &dyn Job) -> Result<Vec<Cost>> {
     const SAMPLES: u32 = 2;
-    let mut rounds = Rounds::start(replay, frame, SAMPLES, job)?;
-    rounds.raise_clocks(replay)?;
-    let alone = rounds.take(replay, SAMPLES, |replay, job| isolated::time_once(replay, events, job))?;
+    let mut rounds = Rounds::start(replay, in_place::timed_part(&replay.capture, &frame.events), SAMPLES, job)?;
+    let isolated = |replay: &mut Replay, job: &dyn Job| isolated::record(replay, events, job);
+    let alone = rounds.take(replay, SAMPLES, isolated)?;
+    let alone = rounds.confirm(replay, alone, isolated)?;
     Ok((0..events.len()).map(|index| spread(alone.iter().map(|sample| sample[index]))).collect())
-}
-
-/// The replays of one measurement.
-struct Rounds<'a> {
-    events: Range<usize>,
-    progress: Round<'a>,
-    heater: Option<Heater>,
-}
-
-impl<'a> Rounds<'a> {
-    fn start(replay: &Replay, frame: &FrameEvents, timed: u32, job: &'a dyn Job) -> Result<Self> {
-        let traits = &replay.gpu.traits;
-        if traits.timestamp_bits == 0 {
-            return Err(Error::Unsupported(format!("{} has no timestamps; replay on another device", traits.name)));
-        }
-        let heater = (!traits.is_cpu()).then(|| Heater::new(&replay.gpu)).transpose()?;
-        Ok(Self { events: frame.events.clone(), progress: Round { job, number: 0, count: timed + 1 }, heater })
-    }
-
-    fn play(&self, replay: &mut Replay) -> Result<()> {
-        replay.seek_to_run(self.events.start, &self.progress)?;
-        replay.run_to(self.events.end, &self.progress, Replay::play)?;
-        replay.rest(&self.progress)
-    }
-
-    fn raise_clocks(&self, replay: &mut Replay) -> Result<()> {
-        let started = Instant::now();
-        while let Some(heater) = self.heater.as_ref().filter(|_| started.elapsed() < WARM_UP) {
-            heater.run()?;
-            self.play(replay)?;
-        }
-        Ok(())
-    }
-
-    /// `sample` starts at the frame's beginning, with the GPU at work while it records.
-    fn take<T>(
-        &mut self,
-        replay: &mut Replay,
-        count: u32,
-        mut sample: impl FnMut(&mut Replay, &dyn Job) -> Result<T>,
-    ) -> Result<Vec<T>> {
-        let take_one = |_| {
-            self.progress.number += 1;
-            self.heater.iter().try_for_each(Heater::run)?;
-            replay.seek_to_run(self.events.start, &self.progress)?;
-            replay.pause()?;
-            replay.gpu.flush()?;
-            self.heater.iter().try_for_each(Heater::run)?;
-            sample(replay, &self.progress)
-        };
-        (0..count).map(take_one).collect()
-    }
 }
 
 /// All zero for no values.
@@ -144,27 +94,6 @@ fn spread(values: impl Iterator<Item = f64>) -> Cost {
 fn summarise(spans: Vec<Range<f64>>) -> Timing {
     let Cost { median_us, low_us, high_us } = spread(spans.iter().map(|span| span.end - span.start));
     Timing { start_us: spread(spans.iter().map(|span| span.start)).median_us, median_us, low_us, high_us }
-}
-
-/// Reports one replay's progress as a part of the whole measurement's.
-struct Round<'a> {
-    job: &'a dyn Job,
-    number: u32,
-    count: u32,
-}
-
-impl Job for Round<'_> {
-    fn is_cancelled(&self) -> bool {
-        self.job.is_cancelled()
-    }
-
-    fn progress(&self, _: &str, fraction: f32) {
-        self.job.progress("Timing the frame", (self.number as f32 + fraction) / self.count as f32);
-    }
-
-    fn notice(&self, text: &str) {
-        self.job.notice(text);
-    }
 }
 
 #[cfg(test)]

@@ -57,8 +57,8 @@ impl Stopwatch {
     }
 
     /// Runs what is recorded, which must not end inside a pass.
-    pub fn read(self) -> Result<Readings> {
-        let ticks = self.queries.results()?.into_iter().map(|views| views.into_iter().max().unwrap_or(0)).collect();
+    pub fn read(&self) -> Result<Readings> {
+        let ticks = self.queries.map_results(|views| views.iter().copied().max().unwrap_or(0))?;
         let us_per_tick = f64::from(self.gpu.traits.properties.limits.timestamp_period) / 1000.0;
         let readings = Readings { ticks, bits: self.gpu.traits.timestamp_bits, us_per_tick, overhead_us: 0.0 };
         let overhead_us = super::spread(self.blanks.iter().map(|&blank| readings.length_us(blank))).median_us;
