@@ -60,9 +60,9 @@ impl Queries {
         query
     }
 
-    /// Notes when all earlier commands have finished. Returns the position of the result.
-    pub fn timestamp(&mut self, views: u32) -> usize {
-        let (query, stage) = (self.take(views), vk::PipelineStageFlags::BOTTOM_OF_PIPE);
+    /// Notes when all earlier commands have got past a stage. Returns the position of the result.
+    pub fn timestamp(&mut self, stage: vk::PipelineStageFlags, views: u32) -> usize {
+        let query = self.take(views);
         // SAFETY: the query is within the pool, and has been reset and not used.
         unsafe { self.gpu.device.cmd_write_timestamp(self.gpu.commands(), stage, self.pool.handle(), query) };
         self.used.len() - 1

@@ -236,7 +236,7 @@ fn create_pipeline(
     unsafe { gpu.graphics_pipeline(info) }
 }
 
-/// A descriptor set with one binding, for any stage.
+/// A descriptor set with one binding, for any stage unless it names them.
 pub struct SingleSet {
     gpu: Rc<Gpu>,
     set: vk::DescriptorSet,
@@ -251,13 +251,26 @@ impl SingleSet {
     }
 
     pub fn with_sampler(gpu: &Rc<Gpu>, kind: vk::DescriptorType, immutable: Option<vk::Sampler>) -> Result<Self> {
+        Self::create(gpu, kind, immutable, vk::ShaderStageFlags::ALL)
+    }
+
+    pub fn for_stages(gpu: &Rc<Gpu>, kind: vk::DescriptorType, stages: vk::ShaderStageFlags) -> Result<Self> {
+        Self::create(gpu, kind, None, stages)
+    }
+
+    fn create(
+        gpu: &Rc<Gpu>,
+        kind: vk::DescriptorType,
+        immutable: Option<vk::Sampler>,
+        stages: vk::ShaderStageFlags,
+    ) -> Result<Self> {
         /// A sampler that converts from YCbCr may take a descriptor for each plane.
         const MOST_PLANES: u32 = 3;
         let mut binding = vk::DescriptorSetLayoutBinding::default().descriptor_type(kind).descriptor_count(1);
         if immutable.is_some() {
             binding = binding.immutable_samplers(immutable.as_slice());
         }
-        let bindings = [binding.stage_flags(vk::ShaderStageFlags::ALL)];
+        let bindings = [binding.stage_flags(stages)];
         let layout = vk::DescriptorSetLayoutCreateInfo::default().bindings(&bindings);
         let sizes = [vk::DescriptorPoolSize { ty: kind, descriptor_count: MOST_PLANES }];
         let pool = vk::DescriptorPoolCreateInfo::default().max_sets(1).pool_sizes(&sizes);

@@ -147,7 +147,7 @@ impl Gauge {
         }
         let changes = Changes { drops_fragment: true, discards_primitives: true, ..Changes::default() };
         let variant = variants.order(replay, cursor, "extent", changes, |shaders| {
-            let set = shaders.add_window(Stages::VERTEX)?;
+            let set = shaders.add_window()?;
             match &mut shaders.stages[..] {
                 [stage] if stage.kind == Stages::VERTEX => {
                     stage.words = Extent::patch(&stage.words, &stage.entry_point, set)?;

@@ -42,7 +42,12 @@ impl Stopwatch {
 
     /// Notes when all earlier commands have finished.
     pub fn stamp(&mut self, replay: &Replay) -> usize {
-        (0..self.copies).map(|_| self.queries.timestamp(replay.views())).min().unwrap_or(0)
+        use vk::PipelineStageFlags as Stage;
+        // Lavapipe takes a timestamp when it has drawn the batch that holds it, and starts a new batch for each that is
+        // not at the top of the pipe. So the first goes with the work before it, and the second only ends their batch.
+        let first = (self.copies > 1).then(|| self.queries.timestamp(Stage::TOP_OF_PIPE, replay.views()));
+        let last = self.queries.timestamp(Stage::BOTTOM_OF_PIPE, replay.views());
+        first.unwrap_or(last)
     }
 
     /// Now and then measures nothing, straight after the stamp `last`. Returns the stamp that is now the last.

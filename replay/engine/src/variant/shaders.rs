@@ -114,7 +114,7 @@ impl<'a> Shaders<'a> {
     }
 
     /// As [`Self::add_buffer`], for one of [`super::Variants::windows`].
-    pub fn add_window(&mut self, writers: Stages) -> Result<u32, Unavailable> {
+    pub fn add_window(&mut self) -> Result<u32, Unavailable> {
         let (capture, limits) = (&self.replay.capture, &self.replay.gpu.traits.properties.limits);
         let sets = self.layout.get(f::pSetLayouts).iter();
         let bindings = sets
@@ -125,7 +125,7 @@ impl<'a> Shaders<'a> {
             return Err("the shaders leave no room for a buffer with a dynamic offset".into());
         }
         self.has_window = true;
-        self.add_buffer(writers)
+        self.add_buffer(Stages::VERTEX)
     }
 
     /// The buffer's offset in the resource heap.

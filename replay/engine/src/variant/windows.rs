@@ -1,4 +1,4 @@
-//! A storage buffer of which each draw sees a part of its own.
+//! A storage buffer of which each draw's vertex shader sees a part of its own.
 
 use super::{Program, Variants};
 use crate::error::Result;
@@ -29,9 +29,11 @@ impl Variants {
     }
 
     pub(super) fn window_set(&mut self, gpu: &Rc<Gpu>) -> Result<&Rc<SingleSet>> {
+        // Lavapipe waits for its rasteriser at each bind of a storage buffer that fragment shaders can see.
+        let (kind, stages) = (vk::DescriptorType::STORAGE_BUFFER_DYNAMIC, vk::ShaderStageFlags::VERTEX);
         Ok(match &mut self.window_set {
             Some(set) => set,
-            none => none.insert(Rc::new(SingleSet::new(gpu, vk::DescriptorType::STORAGE_BUFFER_DYNAMIC)?)),
+            none => none.insert(Rc::new(SingleSet::for_stages(gpu, kind, stages)?)),
         })
     }
 }
