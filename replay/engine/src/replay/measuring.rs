@@ -32,6 +32,13 @@ impl Replay {
 
     /// Has the GPU finish all earlier work before it starts any later.
     pub fn drain(&mut self) -> Result<()> {
+        self.pause()?;
+        self.gpu.barrier();
+        Ok(())
+    }
+
+    /// As [`Self::drain`], with fewer commands, for a caller that does not need to be outside the pass afterwards.
+    pub fn isolate(&mut self) -> Result<()> {
         if !self.restart_pass()? {
             self.pause()?;
             self.gpu.wait_for_earlier_work(&[]);

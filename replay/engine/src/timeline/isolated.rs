@@ -20,7 +20,7 @@ pub fn record(replay: &mut Replay, events: &[usize], job: &dyn Job) -> Result<Re
         }
         replay.prepare_rays(event)?;
         if !replay.depends_on_active_queries() {
-            replay.drain()?;
+            replay.isolate()?;
         }
         replay.ready_to_draw()?;
         let before = watch.stamp(replay);
