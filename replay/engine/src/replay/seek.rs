@@ -7,6 +7,7 @@ use super::scopes::Scopes;
 use super::snapshot::Snapshot;
 use super::{Bound, Fidelity, Replay};
 use crate::error::Result;
+use framelight_model::Capture;
 use framelight_protocol::Job;
 use framelight_state::Id;
 use framelight_state::descriptors::SetContents;
@@ -20,8 +21,8 @@ const SPREAD_BUDGET: u64 = 256 << 20;
 const SPREAD_BUDGET_ON_CPU: u64 = 128 << 20;
 /// Into how many stretches a frame is cut: the first that the budget allows.
 const STRETCHES: [usize; 8] = [32, 24, 16, 12, 8, 6, 4, 2];
-/// Fewer events are not worth a checkpoint.
-const SHORTEST_STRETCH: usize = 64;
+/// However cheap they are, this many draws or other actions take longer than restoring a checkpoint.
+const MANY_ACTIONS: usize = 64;
 /// A step back puts a checkpoint this many events before its goal, so that the next steps back are short.
 const LEAD: usize = 256;
 
@@ -81,16 +82,17 @@ impl Replay {
     fn approach(&mut self, position: usize, worst: Fidelity) -> Result<bool> {
         let nearest = self.nearest_checkpoint(position);
         let goes_back = position < self.position || self.fidelity > worst;
-        if goes_back || self.checkpoints[nearest].snapshot.position > self.position + self.worth_skipping(position) {
+        if goes_back || self.is_worth_skipping_to(self.checkpoints[nearest].snapshot.position) {
             self.restore(nearest)?;
         }
         self.has_gone_back |= goes_back;
         Ok(goes_back)
     }
 
-    /// How many events a checkpoint ahead must spare. In a short frame each is likely to be dearer.
-    fn worth_skipping(&self, position: usize) -> usize {
-        (self.capture.frame_of(position).events.len() / STRETCHES[0]).clamp(SHORTEST_STRETCH, LEAD)
+    /// In a short frame each action is likely to be dear.
+    fn is_worth_skipping_to(&self, position: usize) -> bool {
+        let cheap_ones = (self.capture.frame_of(position).events.len() / MANY_ACTIONS).min(MANY_ACTIONS);
+        actions_in(&self.capture, self.position..position).nth(cheap_ones).is_some()
     }
 
     fn nearest_checkpoint(&self, position: usize) -> usize {
@@ -98,14 +100,18 @@ impl Replay {
         usable.max_by_key(|(_, it)| it.snapshot.position).map_or(0, |(index, _)| index)
     }
 
-    /// Where a frame's checkpoints belong: evenly spaced, and as many as the copies between them leave room for.
+    /// Where a frame's checkpoints belong: each just before an action, with equally many actions between them, and as
+    /// many as their copies leave room for.
     fn spread(&mut self, frame: Range<usize>) -> Vec<usize> {
         let budget = if self.gpu.traits.is_cpu() { SPREAD_BUDGET_ON_CPU } else { SPREAD_BUDGET };
         let structures = self.objects.structures.changed_size();
         let size = |edge: &[usize]| self.written.size_between(edge[0], edge[1]) + structures;
         let choose = || {
-            let lengths = STRETCHES.into_iter().map(|count| frame.len().div_ceil(count).max(SHORTEST_STRETCH));
-            let mut choices = lengths.map(|length| frame.clone().step_by(length).collect::<Vec<_>>());
+            let actions: Vec<_> = actions_in(&self.capture, frame.clone()).collect();
+            let mut choices = STRETCHES.into_iter().map(|count| {
+                let later = actions.iter().copied().step_by(actions.len().div_ceil(count).max(1)).skip(1);
+                [frame.start].into_iter().chain(later).collect::<Vec<_>>()
+            });
             choices.find(|stops| stops.windows(2).map(size).sum::<u64>() <= budget).unwrap_or_default()
         };
         self.spreads.entry(frame.start).or_insert_with(choose).clone()
@@ -165,4 +171,8 @@ impl Replay {
         }
         Ok(())
     }
+}
+
+fn actions_in(capture: &Capture, events: Range<usize>) -> impl Iterator<Item = usize> {
+    events.filter(|event| capture.events[*event].kind.is_action())
 }
