@@ -1,7 +1,7 @@
 //! Where on the screen each draw of a crowded subpass lies. That is the same for every pixel, so it is measured once.
 //!
-//! Each draw runs with a vertex shader that notes its extent, and with no rasteriser. A draw whose vertices do not tell
-//! where its fragments are, such as one of lines or with a geometry shader, may be anywhere.
+//! Each draw runs with a vertex shader that notes its extent, and with an empty scissor. A draw whose vertices do not
+//! tell where its fragments are, such as one of lines or with a geometry shader, may be anywhere.
 
 use super::ahead::{Bound, draw_ahead, leaves_pipeline_state};
 use super::draw_state::is_polygons;
@@ -145,7 +145,8 @@ impl Gauge {
         {
             return Ok(None);
         }
-        let changes = Changes { drops_fragment: true, discards_primitives: true, ..Changes::default() };
+        // A pipeline that discards its primitives has no attachment formats, and so would not suit dynamic rendering.
+        let changes = Changes { drops_fragment: true, ..Changes::default() };
         let variant = variants.order(replay, cursor, "extent", changes, |shaders| {
             let set = shaders.add_window()?;
             match &mut shaders.stages[..] {
@@ -157,7 +158,8 @@ impl Gauge {
             }
         })?;
         let viewport = [[f::x, f::width], [f::y, f::height]].map(|axis| axis.map(|name| viewport.get(name).f32()));
-        Ok(variant.ok().map(|variant| Self { variant, scissors: Scissors::own(cursor), viewport }))
+        let scissors = Scissors::own(cursor).replaced([0; 2], [0; 2]);
+        Ok(variant.ok().map(|variant| Self { variant, scissors, viewport }))
     }
 }
 
