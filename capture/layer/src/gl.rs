@@ -54,6 +54,11 @@ fn with_current<T>(act: impl FnOnce(&mut Current) -> Option<T>) -> Option<T> {
     IS_IN_USE.load(Relaxed).then(|| CURRENT.try_with(act).ok()).flatten().flatten()
 }
 
+#[inline]
+pub fn is_in_use() -> bool {
+    IS_IN_USE.load(Relaxed)
+}
+
 pub fn start() {
     framelight_gl::set_host(&Recorder);
 }

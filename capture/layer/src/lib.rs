@@ -29,10 +29,16 @@ mod rays;
 mod record;
 mod recording;
 mod save;
+mod spare_arenas;
 mod stacks;
 mod threads;
 mod timing;
 mod track;
+
+/// A heap of its own. In the program's, what the journal keeps would lie between the driver's short-lived blocks and
+/// slow each of its allocations, and a program's own `malloc` would count it.
+#[global_allocator]
+static HEAP: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 /// The address of a value, as an argument's slot holds it.
 fn slot_of<T: ?Sized>(value: &T) -> u64 {

@@ -5,18 +5,19 @@ use crate::device::Device;
 use crate::gl::{self, Cause};
 use crate::handle_map::HandleMap;
 use crate::intercept::Intercepted;
+use crate::spare_arenas;
 use crate::timing::{self, own_time::Samples};
 use crate::track::next_id;
 use framelight_schema::{Call, Calls, Command, Context, f};
 use framelight_state::Id;
-use framelight_state::effects::{Work, has_effects};
+use framelight_state::effects::{Work, has_effects, work};
 use framelight_state::generated::{is_generated, work_of};
 use framelight_state::rays::changes_structures;
 use framelight_state::stacks::StackId;
 use std::cell::UnsafeCell;
 use std::ops::Range;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, LazyLock};
 use std::time::Instant;
 
 static COMMAND_BUFFERS: HandleMap<CommandBuffer> = HandleMap::new();
@@ -48,6 +49,11 @@ pub struct Recording {
 }
 
 impl Recording {
+    /// With those of its secondaries.
+    pub fn command_count(&self) -> u64 {
+        self.calls.len() as u64 + self.secondaries.iter().map(|secondary| secondary.command_count()).sum::<u64>()
+    }
+
     /// The memory that it and its secondaries take, the first time that this is asked.
     pub fn size_if_new(&self) -> usize {
         let secondaries = || self.secondaries.iter().map(|secondary| secondary.size_if_new()).sum::<usize>();
@@ -59,6 +65,14 @@ impl Recording {
     }
 }
 
+impl Drop for Recording {
+    fn drop(&mut self) {
+        spare_arenas::give(self.command_buffer, std::mem::take(&mut self.calls));
+    }
+}
+
+/// Threads that record side by side share no cache line.
+#[repr(align(128))]
 pub struct CommandBuffer {
     pub device: Arc<Device>,
     id: Id,
@@ -84,6 +98,43 @@ unsafe impl Sync for CommandBuffer {}
 struct Level {
     is_secondary: bool,
 }
+
+impl Drop for CommandBuffer {
+    fn drop(&mut self) {
+        spare_arenas::release_those_of(self.id);
+    }
+}
+
+/// What recording a command takes, beside copying it.
+#[derive(Clone, Copy, PartialEq)]
+enum Care {
+    None,
+    CountAsDraw,
+    Full,
+}
+
+impl Care {
+    fn of(command: Command) -> Self {
+        use Command::*;
+        let is_special = matches!(
+            command,
+            vkBeginCommandBuffer
+                | vkEndCommandBuffer
+                | vkResetCommandBuffer
+                | vkCmdPushDescriptorSetWithTemplate
+                | vkCmdPushDescriptorSetWithTemplate2
+        );
+        match work(command) {
+            _ if is_special || is_noted(command) || changes_structures(command) => Self::Full,
+            None => Self::None,
+            Some(Work::Draw) => Self::CountAsDraw,
+            Some(_) => Self::Full,
+        }
+    }
+}
+
+static CARE: LazyLock<[Care; Command::ALL.len()]> =
+    LazyLock::new(|| std::array::from_fn(|at| Care::of(Command::ALL[at])));
 
 impl Context for Level {
     fn is_secondary(&self) -> bool {
@@ -143,13 +194,19 @@ impl CommandBuffer {
 
     /// # Safety
     /// The program is making this call on this command buffer.
-    #[inline]
+    #[inline(always)]
     pub unsafe fn record(&self, call: Call, stack: StackId) {
         // SAFETY: so this thread has it to itself.
         let contents = unsafe { &mut *self.contents.get() };
+        let care = CARE[call.command() as usize];
         let start = (contents.open.calls.len() % Samples::EVERY == Samples::EVERY - 1).then(Instant::now);
-        // SAFETY: passed on to the caller.
-        unsafe { self.append(call, contents) };
+        if care == Care::Full || gl::is_in_use() {
+            // SAFETY: passed on to the caller.
+            unsafe { self.append(call, contents) };
+        } else {
+            contents.open.draws += u32::from(care == Care::CountAsDraw);
+            contents.open.calls.record(call, &mut Level { is_secondary: self.is_secondary });
+        }
         if stack != 0 && call.command() != Command::vkResetCommandBuffer {
             contents.open.stacks.resize(contents.open.calls.len(), 0);
             contents.open.stacks.last_mut().into_iter().for_each(|last| *last = stack);
@@ -198,7 +255,7 @@ impl CommandBuffer {
 
     /// # Safety
     /// As for [`Self::record`].
-    #[inline]
+    #[inline(never)]
     unsafe fn append(&self, call: Call, Contents { open, ended, cost, .. }: &mut Contents) {
         let command = call.command();
         let mut level = Level { is_secondary: self.is_secondary };
@@ -243,8 +300,10 @@ impl CommandBuffer {
 
     fn begin(&self, open: &mut Recording, ended: &mut Option<Arc<Recording>>) {
         // The memory of the last recording serves again, unless a journal or a primary still holds it.
-        if let Some(previous) = ended.take().and_then(Arc::into_inner) {
-            *open = previous;
+        match ended.take().map(Arc::try_unwrap) {
+            Some(Ok(previous)) => *open = previous,
+            Some(Err(shared)) => open.calls = spare_arenas::take(self.id, &shared.calls).unwrap_or_default(),
+            None => {}
         }
         open.calls.clear();
         open.stacks.clear();

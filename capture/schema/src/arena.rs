@@ -11,9 +11,10 @@ type Block = NonNull<[MaybeUninit<u64>]>;
 #[derive(Default)]
 pub(crate) struct Arena {
     blocks: Vec<Block>,
-    /// The block being filled, and how many of its words are taken.
-    current: usize,
-    used: usize,
+    /// How many of them have been begun.
+    begun: usize,
+    /// The rest of the last of those.
+    free: Option<Block>,
 }
 
 // SAFETY: the arena owns its blocks, and changes them only through `&mut self`.
@@ -26,12 +27,11 @@ impl Arena {
     #[inline]
     pub fn allocate(&mut self, bytes: usize) -> *mut u8 {
         let words = bytes.div_ceil(8);
-        if self.blocks.get(self.current).is_none_or(|block| block.len() - self.used < words) {
-            self.advance(words);
-        }
-        let start = self.blocks[self.current].cast::<u64>().as_ptr().wrapping_add(self.used);
-        self.used += words;
-        start.cast()
+        let free = self.free.filter(|free| free.len() >= words).unwrap_or_else(|| self.advance(words));
+        let start = free.cast::<MaybeUninit<u64>>();
+        // SAFETY: the block has that many words left.
+        self.free = Some(NonNull::slice_from_raw_parts(unsafe { start.add(words) }, free.len() - words));
+        start.as_ptr().cast()
     }
 
     pub fn zeroed(&mut self, bytes: usize) -> *mut u8 {
@@ -50,8 +50,8 @@ impl Arena {
     }
 
     #[cold]
-    fn advance(&mut self, words: usize) {
-        let next = if self.blocks.is_empty() { 0 } else { self.current + 1 };
+    fn advance(&mut self, words: usize) -> Block {
+        let next = self.begun;
         if self.blocks.get(next).is_none_or(|block| block.len() < words) {
             let grown = (FIRST_BLOCK_WORDS << next.min(16)).min(LARGEST_BLOCK_WORDS);
             let block = NonNull::from(Box::leak(Box::new_uninit_slice(grown.max(words))));
@@ -60,12 +60,13 @@ impl Arena {
                 None => self.blocks.push(block),
             }
         }
-        (self.current, self.used) = (next, 0);
+        self.begun += 1;
+        self.blocks[next]
     }
 
     /// Forgets what was allocated and keeps the blocks.
     pub fn reset(&mut self) {
-        (self.current, self.used) = (0, 0);
+        (self.begun, self.free) = (0, None);
     }
 
     pub fn capacity(&self) -> usize {

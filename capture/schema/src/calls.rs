@@ -2,6 +2,7 @@
 
 use crate::arena::Arena;
 use crate::copy::{Context, Copier, Mapped};
+use crate::flat::Flat;
 use crate::tables::Type;
 use crate::{Command, Entry, Function, Handle, Name, Value, ValueMut};
 use std::marker::PhantomData;
@@ -82,6 +83,21 @@ impl<'a> Call<'a> {
         unsafe { std::slice::from_raw_parts(self.slots, self.command.record().fields.len()) }
     }
 
+    /// The sets and the dynamic offsets of a `vkCmdBindDescriptorSets`, for loops that meet one at every draw.
+    #[inline]
+    pub fn bound_sets(self) -> Option<(&'a [u64], &'a [u32])> {
+        /// # Safety
+        /// `start` is null or points to `count` elements.
+        unsafe fn array<'a, T>(start: u64, count: u64) -> &'a [T] {
+            // SAFETY: passed on to the caller.
+            if start == 0 { &[] } else { unsafe { std::slice::from_raw_parts(start as _, count as u32 as usize) } }
+        }
+        let slots = (self.command == Command::vkCmdBindDescriptorSets).then(|| self.slots())?;
+        let [.., set_count, sets, offset_count, offsets] = *slots else { return None };
+        // SAFETY: those are this command's last arguments, which are valid for `'a`.
+        Some(unsafe { (array(sets, set_count), array(offsets, offset_count)) })
+    }
+
     /// The name of the argument that receives the objects that it makes, and their kind.
     pub fn output(self) -> Option<(Name, Handle)> {
         match self.command.record().fields.last()? {
@@ -100,6 +116,7 @@ impl<'a> Call<'a> {
 }
 
 impl Calls {
+    #[inline]
     pub fn len(&self) -> usize {
         self.list.len()
     }
@@ -130,9 +147,12 @@ impl Calls {
 
     /// Appends a deep copy of a call that a program made, and returns its position. Pointers that the spec ignores
     /// become null, and structs that the tables lack drop out of their chains.
-    #[inline]
+    #[inline(always)]
     pub fn record<C: Context>(&mut self, call: Call, context: &mut C) -> usize {
-        let slots = Copier::new(&mut self.arena, context).call(call);
+        let slots = match Flat::of(call.command).filter(|_| !C::MAPS_HANDLES) {
+            Some(flat) => flat.copy(call, &mut self.arena),
+            None => Copier::new(&mut self.arena, context).call(call),
+        };
         self.list.push(Call { entry: call.entry, command: call.command, slots, borrow: PhantomData });
         self.list.len() - 1
     }

@@ -40,12 +40,12 @@ pub(crate) const fn command(
 
 impl Command {
     #[inline]
-    fn definition(self) -> &'static Definition {
+    const fn definition(self) -> &'static Definition {
         &COMMANDS[self as usize]
     }
 
     #[inline]
-    pub(crate) fn record(self) -> &'static Record {
+    pub(crate) const fn record(self) -> &'static Record {
         &self.definition().arguments
     }
 

@@ -62,7 +62,6 @@ impl<'a, C: Context> Copier<'a, C> {
         Self { arena, context, pipeline: PipelineParts::default() }
     }
 
-    #[inline]
     pub fn call(mut self, call: Call) -> *const u64 {
         let slots = call.slots();
         let copy = self.arena.allocate(size_of_val(slots)).cast::<u64>();
@@ -126,11 +125,11 @@ impl<'a, C: Context> Copier<'a, C> {
                 }
             }
         }
-        if C::FROM_PROGRAM && rules::strided_array(source).is_some() {
+        if C::FROM_PROGRAM && rules::strided_array(source.element).is_some() {
             // SAFETY: the copy is a valid struct in the arena. Its array is now tightly packed.
             unsafe {
                 let copy = Value::single(source.element, copy);
-                let size = rules::strided_array(source).map_or(0, |name| copy.get(name).element.size());
+                let size = rules::strided_array(source.element).map_or(0, |name| copy.get(name).element.size());
                 copy.get(f::stride).start.cast_mut().cast::<u32>().write(size as u32);
             }
         }
@@ -175,7 +174,7 @@ impl<'a, C: Context> Copier<'a, C> {
                     self.counted(field.element, pointer, count)
                 }
                 Shape::Pointers(_) => self.pointers(owner, field),
-                _ if C::FROM_PROGRAM && rules::strided_array(owner) == Some(field.name) => {
+                _ if C::FROM_PROGRAM && rules::strided_array(owner.element) == Some(field.name) => {
                     self.strided(owner.read(field), owner.get(f::stride).u32() as usize)
                 }
                 _ => self.elements(owner.read(field), field.is_output),

@@ -12,6 +12,7 @@ mod calls;
 mod command;
 mod copy;
 mod edit;
+mod flat;
 pub mod format;
 mod generated;
 mod rules;

@@ -51,8 +51,8 @@ pub(crate) fn is_ignored(owner: Value, name: Name, pipeline: PipelineParts, cont
 
 /// The array of a call whose elements lie `stride` bytes apart.
 #[inline]
-pub(crate) fn strided_array(owner: Value) -> Option<Name> {
-    match owner.element {
+pub(crate) const fn strided_array(owner: Type) -> Option<Name> {
+    match owner {
         Type::Arguments(Command::vkCmdDrawMultiEXT) => Some(f::pVertexInfo),
         Type::Arguments(Command::vkCmdDrawMultiIndexedEXT) => Some(f::pIndexInfo),
         _ => None,

@@ -29,19 +29,21 @@ pub(crate) enum Type {
 }
 
 impl Type {
-    pub fn size(self) -> usize {
+    #[inline]
+    pub const fn size(self) -> usize {
         match self {
             Self::Byte | Self::Char | Self::U8 => 1,
             Self::U16 => 2,
             Self::U32 | Self::I32 | Self::F32 | Self::Bool => 4,
             Self::U64 | Self::I64 | Self::F64 | Self::Address | Self::Opaque | Self::Handle(_) => 8,
-            Self::Enum(index) => ENUMS[usize::from(index)].size.into(),
-            Self::Struct(name) => name.record().size.into(),
-            Self::Arguments(command) => command.record().size.into(),
+            Self::Enum(index) => ENUMS[index as usize].size as usize,
+            Self::Struct(name) => name.record().size as usize,
+            Self::Arguments(command) => command.record().size as usize,
         }
     }
 
-    pub fn record(self) -> Option<&'static Record> {
+    #[inline]
+    pub const fn record(self) -> Option<&'static Record> {
         match self {
             Self::Struct(name) => Some(name.record()),
             Self::Arguments(command) => Some(command.record()),
@@ -49,10 +51,12 @@ impl Type {
         }
     }
 
-    pub fn has_pointers(self) -> bool {
-        self == Self::Opaque || self.record().is_some_and(|record| record.has_pointers)
+    #[inline]
+    pub const fn has_pointers(self) -> bool {
+        matches!(self, Self::Opaque) || matches!(self.record(), Some(record) if record.has_pointers)
     }
 
+    #[inline]
     pub fn has_handles(self) -> bool {
         matches!(self, Self::Handle(_)) || self.record().is_some_and(|record| record.has_handles)
     }
@@ -142,7 +146,8 @@ pub(crate) const fn record(
 }
 
 impl Struct {
-    pub(crate) fn record(self) -> &'static Record {
+    #[inline]
+    pub(crate) const fn record(self) -> &'static Record {
         &structs::STRUCTS[self as usize]
     }
 

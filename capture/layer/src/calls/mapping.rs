@@ -26,13 +26,12 @@ pub fn map(device: &Device, intercepted: &Intercepted) {
         return journal(&mut state, intercepted);
     }
     memory.is_mapped_by_program = true;
-    let shadow_size = if memory.has_shadow() { 0 } else { memory.linear_ranges().size() };
     match own_time::outside(|| state.map(id)).0 {
         Ok(address) => {
             // SAFETY: `ppData` is where the program wants the address.
             unsafe { (call.get(f::ppData).u64() as *mut u64).write(address as u64 + info.get(f::offset).u64()) };
             intercepted.answer(vk::Result::SUCCESS);
-            state.make_room(shadow_size);
+            state.make_room_for_shadow(id);
             state.shadow(id);
         }
         Err(error) => intercepted.answer(error),

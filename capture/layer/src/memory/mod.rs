@@ -3,13 +3,16 @@
 //! The layer maps a memory whole, whatever part the program asks for. While a keyframe is live, each mapped memory
 //! has a shadow: a copy as of the last scan, from which a change's old bytes can still be had.
 
+mod change;
+mod page;
 mod placed;
 mod scan;
 mod shadow;
 mod within_reach;
 
+pub use change::Change;
+pub use page::{Page, is_zero, join};
 pub use scan::KeptMemory;
-pub use shadow::Change;
 
 use crate::gpu::Readers;
 use ash::vk;
@@ -78,6 +81,20 @@ impl Memory {
 
     pub fn has_shadow(&self) -> bool {
         self.shadow.is_some()
+    }
+
+    pub fn lacks_shadow(&self) -> bool {
+        self.address.is_some() && !self.has_shadow()
+    }
+
+    fn is_cached(&self) -> bool {
+        self.is_imported || self.flags.contains(vk::MemoryPropertyFlags::HOST_CACHED)
+    }
+
+    /// About how much a new shadow would take.
+    pub fn size_of_shadow(&self) -> u64 {
+        // SAFETY: all of it is mapped there.
+        self.address.map_or(0, |address| unsafe { Shadow::estimate(address, self.is_cached(), &self.linear_ranges()) })
     }
 
     /// Returns the resources that the new one overlaps.

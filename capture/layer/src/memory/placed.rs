@@ -3,7 +3,6 @@
 
 use crate::link;
 use crate::track::State;
-use ash::vk;
 use framelight_state::Id;
 
 impl State {
@@ -49,7 +48,7 @@ impl State {
         }
         match (self.map(id), self.memories.get_mut(&id)) {
             (Ok(address), Some(memory)) => {
-                let is_cached = memory.flags.contains(vk::MemoryPropertyFlags::HOST_CACHED);
+                let is_cached = memory.is_cached();
                 // SAFETY: a memory with a shadow stays mapped until the shadow has left the mapping.
                 memory.shadow.iter_mut().for_each(|shadow| unsafe { shadow.enter(address, is_cached) });
             }

@@ -1,8 +1,9 @@
 //! Keeps shadows current, and with them the journal and the keyframes.
 
-use super::shadow::{Change, PAGE, Shadow};
+use super::Change;
+use super::page::{self, PAGE, Page, within_page};
+use super::shadow::Shadow;
 use super::within_reach::{self, WithinReach};
-use crate::held::Held;
 use crate::os::WriteWatch;
 use crate::record::{Action, Keyframe};
 use crate::recording::Recording;
@@ -10,28 +11,25 @@ use crate::timing::own_time;
 use crate::track::{MemoryWrite, State};
 use ash::vk;
 use framelight_state::Id;
-use framelight_state::ranges::{Ranges, indices, pieces};
+use framelight_state::ranges::{Ranges, pieces};
 use rustc_hash::FxHashMap;
-use std::cell::LazyCell;
 use std::ops::Range;
 use std::sync::Arc;
+
+/// Up to this much, the kernel tells in a tenth of a millisecond which pages were written.
+const MOST_BYTES_WALKED_WHOLE: u64 = 512 << 20;
+/// The kernel walks about this much in the time that it takes to read a command.
+const BYTES_WALKED_PER_COMMAND: u64 = 32 << 10;
 
 /// What a keyframe needs, beside the shadow, to know what a mappable memory held.
 #[derive(Clone, Default)]
 pub struct KeptMemory {
     /// The shadow's pages as they were, by offset.
-    pages: FxHashMap<u64, Arc<Page>>,
+    pages: FxHashMap<u64, Page>,
     /// What submits since the keyframe write.
     pub gpu_written: Ranges,
     /// Where the shadow did not hold the keyframe's bytes, as the GPU was ahead of it. These come from GPU copies.
     pub unsettled: Ranges,
-}
-
-/// Keyframes that lost a page at the same time share it.
-#[derive(Clone)]
-struct Page {
-    bytes: Box<[u8]>,
-    _held: Held,
 }
 
 /// Whose a change is.
@@ -73,24 +71,22 @@ impl State {
         };
         let Some(address) = memory.address else { return };
         let method = self.frames.settings.as_ref().map(|settings| settings.host_writes).unwrap_or_default();
-        let is_cached = memory.is_imported || memory.flags.contains(vk::MemoryPropertyFlags::HOST_CACHED);
         // SAFETY: a memory with a shadow stays mapped until it is freed, which closes the shadow first.
-        let shadow = unsafe { Shadow::new(address, memory.size, is_cached, method, &memory.linear_ranges()) };
-        if !self.system.host_write_methods.iter().any(|method| method == shadow.method()) {
-            self.system.host_write_methods.push(shadow.method().into());
-        }
+        let shadow = unsafe { Shadow::new(address, memory.size, memory.is_cached(), method, &memory.linear_ranges()) };
+        let method = shadow.method();
         memory.shadow = Some(shadow);
         self.shadowed.push(id);
+        self.note_method(method);
         for keyframe in &mut self.keyframes {
             let kept = keyframe.memory.entry(id).or_default();
             kept.unsettled.extend(kept.gpu_written.iter().chain(self.flights.all_writes_to(id).iter()));
         }
     }
 
-    /// How much the shadows that a keyframe would add take.
-    pub fn unshadowed_bytes(&self) -> u64 {
-        let unshadowed = self.memories.values().filter(|memory| memory.address.is_some() && !memory.has_shadow());
-        unshadowed.map(|memory| memory.linear_ranges().size()).sum()
+    fn note_method(&mut self, method: &str) {
+        if !self.system.host_write_methods.iter().any(|other| other == method) {
+            self.system.host_write_methods.push(method.into());
+        }
     }
 
     /// Readies the newest keyframe, which has just begun.
@@ -123,27 +119,36 @@ impl State {
 
     /// Finds what the program has written since the last scan.
     pub fn scan(&mut self) {
-        self.scan_within(None);
+        self.scan_within(None, false);
     }
 
     /// As [`Self::scan`], but it may pass over what these recordings cannot reach.
     pub fn scan_for(&mut self, recordings: &[Arc<Recording>]) {
-        let mut shadows = self.shadowed.iter().filter_map(|id| self.memories.get(id)?.shadow.as_ref());
+        let shadows = self.shadowed.iter().filter_map(|id| self.memories.get(id)?.shadow.as_ref());
         // They may release an earlier submit, which then reads what has been written since.
-        let is_alone = self.journal.as_ref().is_none_or(|journal| !journal.late.holds_up(0..usize::MAX));
-        let reach =
-            (is_alone && shadows.any(Shadow::is_compared_in_part)).then(|| within_reach::find(recordings, self));
-        self.scan_within(reach.as_ref());
+        if self.journal.as_ref().is_some_and(|journal| journal.late.holds_up(0..usize::MAX)) {
+            return self.scan();
+        }
+        let watched: u64 = shadows.clone().map(Shadow::watched_size).sum();
+        let is_too_much_to_walk = watched > MOST_BYTES_WALKED_WHOLE
+            && !self.is_capturing()
+            && watched / BYTES_WALKED_PER_COMMAND > recordings.iter().map(|it| it.command_count()).sum();
+        let is_needed = is_too_much_to_walk || shadows.clone().any(Shadow::is_compared_in_part);
+        let reach = is_needed.then(|| within_reach::find(recordings, self));
+        if is_too_much_to_walk {
+            self.note_method("reach");
+        }
+        page::restocking(|| self.scan_within(reach.as_ref(), is_too_much_to_walk));
     }
 
-    fn scan_within(&mut self, reach: Option<&WithinReach>) {
+    fn scan_within(&mut self, reach: Option<&WithinReach>, limits_the_kernel: bool) {
+        let nothing = Ranges::default();
         for id in self.shadowed.clone() {
             let Some(memory) = self.memories.get_mut(&id) else { continue };
             let Some(shadow) = &mut memory.shadow else { continue };
-            let (mut candidates, is_watched) = (shadow.take_candidates(), shadow.is_watched());
-            if let Some(reach) = reach.filter(|_| shadow.is_compared_in_part()) {
-                candidates = reach.get(&id).map(|ranges| ranges.and(&candidates)).unwrap_or_default();
-            }
+            let is_watched = shadow.watched_size() > 0;
+            let reach = reach.filter(|_| shadow.is_compared_in_part() || is_watched && limits_the_kernel);
+            let candidates = shadow.take_candidates(reach.map(|reach| reach.get(&id).unwrap_or(&nothing)));
             if candidates.is_empty() {
                 continue;
             }
@@ -179,7 +184,7 @@ impl State {
                 for piece in settled.iter().flat_map(|range| pieces(range, PAGE)) {
                     let start = piece.start / PAGE * PAGE;
                     if let Some(page) = kept.pages.get_mut(&start) {
-                        Arc::make_mut(page).bytes[indices(&piece, start)].copy_from_slice(shadow.bytes(&piece));
+                        page.write(within_page(&piece).start, &shadow.page(start).bytes()[within_page(&piece)]);
                     }
                 }
             }
@@ -188,14 +193,12 @@ impl State {
 
     /// Returns how many pages had changed.
     fn update(&mut self, id: Id, ranges: &Ranges, author: Author) -> u32 {
-        let mut pages = 0;
-        let Some(shadow) = self.memories.get_mut(&id).and_then(|memory| memory.shadow.as_mut()) else { return 0 };
+        let shadow = self.memories.get_mut(&id).and_then(|memory| memory.shadow.as_mut());
+        let (Some(shadow), mut pages) = (shadow.filter(|_| !ranges.is_empty()), 0) else { return 0 };
+        let mut kept: Vec<_> = self.keyframes.iter_mut().map(|it| it.memory.entry(id).or_default()).collect();
         let change: Change = shadow.update(ranges, author == Author::Either, |offset, page| {
             pages += 1;
-            let copy = LazyCell::new(|| Arc::new(Page { bytes: page.into(), _held: Held::new(PAGE) }));
-            for keyframe in &mut self.keyframes {
-                keyframe.memory.entry(id).or_default().pages.entry(offset).or_insert_with(|| Arc::clone(&copy));
-            }
+            kept.iter_mut().for_each(|kept| _ = kept.pages.entry(offset).or_insert_with(|| page.clone()));
         });
         if let Some(journal) = self.journal.as_mut().filter(|_| author != Author::Gpu && !change.runs.is_empty()) {
             journal.add_now(Action::MemoryChange { memory: id, change, is_ambiguous: author == Author::Either });
@@ -203,16 +206,11 @@ impl State {
         pages
     }
 
-    /// What a range of a memory with a shadow held at a keyframe, apart from what is unsettled.
-    pub fn kept_bytes(&self, keyframe: &Keyframe, id: Id, range: &Range<u64>) -> Option<Vec<u8>> {
-        let mut bytes = self.memories.get(&id)?.shadow.as_ref()?.bytes(range).to_vec();
-        for piece in pieces(range.clone(), PAGE) {
-            let start = piece.start / PAGE * PAGE;
-            if let Some(page) = keyframe.memory.get(&id).and_then(|kept| kept.pages.get(&start)) {
-                bytes[indices(&piece, range.start)].copy_from_slice(&page.bytes[indices(&piece, start)]);
-            }
-        }
-        Some(bytes)
+    /// The pages of a range of a memory with a shadow, as they were at a keyframe, apart from what is unsettled.
+    pub fn kept_pages(&self, keyframe: &Keyframe, id: Id, range: Range<u64>) -> Option<Vec<Page>> {
+        let (shadow, kept) = (self.memories.get(&id)?.shadow.as_ref()?, keyframe.memory.get(&id));
+        let page = |start| kept.and_then(|kept| kept.pages.get(&start)).unwrap_or_else(|| shadow.page(start)).clone();
+        Some(pieces(range, PAGE).map(|piece| page(piece.start / PAGE * PAGE)).collect())
     }
 
     /// The parts of a range whose bytes at a keyframe only a copy on the GPU can give.

@@ -1,33 +1,24 @@
 //! A copy of a mapping, and the differences between the two.
 
-use crate::held::Held;
+use super::Change;
+use super::page::{PAGE, Page, is_zero, within_page};
 use crate::os::WriteWatch;
 use framelight_link::HostWriteMethod;
-use framelight_state::ranges::{Ranges, indices, intersection, pieces};
+use framelight_state::ranges::{Ranges, pieces};
 use std::ops::Range;
 
-pub const PAGE: u64 = 4096;
 /// Below this, comparing all of it costs less than asking the kernel or reading the commands.
 const SMALLEST_WATCHED: u64 = 64 << 10;
 
-/// Runs of changed bytes, as whole words.
-#[derive(Default)]
-pub struct Change {
-    pub runs: Vec<Range<u64>>,
-    /// The bytes of each run, one after another.
-    pub new: Vec<u8>,
-    pub old: Vec<u8>,
-}
-
 pub struct Shadow {
-    /// Zero where nothing has been watched. The pages of such parts are never touched, so they cost nothing.
-    bytes: Vec<u8>,
+    /// Blank where nothing has been watched.
+    pages: Vec<Page>,
+    size: u64,
     /// `None` once the program has freed the memory.
     mapping: Option<Mapping>,
     /// To compare at the next scan, whatever the kernel says.
     suspect: Ranges,
     method: HostWriteMethod,
-    held: Held,
 }
 
 struct Mapping {
@@ -48,16 +39,21 @@ impl Mapping {
         let is_compared_in_part = method == HostWriteMethod::Reach || may_choose && watch.is_none();
         Self { address, is_cached, watch, is_compared_in_part }
     }
+}
 
-    /// Other threads may be writing, so everything is judged from one such copy.
-    fn read(&self, offset: u64, into: &mut [u8]) {
-        let source = (self.address + offset as usize) as *const u8;
-        // SAFETY: callers stay within the shadow's size, which is the mapping's.
-        unsafe {
-            let streamed = if self.is_cached { 0 } else { read_uncached(source, into) };
-            source.add(streamed).copy_to_nonoverlapping(into[streamed..].as_mut_ptr(), into.len() - streamed);
-        }
+/// Copies a piece of a page. Other threads may be writing, so everything is judged from one such copy.
+///
+/// # Safety
+/// The piece lies within a mapping that begins at `address`.
+unsafe fn read<'a>(address: usize, is_cached: bool, piece: &Range<u64>, room: &'a mut [u8; PAGE as usize]) -> &'a [u8] {
+    let (source, into) =
+        ((address + piece.start as usize) as *const u8, &mut room[..(piece.end - piece.start) as usize]);
+    // SAFETY: passed on to the caller.
+    unsafe {
+        let streamed = if is_cached { 0 } else { read_uncached(source, into) };
+        source.add(streamed).copy_to_nonoverlapping(into[streamed..].as_mut_ptr(), into.len() - streamed);
     }
+    into
 }
 
 /// Reads write-combined memory a cache line at a time, as far as it can. Returns how many bytes that was.
@@ -89,15 +85,33 @@ impl Shadow {
     pub unsafe fn new(address: usize, size: u64, is_cached: bool, method: HostWriteMethod, watched: &Ranges) -> Self {
         // SAFETY: passed on to the caller.
         let mapping = unsafe { Mapping::new(address, size, is_cached, method) };
-        let mut bytes = vec![0; size as usize];
-        watched.iter().for_each(|range| mapping.read(range.start, &mut bytes[indices(&range, 0)]));
-        Self { bytes, mapping: Some(mapping), suspect: Ranges::default(), method, held: Held::new(watched.size()) }
+        let (mut pages, mut room) = (vec![Page::default(); size.div_ceil(PAGE) as usize], [0; PAGE as usize]);
+        for piece in watched.within(0..size).flat_map(|range| pieces(range, PAGE)) {
+            // SAFETY: the piece lies within the size.
+            let bytes = unsafe { read(address, is_cached, &piece, &mut room) };
+            if !is_zero(bytes) {
+                pages[(piece.start / PAGE) as usize].write(within_page(&piece).start, bytes);
+            }
+        }
+        Self { pages, size, mapping: Some(mapping), suspect: Ranges::default(), method }
+    }
+
+    /// About how much memory a shadow of these parts would take, from a page in every so many.
+    ///
+    /// # Safety
+    /// They lie within a mapping that begins at `address`.
+    pub unsafe fn estimate(address: usize, is_cached: bool, watched: &Ranges) -> u64 {
+        const EVERY: usize = 61;
+        let (pieces, mut room) = (watched.iter().flat_map(|range| pieces(range, PAGE)), [0; PAGE as usize]);
+        // SAFETY: passed on to the caller.
+        let is_filled = |piece: &Range<u64>| !is_zero(unsafe { read(address, is_cached, piece, &mut room) });
+        watched.size().min((pieces.step_by(EVERY).filter(is_filled).count() * EVERY) as u64 * PAGE)
     }
 
     /// Lets go of the mapping for now. What was written through it is found through the next.
     pub fn leave(&mut self) {
         if self.mapping.is_some() {
-            self.suspect = self.take_candidates();
+            self.suspect = self.take_candidates(None);
             self.close();
         }
     }
@@ -108,7 +122,7 @@ impl Shadow {
     /// As for [`Self::new`].
     pub unsafe fn enter(&mut self, address: usize, is_cached: bool) {
         // SAFETY: passed on to the caller.
-        self.mapping = Some(unsafe { Mapping::new(address, self.bytes.len() as u64, is_cached, self.method) });
+        self.mapping = Some(unsafe { Mapping::new(address, self.size, is_cached, self.method) });
     }
 
     /// How its writes are found.
@@ -120,8 +134,9 @@ impl Shadow {
         }
     }
 
-    pub fn is_watched(&self) -> bool {
-        self.mapping.as_ref().is_some_and(|mapping| mapping.watch.is_some())
+    /// How many bytes the kernel watches.
+    pub fn watched_size(&self) -> u64 {
+        self.mapping.as_ref().filter(|mapping| mapping.watch.is_some()).map_or(0, |_| self.size)
     }
 
     pub fn is_compared_in_part(&self) -> bool {
@@ -133,98 +148,51 @@ impl Shadow {
         self.mapping = None;
     }
 
-    pub fn bytes(&self, range: &Range<u64>) -> &[u8] {
-        &self.bytes[indices(range, 0)]
+    /// The page that holds this offset.
+    pub fn page(&self, offset: u64) -> &Page {
+        &self.pages[(offset / PAGE) as usize]
     }
 
     pub fn suspect(&mut self, range: Range<u64>) {
-        self.held = Held::new((self.held.bytes() + range.end - range.start).min(self.bytes.len() as u64));
         self.suspect.insert(range);
     }
 
-    /// The ranges that may have changed since this was last asked.
-    pub fn take_candidates(&mut self) -> Ranges {
+    /// The ranges that may have changed since this was last asked. Those outside `wanted` may be left for later.
+    pub fn take_candidates(&mut self, wanted: Option<&Ranges>) -> Ranges {
         let mut candidates = std::mem::take(&mut self.suspect);
         let Some(mapping) = &self.mapping else { return Ranges::default() };
-        let size = self.bytes.len() as u64;
-        match mapping.watch.as_ref().and_then(|watch| Some((watch.watched(), watch.take_written()?))) {
+        let all = Ranges::from(0..self.size);
+        let wanted = wanted.unwrap_or(&all);
+        match mapping.watch.as_ref().and_then(|watch| Some((watch.watched(), watch.take_written(wanted.iter())?))) {
             Some((watched, written)) => {
-                candidates.extend(written.into_iter().chain([0..watched.start, watched.end..size]))
+                candidates.extend(written.into_iter().chain([0..watched.start, watched.end..self.size]));
+                candidates
             }
-            None => candidates.insert(0..size),
+            None if mapping.watch.is_some() => all,
+            None => wanted.clone(),
         }
-        candidates
     }
 
     /// Brings some ranges up to date, and returns how they differed. `keep` gets each page, by its offset, before
     /// it changes.
-    pub fn update(&mut self, ranges: &Ranges, keeps_old: bool, mut keep: impl FnMut(u64, &[u8])) -> Change {
+    pub fn update(&mut self, ranges: &Ranges, keeps_old: bool, mut keep: impl FnMut(u64, &Page)) -> Change {
         let mut change = Change::default();
         let Some(mapping) = &self.mapping else { return change };
-        let all = 0..self.bytes.len() as u64;
-        let mut buffer = [0; PAGE as usize];
-        for piece in ranges.within(all.clone()).flat_map(|range| pieces(range, PAGE)) {
-            let current = &mut buffer[..(piece.end - piece.start) as usize];
-            mapping.read(piece.start, current);
-            if *current == self.bytes[indices(&piece, 0)] {
-                continue;
+        let mut room = [0; PAGE as usize];
+        for piece in ranges.within(0..self.size).flat_map(|range| pieces(range, PAGE)) {
+            // SAFETY: the piece lies within the size, which is the mapping's.
+            let current = unsafe { read(mapping.address, mapping.is_cached, &piece, &mut room) };
+            let page = &mut self.pages[(piece.start / PAGE) as usize];
+            let known = &page.bytes()[within_page(&piece)];
+            if current != known {
+                change.add_differences(piece.start, known, current, keeps_old);
+                keep(piece.start / PAGE * PAGE, page);
+                page.write(within_page(&piece).start, current);
             }
-            let page = piece.start / PAGE * PAGE;
-            keep(page, &self.bytes[indices(&intersection(&all, &(page..page + PAGE)).unwrap_or_default(), 0)]);
-            let known = &mut self.bytes[indices(&piece, 0)];
-            change.add_differences(piece.start, known, current, keeps_old);
-            known.copy_from_slice(current);
         }
         change.new.shrink_to_fit();
+        change.runs.shrink_to_fit();
         change
-    }
-}
-
-impl Change {
-    pub fn size(&self) -> usize {
-        self.new.capacity() + self.old.capacity() + self.runs.capacity() * size_of::<Range<u64>>()
-    }
-
-    fn add_differences(&mut self, offset: u64, old: &[u8], new: &[u8], keeps_old: bool) {
-        let differs = |at: usize| match (old[at..].first_chunk::<4>(), new[at..].first_chunk::<4>()) {
-            (Some(old), Some(new)) => old != new,
-            _ => old[at..] != new[at..],
-        };
-        // A few equal words cost less than another run.
-        const LONGEST_GAP: usize = 16;
-        let mut words = (0..new.len()).step_by(4).filter(|at| differs(*at)).peekable();
-        while let Some(start) = words.next() {
-            let mut last = start;
-            while let Some(next) = words.next_if(|next| *next <= last + LONGEST_GAP) {
-                last = next;
-            }
-            let run = start..new.len().min(last + 4);
-            self.push(offset + start as u64, &new[run.clone()], if keeps_old { &old[run] } else { &[] });
-        }
-    }
-
-    fn push(&mut self, offset: u64, new: &[u8], old: &[u8]) {
-        let end = offset + new.len() as u64;
-        match self.runs.last_mut() {
-            Some(last) if last.end == offset => last.end = end,
-            _ => self.runs.push(offset..end),
-        }
-        self.new.extend_from_slice(new);
-        self.old.extend_from_slice(old);
-    }
-
-    /// Its parts within some ranges.
-    pub fn within(&self, ranges: &Ranges) -> Self {
-        let (mut kept, mut position) = (Self::default(), 0);
-        for run in &self.runs {
-            for part in ranges.within(run.clone()) {
-                let at = indices(&part, run.start);
-                let at = position + at.start..position + at.end;
-                kept.push(part.start, &self.new[at.clone()], self.old.get(at).unwrap_or_default());
-            }
-            position += (run.end - run.start) as usize;
-        }
-        kept
     }
 }
 
@@ -240,12 +208,12 @@ fn both_methods_find_exactly_what_was_written() {
             shadow
         };
         let mut kept = Vec::new();
-        let candidates = shadow.take_candidates();
-        let change = shadow.update(&candidates, true, |page, bytes| kept.push((page, bytes.contains(&9))));
+        let candidates = shadow.take_candidates(None);
+        let change = shadow.update(&candidates, true, |offset, page| kept.push((offset, page.bytes().contains(&9))));
         assert_eq!(change.runs, [0..4, 300_000..300_004, (1 << 20) - 4..1 << 20]);
         assert_eq!((change.new, change.old), (vec![7, 9, 7, 7, 7, 9, 7, 7, 7, 7, 7, 9], vec![7; 12]));
         assert_eq!(kept, [(0, false), (299_008, false), ((1 << 20) - PAGE, false)]);
-        let candidates = shadow.take_candidates();
+        let candidates = shadow.take_candidates(None);
         assert!(shadow.update(&candidates, true, |_, _| {}).runs.is_empty());
     }
 }
@@ -266,7 +234,29 @@ fn writes_are_found_across_a_change_of_mapping() {
             second.add(500_000).write(9);
             shadow
         };
-        let candidates = shadow.take_candidates();
+        let candidates = shadow.take_candidates(None);
         assert_eq!(shadow.update(&candidates, false, |_, _| {}).runs, [300_000..300_004, 500_000..500_004]);
+    }
+}
+
+#[test]
+fn writes_outside_what_is_wanted_are_found_later() {
+    for method in [HostWriteMethod::Reach, HostWriteMethod::Auto] {
+        let mut memory = vec![0u8; 32 << 20];
+        let (start, all) = (memory.as_mut_ptr(), Ranges::from(0..32 << 20));
+        // SAFETY: the vector outlives the shadow, and is only written through this pointer.
+        let mut shadow = unsafe {
+            let shadow = Shadow::new(start as usize, 32 << 20, true, method, &all);
+            [100_000, 10_000_000, 30_000_000].into_iter().for_each(|offset| start.add(offset).write(9));
+            shadow
+        };
+        let mut found = |wanted: Option<&Ranges>| {
+            let candidates = shadow.take_candidates(wanted);
+            shadow.update(&candidates, false, |_, _| {}).runs.iter().map(|run| run.start).collect::<Vec<_>>()
+        };
+        let wanted = [100_000..100_004, 30_000_000..30_000_004].into_iter().collect();
+        assert_eq!(found(Some(&wanted)), [100_000, 30_000_000]);
+        assert_eq!(found(None), [10_000_000]);
+        assert_eq!(shadow.pages.iter().filter(|page| !page.is_blank()).count(), 3);
     }
 }

@@ -19,11 +19,48 @@ pub type WithinReach = FxHashMap<Id, Ranges>;
 
 struct Finder<'a> {
     state: &'a State,
-    found: FxHashMap<Id, Vec<Range<u64>>>,
+    found: Found,
     /// The dynamic descriptors of each set that has been seen, in the order of their offsets.
-    sets: FxHashMap<u64, Arc<[Option<Descriptor>]>>,
+    sets: FxHashMap<u64, Vec<Option<Window>>>,
     shaders: FxHashSet<u64>,
     follows_addresses: bool,
+}
+
+/// What a dynamic descriptor shows of a memory before its offset is added, and where its buffer ends.
+struct Window {
+    memory: Id,
+    range: Range<u64>,
+    limit: u64,
+}
+
+#[derive(Default)]
+struct Found {
+    by_memory: FxHashMap<Id, Vec<Range<u64>>>,
+    /// Draws tend to walk along one buffer, so this grows before it is filed.
+    latest: (Id, Range<u64>),
+}
+
+impl Found {
+    #[inline]
+    fn add(&mut self, memory: Id, range: Range<u64>) {
+        match &mut self.latest {
+            (same, last) if *same == memory && goes_on(last, &range) => last.end = last.end.max(range.end),
+            _ => self.file((memory, range)),
+        }
+    }
+
+    fn file(&mut self, next: (Id, Range<u64>)) {
+        let (memory, range) = std::mem::replace(&mut self.latest, next);
+        let found = self.by_memory.entry(memory).or_default();
+        match found.last_mut().filter(|last| goes_on(last, &range)) {
+            Some(last) => last.end = last.end.max(range.end),
+            None => found.push(range),
+        }
+    }
+}
+
+fn goes_on(last: &Range<u64>, next: &Range<u64>) -> bool {
+    last.start <= next.start && next.start <= last.end
 }
 
 pub fn find(recordings: &[Arc<Recording>], state: &State) -> WithinReach {
@@ -33,7 +70,8 @@ pub fn find(recordings: &[Arc<Recording>], state: &State) -> WithinReach {
     for (id, memory) in state.shadowed.iter().filter_map(|id| Some((*id, state.memories.get(id)?))) {
         finder.unnamed_tenants(id, memory);
     }
-    finder.found.into_iter().map(|(memory, ranges)| (memory, ranges.into_iter().collect())).collect()
+    finder.found.file(Default::default());
+    finder.found.by_memory.into_iter().map(|(memory, ranges)| (memory, ranges.into_iter().collect())).collect()
 }
 
 fn has_address(value: Value) -> bool {
@@ -47,7 +85,17 @@ fn has_address(value: Value) -> bool {
 
 impl Finder<'_> {
     fn recording(&mut self, recording: &Recording) {
-        recording.calls.iter().for_each(|call| self.command(call));
+        use Command::*;
+        for call in recording.calls.iter() {
+            if let Some((sets, offsets)) = call.bound_sets() {
+                self.bind_sets(sets.iter().copied(), offsets.iter().copied());
+            } else if !matches!(
+                call.command(),
+                vkCmdDraw | vkCmdDrawIndexed | vkCmdDispatch | vkCmdPushConstants | vkCmdSetViewport | vkCmdSetScissor
+            ) {
+                self.command(call);
+            }
+        }
         recording.secondaries.iter().for_each(|secondary| self.recording(secondary));
     }
 
@@ -56,7 +104,7 @@ impl Finder<'_> {
         for tenant in memory.tenants.iter().filter(|tenant| tenant.is_watched) {
             let resource = self.state.resources.get(&tenant.resource);
             if resource.is_some_and(|it| it.image.is_some() || self.follows_addresses && it.address.is_some()) {
-                self.found.entry(id).or_default().push(tenant.range.clone());
+                self.found.add(id, tenant.range.clone());
             }
         }
     }
@@ -64,10 +112,12 @@ impl Finder<'_> {
     fn command(&mut self, call: Call) {
         use Command::*;
         match call.command() {
-            vkCmdDraw | vkCmdDrawIndexed | vkCmdDispatch | vkCmdPushConstants | vkCmdSetViewport | vkCmdSetScissor => {}
             vkCmdPipelineBarrier | vkCmdPipelineBarrier2 | vkCmdWaitEvents | vkCmdWaitEvents2 | vkCmdSetEvent2 => {}
-            vkCmdBindDescriptorSets => self.bind_sets(call.arguments()),
-            vkCmdBindDescriptorSets2 => self.bind_sets(transfer_arguments(call)),
+            vkCmdBindDescriptorSets2 => {
+                let [sets, offsets] =
+                    [f::pDescriptorSets, f::pDynamicOffsets].map(|it| transfer_arguments(call).get(it));
+                self.bind_sets(sets.iter().map(Value::handle), offsets.iter().map(Value::u32));
+            }
             vkCmdPushDescriptorSet | vkCmdPushDescriptorSet2 => {
                 for write in transfer_arguments(call).get(f::pDescriptorWrites).iter() {
                     let infos = write.get(f::pBufferInfo).iter();
@@ -119,27 +169,43 @@ impl Finder<'_> {
         });
     }
 
-    fn bind_sets(&mut self, arguments: Value) {
-        let mut offsets = arguments.get(f::pDynamicOffsets).iter().map(Value::u64);
-        for set in arguments.get(f::pDescriptorSets).iter() {
-            let dynamic = self.sets.get(&set.handle()).cloned().unwrap_or_else(|| self.new_set(set));
-            for (descriptor, offset) in dynamic.iter().zip(offsets.by_ref()) {
-                descriptor.iter().for_each(|it| self.add(it.resource, it.offset.saturating_add(offset), it.range));
+    #[inline]
+    fn bind_sets(&mut self, sets: impl Iterator<Item = u64>, mut offsets: impl Iterator<Item = u32>) {
+        for set in sets {
+            let windows = match self.sets.get(&set) {
+                Some(windows) => windows,
+                None => {
+                    let windows = self.new_set(set);
+                    self.sets.entry(set).or_insert(windows)
+                }
+            };
+            for (window, offset) in windows.iter().zip(offsets.by_ref()) {
+                if let Some(Window { memory, range, limit }) = window {
+                    let [start, end] = [range.start, range.end].map(|at| (at + u64::from(offset)).min(*limit));
+                    self.found.add(*memory, start..end);
+                }
             }
         }
     }
 
     /// Takes in what a set reaches wherever it is bound, and returns its dynamic descriptors.
-    fn new_set(&mut self, set: Value) -> Arc<[Option<Descriptor>]> {
+    fn new_set(&mut self, set: u64) -> Vec<Option<Window>> {
         let (state, mut dynamic) = (self.state, Vec::new());
-        for binding in state.sets.get(&state.objects.id_of(set)).into_iter().flat_map(|contents| &contents.bindings) {
+        let window = |descriptor: &Descriptor| {
+            let buffer = state.resources.get(&descriptor.resource)?;
+            let (memory, range) =
+                buffer.place_of(&(descriptor.offset..descriptor.offset.saturating_add(descriptor.range)))?;
+            Some(Window { memory, range, limit: buffer.place()?.1.end })
+        };
+        let contents = state.sets.get(&state.objects.id(Handle::DescriptorSet, set));
+        for binding in contents.into_iter().flat_map(|contents| &contents.bindings) {
             if kind::is_dynamic(binding.kind) {
-                dynamic.extend((0..binding.count as usize).map(|at| binding.descriptors.get(at).copied().flatten()));
+                dynamic.extend((0..binding.count as usize).map(|at| window(binding.descriptors.get(at)?.as_ref()?)));
             } else if !matches!(binding.kind, kind::SAMPLER..=kind::STORAGE_IMAGE) {
                 binding.descriptors.iter().flatten().for_each(|descriptor| self.descriptor(descriptor));
             }
         }
-        self.sets.entry(set.handle()).or_insert(dynamic.into()).clone()
+        dynamic
     }
 
     fn descriptor(&mut self, descriptor: &Descriptor) {
@@ -165,11 +231,6 @@ impl Finder<'_> {
     fn add(&mut self, buffer: Id, offset: u64, size: u64) {
         let place =
             self.state.resources.get(&buffer).and_then(|it| it.place_of(&(offset..offset.saturating_add(size))));
-        let Some((memory, range)) = place else { return };
-        let found = self.found.entry(memory).or_default();
-        match found.last_mut().filter(|last| last.start <= range.start && range.start <= last.end) {
-            Some(last) => last.end = last.end.max(range.end),
-            None => found.push(range),
-        }
+        place.into_iter().for_each(|(memory, range)| self.found.add(memory, range));
     }
 }

@@ -76,6 +76,7 @@ impl Kernel {
 
 /// Watches the whole pages of a mapping. Its first and last bytes may share pages with other data.
 pub struct WriteWatch {
+    page_size: u64,
     kernel: &'static Kernel,
     origin: u64,
     pages: Range<u64>,
@@ -96,14 +97,18 @@ impl WriteWatch {
         // SAFETY: `uffdio_register` is four words and `uffdio_writeprotect` three. The byte is within the mapping.
         unsafe {
             ioctl(&kernel.faults, UFFDIO_REGISTER, &mut [pages.start, length, REGISTER_MODE_WP, 0])?;
-            let watch = Self { kernel, origin, pages };
+            let watch = Self { page_size: page, kernel, origin, pages };
             ioctl(&kernel.faults, UFFDIO_WRITEPROTECT, &mut [watch.pages.start, length, WRITEPROTECT_MODE_WP])?;
 
             // A mapping that the kernel skips looks clean for ever, so write a byte back and see that it shows.
             let first = watch.watched().start;
             let byte = AtomicU8::from_ptr(start.add(first as usize));
             let _ = byte.fetch_update(Ordering::SeqCst, Ordering::SeqCst, Some);
-            watch.take_written()?.first().is_some_and(|written| written.start == first).then_some(watch)
+            watch
+                .take_written(std::iter::once(0..size))?
+                .first()
+                .is_some_and(|written| written.start == first)
+                .then_some(watch)
         }
     }
 
@@ -118,7 +123,7 @@ impl WriteWatch {
                 return Duration::ZERO;
             };
             let round = |_| {
-                watch.take_written();
+                watch.take_written(std::iter::once(watch.watched()));
                 let start = Instant::now();
                 bytes.iter_mut().step_by(4096).skip(1).take(PAGES).for_each(|byte| *std::hint::black_box(byte) = 2);
                 start.elapsed() / PAGES as u32
@@ -132,17 +137,30 @@ impl WriteWatch {
         self.pages.start - self.origin..self.pages.end - self.origin
     }
 
-    /// The offsets of the pages that were written since the last call, or `None` if the kernel cannot say.
-    pub fn take_written(&self) -> Option<Vec<Range<u64>>> {
-        let mut written = Vec::new();
+    /// The offsets of the pages that were written since they were last looked at, or `None` if the kernel cannot say.
+    /// It looks at these ascending ranges, and at small gaps between them.
+    pub fn take_written(&self, ranges: impl Iterator<Item = Range<u64>>) -> Option<Vec<Range<u64>>> {
+        // Walking this much costs about as much as another system call.
+        const LONGEST_GAP: u64 = 4 << 20;
+        let (mut ranges, mut written) = (ranges.peekable(), Vec::new());
+        while let Some(Range { start, mut end }) = ranges.next() {
+            while let Some(next) = ranges.next_if(|next| next.start <= end + LONGEST_GAP) {
+                end = next.end;
+            }
+            let start = self.pages.start.max((self.origin + start) / self.page_size * self.page_size);
+            self.walk(start, self.pages.end.min((self.origin + end).next_multiple_of(self.page_size)), &mut written)?;
+        }
+        Some(written)
+    }
+
+    fn walk(&self, mut start: u64, end: u64, written: &mut Vec<Range<u64>>) -> Option<()> {
         let mut regions = [[0u64; 3]; 256];
-        let mut start = self.pages.start;
-        while start < self.pages.end {
+        while start < end {
             let mut arguments = ScanArguments {
                 size: size_of::<ScanArguments>() as u64,
                 flags: SCAN_WP_MATCHING | SCAN_CHECK_WPASYNC,
                 start,
-                end: self.pages.end,
+                end,
                 regions: regions.as_mut_ptr() as u64,
                 region_capacity: regions.len() as u64,
                 category_mask: PAGE_IS_WRITTEN,
@@ -154,7 +172,7 @@ impl WriteWatch {
             written.extend(regions[..count].iter().map(|[start, end, _]| start - self.origin..end - self.origin));
             start = Some(arguments.walk_end).filter(|end| *end > start)?;
         }
-        Some(written)
+        Some(())
     }
 }
 

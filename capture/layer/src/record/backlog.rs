@@ -5,8 +5,9 @@ use super::pauses::PauseWatch;
 use super::{Journal, KeyframeId};
 use crate::held::Held;
 use crate::track::State;
-use crate::{link, save};
+use crate::{link, save, spare_arenas};
 use framelight_link::Settings;
+use framelight_state::Id;
 use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
@@ -164,10 +165,28 @@ impl State {
             || is_time && latest.time.elapsed() >= time_to_keep(settings) / 4
     }
 
+    /// At most what new shadows of these memories would take. They are only read if they might not fit the budget.
+    fn size_of_shadows(&self, ids: impl Iterator<Item = Id>, settings: &Settings) -> u64 {
+        let memories: Vec<_> = ids.filter_map(|id| self.memories.get(&id)).filter(|it| it.lacks_shadow()).collect();
+        let whole: u64 = memories.iter().map(|memory| memory.linear_ranges().size()).sum();
+        // Half is left for the frames themselves.
+        let room = budget(settings).saturating_sub(Held::total()) / 2;
+        if whole <= room { whole } else { memories.iter().map(|memory| memory.size_of_shadow()).sum() }
+    }
+
+    pub fn make_room_for_shadow(&mut self, memory: Id) {
+        if let Some(settings) = self.frames.settings.as_ref().filter(|_| self.backlog.is_keeping()) {
+            self.make_room(self.size_of_shadows([memory].into_iter(), settings));
+        }
+    }
+
     fn add_mark(&mut self, settings: &Settings) {
-        let (frame, needed) = (self.frames.number, Held::total() + self.unshadowed_bytes());
-        if self.backlog.marks.is_empty() && needed > budget(settings) {
-            return self.rest(settings, needed);
+        let frame = self.frames.number;
+        if self.backlog.marks.is_empty() {
+            let needed = Held::total() + self.size_of_shadows(self.memories.keys().copied(), settings);
+            if needed > budget(settings) {
+                return self.rest(settings, needed);
+            }
         }
         // Shadows that only a save has kept are behind.
         if self.journal.is_none() {
@@ -205,6 +224,7 @@ impl State {
         self.jobs.collect();
         loop {
             self.copies.release_spares();
+            spare_arenas::release();
             let needed = Held::total() + bytes;
             let Some(oldest) = self.backlog.marks.front().filter(|_| needed > budget(&settings)) else {
                 return self.backlog.marks.len() < marks;

@@ -115,6 +115,7 @@ impl State {
         if self.keyframes.is_empty() {
             self.drop_shadows();
             self.copies = Default::default();
+            crate::spare_arenas::release();
         }
         self.clear_graves();
     }

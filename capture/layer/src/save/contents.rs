@@ -4,6 +4,7 @@ use super::Error;
 use super::reach::Tables;
 use crate::device::Device;
 use crate::gpu::{Outcome, Staging, staged_size};
+use crate::memory::{self, Page};
 use crate::record::{Kept, KeyframeId, ReadBack};
 use crate::track::{EVERYTHING, Resource, State};
 use framelight_file::MAX_BLOB_SIZE;
@@ -12,13 +13,18 @@ use framelight_state::ranges::{Ranges, indices, intersection, pieces};
 use framelight_state::saved::GpuTimes;
 use parking_lot::MutexGuard;
 use rustc_hash::FxHashMap;
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::ops::Range;
+use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
 /// How much one read-back copies, which bounds both its memory and how long it keeps the program's queue busy.
 const BATCH_BYTES: u64 = 32 << 20;
 const GPU_TIME_LIMIT: Duration = Duration::from_secs(90);
+
+/// Never written, so it takes no memory.
+static ZEROS: LazyLock<Vec<u8>> = LazyLock::new(|| vec![0; MAX_BLOB_SIZE]);
 
 pub struct Reader<'a> {
     pub device: &'a Device,
@@ -135,9 +141,13 @@ impl Reader<'_> {
         for piece in pieces(range, MAX_BLOB_SIZE as u64) {
             let state = self.state()?;
             let keyframe = state.keyframe(self.keyframe).ok_or(Error::DeviceGone)?;
-            let (bytes, from_gpu) =
-                (state.kept_bytes(keyframe, memory, &piece), state.needs_gpu_copy(keyframe, memory, piece.clone()));
+            let pages = state.kept_pages(keyframe, memory, piece.clone());
+            let from_gpu = state.needs_gpu_copy(keyframe, memory, piece.clone());
             drop(state);
+            let bytes = pages.map(|pages| match pages.iter().all(Page::is_blank) {
+                true => Cow::Borrowed(&ZEROS[indices(&piece, piece.start)]),
+                false => Cow::Owned(memory::join(&pages, &piece)),
+            });
             for part in Ranges::from(piece.clone()).without(&from_gpu).iter() {
                 bytes.as_ref().map_or(Ok(()), |bytes| receive(part.start, &bytes[indices(&part, piece.start)]))?;
             }

@@ -62,7 +62,7 @@ impl Saver<'_> {
 
         let Self { file, manifest, .. } = self;
         let mut add = |memory, offset, bytes: &[u8]| {
-            if bytes.iter().any(|byte| *byte != 0) {
+            if !crate::memory::is_zero(bytes) {
                 let range = saved::MemoryRange { memory, offset, size: bytes.len() as u64, bytes: file.blobs(bytes)? };
                 manifest.keyframe.memory.push(range);
             }

@@ -47,7 +47,15 @@ struct Finder<'a, E> {
     has_seen_descriptor_buffers: bool,
 }
 
-pub fn find(recording: &Recording, state: &State, emit: &mut impl FnMut(Effect)) {
+/// The stages of the bind points that a call may bind to.
+pub fn stages_bound_by(call: Call) -> u64 {
+    let stated = call.get(f::pipelineBindPoint).present().map(Value::u32);
+    let points = BIND_POINTS.iter().filter(|(point, _)| stated.is_none_or(|stated| stated == *point));
+    points.map(|(_, stages)| stages).sum()
+}
+
+/// It looks only at the bind points of these stages, as most draws share a recording with dispatches and store nothing.
+pub fn find(recording: &Recording, storing_stages: u64, state: &State, emit: &mut impl FnMut(Effect)) {
     let mut finder = Finder {
         state,
         stamp: recording.stamp,
@@ -60,13 +68,15 @@ pub fn find(recording: &Recording, state: &State, emit: &mut impl FnMut(Effect))
     for call in recording.calls.iter() {
         if let Some(work) = work_of(call) {
             let point = [Work::Draw, Work::Dispatch, Work::TraceRays].iter().position(|other| *other == work);
+            let point = point.filter(|point| BIND_POINTS[*point].1 & storing_stages != 0);
             point.into_iter().for_each(|point| finder.run(&mut points[point], of_execution_set(call, state).collect()));
         } else if opens_heaps(call) {
             for bound in &mut points {
                 bound.has_changed |= !std::mem::replace(&mut bound.has_descriptor_buffers, true);
             }
         } else if binds(call.command()) {
-            for (bound, point) in points.iter_mut().zip(BIND_POINTS) {
+            let stages = stages_bound_by(call) & storing_stages;
+            for (bound, point) in points.iter_mut().zip(BIND_POINTS).filter(|(_, point)| point.1 & stages != 0) {
                 finder.bind(call, bound, point);
             }
         }

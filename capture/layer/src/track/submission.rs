@@ -59,15 +59,17 @@ impl Submission {
 
     fn read(&mut self, recording: &Recording, state: &State) {
         let mut secondaries = recording.secondaries.iter();
-        let mut has_stores = false;
+        let mut storing_stages = 0;
         for call in recording.noted.iter().filter_map(|position| recording.calls.get(*position as usize)) {
             match call.command() {
                 Command::vkCmdBindPipeline | Command::vkCmdBindShadersEXT => {
                     let mut bound = call.get(f::pipeline).or(call.get(f::pShaders)).iter();
-                    has_stores |= bound.any(|it| state.objects.named_by(it).is_some_and(|it| !it.stores.is_empty()));
+                    if bound.any(|it| state.objects.named_by(it).is_some_and(|it| !it.stores.is_empty())) {
+                        storing_stages |= stores::stages_bound_by(call);
+                    }
                 }
                 Command::vkCmdExecuteGeneratedCommandsEXT => {
-                    has_stores |= stores::of_execution_set(call, state).next().is_some()
+                    storing_stages |= stores::of_execution_set(call, state).next().map_or(0, |_| u64::MAX)
                 }
                 command if writes_by_address(command) => {
                     self.effects.extend(stores::by_address(state).map(|effect| (effect, false)))
@@ -86,8 +88,8 @@ impl Submission {
                 }
             }
         }
-        if has_stores {
-            stores::find(recording, state, &mut |effect| self.effects.push((effect, false)));
+        if storing_stages != 0 {
+            stores::find(recording, storing_stages, state, &mut |effect| self.effects.push((effect, false)));
         }
     }
 
