@@ -7,7 +7,7 @@ use crate::timing::own_time;
 use crate::{calls, instance, link, stacks};
 use ash::vk;
 use framelight_link::Place;
-use framelight_schema::{Call, Command, Entry, Function, Interceptor, Scope};
+use framelight_schema::{Call, Command, Entry, FlatCall, Function, Interceptor, Scope};
 use std::cell::Cell;
 use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -125,6 +125,20 @@ const DEVICE_LOST: i32 = vk::Result::ERROR_DEVICE_LOST.as_raw();
 pub struct Layer;
 
 impl Interceptor for Layer {
+    /// Nothing here can panic.
+    #[inline(always)]
+    unsafe fn intercept_flat(flat: FlatCall, handle: u64, forward: impl FnOnce(Function) -> u64) -> Option<u64> {
+        let entry = flat.call.entry();
+        // SAFETY: the call is the program's, so its command buffer is live and this thread's.
+        let (recorder, next, presence) = unsafe { CommandBuffer::plain_recorder(handle, entry, flat.call.command()) }?;
+        presence.begin(entry, 0);
+        recorder.record_flat(flat);
+        presence.move_to(Place::Driver);
+        let result = forward(next);
+        presence.move_to(Place::Program);
+        Some(result)
+    }
+
     #[inline(never)]
     unsafe fn intercept(entry: Entry, arguments: &[u64]) -> u64 {
         // SAFETY: the call is the program's, so its arguments are valid and its first one is live.

@@ -4,11 +4,12 @@ use crate::crash::{Checkpointer, Checkpoints, Watch};
 use crate::device::Device;
 use crate::gl::{self, Cause};
 use crate::handle_map::HandleMap;
-use crate::intercept::Intercepted;
-use crate::spare_arenas;
+use crate::intercept::{Intercepted, is_active};
+use crate::threads::Presence;
 use crate::timing::{self, own_time::Samples};
 use crate::track::next_id;
-use framelight_schema::{Call, Calls, Command, Context, f};
+use crate::{spare_arenas, stacks};
+use framelight_schema::{Call, Calls, Command, Context, Entry, Function, f};
 use framelight_state::Id;
 use framelight_state::effects::{Work, has_effects, work};
 use framelight_state::generated::{is_generated, work_of};
@@ -192,21 +193,41 @@ impl CommandBuffer {
         unsafe { Self::of(handle).and_then(|buffer| (*buffer.contents.get()).ended.clone()) }.unwrap_or_default()
     }
 
+    /// Where a command goes that needs only to be copied, if this one does, with the next layer's function for it.
+    ///
+    /// # Safety
+    /// The program is making this call on this command buffer, and the result is used for that call alone.
+    #[inline]
+    pub unsafe fn plain_recorder<'a>(
+        handle: u64,
+        entry: Entry,
+        command: Command,
+    ) -> Option<(&'a mut Calls, Function, Presence)> {
+        let care = CARE[command as usize];
+        if care == Care::Full || !is_active() || stacks::are_on() || gl::is_in_use() {
+            return None;
+        }
+        // SAFETY: passed on to the caller.
+        let buffer = unsafe { Self::of(handle) }.filter(|buffer| buffer.device.watch.is_none())?;
+        // SAFETY: so this thread has it to itself.
+        let open = unsafe { &mut (*buffer.contents.get()).open };
+        let (next, presence) = (buffer.device.next(entry)?, Presence::if_entered()?);
+        if Samples::is_due(open.calls.len()) {
+            return None;
+        }
+        open.draws += u32::from(care == Care::CountAsDraw);
+        Some((&mut open.calls, next, presence))
+    }
+
     /// # Safety
     /// The program is making this call on this command buffer.
-    #[inline(always)]
+    #[inline]
     pub unsafe fn record(&self, call: Call, stack: StackId) {
         // SAFETY: so this thread has it to itself.
         let contents = unsafe { &mut *self.contents.get() };
-        let care = CARE[call.command() as usize];
-        let start = (contents.open.calls.len() % Samples::EVERY == Samples::EVERY - 1).then(Instant::now);
-        if care == Care::Full || gl::is_in_use() {
-            // SAFETY: passed on to the caller.
-            unsafe { self.append(call, contents) };
-        } else {
-            contents.open.draws += u32::from(care == Care::CountAsDraw);
-            contents.open.calls.record(call, &mut Level { is_secondary: self.is_secondary });
-        }
+        let start = Samples::is_due(contents.open.calls.len()).then(Instant::now);
+        // SAFETY: passed on to the caller.
+        unsafe { self.append(call, contents) };
         if stack != 0 && call.command() != Command::vkResetCommandBuffer {
             contents.open.stacks.resize(contents.open.calls.len(), 0);
             contents.open.stacks.last_mut().into_iter().for_each(|last| *last = stack);
@@ -255,7 +276,7 @@ impl CommandBuffer {
 
     /// # Safety
     /// As for [`Self::record`].
-    #[inline(never)]
+    #[inline]
     unsafe fn append(&self, call: Call, Contents { open, ended, cost, .. }: &mut Contents) {
         let command = call.command();
         let mut level = Level { is_secondary: self.is_secondary };

@@ -51,16 +51,26 @@ pub struct Presence(Option<Row<'static>>);
 impl Presence {
     #[inline]
     pub fn current() -> Self {
-        let (claimed_in, row) = ROW.get();
-        Self(row.filter(|_| claimed_in == os::generation() + 1))
+        Self::if_entered().unwrap_or(Self(None))
     }
 
     #[inline]
     pub fn enter(entry: Entry, stack: StackId) -> Self {
+        let presence = Self::if_entered().unwrap_or_else(|| Self(intercept::guard(claim).flatten()));
+        presence.begin(entry, stack);
+        presence
+    }
+
+    /// `None` until this thread has been through [`Self::enter`].
+    #[inline]
+    pub fn if_entered() -> Option<Self> {
         let (claimed_in, row) = ROW.get();
-        let row = if claimed_in == os::generation() + 1 { row } else { intercept::guard(claim).flatten() };
-        row.into_iter().for_each(|row| row.enter(entry.index(), stack));
-        Self(row)
+        (claimed_in == os::generation() + 1).then_some(Self(row))
+    }
+
+    #[inline]
+    pub fn begin(self, entry: Entry, stack: StackId) {
+        self.0.into_iter().for_each(|row| row.enter(entry.index(), stack));
     }
 
     /// Enters a call that is under way, unless the thread is in it already.

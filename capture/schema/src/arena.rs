@@ -34,6 +34,18 @@ impl Arena {
         start.as_ptr().cast()
     }
 
+    /// Starts to fetch what will be filled soon. An arena that the journal has held is no longer in any cache.
+    #[inline]
+    pub fn look_ahead(&self) {
+        #[cfg(target_arch = "x86_64")]
+        if let Some(free) = self.free {
+            use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+            let ahead = free.cast::<i8>().as_ptr().wrapping_add(1024);
+            // SAFETY: a prefetch of any address is harmless.
+            [ahead, ahead.wrapping_add(64)].into_iter().for_each(|line| unsafe { _mm_prefetch(line, _MM_HINT_T0) });
+        }
+    }
+
     pub fn zeroed(&mut self, bytes: usize) -> *mut u8 {
         let start = self.allocate(bytes);
         // SAFETY: that many bytes were just allocated.

@@ -2,7 +2,7 @@
 
 use crate::arena::Arena;
 use crate::copy::{Context, Copier, Mapped};
-use crate::flat::Flat;
+use crate::flat::{Flat, FlatCall};
 use crate::tables::Type;
 use crate::{Command, Entry, Function, Handle, Name, Value, ValueMut};
 use std::marker::PhantomData;
@@ -43,6 +43,7 @@ impl<'a> Call<'a> {
     ///
     /// # Safety
     /// As for [`Self::from_program`], with arguments for `command`.
+    #[inline]
     pub unsafe fn standing_in(entry: Entry, command: Command, arguments: &'a [u64]) -> Self {
         Self { entry, command, slots: arguments.as_ptr(), borrow: PhantomData }
     }
@@ -147,7 +148,7 @@ impl Calls {
 
     /// Appends a deep copy of a call that a program made, and returns its position. Pointers that the spec ignores
     /// become null, and structs that the tables lack drop out of their chains.
-    #[inline(always)]
+    #[inline]
     pub fn record<C: Context>(&mut self, call: Call, context: &mut C) -> usize {
         let slots = match Flat::of(call.command).filter(|_| !C::MAPS_HANDLES) {
             Some(flat) => flat.copy(call, &mut self.arena),
@@ -155,6 +156,14 @@ impl Calls {
         };
         self.list.push(Call { entry: call.entry, command: call.command, slots, borrow: PhantomData });
         self.list.len() - 1
+    }
+
+    /// As [`Self::record`].
+    #[inline(always)]
+    pub fn record_flat(&mut self, FlatCall { call, flat }: FlatCall) {
+        let slots = flat.copy(call, &mut self.arena);
+        self.list.push(Call { entry: call.entry, command: call.command, slots, borrow: PhantomData });
+        self.arena.look_ahead();
     }
 
     /// Appends a deep copy of a call from another list, and returns its position. Each handle that is neither null

@@ -1,5 +1,6 @@
 //! Commands: their names, receiving them from a program, and making them.
 
+use crate::FlatCall;
 pub use crate::generated::commands::Command;
 use crate::generated::commands::{COMMANDS, ENTRIES};
 use crate::tables::Record;
@@ -50,7 +51,7 @@ impl Command {
     }
 
     #[inline]
-    pub fn scope(self) -> Scope {
+    pub const fn scope(self) -> Scope {
         self.definition().scope
     }
 
@@ -111,8 +112,8 @@ impl Entry {
     }
 
     #[inline]
-    pub fn command(self) -> Command {
-        ENTRIES[self.index()].1
+    pub const fn command(self) -> Command {
+        ENTRIES[self.0 as usize].1
     }
 }
 
@@ -123,6 +124,13 @@ pub trait Interceptor {
     /// # Safety
     /// `arguments` holds one slot for each argument of a valid call to `entry`.
     unsafe fn intercept(entry: Entry, arguments: &[u64]) -> u64;
+
+    /// Is offered a simple command first, in line in its entry point. `forward` makes the same call to another
+    /// function. With `None`, the call goes to [`Self::intercept`].
+    ///
+    /// # Safety
+    /// The call is valid, and `forward` is given only a function that implements its command.
+    unsafe fn intercept_flat(call: FlatCall, handle: u64, forward: impl FnOnce(Function) -> u64) -> Option<u64>;
 }
 
 /// A function with the entry's C signature that hands its calls to `I`.

@@ -2,7 +2,7 @@
 
 use crate::arena::Arena;
 use crate::tables::{Length, Shape, Type};
-use crate::{Call, Command, rules};
+use crate::{Call, Command, Entry, Scope, rules};
 
 const MOST_ARRAYS: usize = 4;
 
@@ -19,6 +19,13 @@ pub(crate) struct Flat {
     slots: u8,
     array_count: u8,
     arrays: [Array; MOST_ARRAYS],
+}
+
+/// A command whose shape is known when its entry point is compiled, so that copying it takes no tables.
+#[derive(Clone, Copy)]
+pub struct FlatCall<'a> {
+    pub call: Call<'a>,
+    pub(crate) flat: Flat,
 }
 
 static FLAT: [Option<Flat>; Command::ALL.len()] = {
@@ -64,14 +71,18 @@ impl Flat {
         FLAT[command as usize].as_ref()
     }
 
+    /// For the entries of a command buffer.
+    pub const fn of_entry(entry: Entry) -> Option<Self> {
+        if matches!(entry.command().scope(), Scope::CommandBuffer) { FLAT[entry.command() as usize] } else { None }
+    }
+
     /// `call` is of the command that this is for.
     #[inline(always)]
     pub fn copy(&self, call: Call, arena: &mut Arena) -> *const u64 {
         let copy = arena.allocate(usize::from(self.slots) * 8).cast::<u64>();
         // SAFETY: the call has this many slots, and each array as many elements as its count says.
         unsafe {
-            // One by one, as a wider load would wait for the stores that have just filled them.
-            (0..self.slots.into()).for_each(|slot| copy.add(slot).write(call.slots.add(slot).read_volatile()));
+            (0..self.slots.into()).for_each(|slot| copy.add(slot).write(call.slots.add(slot).read()));
             for array in self.arrays.iter().take(self.array_count.into()) {
                 let source = call.slots.add(array.slot.into()).cast::<*const u8>().read();
                 let size = call.slots.add(array.count_slot.into()).read() as u32 as usize;

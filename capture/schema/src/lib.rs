@@ -25,6 +25,7 @@ pub use calls::{Call, Calls};
 pub use command::{Command, Entry, Function, Interceptor, Scope, entry_point};
 pub use copy::{Context, Verbatim};
 pub use edit::ValueMut;
+pub use flat::FlatCall;
 pub use generated::extensions::EXTENSIONS;
 pub use generated::handles::Handle;
 /// The name of a field or an argument, as in `call.get(f::pCreateInfo)`.

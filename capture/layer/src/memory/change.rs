@@ -34,8 +34,17 @@ fn differing_words(old: &[u8], new: &[u8]) -> u32 {
 }
 
 impl Change {
-    pub fn size(&self) -> usize {
-        self.new.capacity() + self.old.capacity() + self.runs.capacity() * size_of::<Range<u64>>()
+    /// Returns how much memory it then takes.
+    pub(super) fn shrink(&mut self) -> u64 {
+        [&mut self.new, &mut self.old].into_iter().for_each(Vec::shrink_to_fit);
+        self.runs.shrink_to_fit();
+        (self.new.len() + self.old.len() + size_of_val(self.runs.as_slice())) as u64
+    }
+
+    pub(super) fn append(&mut self, later: Self) {
+        later.runs.into_iter().for_each(|run| self.push_run(run));
+        self.new.extend(later.new);
+        self.old.extend(later.old);
     }
 
     pub(super) fn add_differences(&mut self, offset: u64, old: &[u8], new: &[u8], keeps_old: bool) {
@@ -61,12 +70,15 @@ impl Change {
         run.into_iter().for_each(push);
     }
 
-    fn push(&mut self, offset: u64, new: &[u8], old: &[u8]) {
-        let end = offset + new.len() as u64;
+    fn push_run(&mut self, run: Range<u64>) {
         match self.runs.last_mut() {
-            Some(last) if last.end == offset => last.end = end,
-            _ => self.runs.push(offset..end),
+            Some(last) if last.end == run.start => last.end = run.end,
+            _ => self.runs.push(run),
         }
+    }
+
+    fn push(&mut self, offset: u64, new: &[u8], old: &[u8]) {
+        self.push_run(offset..offset + new.len() as u64);
         self.new.extend_from_slice(new);
         self.old.extend_from_slice(old);
     }

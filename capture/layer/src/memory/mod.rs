@@ -4,18 +4,21 @@
 //! has a shadow: a copy as of the last scan, from which a change's old bytes can still be had.
 
 mod change;
+mod helper;
 mod page;
 mod placed;
 mod scan;
 mod shadow;
 mod within_reach;
+mod written;
 
-pub use change::Change;
 pub use page::{Page, is_zero, join};
 pub use scan::KeptMemory;
+pub use written::Written;
 
 use crate::gpu::Readers;
 use ash::vk;
+use change::Change;
 use framelight_state::Id;
 use framelight_state::ranges::{Ranges, intersection};
 use shadow::Shadow;

@@ -1,7 +1,7 @@
 //! Keeps shadows current, and with them the journal and the keyframes.
 
-use super::Change;
-use super::page::{self, PAGE, Page, within_page};
+use super::helper;
+use super::page::{PAGE, Page, within_page};
 use super::shadow::Shadow;
 use super::within_reach::{self, WithinReach};
 use crate::os::WriteWatch;
@@ -138,7 +138,7 @@ impl State {
         if is_too_much_to_walk {
             self.note_method("reach");
         }
-        page::restocking(|| self.scan_within(reach.as_ref(), is_too_much_to_walk));
+        self.scan_within(reach.as_ref(), is_too_much_to_walk);
     }
 
     fn scan_within(&mut self, reach: Option<&WithinReach>, limits_the_kernel: bool) {
@@ -194,14 +194,16 @@ impl State {
     /// Returns how many pages had changed.
     fn update(&mut self, id: Id, ranges: &Ranges, author: Author) -> u32 {
         let shadow = self.memories.get_mut(&id).and_then(|memory| memory.shadow.as_mut());
-        let (Some(shadow), mut pages) = (shadow.filter(|_| !ranges.is_empty()), 0) else { return 0 };
+        let Some(shadow) = shadow.filter(|_| !ranges.is_empty()) else { return 0 };
         let mut kept: Vec<_> = self.keyframes.iter_mut().map(|it| it.memory.entry(id).or_default()).collect();
-        let change: Change = shadow.update(ranges, author == Author::Either, |offset, page| {
-            pages += 1;
+        let written = shadow.update(ranges, author == Author::Either, |offset, page| {
             kept.iter_mut().for_each(|kept| _ = kept.pages.entry(offset).or_insert_with(|| page.clone()));
         });
-        if let Some(journal) = self.journal.as_mut().filter(|_| author != Author::Gpu && !change.runs.is_empty()) {
-            journal.add_now(Action::MemoryChange { memory: id, change, is_ambiguous: author == Author::Either });
+        let pages = written.pieces;
+        if let Some(journal) = self.journal.as_mut().filter(|_| author != Author::Gpu && pages > 0) {
+            let written = Arc::new(written);
+            helper::reduce(&written);
+            journal.add_now(Action::MemoryChange { memory: id, written, is_ambiguous: author == Author::Either });
         }
         pages
     }

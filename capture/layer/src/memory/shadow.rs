@@ -1,7 +1,7 @@
 //! A copy of a mapping, and the differences between the two.
 
-use super::Change;
-use super::page::{PAGE, Page, is_zero, within_page};
+use super::Written;
+use super::page::{PAGE, Page, Room, is_zero, within_page};
 use crate::os::WriteWatch;
 use framelight_link::HostWriteMethod;
 use framelight_state::ranges::{Ranges, pieces};
@@ -45,9 +45,9 @@ impl Mapping {
 ///
 /// # Safety
 /// The piece lies within a mapping that begins at `address`.
-unsafe fn read<'a>(address: usize, is_cached: bool, piece: &Range<u64>, room: &'a mut [u8; PAGE as usize]) -> &'a [u8] {
+unsafe fn read<'a>(address: usize, is_cached: bool, piece: &Range<u64>, room: &'a mut Room) -> &'a [u8] {
     let (source, into) =
-        ((address + piece.start as usize) as *const u8, &mut room[..(piece.end - piece.start) as usize]);
+        ((address + piece.start as usize) as *const u8, &mut room.bytes[..(piece.end - piece.start) as usize]);
     // SAFETY: passed on to the caller.
     unsafe {
         let streamed = if is_cached { 0 } else { read_uncached(source, into) };
@@ -85,12 +85,15 @@ impl Shadow {
     pub unsafe fn new(address: usize, size: u64, is_cached: bool, method: HostWriteMethod, watched: &Ranges) -> Self {
         // SAFETY: passed on to the caller.
         let mapping = unsafe { Mapping::new(address, size, is_cached, method) };
-        let (mut pages, mut room) = (vec![Page::default(); size.div_ceil(PAGE) as usize], [0; PAGE as usize]);
+        let (mut pages, mut room) = (vec![Page::default(); size.div_ceil(PAGE) as usize], Room::default());
         for piece in watched.within(0..size).flat_map(|range| pieces(range, PAGE)) {
             // SAFETY: the piece lies within the size.
             let bytes = unsafe { read(address, is_cached, &piece, &mut room) };
-            if !is_zero(bytes) {
-                pages[(piece.start / PAGE) as usize].write(within_page(&piece).start, bytes);
+            let page = &mut pages[(piece.start / PAGE) as usize];
+            match is_zero(bytes) {
+                true => {}
+                false if bytes.len() == PAGE as usize => *page = std::mem::take(&mut room).into(),
+                false => page.write(within_page(&piece).start, bytes),
             }
         }
         Self { pages, size, mapping: Some(mapping), suspect: Ranges::default(), method }
@@ -102,7 +105,7 @@ impl Shadow {
     /// They lie within a mapping that begins at `address`.
     pub unsafe fn estimate(address: usize, is_cached: bool, watched: &Ranges) -> u64 {
         const EVERY: usize = 61;
-        let (pieces, mut room) = (watched.iter().flat_map(|range| pieces(range, PAGE)), [0; PAGE as usize]);
+        let (pieces, mut room) = (watched.iter().flat_map(|range| pieces(range, PAGE)), Room::default());
         // SAFETY: passed on to the caller.
         let is_filled = |piece: &Range<u64>| !is_zero(unsafe { read(address, is_cached, piece, &mut room) });
         watched.size().min((pieces.step_by(EVERY).filter(is_filled).count() * EVERY) as u64 * PAGE)
@@ -175,24 +178,27 @@ impl Shadow {
 
     /// Brings some ranges up to date, and returns how they differed. `keep` gets each page, by its offset, before
     /// it changes.
-    pub fn update(&mut self, ranges: &Ranges, keeps_old: bool, mut keep: impl FnMut(u64, &Page)) -> Change {
-        let mut change = Change::default();
-        let Some(mapping) = &self.mapping else { return change };
-        let mut room = [0; PAGE as usize];
+    pub fn update(&mut self, ranges: &Ranges, keeps_old: bool, mut keep: impl FnMut(u64, &Page)) -> Written {
+        let (mut written, mut room) = (Written::new(keeps_old), Room::default());
+        let Some(mapping) = &self.mapping else { return written };
         for piece in ranges.within(0..self.size).flat_map(|range| pieces(range, PAGE)) {
             // SAFETY: the piece lies within the size, which is the mapping's.
             let current = unsafe { read(mapping.address, mapping.is_cached, &piece, &mut room) };
             let page = &mut self.pages[(piece.start / PAGE) as usize];
             let known = &page.bytes()[within_page(&piece)];
-            if current != known {
-                change.add_differences(piece.start, known, current, keeps_old);
-                keep(piece.start / PAGE * PAGE, page);
+            if current == known {
+                continue;
+            }
+            keep(piece.start / PAGE * PAGE, page);
+            if current.len() == PAGE as usize {
+                let old = std::mem::replace(page, std::mem::take(&mut room).into());
+                written.add_page(piece.start, old, page.clone());
+            } else {
+                written.add_piece(piece.start, known, current);
                 page.write(within_page(&piece).start, current);
             }
         }
-        change.new.shrink_to_fit();
-        change.runs.shrink_to_fit();
-        change
+        written
     }
 }
 
@@ -209,12 +215,13 @@ fn both_methods_find_exactly_what_was_written() {
         };
         let mut kept = Vec::new();
         let candidates = shadow.take_candidates(None);
-        let change = shadow.update(&candidates, true, |offset, page| kept.push((offset, page.bytes().contains(&9))));
+        let written = shadow.update(&candidates, true, |offset, page| kept.push((offset, page.bytes().contains(&9))));
+        let change = written.change();
         assert_eq!(change.runs, [0..4, 300_000..300_004, (1 << 20) - 4..1 << 20]);
-        assert_eq!((change.new, change.old), (vec![7, 9, 7, 7, 7, 9, 7, 7, 7, 7, 7, 9], vec![7; 12]));
+        assert_eq!((&change.new, &change.old), (&vec![7, 9, 7, 7, 7, 9, 7, 7, 7, 7, 7, 9], &vec![7; 12]));
         assert_eq!(kept, [(0, false), (299_008, false), ((1 << 20) - PAGE, false)]);
         let candidates = shadow.take_candidates(None);
-        assert!(shadow.update(&candidates, true, |_, _| {}).runs.is_empty());
+        assert!(shadow.update(&candidates, true, |_, _| {}).change().runs.is_empty());
     }
 }
 
@@ -235,7 +242,7 @@ fn writes_are_found_across_a_change_of_mapping() {
             shadow
         };
         let candidates = shadow.take_candidates(None);
-        assert_eq!(shadow.update(&candidates, false, |_, _| {}).runs, [300_000..300_004, 500_000..500_004]);
+        assert_eq!(shadow.update(&candidates, false, |_, _| {}).change().runs, [300_000..300_004, 500_000..500_004]);
     }
 }
 
@@ -252,7 +259,7 @@ fn writes_outside_what_is_wanted_are_found_later() {
         };
         let mut found = |wanted: Option<&Ranges>| {
             let candidates = shadow.take_candidates(wanted);
-            shadow.update(&candidates, false, |_, _| {}).runs.iter().map(|run| run.start).collect::<Vec<_>>()
+            shadow.update(&candidates, false, |_, _| {}).change().runs.iter().map(|run| run.start).collect::<Vec<_>>()
         };
         let wanted = [100_000..100_004, 30_000_000..30_000_004].into_iter().collect();
         assert_eq!(found(Some(&wanted)), [100_000, 30_000_000]);

@@ -5,7 +5,7 @@ use super::late_signals::LateSignals;
 use crate::gl::{self, Cause};
 use crate::gpu::Outcome;
 use crate::held::Held;
-use crate::memory::Change;
+use crate::memory::Written;
 use crate::os;
 use crate::recording::Recording;
 use crate::timing::Timing;
@@ -84,7 +84,7 @@ pub enum Action {
     },
     MemoryChange {
         memory: Id,
-        change: Change,
+        written: Arc<Written>,
         is_ambiguous: bool,
     },
     /// An OpenGL call has begun.
@@ -108,11 +108,10 @@ impl Action {
         matches!(self, Self::Present { .. })
     }
 
-    /// In the program's own memory. Copies that the GPU made count themselves.
+    /// In the program's own memory. Copies that the GPU made, and writes to mappings, count themselves.
     fn size(&self) -> u64 {
         let own = match self {
             Self::Submit { recordings, .. } => recordings.iter().map(|recording| recording.size_if_new()).sum(),
-            Self::MemoryChange { change, .. } => change.size(),
             Self::Gl(cause) => cause.size(),
             _ => 0,
         };
@@ -158,7 +157,8 @@ impl Journal {
         self.last_work = action.is_work().then(|| self.end()).or(self.last_work);
         self.last_present = action.is_present().then(|| self.end()).or(self.last_present);
         let held = Held::new(action.size());
-        self.bytes_added += held.bytes() + action.shown_size();
+        let written = if let Action::MemoryChange { written, .. } = &action { written.size() } else { 0 };
+        self.bytes_added += held.bytes() + action.shown_size() + written;
         let (thread, stack) = (os::thread_id(), crate::stacks::of_host_call());
         self.entries.push_back(Arc::new(Entry {
             thread,

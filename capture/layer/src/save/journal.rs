@@ -87,8 +87,8 @@ impl Saver<'_> {
                 saved::Action::Call { call: self.add_call(call, entry.stack), result: 0 }
             }
             Action::Gl(_) => return Ok(None),
-            Action::MemoryChange { memory, change, is_ambiguous } => {
-                let change = read_ranges.get(memory).map(|ranges| change.within(ranges));
+            Action::MemoryChange { memory, written, is_ambiguous } => {
+                let change = read_ranges.get(memory).map(|ranges| written.change().within(ranges));
                 let Some(change) = change.filter(|change| !change.runs.is_empty()) else { return Ok(None) };
                 let (memory, bytes) = (*memory, self.file.blobs(&change.new)?);
                 let runs = change.runs.iter().map(|run| (run.start, run.end - run.start)).collect();

@@ -47,6 +47,11 @@ pub fn switch(are_on: bool) {
     ARE_ON.store(are_on, Relaxed);
 }
 
+#[inline]
+pub fn are_on() -> bool {
+    ARE_ON.load(Relaxed)
+}
+
 pub fn known() -> MutexGuard<'static, Known> {
     KNOWN.get().lock()
 }
@@ -54,7 +59,7 @@ pub fn known() -> MutexGuard<'static, Known> {
 /// The stack of the call that is entering the layer, or 0 while stacks are off.
 #[inline]
 pub fn take() -> StackId {
-    if ARE_ON.load(Relaxed) { crate::gl::stack().or_else(|| guard(unwind).flatten()).unwrap_or(0) } else { 0 }
+    if are_on() { crate::gl::stack().or_else(|| guard(unwind).flatten()).unwrap_or(0) } else { 0 }
 }
 
 /// The same, kept for whatever records the call.

@@ -86,9 +86,15 @@ pub struct Samples {
 
 impl Samples {
     /// A prime, so that a program's repeating commands are all met.
-    pub const EVERY: usize = 127;
+    const EVERY: usize = 127;
     /// Longer than this, the thread was interrupted.
     const LONGEST: Duration = Duration::from_micros(2);
+
+    /// Whether the command at this position is timed.
+    #[inline]
+    pub fn is_due(position: usize) -> bool {
+        position % Self::EVERY == Self::EVERY - 1
+    }
 
     pub fn add(&mut self, start: Instant) {
         let end = Instant::now();

@@ -63,14 +63,26 @@ macro_rules! signatures {
         #[allow(clippy::unused_unit)]
         pub(crate) mod $name {
             use crate::command::{Entry, Function, Interceptor, Slot};
+            use crate::flat::{Flat, FlatCall};
 
             pub(crate) unsafe extern "system" fn receive<I: Interceptor, const ENTRY: u16>(
                 $($argument: $class),*
             ) -> $returns {
-                // SAFETY: the program passed these arguments to this entry.
-                Slot::from_slot(unsafe { I::intercept(Entry(ENTRY), &[$($argument.to_slot()),*]) })
+                // SAFETY: the program passed these arguments to this entry, whose command has this signature.
+                unsafe {
+                    if let Some(flat) = const { Flat::of_entry(Entry(ENTRY)) } {
+                        let slots = [$($argument.to_slot()),*];
+                        let call = crate::Call::standing_in(Entry(ENTRY), const { Entry(ENTRY).command() }, &slots);
+                        let forward = |function| invoke(function, &slots);
+                        if let Some(result) = I::intercept_flat(FlatCall { call, flat }, slots[0], forward) {
+                            return Slot::from_slot(result);
+                        }
+                    }
+                    Slot::from_slot(I::intercept(Entry(ENTRY), &[$($argument.to_slot()),*]))
+                }
             }
 
+            #[inline]
             pub(crate) unsafe fn invoke(function: Function, slots: &[u64]) -> u64 {
                 let &[$($argument),*] = slots else { panic!("wrong number of arguments") };
                 // SAFETY: the caller vouches that the function is this command's, and so has this signature.
