@@ -127,10 +127,10 @@ pub struct Layer;
 impl Interceptor for Layer {
     /// Nothing here can panic.
     #[inline(always)]
-    unsafe fn intercept_flat(flat: FlatCall, handle: u64, forward: impl FnOnce(Function) -> u64) -> Option<u64> {
-        let entry = flat.call.entry();
+    unsafe fn intercept_flat<const N: usize>(flat: FlatCall<N>, forward: impl FnOnce(Function) -> u64) -> Option<u64> {
+        let (handle, entry) = (flat.command_buffer(), flat.entry);
         // SAFETY: the call is the program's, so its command buffer is live and this thread's.
-        let (recorder, next, presence) = unsafe { CommandBuffer::plain_recorder(handle, entry, flat.call.command()) }?;
+        let (recorder, next, presence) = unsafe { CommandBuffer::plain_recorder(handle, entry, flat.command) }?;
         presence.begin(entry, 0);
         recorder.record_flat(flat);
         presence.move_to(Place::Driver);

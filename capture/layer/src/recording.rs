@@ -197,7 +197,7 @@ impl CommandBuffer {
     ///
     /// # Safety
     /// The program is making this call on this command buffer, and the result is used for that call alone.
-    #[inline]
+    #[inline(always)]
     pub unsafe fn plain_recorder<'a>(
         handle: u64,
         entry: Entry,

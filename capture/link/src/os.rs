@@ -85,6 +85,11 @@ impl SharedMemory {
         unsafe { AtomicU64::from_ptr(self.pointer(8 * index..8 * index + 8).cast()) }
     }
 
+    pub fn u64s_at<const N: usize>(&self, index: usize) -> &[AtomicU64; N] {
+        // SAFETY: as above.
+        unsafe { &*self.pointer(8 * index..8 * (index + N)).cast() }
+    }
+
     pub fn write(&self, offset: usize, bytes: &[u8]) {
         // SAFETY: the range is within the mapping, to whose plain bytes there are no references.
         unsafe { self.pointer(offset..offset + bytes.len()).copy_from_nonoverlapping(bytes.as_ptr(), bytes.len()) }

@@ -31,12 +31,7 @@ pub struct ThreadTable(SharedMemory);
 
 /// One thread's part of the table, which only it writes.
 #[derive(Clone, Copy)]
-pub struct Row<'a> {
-    id: &'a AtomicU64,
-    call: &'a AtomicU64,
-    place: &'a AtomicU64,
-    count: &'a AtomicU64,
-}
+pub struct Row<'a>(&'a [AtomicU64; ROW_WORDS]);
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Thread {
@@ -71,8 +66,7 @@ impl ThreadTable {
         for (word, bytes) in NAME.into_iter().zip(bytes) {
             self.word(row, word).store(u64::from_le_bytes(bytes), Relaxed);
         }
-        let [id, call, place, count] = [ID, CALL, PLACE, COUNT].map(|word| self.word(row, word));
-        Some(Row { id, call, place, count })
+        Some(Row(self.0.u64s_at(row * ROW_WORDS)))
     }
 
     /// The process has called `exit`.
@@ -105,18 +99,18 @@ impl Row<'_> {
     /// The thread is now in the layer.
     #[inline]
     pub fn enter(self, entry: usize, stack: u32) {
-        self.call.store(u64::from(stack) << 32 | entry as u64, Relaxed);
-        self.count.store(self.count.load(Relaxed).wrapping_add(1), Relaxed);
+        self.0[CALL].store(u64::from(stack) << 32 | entry as u64, Relaxed);
+        self.0[COUNT].store(self.0[COUNT].load(Relaxed).wrapping_add(1), Relaxed);
         self.move_to(Place::Layer);
     }
 
     #[inline]
     pub fn move_to(self, place: Place) {
-        self.place.store(place as u64, Relaxed);
+        self.0[PLACE].store(place as u64, Relaxed);
     }
 
     pub fn release(self) {
-        self.id.store(0, Relaxed);
+        self.0[ID].store(0, Relaxed);
     }
 }
 

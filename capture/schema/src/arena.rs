@@ -8,13 +8,14 @@ const LARGEST_BLOCK_WORDS: usize = 32 << 10;
 
 type Block = NonNull<[MaybeUninit<u64>]>;
 
-#[derive(Default)]
+const NO_ROOM: Block = NonNull::slice_from_raw_parts(NonNull::dangling(), 0);
+
 pub(crate) struct Arena {
     blocks: Vec<Block>,
     /// How many of them have been begun.
     begun: usize,
     /// The rest of the last of those.
-    free: Option<Block>,
+    free: Block,
 }
 
 // SAFETY: the arena owns its blocks, and changes them only through `&mut self`.
@@ -22,15 +23,21 @@ unsafe impl Send for Arena {}
 // SAFETY: as above.
 unsafe impl Sync for Arena {}
 
+impl Default for Arena {
+    fn default() -> Self {
+        Self { blocks: Vec::new(), begun: 0, free: NO_ROOM }
+    }
+}
+
 impl Arena {
     /// Uninitialised bytes, aligned to eight.
     #[inline]
     pub fn allocate(&mut self, bytes: usize) -> *mut u8 {
         let words = bytes.div_ceil(8);
-        let free = self.free.filter(|free| free.len() >= words).unwrap_or_else(|| self.advance(words));
+        let free = if self.free.len() >= words.max(1) { self.free } else { self.advance(words) };
         let start = free.cast::<MaybeUninit<u64>>();
         // SAFETY: the block has that many words left.
-        self.free = Some(NonNull::slice_from_raw_parts(unsafe { start.add(words) }, free.len() - words));
+        self.free = NonNull::slice_from_raw_parts(unsafe { start.add(words) }, free.len() - words);
         start.as_ptr().cast()
     }
 
@@ -38,9 +45,9 @@ impl Arena {
     #[inline]
     pub fn look_ahead(&self) {
         #[cfg(target_arch = "x86_64")]
-        if let Some(free) = self.free {
+        {
             use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
-            let ahead = free.cast::<i8>().as_ptr().wrapping_add(1024);
+            let ahead = self.free.cast::<i8>().as_ptr().wrapping_add(1024);
             // SAFETY: a prefetch of any address is harmless.
             [ahead, ahead.wrapping_add(64)].into_iter().for_each(|line| unsafe { _mm_prefetch(line, _MM_HINT_T0) });
         }
@@ -78,7 +85,7 @@ impl Arena {
 
     /// Forgets what was allocated and keeps the blocks.
     pub fn reset(&mut self) {
-        (self.begun, self.free) = (0, None);
+        (self.begun, self.free) = (0, NO_ROOM);
     }
 
     pub fn capacity(&self) -> usize {

@@ -43,7 +43,6 @@ impl<'a> Call<'a> {
     ///
     /// # Safety
     /// As for [`Self::from_program`], with arguments for `command`.
-    #[inline]
     pub unsafe fn standing_in(entry: Entry, command: Command, arguments: &'a [u64]) -> Self {
         Self { entry, command, slots: arguments.as_ptr(), borrow: PhantomData }
     }
@@ -160,8 +159,8 @@ impl Calls {
 
     /// As [`Self::record`].
     #[inline(always)]
-    pub fn record_flat(&mut self, FlatCall { call, flat }: FlatCall) {
-        let slots = flat.copy(call, &mut self.arena);
+    pub fn record_flat<const N: usize>(&mut self, call: FlatCall<N>) {
+        let slots = call.copy(&mut self.arena);
         self.list.push(Call { entry: call.entry, command: call.command, slots, borrow: PhantomData });
         self.arena.look_ahead();
     }

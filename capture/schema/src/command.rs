@@ -130,7 +130,7 @@ pub trait Interceptor {
     ///
     /// # Safety
     /// The call is valid, and `forward` is given only a function that implements its command.
-    unsafe fn intercept_flat(call: FlatCall, handle: u64, forward: impl FnOnce(Function) -> u64) -> Option<u64>;
+    unsafe fn intercept_flat<const N: usize>(call: FlatCall<N>, forward: impl FnOnce(Function) -> u64) -> Option<u64>;
 }
 
 /// A function with the entry's C signature that hands its calls to `I`.

@@ -16,16 +16,34 @@ struct Array {
 
 #[derive(Clone, Copy)]
 pub(crate) struct Flat {
-    slots: u8,
-    array_count: u8,
-    arrays: [Array; MOST_ARRAYS],
+    arrays: [Option<Array>; MOST_ARRAYS],
 }
 
 /// A command whose shape is known when its entry point is compiled, so that copying it takes no tables.
 #[derive(Clone, Copy)]
-pub struct FlatCall<'a> {
-    pub call: Call<'a>,
-    pub(crate) flat: Flat,
+pub struct FlatCall<const N: usize> {
+    pub entry: Entry,
+    pub command: Command,
+    pub(crate) slots: [u64; N],
+    pub(crate) flat: &'static Flat,
+}
+
+impl<const N: usize> FlatCall<N> {
+    #[inline(always)]
+    pub fn command_buffer(&self) -> u64 {
+        self.slots[0]
+    }
+
+    #[inline(always)]
+    pub(crate) fn copy(mut self, arena: &mut Arena) -> *const u64 {
+        let copy = arena.allocate(N * 8).cast::<[u64; N]>();
+        // SAFETY: only an entry point makes one, from a valid call of its command, and the copy has room.
+        unsafe {
+            self.flat.deepen(&mut self.slots, arena);
+            copy.write(self.slots);
+        }
+        copy.cast()
+    }
 }
 
 static FLAT: [Option<Flat>; Command::ALL.len()] = {
@@ -41,8 +59,7 @@ static FLAT: [Option<Flat>; Command::ALL.len()] = {
 impl Flat {
     const fn plan(command: Command) -> Option<Self> {
         let fields = command.record().fields;
-        let arrays = [Array { slot: 0, count_slot: 0, element_size: 0 }; MOST_ARRAYS];
-        let (mut flat, mut slot) = (Self { slots: fields.len() as u8, array_count: 0, arrays }, 0);
+        let (mut arrays, mut found, mut slot) = ([None; MOST_ARRAYS], 0, 0);
         while slot < fields.len() {
             let field = &fields[slot];
             if field.element.has_pointers() || rules::strided_array(Type::Arguments(command)).is_some() {
@@ -51,19 +68,19 @@ impl Flat {
             match field.shape {
                 Shape::Inline => {}
                 Shape::Pointer(Length::Counted(count_slot))
-                    if (flat.array_count as usize) < MOST_ARRAYS
+                    if found < MOST_ARRAYS
                         && matches!(fields[count_slot as usize].shape, Shape::Inline)
                         && matches!(fields[count_slot as usize].element, Type::U32) =>
                 {
                     let element_size = field.element.size() as u16;
-                    flat.arrays[flat.array_count as usize] = Array { slot: slot as u8, count_slot, element_size };
-                    flat.array_count += 1;
+                    arrays[found] = Some(Array { slot: slot as u8, count_slot, element_size });
+                    found += 1;
                 }
                 _ => return None,
             }
             slot += 1;
         }
-        Some(flat)
+        Some(Self { arrays })
     }
 
     #[inline]
@@ -77,22 +94,49 @@ impl Flat {
     }
 
     /// `call` is of the command that this is for.
-    #[inline(always)]
     pub fn copy(&self, call: Call, arena: &mut Arena) -> *const u64 {
-        let copy = arena.allocate(usize::from(self.slots) * 8).cast::<u64>();
-        // SAFETY: the call has this many slots, and each array as many elements as its count says.
+        let slots = call.slots();
+        let copy = arena.allocate(size_of_val(slots)).cast::<u64>();
+        // SAFETY: the copy has room for the slots, which are valid.
         unsafe {
-            (0..self.slots.into()).for_each(|slot| copy.add(slot).write(call.slots.add(slot).read()));
-            for array in self.arrays.iter().take(self.array_count.into()) {
-                let source = call.slots.add(array.slot.into()).cast::<*const u8>().read();
-                let size = call.slots.add(array.count_slot.into()).read() as u32 as usize;
-                let size = if source.is_null() { 0 } else { size * usize::from(array.element_size) };
-                let target = if size == 0 { std::ptr::null_mut() } else { arena.allocate(size) };
-                copy_few(source, target, size);
-                copy.add(array.slot.into()).cast::<*const u8>().write(target);
-            }
+            copy.copy_from_nonoverlapping(slots.as_ptr(), slots.len());
+            self.deepen(std::slice::from_raw_parts_mut(copy, slots.len()), arena);
         }
         copy
+    }
+
+    /// Points the slots at copies of their arrays.
+    ///
+    /// # Safety
+    /// They are those of a valid call of the command that this is for.
+    #[inline(always)]
+    unsafe fn deepen(&self, slots: &mut [u64], arena: &mut Arena) {
+        // Written out, as a loop would keep a constant plan from being folded away.
+        // SAFETY: passed on to the caller.
+        unsafe {
+            Array::copy(self.arrays[0], slots, arena);
+            Array::copy(self.arrays[1], slots, arena);
+            Array::copy(self.arrays[2], slots, arena);
+            Array::copy(self.arrays[3], slots, arena);
+        }
+    }
+}
+
+impl Array {
+    /// # Safety
+    /// Its slot is null, or points to as many elements as its count says.
+    #[inline(always)]
+    unsafe fn copy(array: Option<Self>, slots: &mut [u64], arena: &mut Arena) {
+        let Some(Self { slot, count_slot, element_size }) = array else { return };
+        let (source, count) = (slots[usize::from(slot)] as *const u8, slots[usize::from(count_slot)] as u32);
+        slots[usize::from(slot)] = 0;
+        if !source.is_null() && count > 0 {
+            let size = count as usize * usize::from(element_size);
+            let target = arena.allocate(size);
+            // SAFETY: passed on to the caller.
+            unsafe { copy_few(source, target, size) };
+            slots[usize::from(slot)] = target as u64;
+        }
     }
 }
 
@@ -108,11 +152,9 @@ unsafe fn copy_few(source: *const u8, target: *mut u8, size: usize) {
         target.add(size - part).copy_from_nonoverlapping(source.add(size - part), part);
     };
     match size {
-        0 => {}
         4..=8 => ends(4),
         9..=16 => ends(8),
         17..=32 => ends(16),
-        33..=64 => ends(32),
         // SAFETY: passed on to the caller.
         _ => unsafe { target.copy_from_nonoverlapping(source, size) },
     }
@@ -125,8 +167,8 @@ fn a_flat_copy_equals_the_walker_s() {
     let flat = Entry::all().filter_map(|entry| Some((entry, Flat::of(entry.command())?)));
     assert!(flat.clone().any(|(entry, _)| entry.command() == Command::vkCmdBindDescriptorSets));
     for ((entry, flat), count) in flat.flat_map(|it| (0..70).map(move |count| (it, count))) {
-        let mut slots = vec![count; flat.slots.into()];
-        for array in &flat.arrays[..flat.array_count.into()] {
+        let mut slots = vec![count; entry.command().record().fields.len()];
+        for array in flat.arrays.iter().flatten() {
             slots[usize::from(array.slot)] = bytes[array.slot.into()..].as_ptr() as u64;
         }
         // SAFETY: each array has more than `count` elements, and nothing else is followed.

@@ -70,11 +70,11 @@ macro_rules! signatures {
             ) -> $returns {
                 // SAFETY: the program passed these arguments to this entry, whose command has this signature.
                 unsafe {
-                    if let Some(flat) = const { Flat::of_entry(Entry(ENTRY)) } {
-                        let slots = [$($argument.to_slot()),*];
-                        let call = crate::Call::standing_in(Entry(ENTRY), const { Entry(ENTRY).command() }, &slots);
-                        let forward = |function| invoke(function, &slots);
-                        if let Some(result) = I::intercept_flat(FlatCall { call, flat }, slots[0], forward) {
+                    if let Some(flat) = const { &Flat::of_entry(Entry(ENTRY)) } {
+                        let (entry, command) = (Entry(ENTRY), const { Entry(ENTRY).command() });
+                        let call = FlatCall { entry, command, slots: [$($argument.to_slot()),*], flat };
+                        let forward = |function| invoke(function, &[$($argument.to_slot()),*]);
+                        if let Some(result) = I::intercept_flat(call, forward) {
                             return Slot::from_slot(result);
                         }
                     }
