@@ -149,6 +149,21 @@ fn a_budget_that_is_too_small_is_named_and_the_program_runs_on() {
 }
 
 #[test]
+fn a_mapping_larger_than_the_budget_is_followed_where_it_is_written() {
+    let bench = Bench::new();
+    for method in ["auto", "reach"] {
+        let armed = format!("--keep-last 0 --slower-than 0 --after 14 --budget 64 --host-writes {method}");
+        bench.capture(&armed, "vast-mapping --frames 18");
+        bench.expect_verified();
+        for frame in [13, 14] {
+            let words = (0..1 << 16).map(|position: u32| if position.is_multiple_of(5) { frame } else { position });
+            let expected: Vec<u8> = words.flat_map(u32::to_le_bytes).collect();
+            assert!(bench.export_raw(&format!("--buffer copied --frame {frame}")) == expected, "{method}, {frame}");
+        }
+    }
+}
+
+#[test]
 fn what_lived_and_died_between_two_keyframes_is_not_copied_for_the_second() {
     let bench = Bench::new();
     bench.capture("--keep-last 0 --slower-than 0 --after 30", "churn --endless --frames 34");

@@ -179,6 +179,7 @@ pub const SPECIAL: &[(&str, Scene)] = &[
     ("execs", processes::execs),
     ("forks", processes::forks),
     ("undefined-alias", unverifiable::undefined_alias),
+    ("vast-mapping", memory::vast::run),
     ("windows", windows::run),
 ];
 

@@ -13,6 +13,7 @@ pub mod recycled;
 pub mod residency;
 pub mod shared_binding;
 pub mod sparse;
+pub mod vast;
 
 use super::SIZE;
 use crate::harness::{
