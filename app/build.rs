@@ -79,7 +79,7 @@ fn build_layer() -> Result<PathBuf, Box<dyn Error>> {
     // A shared build folder is locked by the outer cargo.
     cargo.env("CARGO_BUILD_BUILD_DIR", &target_folder).stdout(io::stderr());
     if env::var("PROFILE")? == "debug" {
-        cargo.env("CARGO_PROFILE_LAYER_INCREMENTAL", "true");
+        cargo.env("CARGO_PROFILE_LAYER_INCREMENTAL", "true").env("CARGO_PROFILE_LAYER_LTO", "false");
     }
     for variable in OUTER_VARIABLES {
         cargo.env_remove(variable);

@@ -161,6 +161,10 @@ impl Interceptor for Layer {
                 presence.move_to(Place::Program);
                 return result;
             }
+            if command.scope() == Scope::CommandBuffer && !is_active() {
+                let next = Device::of(arguments[0]).and_then(|device| device.next(entry));
+                return next.map_or(0, |next| command.invoke(next, arguments));
+            }
             Presence::enter(entry, stacks::take_for_host_call());
             let result = intercept_host_call(entry, arguments);
             Presence::current().move_to(Place::Program);

@@ -44,13 +44,9 @@ impl Arena {
     /// Starts to fetch what will be filled soon. An arena that the journal has held is no longer in any cache.
     #[inline]
     pub fn look_ahead(&self) {
-        #[cfg(target_arch = "x86_64")]
-        {
-            use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
-            let ahead = self.free.cast::<i8>().as_ptr().wrapping_add(1024);
-            // SAFETY: a prefetch of any address is harmless.
-            [ahead, ahead.wrapping_add(64)].into_iter().for_each(|line| unsafe { _mm_prefetch(line, _MM_HINT_T0) });
-        }
+        let ahead = self.free.cast::<u8>().as_ptr().wrapping_add(1024);
+        prefetch(ahead);
+        prefetch(ahead.wrapping_add(64));
     }
 
     pub fn zeroed(&mut self, bytes: usize) -> *mut u8 {
@@ -91,6 +87,16 @@ impl Arena {
     pub fn capacity(&self) -> usize {
         self.blocks.iter().map(|block| block.len() * 8).sum()
     }
+}
+
+/// Starts to fetch a cache line, where the processor has a way to ask.
+#[inline]
+pub(crate) fn prefetch(_address: *const u8) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: a prefetch of any address is harmless.
+    unsafe {
+        std::arch::x86_64::_mm_prefetch(_address.cast(), std::arch::x86_64::_MM_HINT_T0)
+    };
 }
 
 fn free(block: Block) {

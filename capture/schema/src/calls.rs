@@ -1,6 +1,6 @@
 //! Calls, deep-copied into an arena in C layout.
 
-use crate::arena::Arena;
+use crate::arena::{Arena, prefetch};
 use crate::copy::{Context, Copier, Mapped};
 use crate::flat::{Flat, FlatCall};
 use crate::tables::Type;
@@ -132,6 +132,19 @@ impl Calls {
 
     pub fn iter(&self) -> impl DoubleEndedIterator<Item = Call<'_>> + ExactSizeIterator {
         self.list.iter().copied()
+    }
+
+    /// As [`Self::iter`], for a quick pass over a long list, which would otherwise wait for memory at each call.
+    #[inline]
+    pub fn skim(&self) -> impl Iterator<Item = Call<'_>> {
+        const AHEAD: usize = 48;
+        self.list.iter().enumerate().map(|(position, call)| {
+            if let Some(later) = self.list.get(position + AHEAD) {
+                prefetch(later.slots.cast());
+                prefetch(later.slots.cast::<u8>().wrapping_add(64));
+            }
+            *call
+        })
     }
 
     /// Empties the list and keeps its memory.

@@ -63,16 +63,21 @@ unsafe fn read<'a>(address: usize, is_cached: bool, piece: &Range<u64>, room: &'
 unsafe fn read_uncached(source: *const u8, into: &mut [u8]) -> usize {
     #[cfg(target_arch = "x86_64")]
     if source.addr().is_multiple_of(16) && is_x86_feature_detected!("sse4.1") {
-        use std::arch::x86_64::{__m128i, _mm_storeu_si128, _mm_stream_load_si128};
+        use std::arch::x86_64::{__m128i, _MM_HINT_T1, _mm_prefetch, _mm_storeu_si128, _mm_stream_load_si128};
         #[target_feature(enable = "sse4.1")]
-        unsafe fn stream(source: *const __m128i, target: *mut __m128i, count: usize) {
-            // SAFETY: both have this many vectors, and the source is aligned.
-            (0..count)
-                .for_each(|at| unsafe { _mm_storeu_si128(target.add(at), _mm_stream_load_si128(source.add(at))) });
+        unsafe fn stream(source: *const __m128i, target: *mut __m128i, lines: usize) {
+            for line in (0..4 * lines).step_by(4) {
+                // Some such memory is cached all the same, and the processor does not look into the next page itself.
+                _mm_prefetch(source.wrapping_add(line).wrapping_byte_add(PAGE as usize).cast(), _MM_HINT_T1);
+                for at in line..line + 4 {
+                    // SAFETY: both have this many lines, and the source is aligned.
+                    unsafe { _mm_storeu_si128(target.add(at), _mm_stream_load_si128(source.add(at))) };
+                }
+            }
         }
         // SAFETY: the CPU has the instruction; the caller vouches for the length.
-        unsafe { stream(source.cast(), into.as_mut_ptr().cast(), into.len() / 16) };
-        return into.len() / 16 * 16;
+        unsafe { stream(source.cast(), into.as_mut_ptr().cast(), into.len() / 64) };
+        return into.len() / 64 * 64;
     }
     0
 }

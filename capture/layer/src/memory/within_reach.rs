@@ -86,7 +86,7 @@ fn has_address(value: Value) -> bool {
 impl Finder<'_> {
     fn recording(&mut self, recording: &Recording) {
         use Command::*;
-        for call in recording.calls.iter() {
+        for call in recording.calls.skim() {
             if let Some((sets, offsets)) = call.bound_sets() {
                 self.bind_sets(sets.iter().copied(), offsets.iter().copied());
             } else if !matches!(

@@ -65,7 +65,7 @@ pub fn find(recording: &Recording, storing_stages: u64, state: &State, emit: &mu
         has_seen_descriptor_buffers: false,
     };
     let mut points: [Bound; 3] = Default::default();
-    for call in recording.calls.iter() {
+    for call in recording.calls.skim() {
         if let Some(work) = work_of(call) {
             let point = [Work::Draw, Work::Dispatch, Work::TraceRays].iter().position(|other| *other == work);
             let point = point.filter(|point| BIND_POINTS[*point].1 & storing_stages != 0);
