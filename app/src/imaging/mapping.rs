@@ -199,8 +199,13 @@ mod tests {
 
     #[test]
     fn the_table_encodes_as_the_curve_does() {
-        let values = (-100..110_000).map(|step| step as f32 / 1e5).chain([f32::NAN, f32::INFINITY, f32::NEG_INFINITY]);
+        let values = (-100..110_000).map(|step| step as f32 / 1e5).chain([f32::INFINITY, f32::NEG_INFINITY]);
         values.for_each(|value| assert_eq!(encode_srgb(value), gamma_u8_from_linear_f32(value), "{value}"));
+    }
+
+    #[test]
+    fn a_nan_is_black_with_gamma_and_without() {
+        assert_eq!([true, false].map(|is_linear| to_byte(f32::NAN, is_linear)), [0, 0]);
     }
 
     #[test]
