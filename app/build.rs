@@ -78,6 +78,8 @@ fn build_layer() -> Result<PathBuf, Box<dyn Error>> {
     cargo.arg("--manifest-path").arg(workspace.join("Cargo.toml")).arg("--target-dir").arg(&target_folder);
     // A shared build folder is locked by the outer cargo.
     cargo.env("CARGO_BUILD_BUILD_DIR", &target_folder).stdout(io::stderr());
+    // A program's settings for a mimalloc of its own must not reach the layer's.
+    cargo.env("MIMALLOC_ENV_PREFIX", "FRAMELIGHT_HEAP");
     if env::var("PROFILE")? == "debug" {
         cargo.env("CARGO_PROFILE_LAYER_INCREMENTAL", "true").env("CARGO_PROFILE_LAYER_LTO", "false");
     }

@@ -164,6 +164,18 @@ fn a_mapping_larger_than_the_budget_is_followed_where_it_is_written() {
 }
 
 #[test]
+fn a_mapping_that_is_filled_at_once_is_not_copied_past_the_budget() {
+    let bench = Bench::new();
+    let armed = "--slower-than 100000 --budget 64 --host-writes compare";
+    let run =
+        bench.framelight(&format!("capture {armed} -o {FILE} -- ./scenes vast-mapping --variant filled --frames 6"));
+    let run = run.expect_status(3).expect_message("budget of 64 MiB");
+    let peak_kib: u64 = run.stdout.split("VmHWM:").nth(1).unwrap().split_whitespace().next().unwrap().parse().unwrap();
+    // The mapping itself has 640 MiB, and a whole copy would double that.
+    assert!((640..1100).contains(&(peak_kib >> 10)), "{peak_kib} KiB");
+}
+
+#[test]
 fn what_lived_and_died_between_two_keyframes_is_not_copied_for_the_second() {
     let bench = Bench::new();
     bench.capture("--keep-last 0 --slower-than 0 --after 30", "churn --endless --frames 34");

@@ -164,9 +164,9 @@ unsafe fn copy_few(source: *const u8, target: *mut u8, size: usize) {
 fn a_flat_copy_equals_the_walker_s() {
     use crate::{Calls, Entry, Verbatim};
     let bytes: Vec<u64> = (1..4096u64).map(|word| word.wrapping_mul(0x9e37_79b9_7f4a_7c15)).collect();
-    let flat = Entry::all().filter_map(|entry| Some((entry, Flat::of(entry.command())?)));
-    assert!(flat.clone().any(|(entry, _)| entry.command() == Command::vkCmdBindDescriptorSets));
-    for ((entry, flat), count) in flat.flat_map(|it| (0..70).map(move |count| (it, count))) {
+    let flat = || Entry::all().filter_map(|entry| Some((entry, Flat::of(entry.command())?)));
+    assert!(flat().any(|(entry, _)| entry.command() == Command::vkCmdBindDescriptorSets));
+    for ((entry, flat), count) in flat().flat_map(|it| (0..70).map(move |count| (it, count))) {
         let mut slots = vec![count; entry.command().record().fields.len()];
         for array in flat.arrays.iter().flatten() {
             slots[usize::from(array.slot)] = bytes[array.slot.into()..].as_ptr() as u64;

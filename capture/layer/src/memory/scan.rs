@@ -20,6 +20,8 @@ use std::sync::Arc;
 const MOST_BYTES_WALKED_WHOLE: u64 = 512 << 20;
 /// The kernel walks about this much in the time that it takes to read a command.
 const BYTES_WALKED_PER_COMMAND: u64 = 32 << 10;
+/// A submit's scan heeds the budget each time that it has copied this much.
+const BYTES_BETWEEN_BUDGET_CHECKS: u64 = 16 << 20;
 
 /// What a keyframe needs, beside the shadow, to know what a mappable memory held.
 #[derive(Clone, Default)]
@@ -38,6 +40,19 @@ enum Author {
     Program,
     Gpu,
     Either,
+}
+
+fn in_parts(ranges: &Ranges) -> Vec<Ranges> {
+    let (mut parts, mut size) = (vec![Ranges::default()], 0);
+    for piece in ranges.iter().flat_map(|range| pieces(range, BYTES_BETWEEN_BUDGET_CHECKS)) {
+        if size >= BYTES_BETWEEN_BUDGET_CHECKS {
+            parts.push(Ranges::default());
+            size = 0;
+        }
+        size += piece.end - piece.start;
+        parts.last_mut().into_iter().for_each(|part| part.insert(piece.clone()));
+    }
+    parts
 }
 
 impl State {
@@ -119,15 +134,17 @@ impl State {
 
     /// Finds what the program has written since the last scan.
     pub fn scan(&mut self) {
-        self.scan_within(None, false);
+        self.scan_within(None, false, |_| {});
     }
 
-    /// As [`Self::scan`], but it may pass over what these recordings cannot reach.
+    /// As [`Self::scan`], but it may pass over what these recordings cannot reach, and it gives up the past as soon as
+    /// what it finds passes the budget.
     pub fn scan_for(&mut self, recordings: &[Arc<Recording>]) {
+        let heed_budget = |state: &mut Self| _ = state.make_room(0);
         let shadows = self.shadowed.iter().filter_map(|id| self.memories.get(id)?.shadow.as_ref());
         // They may release an earlier submit, which then reads what has been written since.
         if self.journal.as_ref().is_some_and(|journal| journal.late.holds_up(0..usize::MAX)) {
-            return self.scan();
+            return self.scan_within(None, false, heed_budget);
         }
         let watched: u64 = shadows.clone().map(Shadow::watched_size).sum();
         let is_too_much_to_walk = watched > MOST_BYTES_WALKED_WHOLE
@@ -138,10 +155,10 @@ impl State {
         if is_too_much_to_walk {
             self.note_method("reach");
         }
-        self.scan_within(reach.as_ref(), is_too_much_to_walk);
+        self.scan_within(reach.as_ref(), is_too_much_to_walk, heed_budget);
     }
 
-    fn scan_within(&mut self, reach: Option<&WithinReach>, limits_the_kernel: bool) {
+    fn scan_within(&mut self, reach: Option<&WithinReach>, limits_the_kernel: bool, between_parts: fn(&mut Self)) {
         let nothing = Ranges::default();
         for id in self.shadowed.clone() {
             let Some(memory) = self.memories.get_mut(&id) else { continue };
@@ -155,7 +172,11 @@ impl State {
             let (certain, possible) = self.flights.writes_to(id);
             let candidates = candidates.and(memory.watched()).without(&certain);
             let written = candidates.without(&possible);
-            let changed_pages = self.update(id, &written, Author::Program);
+            let mut changed_pages = 0;
+            for part in in_parts(&written) {
+                changed_pages += self.update(id, &part, Author::Program);
+                between_parts(self);
+            }
             if is_watched {
                 own_time::add(WriteWatch::cost_of_a_page() * changed_pages);
             }

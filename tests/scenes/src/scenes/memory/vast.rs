@@ -2,6 +2,8 @@
 //!
 //! Frame N writes 65,536 words at one of four places that lie far apart and start within a page, and copies them to
 //! the buffer `copied`. Every fifth word is N, and the others are their own positions. One draw reads the first four.
+//!
+//! The variant `filled` fills all of it in frame 4, and ends by printing the most memory that it has held.
 
 use super::*;
 use crate::Options;
@@ -20,6 +22,9 @@ pub fn run(options: &Options) {
 
     let mut stage = Stage::new(&gpu, options, Some(&color), 1);
     while let Some(frame) = stage.begin() {
+        if options.variant == "filled" && frame.number == 4 {
+            mapping.with(|all| all.fill(7));
+        }
         let offset = frame.number % 4 * (MAPPED / 4) + 100;
         let word = |position: u32| if position.is_multiple_of(5) { frame.number as u32 } else { position };
         mapping.write(offset, &(0..BLOCK as u32 / 4).map(word).collect::<Vec<_>>());
@@ -29,5 +34,9 @@ pub fn run(options: &Options) {
         frame.commands.memory_barrier();
         stripes.draw(frame.commands);
         stage.end(&frame);
+    }
+    if options.variant == "filled" {
+        let status = std::fs::read_to_string("/proc/self/status").unwrap();
+        println!("{}", status.lines().find(|line| line.starts_with("VmHWM")).unwrap());
     }
 }
