@@ -63,6 +63,24 @@ pub fn trace(
     last: usize,
     job: &dyn Job,
 ) -> Result<History> {
+    let is_first = replay.traced.actual.is_none() && replay.traced.bounds.is_empty();
+    let history = trace_once(replay, variants, slice, site, last, job)?;
+    if history.ends_in_actual || is_first {
+        return Ok(history);
+    }
+    // In a frame that is not the same each time it runs, what an earlier history left may hold no longer.
+    replay.traced = Kept::default();
+    trace_once(replay, variants, slice, site, last, job)
+}
+
+fn trace_once(
+    replay: &mut Replay,
+    variants: &mut Variants,
+    slice: &Slice,
+    site: Site,
+    last: usize,
+    job: &dyn Job,
+) -> Result<History> {
     let capture = replay.capture.clone();
     let frame = capture.frame_of(last);
     let (events, own) = (frame.events.start..last + 1, Sites::of(site));
