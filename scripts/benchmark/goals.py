@@ -25,6 +25,7 @@ MEASURES = [
     Measure("first_history_ms", "First pixel history, ms", "1/3", "1/3"),
     Measure("next_history_ms", "History of another pixel, ms", "1/8", "1/8"),
     Measure("timeline_ms", "Timeline, per sample, ms", "2", "1/2"),
+    Measure("in_frame_ms", "The same with `--in-frame`, which isolates no draw, ms", "", "1/2"),
     Measure("peak_mib", "Peak memory of replay, MiB", "0.5", "0.5"),
 ]
 

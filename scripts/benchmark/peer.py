@@ -35,7 +35,9 @@ def last_target(file: Path) -> str:
 def measure(file: Path, question: Question) -> Figures:
     figures: Figures = json.loads(last_line(ask("measure", file, question.image, question.x, question.y)))
     # RenderDoc lists the events only once it has replayed the frame.
-    return {**figures, "events_ms": figures["open_ms"], "first_image_ms": figures["open_ms"]}
+    opened = figures["open_ms"]
+    # It has one way of timing, which isolates no draw.
+    return {**figures, "events_ms": opened, "first_image_ms": opened, "in_frame_ms": figures["timeline_ms"]}
 
 
 def images(file: Path, question: Question) -> list[str]:

@@ -33,7 +33,7 @@ class Answers:
     draws: list[int]
     images: list[Path]
     histories: list[Any]
-    timeline: Any
+    timelines: list[Any]
 
 
 def export(image: str, event: int, path: Path) -> str:
@@ -61,8 +61,13 @@ def time_answers(bench: Bench, file: Path, question: Question) -> Answers:
         exported = [first, *map(shell.timed, exports[1:])]
         shell.timed(export(question.image, draws[-1], bench.exports / "spare.raw"))
         histories = [shell.timed(f"{history} {x},{y}") for x, y in question.pixels()]
-        timeline, timeline_ms = shell.timed("timeline --no-counters")
+        timed = {"timeline_ms": shell.timed("timeline --no-counters")}
         figures["peak_mib"] = shell.peak_mib()
+    if not bench.on_cpu:
+        # In a shell of its own, it gains nothing from the first timeline.
+        with Shell(bench, file) as shell:
+            shell.ask(export(question.image, draws[-1], bench.exports / "spare.raw"))
+            timed["in_frame_ms"] = shell.timed("timeline --no-counters --in-frame")
 
     bench.check(events_of(decode(listed)) == draws, "two shells list different draws")
     for line, _ in exported:
@@ -80,8 +85,9 @@ def time_answers(bench: Bench, file: Path, question: Question) -> Answers:
     figures["jump_ms"] = median_ms(range(1, first_step))
     figures["step_ms"] = median_ms(range(first_step, len(shown)))
     figures["first_history_ms"], figures["next_history_ms"] = (took for _, took in histories)
-    figures["timeline_ms"] = timeline_ms / decode(timeline)["samples"]
-    return Answers(figures, draws, images, [decode(line) for line, _ in histories], decode(timeline))
+    figures |= {name: took / decode(line)["samples"] for name, (line, took) in timed.items()}
+    timelines = [decode(line) for line, _ in timed.values()]
+    return Answers(figures, draws, images, [decode(line) for line, _ in histories], timelines)
 
 
 def check_images(bench: Bench, file: Path, question: Question, answers: Answers, peers: Sequence[str]) -> None:
@@ -109,10 +115,10 @@ def check_histories(bench: Bench, question: Question, answers: Answers, describe
         bench.check(not missing, f"the history of {x},{y} lacks {len(missing)} draws that cover it")
 
 
-def check_timeline(bench: Bench, answers: Answers) -> None:
-    times = {entry["event"]: entry["median_us"] for entry in answers.timeline["events"]}
-    of_draws = [times[draw] for draw in answers.draws if times.get(draw) is not None]
-    bench.check(len(of_draws) == len(answers.draws) and sum(of_draws) > 0, "the timeline does not time every draw")
+def check_timeline(bench: Bench, timeline: Any, draws: Sequence[int]) -> None:
+    times = {entry["event"]: entry["median_us"] for entry in timeline["events"]}
+    of_draws = [times[draw] for draw in draws if times.get(draw) is not None]
+    bench.check(len(of_draws) == len(draws) and sum(of_draws) > 0, "the timeline does not time every draw")
 
 
 def measure(bench: Bench, file: Path, question: Question, peer_images: Sequence[str] = ()) -> Figures:
@@ -122,7 +128,8 @@ def measure(bench: Bench, file: Path, question: Question, peer_images: Sequence[
         bench.check(shell.ask("verify")["matches"], f"{file.name} does not verify")
         check_histories(bench, question, answers, shell.ask(f"image --image {question.image}"))
     check_images(bench, file, question, answers, peer_images)
-    check_timeline(bench, answers)
+    for timeline in answers.timelines:
+        check_timeline(bench, timeline, answers.draws)
     for path in answers.images:
         path.unlink()
     return {**answers.figures, "draws": len(answers.draws)}

@@ -40,6 +40,8 @@ def measure(bench: Bench) -> Table:
 
     table, default = Table("Ten times the size", ["Measure", *cities], samples), samples[DEFAULT.title]
     for name, words, *_goals in goals.MEASURES:
+        if name not in default:
+            continue
         cells = [grown(name, default, samples[size.title], size) for size in LARGER]
         table.rows.append([words, default.cell(name), *cells])
     # City writes as much in a frame whatever it has mapped, so the difference is that of the unwritten part.

@@ -32,6 +32,18 @@ fn the_dearest_draws_cost_most_in_isolation() {
 }
 
 #[test]
+fn times_in_the_frame_can_be_taken_alone() {
+    let timeline = on_stand_in(&captured("stack"), "--in-frame --no-counters");
+    let draws = events_of(&timeline, "vkCmdDraw");
+    assert!(
+        !draws.is_empty() && timeline["notes"][0].as_str().unwrap().contains("no event was isolated"),
+        "{timeline}"
+    );
+    let differ = |draw: &Value| draw["median_us"].as_f64().unwrap() - draw["in_frame_us"].as_f64().unwrap();
+    assert!(draws.iter().all(|draw| differ(draw).abs() < 1e-3), "{timeline}");
+}
+
+#[test]
 fn samples_that_are_recorded_once_are_each_measured_and_leave_the_frame_as_it_was() {
     for flags in ["", "--dynamic-rendering"] {
         let bench = captured(&format!("stack {flags}"));

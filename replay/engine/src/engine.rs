@@ -203,6 +203,10 @@ impl Open {
                 let frame = capture.frame(frame)?;
                 self.ask(job, |replay, _| crate::timeline::measure(replay, frame, samples, job))
             }
+            Request::TimelineInFrame { frame, samples } => {
+                let frame = capture.frame(frame)?;
+                self.ask(job, |replay, _| crate::timeline::measure_in_frame(replay, frame, samples, job))
+            }
             Request::Counters { frame } => {
                 let (frame, counters) = (capture.frame(frame)?, self.counters.clone());
                 self.ask(job, |replay, _| counters.borrow_mut().all(replay, frame, job))

@@ -243,6 +243,11 @@ pub enum Request {
         frame: Option<u64>,
         samples: u32,
     },
+    /// As `Timeline`, but no event is isolated: its cost is its time in the frame.
+    TimelineInFrame {
+        frame: Option<u64>,
+        samples: u32,
+    },
 }
 
 impl Request {
@@ -255,6 +260,7 @@ impl Request {
                 | Self::Validate
                 | Self::Verify
                 | Self::Timeline { .. }
+                | Self::TimelineInFrame { .. }
                 | Self::Counters { .. }
                 | Self::Hints { .. }
         ) || matches!(self, Self::Unedited(request) if request.is_background())

@@ -35,6 +35,9 @@ pub struct Arguments {
     /// Only measure time, which saves replays
     #[arg(long, conflicts_with = "all_counters")]
     no_counters: bool,
+    /// Time each event only in its place in the frame, which is far quicker on a GPU than also isolating it
+    #[arg(long, conflicts_with_all = ["as_ran", "trace"])]
+    in_frame: bool,
     /// Show what each thread and queue did in the program's own run, with no replay
     #[arg(long, conflicts_with_all = ["top", "samples", "sort", "csv"])]
     as_ran: bool,
@@ -69,7 +72,11 @@ pub fn run(arguments: &Arguments, capture: &mut OpenCapture, format: Format) -> 
     let sort = arguments.sort.as_deref().or(arguments.top.map(|_| TIMES[0].name));
     let sort = sort.filter(|name| *name != "event").map(|name| find_column(untimed, name)).transpose()?;
 
-    let timeline: Timeline = capture.ask(Request::Timeline { frame, samples: arguments.samples.unwrap_or(0) })?;
+    let samples = arguments.samples.unwrap_or(0);
+    let timeline: Timeline = capture.ask(match arguments.in_frame {
+        true => Request::TimelineInFrame { frame, samples },
+        false => Request::Timeline { frame, samples },
+    })?;
     let table = CostTable { timeline: &timeline, ..untimed };
     let mut order = table.order(sort, sort.is_some());
     order.truncate(arguments.top.unwrap_or(usize::MAX));

@@ -29,6 +29,15 @@ pub fn measure(replay: &mut Replay, frame: &FrameEvents, samples: u32, job: &dyn
     Ok(timeline)
 }
 
+/// As [`measure`], without the replays that isolate events, which take most of the time in a frame of many.
+pub fn measure_in_frame(replay: &mut Replay, frame: &FrameEvents, samples: u32, job: &dyn Job) -> Result<Timeline> {
+    let mut timeline = take(replay, frame, samples, false, job)?;
+    let note = "no event was isolated, so each cost is the event's time in the frame; where draws overlap, a cheap one \
+                after a dear one may seem free";
+    timeline.notes.push(note.into());
+    Ok(timeline)
+}
+
 /// Unless it `isolates` them, an event's cost is taken from its time in the frame, which needs half the replays.
 pub fn take(replay: &mut Replay, frame: &FrameEvents, samples: u32, isolates: bool, job: &dyn Job) -> Result<Timeline> {
     let (capture, gpu) = (replay.capture.clone(), replay.gpu.clone());
