@@ -11,8 +11,10 @@ use rustc_hash::FxHashMap;
 /// The allocator reuses smaller ones well enough.
 const SMALLEST: usize = 64 << 10;
 
+type Spare = (Calls, Held);
+
 /// Only the command buffers that have asked are listed.
-static SPARES: PerProcess<Mutex<FxHashMap<Id, Vec<(Calls, Held)>>>> = PerProcess::new();
+static SPARES: PerProcess<Mutex<FxHashMap<Id, Vec<Spare>>>> = PerProcess::new();
 
 /// An arena in place of one that is still in use.
 pub fn take(command_buffer: Id, in_use: &Calls) -> Option<Calls> {

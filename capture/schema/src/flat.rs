@@ -175,7 +175,7 @@ fn a_flat_copy_equals_the_walker_s() {
         let (call, mut calls) = (unsafe { Call::from_program(entry, &slots) }, Calls::default());
         calls.record(call, &mut Verbatim);
         calls.push_mapped(call, |_, handle| handle);
-        let [quick, walked] = [0, 1].map(|index| crate::encode(calls.get(index).into_iter()));
+        let [quick, walked] = [0, 1].map(|index| crate::encode(calls.get(index)));
         assert_eq!(quick, walked, "{} with {count}", entry.name());
     }
 }

@@ -72,7 +72,7 @@ impl Panel {
             member(index).and_then(|it| it.call.at).is_some_and(|at| at.frame == document.selection.frame)
         };
         let shown = self.shown.entry(number).or_insert_with(|| (0..members.len()).find(is_here).unwrap_or(0));
-        if !members.get(*shown).is_some_and(|position| of_selected.binary_search(position).is_ok()) {
+        if members.get(*shown).is_none_or(|position| of_selected.binary_search(position).is_err()) {
             *shown = of_selected.iter().find_map(|position| members.binary_search(position).ok()).unwrap_or(*shown);
         }
         let Some(finding) = member(*shown) else { return };
