@@ -5,15 +5,15 @@ set -euo pipefail
 root=$(dirname "$(dirname "$(realpath "${BASH_SOURCE[0]}")")")
 shared=$(dirname "$root")/shared
 
-# A C and C++ compiler for BLAKE3 and SPIRV-Cross; the loader and Mesa's drivers, lavapipe among them;
-# and what the window library loads at run time.
-app_packages=(build-essential libvulkan1 mesa-vulkan-drivers
-    libx11-xcb1 libxcb1 libxcursor1 libxi6 libxkbcommon0 libxkbcommon-x11-0 libwayland-client0)
+# What the window library loads at run time.
+window_packages=(libx11-xcb1 libxcb1 libxcursor1 libxi6 libxkbcommon0 libxkbcommon-x11-0 libwayland-client0)
+# A C and C++ compiler for BLAKE3 and SPIRV-Cross; and the loader and Mesa's drivers, lavapipe among them.
+app_packages=(build-essential libvulkan1 mesa-vulkan-drivers "${window_packages[@]}")
 
 # shellcheck disable=SC2034 # The scripts that source this use it.
 test_packages=(vulkan-tools vulkan-validationlayers glslang-tools spirv-tools xvfb xauth xdotool weston
     libgl-dev libegl-dev libx11-dev libgl1-mesa-dri libglx-mesa0 libegl-mesa0 libgles2
-    libvulkan-dev openssh-client openssh-server)
+    libvulkan-dev openssh-client openssh-server desktop-file-utils shared-mime-info groff-base)
 
 say() { echo "${0##*/}: $*" >&2; }
 die() { say "$@"; exit 1; }

@@ -9,6 +9,7 @@ pub mod demo;
 mod doctor;
 pub mod gui;
 mod imaging;
+mod integration;
 mod mesh_file;
 pub mod remote;
 mod source_paths;

@@ -5,6 +5,7 @@ mod console;
 mod doctor;
 mod edits;
 mod env;
+mod integrate;
 mod json;
 mod open;
 mod os;
@@ -16,11 +17,11 @@ mod table;
 
 use crate::remote::replay::Relay;
 use crate::remote::{Address, Ssh};
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-/// A frame debugger for Vulkan programs. With no command, it opens the GUI.
+/// A frame debugger for Vulkan, OpenGL and Direct3D programs. With no command, it opens the GUI.
 #[derive(Parser)]
 #[command(name = "framelight", version, args_conflicts_with_subcommands = true, after_help = EXIT_STATUS_HELP)]
 struct Arguments {
@@ -32,8 +33,8 @@ struct Arguments {
     command: Option<Command>,
 }
 
-const EXIT_STATUS_HELP: &str =
-    "Exit status: 0 done, 1 failed or differs, 2 wrong usage, 3 the program ended and nothing was captured.";
+const EXIT_STATUS_HELP: &str = "Exit status: 0 done, 1 failed or differs, 2 wrong usage, 3 the program ended and nothing was captured, \
+     4 a crash dump was written.";
 
 #[derive(Subcommand)]
 enum Command {
@@ -65,6 +66,10 @@ enum Command {
         #[arg(long, value_name = "N")]
         frames: Option<u64>,
     },
+    /// Add a menu entry, an icon, the file type, man pages and shell completions for this user
+    Integrate(integrate::Arguments),
+    /// Print the completions for a shell
+    Completions { shell: clap_complete::Shell },
     /// Answer the requests of another Framelight process over standard input and output
     #[command(hide = true)]
     Worker {
@@ -120,6 +125,8 @@ fn dispatch(arguments: Arguments) -> anyhow::Result<Status> {
         Some(Command::Doctor(arguments)) => doctor::run(arguments),
         Some(Command::Sample) => crate::doctor::sample::run().map(|()| Status::Done),
         Some(Command::Env(arguments)) => env::run(&arguments),
+        Some(Command::Integrate(arguments)) => integrate::run(&arguments, &Arguments::command()),
+        Some(Command::Completions { shell }) => integrate::print_completions(shell, &Arguments::command()),
         Some(Command::Worker { host, for_terminal }) => {
             let host = host.map(|name| Ssh::from_environment(for_terminal).host(&name)).transpose()?;
             crate::worker::run(host.map(|host| Relay::new(host, for_terminal))).map(|()| Status::Done)

@@ -1,0 +1,50 @@
+//! `framelight integrate` and `framelight completions`.
+
+use super::{Status, console};
+use crate::integration::{self, Files};
+use anyhow::Context;
+use clap_complete::Shell;
+use std::env;
+use std::path::PathBuf;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// Write to this `share` folder, as for a package, and not to your own; the entry then finds Framelight in PATH
+    #[arg(long, value_name = "FOLDER")]
+    into: Option<PathBuf>,
+    /// Take the files away again
+    #[arg(long)]
+    remove: bool,
+}
+
+pub fn run(arguments: &Arguments, grammar: &clap::Command) -> anyhow::Result<Status> {
+    let (share, executable) = match &arguments.into {
+        Some(folder) => (folder.clone(), None),
+        None => (own_share()?, Some(env::current_exe().context("cannot find Framelight's own path")?)),
+    };
+    // An entry is UTF-8, so it can only leave any other path to PATH.
+    let files = Files::new(grammar, executable.as_deref().and_then(|path| path.to_str()))?;
+    let done = match arguments.remove {
+        true => files.remove(&share).map(|()| "are gone from")?,
+        false => files.write(&share).map(|()| "are in")?,
+    };
+    console::say(format_args!("the menu entry, icon, file type, man pages and completions {done} {}", share.display()));
+    for program in executable.iter().flat_map(|_| integration::refresh_desktop(&share)) {
+        console::say(format_args!(
+            "{program} is missing or failed, so the desktop may not know yet what opens a capture"
+        ));
+    }
+    Ok(Status::Done)
+}
+
+fn own_share() -> anyhow::Result<PathBuf> {
+    let named = env::var_os("XDG_DATA_HOME").map(PathBuf::from).filter(|path| path.is_absolute());
+    let share = named.or_else(|| Some(env::home_dir()?.join(".local/share")));
+    share.context("there is no home folder; set XDG_DATA_HOME, or give --into")
+}
+
+pub fn print_completions(shell: Shell, grammar: &clap::Command) -> anyhow::Result<Status> {
+    let script = integration::completions(grammar, shell);
+    String::from_utf8_lossy(&script).lines().try_for_each(|line| console::answer(line).map(drop))?;
+    Ok(Status::Done)
+}
