@@ -4,13 +4,17 @@ use crate::bench::{Bench, FILE};
 use framelight_tests::Finished;
 use std::fs;
 
-const AMD64: u16 = 0x8664;
+pub const AMD64: u16 = 0x8664;
 const I386: u16 = 0x14c;
+
+/// As much of an `.exe` as says which machine it is for.
+pub fn header(machine: u16) -> Vec<u8> {
+    [b"MZ".as_slice(), &[0; 58], &64u32.to_le_bytes(), b"PE\0\0", &machine.to_le_bytes()].concat()
+}
 
 /// Launches `Game.EXE` for this machine. The stand-in prints what it was given, and runs a scene if told to.
 fn launch(bench: &Bench, machine: u16, variables: &str, arguments: &str) -> Finished {
-    let header = [b"MZ".as_slice(), &[0; 58], &64u32.to_le_bytes(), b"PE\0\0", &machine.to_le_bytes()].concat();
-    fs::write(bench.path("Game.EXE"), header).unwrap();
+    fs::write(bench.path("Game.EXE"), header(machine)).unwrap();
     let script = "#!/bin/sh\necho \"$WINE_D3D_CONFIG|${1##*/}|$2\"\n[ -z \"$2\" ] || exec ./scenes $2\n";
     fs::write(bench.path("script"), script).unwrap();
     bench.run("install -D script bin/wine").expect_status(0);
