@@ -1,6 +1,6 @@
 //! A frame's times and counters as one table, which the command line and the GUI both sort and export.
 
-use framelight_protocol::{Counters, EventTime, Events, Timeline};
+use framelight_protocol::{Counters, EventTime, Events, Timeline, csv_cell};
 use std::fmt::Write;
 
 /// A column that every table has.
@@ -73,11 +73,11 @@ impl<'a> CostTable<'a> {
     }
 
     pub fn csv(self, order: &[usize]) -> String {
-        let names: Vec<_> = self.names().collect();
+        let names: Vec<_> = self.names().map(csv_cell).collect();
         let mut text = format!("event,call,labels,{}\n", names.join(","));
         for row in order.iter().map(|&at| &self.timeline.events[at]) {
             let (call, labels) = self.describe(row.event);
-            _ = write!(text, "{},{call},{}", row.event, quoted(&labels.join(" / ")));
+            _ = write!(text, "{},{},{}", row.event, csv_cell(call), csv_cell(&labels.join(" / ")));
             for column in 0..names.len() {
                 text.push(',');
                 text.extend(self.value(row, column).map(|value| value.to_string()));
@@ -86,18 +86,4 @@ impl<'a> CostTable<'a> {
         }
         text
     }
-}
-
-/// Labels come from the file, and a spreadsheet must not take one for a formula.
-fn quoted(text: &str) -> String {
-    let guard = if text.starts_with(['=', '+', '-', '@', '\t', '\r']) { "'" } else { "" };
-    match text.contains([',', '"', '\n', '\r']) {
-        true => format!("\"{guard}{}\"", text.replace('"', "\"\"")),
-        false => format!("{guard}{text}"),
-    }
-}
-
-#[test]
-fn a_label_stays_one_inert_cell() {
-    assert_eq!(["sky", "a, \"b\"", "=1+1"].map(quoted), ["sky", "\"a, \"\"b\"\"\"", "'=1+1"]);
 }

@@ -15,6 +15,7 @@ pub mod remote;
 mod source_paths;
 mod stepping;
 pub mod trace;
+mod typed;
 mod worker;
 
 /// The library that records a program from inside.

@@ -1,6 +1,7 @@
 //! A mesh as a table, and as CSV and OBJ files, for the GUI and the command line alike.
 
-use framelight_protocol::{Mesh, MeshStage, PrimitiveShape};
+use framelight_launch::typed_path;
+use framelight_protocol::{Mesh, MeshStage, PrimitiveShape, csv_cell};
 use std::collections::HashMap;
 use std::fs::File;
 use std::io::{self, BufWriter, Write};
@@ -97,7 +98,7 @@ pub enum Form {
 impl Form {
     /// By a path's extension.
     pub fn of(path: &Path, position: Option<usize>) -> Result<Self, &'static str> {
-        match path.extension().unwrap_or_default().to_string_lossy().to_lowercase().as_str() {
+        match typed_path::extension(path).as_str() {
             "csv" => Ok(Self::Csv),
             "obj" => position.map(Self::Obj).ok_or("this stage has no positions; choose another, or write a .csv"),
             _ => Err("the name of a mesh's file must end in .obj or .csv"),
@@ -115,10 +116,7 @@ impl Form {
 }
 
 fn write_csv(mesh: &Mesh, file: &mut impl Write) -> io::Result<()> {
-    let quoted = |name: String| {
-        if name.contains([',', '"', '\n', '\r']) { format!("\"{}\"", name.replace('"', "\"\"")) } else { name }
-    };
-    writeln!(file, "{}", headings(mesh).into_iter().map(quoted).collect::<Vec<_>>().join(","))?;
+    writeln!(file, "{}", headings(mesh).iter().map(|name| csv_cell(name)).collect::<Vec<_>>().join(","))?;
     let keys = Key::of(mesh);
     (0..mesh.row_count()).try_for_each(|row| writeln!(file, "{}", cells(mesh, &keys, row).join(",")))
 }

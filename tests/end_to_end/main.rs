@@ -3,6 +3,7 @@
 
 mod addresses;
 mod as_ran;
+mod awkward_names;
 mod backlog;
 mod bad_input;
 mod bench;
@@ -52,6 +53,7 @@ mod stacks;
 mod symbols;
 mod timing;
 mod triggers;
+mod typed_input;
 mod validation;
 mod verdicts;
 mod visibility;

@@ -6,6 +6,7 @@ use super::os::{Order, Orders};
 use super::remote::{self, HostChoice};
 use super::stalls::Stalls;
 use crate::remote::Address;
+use crate::typed::Unit;
 use anyhow::Context;
 use framelight_launch::{
     CaptureOptions, Conditions, CrashOptions, Destination, Event, Exit, FrameEnd, HostWriteMethod, Key, KeyState,
@@ -20,7 +21,7 @@ use std::path::PathBuf;
 )]
 pub struct Arguments {
     /// The first capture's file; later ones go beside it as NAME-fN.flcap
-    #[arg(short, long, value_name = "FILE")]
+    #[arg(short, long, value_name = "FILE", value_parser = super::words::path())]
     output: PathBuf,
     /// Capture from this frame, counting from 0
     #[arg(long, value_name = "N")]
@@ -29,13 +30,13 @@ pub struct Arguments {
     #[arg(long, value_name = "K", default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..))]
     frames: u32,
     /// Keep the first frame that takes longer than this, with the one before it
-    #[arg(long, value_name = "MS", value_parser = parse_amount)]
+    #[arg(long, value_name = "MS", value_parser = |text: &str| Unit::Milliseconds.parse(text))]
     slower_than: Option<f64>,
     /// Keep the first frame that takes less than this, with the one before it
-    #[arg(long, value_name = "MS", value_parser = parse_amount)]
+    #[arg(long, value_name = "MS", value_parser = |text: &str| Unit::Milliseconds.parse(text))]
     faster_than: Option<f64>,
     /// Keep the first frame that takes this many times the median of the frames just before it
-    #[arg(long, value_name = "TIMES", value_parser = parse_amount)]
+    #[arg(long, value_name = "TIMES", value_parser = |text: &str| Unit::Times.parse(text))]
     slower_than_median: Option<f64>,
     /// Keep this many of the run's longest frames, the longest in FILE
     #[arg(long, value_name = "N", conflicts_with = "stop", value_parser = clap::value_parser!(u32).range(1..))]
@@ -44,7 +45,7 @@ pub struct Arguments {
     #[arg(long, value_name = "N", default_value_t = Conditions::default().after)]
     after: u64,
     /// A capture that is asked for holds this much of the past
-    #[arg(long, value_name = "SECONDS", value_parser = parse_amount)]
+    #[arg(long, value_name = "SECONDS", value_parser = |text: &str| Unit::Seconds.parse(text))]
     keep_last: Option<f64>,
     /// How much memory keeping the past may take
     #[arg(long, value_name = "MIB", default_value_t = CaptureOptions::default().budget_mib)]
@@ -66,7 +67,7 @@ pub struct Arguments {
     #[arg(long)]
     crash_dump: bool,
     /// How long a submit may make no progress
-    #[arg(long, value_name = "SECONDS", requires = "crash_dump", value_parser = parse_amount)]
+    #[arg(long, value_name = "SECONDS", requires = "crash_dump", value_parser = |text: &str| Unit::Seconds.parse(text))]
     #[arg(default_value_t = CrashOptions::default().hang_after_seconds)]
     hang_after: f64,
     /// How the GPU's progress is followed
@@ -76,7 +77,7 @@ pub struct Arguments {
     #[arg(long, value_name = "GPU")]
     gpu: Option<String>,
     /// When the program stops making frames or ends, write its threads' last calls and the doctor's text, with no names
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", value_parser = super::words::path())]
     report: Option<PathBuf>,
     /// End the program once the capture is saved
     #[arg(long)]
@@ -124,13 +125,6 @@ enum Checkpoints {
     Portable,
 }
 
-fn parse_amount(text: &str) -> Result<f64, &'static str> {
-    text.parse()
-        .ok()
-        .filter(|amount| (0.0..1e9).contains(amount))
-        .ok_or("give a plain number that is not negative, such as 2.5")
-}
-
 fn parse_variable(text: &str) -> Result<(String, String), &'static str> {
     let (name, value) = text.split_once('=').filter(|(name, _)| !name.is_empty()).ok_or("write NAME=VALUE")?;
     Ok((name.into(), value.into()))
@@ -140,9 +134,9 @@ impl Arguments {
     fn into_launch(self) -> Launch {
         let mut command = self.command.into_iter();
         Launch {
-            program: command.next().unwrap_or_default().into(),
+            program: self.host.path(command.next().unwrap_or_default().as_ref()),
             arguments: command.collect(),
-            folder: self.folder,
+            folder: self.folder.map(|folder| self.host.path(&folder)),
             environment: self.environment,
             layer: Some(crate::LAYER),
             capture: CaptureOptions {

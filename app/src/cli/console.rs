@@ -1,13 +1,15 @@
-//! The standard streams. Unlike `println!`, nothing here panics when a pipe is closed.
+//! The standard streams. Unlike `println!`, nothing here panics when a pipe is closed, and no name from a capture
+//! can steer the terminal.
 
 use anyhow::Context;
+use framelight_protocol::inert;
 use std::fmt::Display;
 use std::io::{self, IsTerminal, Write};
 
 /// Writes an answer to standard output. A reader that has had enough, like `head`, is no error: it gives false.
 pub fn answer(text: impl Display) -> anyhow::Result<bool> {
     let mut output = io::BufWriter::new(io::stdout().lock());
-    match writeln!(output, "{text}").and_then(|()| output.flush()) {
+    match writeln!(output, "{}", inert(&text.to_string())).and_then(|()| output.flush()) {
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(false),
         result => result.map(|()| true).context("cannot write to standard output"),
     }
@@ -15,7 +17,7 @@ pub fn answer(text: impl Display) -> anyhow::Result<bool> {
 
 /// Writes a notice or an error to standard error, in one piece, as a program may be writing there too.
 pub fn say(text: impl Display) {
-    _ = io::stderr().write_all(format!("framelight: {text}\n").as_bytes());
+    _ = io::stderr().write_all(inert(&format!("framelight: {text}\n")).as_bytes());
 }
 
 pub fn size_in_words(bytes: u64) -> String {

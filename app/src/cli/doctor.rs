@@ -4,8 +4,9 @@ use super::remote::HostChoice;
 use super::{Status, console};
 use crate::doctor::{self, Audience, Probe, Subject};
 use crate::remote::Host;
+use crate::typed::Unit;
 use anyhow::Context;
-use framelight_launch::{CaptureOptions, Destination, Launch, Streams};
+use framelight_launch::{CaptureOptions, Destination, Launch, Streams, typed_path};
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -23,9 +24,8 @@ pub struct Arguments {
     #[arg(long, value_name = "GPU")]
     gpu: Option<String>,
     /// How long each step may take before it counts as hung
-    #[arg(long, value_name = "SECONDS", default_value_t = doctor::TIME_LIMIT.as_secs())]
-    #[arg(value_parser = clap::value_parser!(u64).range(1..=3600))]
-    time_limit: u64,
+    #[arg(long, value_name = "SECONDS", default_value_t = doctor::TIME_LIMIT.as_secs_f64(), value_parser = parse_limit)]
+    time_limit: f64,
     #[command(flatten)]
     host: HostChoice,
     /// A capture, or a program with its arguments (after --), to ask about as well; neither is run
@@ -33,9 +33,13 @@ pub struct Arguments {
     subject: Vec<OsString>,
 }
 
+fn parse_limit(text: &str) -> Result<f64, &'static str> {
+    Some(Unit::Seconds.parse(text)?).filter(|it| (1.0..=3600.0).contains(it)).ok_or("write from 1 to 3600 seconds")
+}
+
 pub fn run(arguments: Arguments) -> anyhow::Result<Status> {
     let mut words = arguments.subject.into_iter();
-    let subject = match words.next().map(PathBuf::from) {
+    let subject = match words.next().map(|word| arguments.host.path(word.as_ref())) {
         Some(path) if is_capture(&path) => {
             Subject { capture: Some(path), replay_gpu: arguments.gpu, ..Subject::default() }
         }
@@ -55,7 +59,7 @@ pub fn run(arguments: Arguments) -> anyhow::Result<Status> {
         }
     };
     let host = arguments.host.for_file(subject.capture.as_deref().unwrap_or("".as_ref()))?;
-    let report = doctor::examine_on(host.as_ref(), &probe(Duration::from_secs(arguments.time_limit))?, &subject)?;
+    let report = doctor::examine_on(host.as_ref(), &probe(Duration::from_secs_f64(arguments.time_limit))?, &subject)?;
     let audience = if arguments.anonymous { Audience::Anyone } else { Audience::Owner };
     console::answer(if arguments.json { report.json(audience) } else { report.text(audience) })?;
     Ok(if report.works { Status::Done } else { Status::Failed })
@@ -80,5 +84,5 @@ fn is_capture(path: &Path) -> bool {
     let has_signature = is_data
         && std::fs::File::open(path).and_then(|mut file| std::io::Read::read_exact(&mut file, &mut start)).is_ok()
         && start == *b"\x89FLCAP";
-    has_signature || path.extension().is_some_and(|extension| extension == "flcap")
+    has_signature || typed_path::names_a_capture(path)
 }

@@ -1,9 +1,10 @@
 //! The flags that edit the frame before a query is answered.
 
 use super::open::OpenCapture;
-use super::{WrongUsage, console};
+use super::{WrongUsage, console, words};
 use anyhow::bail;
-use framelight_protocol::{EditReport, EventRef, FrameEdit, Request, ShaderId, SourceFile};
+use framelight_launch::typed_path;
+use framelight_protocol::{EditReport, EventRef, FrameEdit, Request, ShaderId, SourceFile, decode_text};
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -11,10 +12,10 @@ use std::path::{Path, PathBuf};
 #[command(next_help_heading = "Edits, which never change the capture")]
 pub struct Edits {
     /// Replay with a shader replaced by a file of GLSL, HLSL or WGSL
-    #[arg(long, value_name = "ID=FILE", value_parser = parse_shader)]
+    #[arg(long, value_name = "ID=FILE", value_parser = words::with_path(parse_shader))]
     edit_shader: Vec<(ShaderId, PathBuf)>,
     /// Replay without this draw or dispatch
-    #[arg(long, value_name = "E", value_delimiter = ',')]
+    #[arg(long, value_name = "E", value_delimiter = ',', value_parser = |text: &str| text.trim().parse::<u32>())]
     skip: Vec<u32>,
     /// Replay with other state, or another uniform or push constant, for one event; `editable` lists the names
     #[arg(long, value_name = "E:NAME=VALUE", value_parser = parse_setting)]
@@ -79,17 +80,18 @@ impl Edits {
 fn read_with_includes(main: &Path) -> Result<Vec<SourceFile>, WrongUsage> {
     let read = |path: &Path| {
         let bytes = fs::read(path).map_err(|error| WrongUsage(format!("cannot read {}: {error}", path.display())))?;
-        let text = String::from_utf8_lossy(&bytes).into_owned();
+        let text = decode_text(&bytes);
         if text.contains('\0') {
-            return Err(WrongUsage(format!("{} is not text; give the shader's source, in UTF-8", path.display())));
+            return Err(WrongUsage(format!("{} is not text; give the shader's source", path.display())));
         }
-        Ok(SourceFile { name: path.display().to_string(), text: text.trim_start_matches('\u{feff}').into() })
+        Ok(SourceFile { name: typed_path::to_text(path), text })
     };
     let (mut files, mut seen) = (vec![read(main)?], Vec::from_iter(main.canonicalize()));
     let mut next = 0;
     while let Some(SourceFile { name, text }) = files.get(next).cloned() {
         for include in text.lines().filter_map(included) {
-            let beside = [Path::new(&name), main].map(|path| path.parent().unwrap_or(path).join(include));
+            let beside =
+                [&typed_path::from_argument(&name), main].map(|path| path.parent().unwrap_or(path).join(include));
             if let Some(path) = beside.iter().find(|path| path.is_file())
                 && let Some(real) = path.canonicalize().ok().filter(|real| !seen.contains(real))
             {
@@ -108,7 +110,8 @@ fn included(line: &str) -> Option<&str> {
 }
 
 fn parse_shader(text: &str) -> Result<(ShaderId, PathBuf), &'static str> {
-    let parsed = text.split_once('=').and_then(|(id, path)| Some((id.parse().ok()?, path.into())));
+    let parsed =
+        text.split_once('=').and_then(|(id, path)| Some((id.trim().parse().ok()?, typed_path::from_argument(path))));
     parsed.ok_or("give a shader's number from `shaders` and a file, as in 3=lit.frag")
 }
 

@@ -14,6 +14,7 @@ mod remote;
 mod shell;
 mod stalls;
 mod table;
+mod words;
 
 use crate::remote::replay::Relay;
 use crate::remote::{Address, Ssh};
@@ -101,7 +102,7 @@ enum Status {
 struct WrongUsage(String);
 
 pub fn run() -> ExitCode {
-    let status = dispatch(Arguments::parse()).unwrap_or_else(|error| {
+    let status = dispatch(Arguments::parse_from(words::rejoined(std::env::args_os()))).unwrap_or_else(|error| {
         console::say(format_args!("error: {error:#}"));
         let in_query = error.downcast_ref().is_some_and(framelight_protocol::Error::is_wrong_usage);
         let is_bad_host = matches!(error.downcast_ref(), Some(crate::remote::Error::BadHost(_)));
@@ -136,6 +137,7 @@ fn dispatch(arguments: Arguments) -> anyhow::Result<Status> {
 }
 
 fn open_gui(file: Option<PathBuf>, host: &remote::HostChoice) -> anyhow::Result<Status> {
+    let file = file.map(|file| host.path(&file));
     let host = host.for_file(file.as_deref().unwrap_or("".as_ref()))?;
     let is_missing = |file: &PathBuf| !file.exists() && Address::parse(file).is_none();
     let file =

@@ -23,6 +23,7 @@ pub struct OpenCapture {
 impl OpenCapture {
     pub fn new(path: &Path, gpu: Option<String>, host: &HostChoice) -> anyhow::Result<Self> {
         let executable = std::env::current_exe().context("cannot find Framelight's own executable")?;
+        let path = &host.path(path);
         let host = host.for_file(path)?;
         let mut client = crate::worker::client(&executable, host.as_ref());
         client.replay_on(gpu.as_deref());
@@ -41,6 +42,11 @@ impl OpenCapture {
             capture.ask::<SourcePaths>(Request::SourcePaths(paths))?;
         }
         Ok(capture)
+    }
+
+    /// The path of another capture that a query names.
+    pub fn other(&self, given: &Path) -> PathBuf {
+        if self.is_remote { given.into() } else { framelight_launch::typed_path::from_argument(given) }
     }
 
     pub fn replay_on(&mut self, gpu: Option<&String>) {

@@ -2,6 +2,8 @@
 
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM, SIGUSR1};
 use signal_hook::iterator::Signals;
+use std::ffi::OsString;
+use std::os::unix::ffi::OsStringExt;
 use std::{io, thread};
 
 pub enum Order {
@@ -29,6 +31,10 @@ impl Orders {
             }
         });
     }
+}
+
+pub fn word_of_bytes(bytes: Vec<u8>) -> OsString {
+    OsString::from_vec(bytes)
 }
 
 fn is_ignored(signal: i32) -> bool {

@@ -3,11 +3,11 @@
 use super::console::{self, ProgressLine, say, size_in_words};
 use super::os::{Order, Orders};
 use super::table::Table;
-use super::{Status, WrongUsage};
+use super::{Status, WrongUsage, words};
 use crate::remote::run::Copies;
 use crate::remote::{self, Address, Error, FarFile, Host, Link, Plan, Ssh, Target};
 use anyhow::Context;
-use framelight_launch::{Destination, Launch, Session};
+use framelight_launch::{Destination, Launch, Session, typed_path};
 use serde_json::{Value, json};
 use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
@@ -26,9 +26,10 @@ pub struct HostChoice {
 #[command(after_help = "One of the two is HOST:PATH. A relative PATH starts in the home folder there.")]
 pub struct CopyArguments {
     /// The capture
+    #[arg(value_parser = words::path())]
     from: PathBuf,
     /// A file, which is replaced, or a folder; HOST: alone is the captures folder there
-    #[arg(default_value = ".")]
+    #[arg(default_value = ".", value_parser = words::path())]
     to: PathBuf,
 }
 
@@ -76,6 +77,11 @@ fn ssh() -> Ssh {
 impl HostChoice {
     pub fn chosen(&self) -> Result<Option<Host>, Error> {
         self.for_file("".as_ref())
+    }
+
+    /// With a host, a `~` is for that machine to expand.
+    pub fn path(&self, given: &Path) -> PathBuf {
+        if self.host.is_some() { given.into() } else { typed_path::from_argument(given) }
     }
 
     pub fn for_file(&self, file: &Path) -> Result<Option<Host>, Error> {

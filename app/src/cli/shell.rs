@@ -26,11 +26,13 @@ pub fn run(file: &Path, gpu: Option<String>, host: &HostChoice) -> anyhow::Resul
     let mut grammar = Line::command();
     for line in io::stdin().lock().split(b'\n') {
         let line = line.context("cannot read standard input")?;
-        let line = String::from_utf8_lossy(&line);
-        if line.trim().is_empty() {
+        let words = super::words::split(&line);
+        if words.as_ref().is_ok_and(Vec::is_empty) {
             continue;
         }
-        let answer = parse(&mut grammar, line.trim()).and_then(|query| query.run(&mut capture, Format::JsonLine));
+        let answer = words
+            .and_then(|words| parse(&mut grammar, words))
+            .and_then(|query| query.run(&mut capture, Format::JsonLine));
         let text = answer.map_or_else(|error| json!({ "error": format!("{error:#}") }).to_string(), |done| done.text);
         if !console::answer(text)? {
             break;
@@ -39,10 +41,9 @@ pub fn run(file: &Path, gpu: Option<String>, host: &HostChoice) -> anyhow::Resul
     Ok(Status::Done)
 }
 
-fn parse(grammar: &mut clap::Command, line: &str) -> anyhow::Result<Query> {
-    let mut words = shell_words::split(line).map_err(|_| anyhow!("a quote is not closed"))?;
+fn parse(grammar: &mut clap::Command, mut words: Vec<std::ffi::OsString>) -> anyhow::Result<Query> {
     // The grammar is the command line's, so FILE needs a stand-in.
-    words.insert(words.len().min(1), "FILE".into());
+    words.insert(1, "FILE".into());
     let line = grammar.try_get_matches_from_mut(&words).and_then(|mut it| Line::from_arg_matches_mut(&mut it));
     line.map(|line| line.query).map_err(|error| match error.kind() {
         ErrorKind::InvalidSubcommand => {

@@ -39,7 +39,7 @@ impl Report {
         let layers = self.layers.iter().map(|layer| {
             json!({
                 "name": layers::name(layer).shown_to(audience),
-                "manifest": (audience == Audience::Owner).then(|| layer.path.to_string_lossy()),
+                "manifest": (audience == Audience::Owner).then(|| framelight_launch::typed_path::to_text(&layer.path)),
                 "implicit": layer.is_implicit,
                 "on": layer.is_on,
             })

@@ -4,6 +4,7 @@ use super::command::{Command, Commands};
 use super::theme::colors;
 use super::{picker, widgets, words};
 use egui::{Button, Key, RichText};
+use framelight_launch::typed_path;
 use std::path::PathBuf;
 
 const WIDTH: f32 = 420.0;
@@ -79,11 +80,11 @@ impl Dialog {
         match self {
             Self::Rename { path, name } => Command::Rename { path, name: name.trim().into() },
             Self::Delete(path) => Command::Delete(path),
-            Self::OpenPath(path) | Self::OpenAddress(path) => Command::Open(path.trim().into()),
-            Self::Export { path, text } => Command::Export { path: path.trim().into(), text },
+            Self::OpenPath(path) | Self::OpenAddress(path) => Command::Open(typed_path::from_text(&path)),
+            Self::Export { path, text } => Command::Export { path: typed_path::from_text(&path), text },
             Self::Trust(_) => Command::Trust,
             Self::ExportMesh { path, mesh, position } => Command::ExportMesh { path, mesh, position },
-            Self::OtherPath(path) => Command::CompareWith { path: path.trim().into(), is_trusted: false },
+            Self::OtherPath(path) => Command::CompareWith { path: typed_path::from_text(&path), is_trusted: false },
             Self::TrustOther(path) => Command::CompareWith { path, is_trusted: true },
             Self::SaveProfile(name) => Command::SaveProfile(name.trim().into()),
             Self::DeleteProfile(name) => Command::DeleteProfile(name),

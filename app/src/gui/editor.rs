@@ -87,9 +87,11 @@ fn words_of(command: &str, file: &Path, line: u32) -> Result<Vec<OsString>, Stri
     let mut words =
         words.ok_or_else(|| format!("The editor's command has a quote that is not closed. {HOW_TO_SET}"))?;
     words.extend((!command.contains("{file}")).then(|| "{file}".into()));
+    // An editor takes a word that starts with - or + for an option or a command.
+    let file = Path::new(".").join(file);
     let is_plain = file.to_string_lossy().chars().all(|it| it.is_alphanumeric() || "/._-+".contains(it));
-    if !is_plain && words.iter().any(|word| word.contains("{file}") && word.contains(' ')) {
-        let remedy = "Make {file} an argument of its own in the editor's command.";
+    if !is_plain && is_in_script(&words) {
+        let remedy = "Make {file} an argument of its own in the editor's command, with no shell or ssh before it.";
         return Err(format!("{} has characters that a script could take for commands. {remedy}", file.display()));
     }
     let fill = |word: &String| {
@@ -97,6 +99,14 @@ fn words_of(command: &str, file: &Path, line: u32) -> Result<Vec<OsString>, Stri
         word.split("{file}").map(OsString::from).collect::<Vec<_>>().join(file.as_os_str())
     };
     Ok(words.iter().map(fill).collect())
+}
+
+/// Whether `{file}` is a part of some code, or goes to a program that makes code of its words.
+fn is_in_script(words: &[String]) -> bool {
+    let is_code = |word: &String| word.contains("{file}") && word.contains([' ', '"', '\'', '(', ';']);
+    let is_ssh = |word: &String| word.rsplit('/').next() == Some("ssh");
+    let follows_shell = words.windows(3).any(|it| it[0].ends_with("sh") && it[1] == "-c" && it[2].contains("{file}"));
+    follows_shell || words.iter().any(|word| is_code(word) || is_ssh(word))
 }
 
 #[cfg(test)]
@@ -108,7 +118,12 @@ mod tests {
         let file = Path::new("/a b/$(x){line}.c");
         assert_eq!(words_of("code -g {file}:{line}", file, 7).unwrap(), ["code", "-g", "/a b/$(x){line}.c:7"]);
         assert_eq!(words_of("ed", file, 7).unwrap(), ["ed", "/a b/$(x){line}.c"]);
-        assert!(words_of("sh -c 'vi {file}'", file, 7).is_err());
+        for script in ["sh -c 'vi {file}'", "sh -c {file}", "ssh rig vi", r#"emacs '--eval=(find-file"{file}")'"#] {
+            assert!(words_of(script, file, 7).is_err(), "{script}");
+        }
+        for name in ["-c", "+!a", "'a' \"b\""] {
+            assert_eq!(words_of("vi", Path::new(name), 7).unwrap(), ["vi", &format!("./{name}")]);
+        }
         assert_eq!(words_of("sh -c 'vi {file}'", Path::new("/a.c"), 7).unwrap(), ["sh", "-c", "vi /a.c"]);
     }
 

@@ -3,6 +3,7 @@
 use super::link_job::LinkJob;
 use super::{EXTENSION, Options, words};
 use crate::remote::{Address, Copied, FarFile, Host};
+use framelight_launch::typed_path::names_a_capture;
 use framelight_protocol::{Client, Request, Summary, Ticket, Update};
 use std::path::{Path, PathBuf};
 use std::sync::mpsc::{self, Receiver};
@@ -142,7 +143,7 @@ fn scan(folder: &Path, recent: Vec<PathBuf>) -> Vec<Entry> {
         })
     };
     let files = fs::read_dir(folder).into_iter().flatten().flatten().map(|file| file.path());
-    let captures = files.filter(|path| path.extension().is_some_and(|extension| extension == EXTENSION));
+    let captures = files.filter(|path| names_a_capture(path));
     let mut entries: Vec<Entry> = captures.filter_map(entry).collect();
     entries.sort_by_key(|entry| std::cmp::Reverse(entry.modified));
     entries.extend(recent.into_iter().filter_map(entry).filter(|entry| entry.is_elsewhere));
@@ -154,8 +155,8 @@ pub fn rename(path: &Path, name: &str) -> io::Result<PathBuf> {
     if name.contains('/') {
         return Err(io::Error::other("a name cannot hold a slash"));
     }
-    let suffix = format!(".{EXTENSION}");
-    let renamed = path.with_file_name(format!("{}{suffix}", name.strip_suffix(&suffix).unwrap_or(name)));
+    let has_extension = names_a_capture(name.as_ref());
+    let renamed = path.with_file_name(if has_extension { name.into() } else { format!("{name}.{EXTENSION}") });
     if renamed != path && renamed.symlink_metadata().is_ok() {
         return Err(io::Error::other(format!("there is already a capture called {name}; choose another name")));
     }

@@ -1,6 +1,7 @@
 //! The window. Panels read the open [`document::Document`] and send [`command::Command`]s, which [`App`] carries
 //! out; nothing here waits for a program or a worker.
 
+mod amount_field;
 mod app;
 mod background;
 mod code_view;
@@ -17,6 +18,8 @@ mod notices;
 mod os;
 mod panels;
 mod picker;
+mod profiles;
+mod ron_file;
 mod run;
 mod settings;
 mod theme;

@@ -42,7 +42,7 @@ impl Picker {
             let path = match purpose {
                 Purpose::Capture | Purpose::OtherCapture => dialog
                     .set_title("Open a capture")
-                    .add_filter("Framelight captures", &[super::EXTENSION])
+                    .add_filter("Framelight captures", &[super::EXTENSION, &super::EXTENSION.to_uppercase()])
                     .add_filter("All files", &["*"])
                     .pick_file(),
                 Purpose::Program => dialog.set_title("Choose a program").pick_file(),

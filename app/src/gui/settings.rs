@@ -1,11 +1,11 @@
 //! What the GUI remembers between runs.
 
 use super::notices::{Level, Notices};
+use super::ron_file;
 use framelight_launch::Profile;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use std::path::{Path, PathBuf};
-use std::{fs, io};
 
 const MOST_RECENT_FILES: usize = 12;
 
@@ -15,6 +15,7 @@ const MOST_RECENT_FILES: usize = 12;
 pub struct Settings {
     pub theme: egui::ThemePreference,
     /// Newest first.
+    #[serde(with = "paths_as_text")]
     pub recent: Vec<PathBuf>,
     pub last_launch: Profile,
     /// Where source files are: each a folder, or a `FROM=TO`.
@@ -30,49 +31,49 @@ pub struct Settings {
 impl Settings {
     pub fn remember(&mut self, path: &Path) {
         self.recent.retain(|old| old != path);
-        // RON cannot hold a path that is not UTF-8.
-        if path.to_str().is_some() {
-            self.recent.insert(0, path.to_owned());
-            self.recent.truncate(MOST_RECENT_FILES);
-        }
+        self.recent.insert(0, path.to_owned());
+        self.recent.truncate(MOST_RECENT_FILES);
     }
 }
 
-/// A value kept in a RON file. A file that cannot be read is reported and never written over.
+/// serde itself refuses a path that is not UTF-8.
+mod paths_as_text {
+    use framelight_launch::typed_path;
+    use serde::{Deserialize, Deserializer, Serializer};
+    use std::path::PathBuf;
+
+    pub fn serialize<S: Serializer>(paths: &[PathBuf], serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_seq(paths.iter().map(typed_path::to_text))
+    }
+
+    pub fn deserialize<'a, D: Deserializer<'a>>(deserializer: D) -> Result<Vec<PathBuf>, D::Error> {
+        Ok(Vec::<String>::deserialize(deserializer)?.iter().map(typed_path::from_argument).collect())
+    }
+}
+
+/// A value kept in a RON file.
 pub struct Stored<T> {
     pub value: T,
+    /// None if it could not be read: once it is mended, the defaults must not replace it.
     path: Option<PathBuf>,
 }
 
 impl<T: Default + Serialize + DeserializeOwned> Stored<T> {
     pub fn load(path: PathBuf, notices: &mut Notices) -> Self {
-        let read = match fs::read_to_string(&path) {
-            Ok(text) => ron::from_str(&text).map_err(|error| error.to_string()),
-            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(T::default()),
-            Err(error) => Err(error.to_string()),
-        };
-        match read {
-            Ok(value) => Self { value, path: Some(path) },
-            Err(cause) => {
-                let remedy = "Defaults are in use and changes are not saved until you mend or delete the file.";
-                notices.add(Level::Error, format!("Cannot read {} ({cause}). {remedy}", path.display()));
+        match ron_file::load(&path) {
+            Ok(value) => Self { value: value.unwrap_or_default(), path: Some(path) },
+            Err(error) => {
+                let remedy =
+                    "Defaults are in use and changes are not saved until you mend or delete the file, and restart.";
+                notices.add(Level::Error, format!("{error}. {remedy}"));
                 Self { value: T::default(), path: None }
             }
         }
     }
 
     pub fn save(&self, notices: &mut Notices) {
-        let Some(path) = &self.path else { return };
-        if let Err(cause) = self.write(path) {
-            notices.add(Level::Warning, format!("Cannot save {}: {cause}", path.display()));
+        if let Some(Err(error)) = self.path.as_ref().map(|path| ron_file::save(path, &self.value)) {
+            notices.add(Level::Warning, error);
         }
-    }
-
-    fn write(&self, path: &Path) -> io::Result<()> {
-        let text = ron::ser::to_string_pretty(&self.value, Default::default()).map_err(io::Error::other)?;
-        let temporary = path.with_extension(format!("{}.tmp", std::process::id()));
-        path.parent().map_or(Ok(()), fs::create_dir_all)?;
-        fs::write(&temporary, text + "\n")?;
-        fs::rename(temporary, path)
     }
 }

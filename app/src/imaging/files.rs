@@ -20,7 +20,7 @@ impl FileKind {
     pub const UNKNOWN: &str = "the name of an image's file must end in .png, .exr, .dds or .raw";
 
     pub fn of(path: &Path) -> Option<Self> {
-        let extension = path.extension()?.to_string_lossy().to_lowercase();
+        let extension = framelight_launch::typed_path::extension(path);
         Self::ALL.into_iter().find(|kind| kind.extension() == extension).or((extension == "bin").then_some(Self::Raw))
     }
 

@@ -1,6 +1,7 @@
 //! How another machine and its files are named, and the ssh command that reaches it.
 
 use super::{Error, os};
+use framelight_launch::typed_path;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fmt};
@@ -119,12 +120,14 @@ impl fmt::Display for Host {
 impl Address {
     /// As with scp, a slash before the colon makes a name local. So does a file here that has the name.
     pub fn parse(name: &Path) -> Option<Self> {
-        let text = name.to_str()?;
+        let text = typed_path::to_text(name);
         let (host, path) = match text.strip_prefix('[') {
             Some(rest) => rest.split_once("]:")?,
             None => text.split_once(':').filter(|(host, _)| !host.contains('/'))?,
         };
-        (!host.is_empty() && !name.exists()).then(|| Self { host: host.into(), path: path.into() })
+        // Bytes that are not UTF-8 stay, for the link to refuse.
+        let path = if name.to_str().is_some() { path.into() } else { typed_path::from_argument(path) };
+        (!host.is_empty() && !name.exists()).then(|| Self { host: host.into(), path })
     }
 }
 

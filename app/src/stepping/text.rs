@@ -113,11 +113,3 @@ pub fn alert(kind: AlertKind) -> (&'static str, &'static str) {
         AlertKind::Undefined => ("undefined", "undefined"),
     }
 }
-
-/// `X`, `X,Y` or `X,Y,Z`.
-pub fn parse_thread(text: &str) -> Result<[u32; 3], &'static str> {
-    let numbers: Option<Vec<u32>> = text.split(',').map(|number| number.trim().parse().ok()).collect();
-    let numbers =
-        numbers.filter(|numbers| numbers.len() <= 3).ok_or("write up to three whole numbers, such as 5,2,0")?;
-    Ok([0, 1, 2].map(|axis| numbers.get(axis).copied().unwrap_or(0)))
-}

@@ -20,6 +20,7 @@ mod mesh;
 mod remote;
 mod shaders;
 mod stacks;
+mod typed_input;
 mod validation;
 
 use egui::{Key, Modifiers, Role};
@@ -283,7 +284,7 @@ fn broken_settings_are_reported_and_kept() {
     let settings = home.path().join("settings.ron");
     fs::write(&settings, "(theme: Dark, recent: [").unwrap();
     let mut gui = Gui::start(home.path());
-    gui.sees(&["Cannot read", "settings.ron"]);
+    gui.sees(&["Cannot read", "settings.ron", "line 1,"]);
     gui.launch("true", "");
     gui.sees(&["true", "Vulkan"]);
     assert_eq!(fs::read_to_string(&settings).unwrap(), "(theme: Dark, recent: [");

@@ -43,10 +43,4 @@ pub enum Error {
     BadFrameEnd(String),
     #[error("the arguments have a quote that is not closed")]
     UnclosedQuote,
-    #[error("cannot read the profile {path}: {cause}")]
-    ReadProfile { path: PathBuf, cause: io::Error },
-    #[error("{path} is not a launch profile: {cause}")]
-    ParseProfile { path: PathBuf, cause: Box<ron::error::SpannedError> },
-    #[error("cannot save the profile {path}: {cause}")]
-    SaveProfile { path: PathBuf, cause: io::Error },
 }

@@ -33,7 +33,7 @@ pub(crate) fn runtime() -> PathBuf {
 
 fn base(variable: &str, under_home: &str) -> PathBuf {
     absolute_variable(variable)
-        .or_else(|| Some(env::home_dir()?.join(under_home)))
+        .or_else(|| Some(env::home_dir().filter(|home| home.is_absolute())?.join(under_home)))
         .map_or_else(crate::os::fallback_folder, |folder| folder.join("framelight"))
 }
 

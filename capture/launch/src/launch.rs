@@ -1,7 +1,7 @@
 //! What to start, and the checks that name the cause when it cannot be.
 
 use crate::installed::Variables;
-use crate::{CaptureOptions, Error, Key, Obstacle, Profile, folders, os, wine};
+use crate::{CaptureOptions, Error, Key, Obstacle, Profile, folders, os, typed_path, wine};
 use serde::{Deserialize, Serialize};
 use std::ffi::{OsStr, OsString};
 use std::path::{self, Path, PathBuf};
@@ -44,18 +44,22 @@ pub enum Streams {
 impl Launch {
     /// With captured streams, and captures going to [`folders::captures`].
     pub fn from_profile(profile: &Profile, layer: Option<&'static [u8]>) -> Result<Self, Error> {
-        let mut program = expand_home(profile.program.trim());
-        let mut folder = Some(profile.folder.trim()).filter(|text| !text.is_empty()).map(expand_home);
+        let mut program = typed_path::from_text(&profile.program);
+        let mut folder = Some(profile.folder.trim()).filter(|text| !text.is_empty()).map(typed_path::from_text);
         // Games look for their data beside themselves.
         if folder.is_none() && is_path(&program) && program.is_file() {
             program = path::absolute(&program).unwrap_or(program);
             folder = program.parent().map(Path::to_owned);
         }
+        let at_home = |word: &String| match word.starts_with("~/") {
+            true => typed_path::to_text(typed_path::expand_home(word.as_ref())),
+            false => word.clone(),
+        };
         Ok(Self {
             program,
-            arguments: profile.arguments.iter().map(OsString::from).collect(),
+            arguments: profile.arguments.iter().map(|word| at_home(word).into()).collect(),
             folder,
-            environment: profile.environment.clone(),
+            environment: profile.environment.iter().map(|(name, value)| (name.clone(), at_home(value))).collect(),
             layer,
             capture: profile.capture.clone(),
             key: Some(profile.key.trim()).filter(|text| !text.is_empty()).map(str::parse).transpose()?,
@@ -195,11 +199,4 @@ impl Destination {
 
 fn is_path(program: &Path) -> bool {
     program.to_string_lossy().contains(path::is_separator)
-}
-
-pub fn expand_home(text: &str) -> PathBuf {
-    match (Path::new(text).strip_prefix("~"), env::home_dir()) {
-        (Ok(rest), Some(home)) => home.join(rest),
-        _ => text.into(),
-    }
 }

@@ -23,6 +23,7 @@ mod session;
 mod supervisor;
 mod threads;
 pub mod trust;
+pub mod typed_path;
 mod wine;
 
 pub use ending::{Ending, Exit};
@@ -32,7 +33,7 @@ pub use framelight_link::{
     Conditions, CrashOptions, DISABLE_VARIABLE, Frame, FrameEnd, HostWriteMethod, Place, Reason,
 };
 pub use key::Key;
-pub use launch::{Destination, Launch, Streams, expand_home};
+pub use launch::{Destination, Launch, Streams};
 pub use layer::{environment, gl_environment};
 pub use obstacles::Obstacle;
 pub use os::is_executable;

@@ -1,10 +1,8 @@
 //! A launch that can be saved. Every field has a default, so that files of earlier versions keep opening.
 
-use crate::{Error, folders, os};
+use crate::Error;
 use framelight_link::{Conditions, CrashOptions, FrameEnd, HostWriteMethod};
 use serde::{Deserialize, Serialize};
-use std::path::{Path, PathBuf};
-use std::{fs, io};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -13,6 +11,7 @@ pub struct Profile {
     pub host: String,
     /// A path, or a name to look for in `PATH`.
     pub program: String,
+    /// A `~/` at the start of one, or of a variable's value, is the home folder where the program runs.
     pub arguments: Vec<String>,
     /// The working folder. When empty, it is that of a program given by its path, and otherwise Framelight's.
     pub folder: String,
@@ -89,38 +88,11 @@ impl Default for CaptureOptions {
 }
 
 impl Profile {
-    pub fn load(path: &Path) -> Result<Self, Error> {
-        let text = fs::read_to_string(path).map_err(|cause| Error::ReadProfile { path: path.into(), cause })?;
-        ron::from_str(&text).map_err(|cause| Error::ParseProfile { path: path.into(), cause: Box::new(cause) })
-    }
-
-    /// Replaces the file whole or not at all, and creates its folder.
-    pub fn save(&self, path: &Path) -> Result<(), Error> {
-        ron::ser::to_string_pretty(self, ron::ser::PrettyConfig::default())
-            .map_err(io::Error::other)
-            .and_then(|text| os::replace_file(path, format!("{text}\n").as_bytes()))
-            .map_err(|cause| Error::SaveProfile { path: path.into(), cause })
-    }
-
-    /// Where the profile of this name is kept.
-    pub fn path_of(name: &str) -> PathBuf {
-        folders::profiles().join(format!("{}.ron", name.replace('/', "-")))
-    }
-
-    /// The names of the saved profiles, sorted.
-    pub fn saved_names() -> Vec<String> {
-        let entries = fs::read_dir(folders::profiles()).into_iter().flatten().flatten();
-        let mut names: Vec<String> =
-            entries.filter_map(|entry| Some(entry.file_name().to_str()?.strip_suffix(".ron")?.to_owned())).collect();
-        names.sort();
-        names
-    }
-
     /// The arguments, quoted as for a shell.
     pub fn argument_line(&self) -> String {
         // shell_words would also quote every `--name=value`.
         let is_plain =
-            |word: &str| !word.is_empty() && word.chars().all(|c| c.is_alphanumeric() || "-_=./,:+".contains(c));
+            |word: &str| !word.is_empty() && word.chars().all(|c| c.is_alphanumeric() || "-_=./,:+~".contains(c));
         let words =
             self.arguments.iter().map(|word| if is_plain(word) { word.into() } else { shell_words::quote(word) });
         words.collect::<Vec<_>>().join(" ")
@@ -149,24 +121,6 @@ pub fn parse_frame_end(text: &str) -> Result<FrameEnd, Error> {
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn a_saved_profile_loads_as_it_was() {
-        let folder = tempfile::tempdir().unwrap();
-        let path = folder.path().join("new/game.ron");
-        let mut profile = Profile { program: "/opt/a game".into(), ..Profile::default() };
-        profile.set_argument_line("--level 'the end'").unwrap();
-        profile.capture.frame_end = FrameEnd::Label("tone map".into());
-        profile.save(&path).unwrap();
-        assert_eq!(profile.arguments, ["--level", "the end"]);
-        assert_eq!(Profile::load(&path).unwrap(), profile);
-    }
-
-    #[test]
-    fn missing_fields_take_defaults_and_unknown_ones_are_ignored() {
-        let profile: Profile = ron::from_str(r#"(program: "vkcube", capture: (frame: Some(3)), later: 1)"#).unwrap();
-        assert_eq!((profile.key.as_str(), profile.capture.frame, profile.capture.frame_count), ("F12", Some(3), 1));
-    }
 
     #[test]
     fn frame_ends_parse() {

@@ -10,8 +10,9 @@ pub fn siblings(path: &Path) -> Result<Vec<Sibling>, Error> {
     let run = read_summary(&Reader::open(path).map_err(file_error)?)?.run;
     let folder = path.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."));
     let files = std::fs::read_dir(folder).into_iter().flatten().flatten();
-    let is_named_so =
-        |other: &Path| other.extension().is_some_and(|it| it == "flcap") || other.extension() == path.extension();
+    let is_named_so = |other: &Path| {
+        other.extension().is_some_and(|it| it.eq_ignore_ascii_case("flcap")) || other.extension() == path.extension()
+    };
     let others = files.map(|file| path.with_file_name(file.file_name()));
     let sibling = |other: PathBuf| {
         let file = Reader::open(&other).ok()?;

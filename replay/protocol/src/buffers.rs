@@ -178,7 +178,7 @@ impl BufferRows {
             text += "member,offset,x,y,z,w\n";
             for (member, value) in self.layout.members.iter().zip(&self.members) {
                 let fields = csv_fields(value, member.components) + &",".repeat(4 - member.components.min(4) as usize);
-                text += &format!("{},{}{fields}\n", csv_quoted(&member.name), self.view.offset + member.offset);
+                text += &format!("{},{}{fields}\n", crate::csv_cell(&member.name), self.view.offset + member.offset);
             }
         }
         if self.layout.stride > 0 {
@@ -186,7 +186,7 @@ impl BufferRows {
             for column in &self.layout.columns {
                 let suffixes = if column.components == 1 { &[""][..] } else { &[".x", ".y", ".z", ".w"] };
                 for suffix in suffixes.iter().take(column.components as usize) {
-                    text += &format!(",{}", csv_quoted(&format!("{}{suffix}", column.name)));
+                    text += &format!(",{}", crate::csv_cell(&format!("{}{suffix}", column.name)));
                 }
             }
             text += if self.is_hex() { ",bytes\n" } else { "\n" };
@@ -214,10 +214,6 @@ fn csv_fields(value: &Value, components: u32) -> String {
         Value::Missing(_) => ",".repeat(components as usize),
         _ => format!(",{value}"),
     }
-}
-
-fn csv_quoted(text: &str) -> String {
-    if text.contains([',', '"', '\n']) { format!("\"{}\"", text.replace('"', "\"\"")) } else { text.into() }
 }
 
 /// A number of bytes or rows as a user types it: decimal, or hexadecimal after `0x`.

@@ -33,6 +33,7 @@ mod server;
 mod shaders;
 mod stacks;
 mod survey;
+mod text;
 mod tray;
 mod validation;
 mod visibility;
@@ -67,6 +68,7 @@ pub use server::{Job, Progress, serve, serve_on};
 pub use shaders::*;
 pub use stacks::*;
 pub use survey::*;
+pub use text::*;
 pub use validation::*;
 pub use visibility::*;
 

@@ -28,7 +28,7 @@ impl Link {
 impl fmt::Display for Link {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{} {}", self.kind, self.id)?;
-        self.name.iter().try_for_each(|name| write!(f, " \"{name}\""))
+        self.name.iter().try_for_each(|name| write!(f, " \"{}\"", name.replace('\n', " ")))
     }
 }
 

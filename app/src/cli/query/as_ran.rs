@@ -3,9 +3,10 @@
 use super::{Answer, Format};
 use crate::cli::console;
 use crate::cli::open::OpenCapture;
-use crate::cli::table::{Table, printable};
+use crate::cli::table::Table;
 use anyhow::Context;
-use framelight_protocol::{AsRan, Events, Request, Slice, Timeline, Track};
+use framelight_launch::typed_path;
+use framelight_protocol::{AsRan, Events, Request, Slice, Timeline, Track, one_line};
 use serde_json::{Value, json};
 use std::path::Path;
 
@@ -73,7 +74,7 @@ fn to_text(as_ran: &AsRan, number: u64, layer_ms: f64) -> String {
             ]
         });
         let table = Table::new([">Start ms", ">Took ms", ">Frame", ">Event", "Kind", "What", ""], rows);
-        parts.push(format!("{}\n{table}", printable(&track.name)));
+        parts.push(format!("{}\n{table}", one_line(&track.name)));
     }
     parts.push(format!(
         "Frame {number} as it ran. Framelight's own work took {layer_ms:.3} ms of the gaps between its calls."
@@ -101,7 +102,7 @@ pub fn write_trace(
     std::fs::write(path, &trace).with_context(|| format!("cannot write {}", path.display()))?;
     let size = console::size_in_words(trace.len() as u64);
     Ok(format.choose(
-        || json!({ "path": path.to_string_lossy(), "bytes": trace.len(), "replayed": timeline.is_some() }),
+        || json!({ "path": typed_path::to_text(path), "bytes": trace.len(), "replayed": timeline.is_some() }),
         || format!("Wrote a trace to {} ({size}), which Perfetto opens", path.display()),
     ))
 }

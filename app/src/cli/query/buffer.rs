@@ -2,9 +2,10 @@ use super::{Answer, Format, Moment};
 use crate::cli::console::size_in_words;
 use crate::cli::open::OpenCapture;
 use crate::cli::table::{Table, columns};
-use crate::cli::{WrongUsage, console, json};
+use crate::cli::{WrongUsage, console, json, words};
+use framelight_launch::typed_path;
 use framelight_protocol::{
-    BoundBuffer, BufferColumn, BufferRows, BufferView, Crash, Link, Packing, Reading, Request, WrittenBuffer,
+    BoundBuffer, BufferColumn, BufferRows, BufferView, Crash, Link, Packing, Reading, Request, WrittenBuffer, one_line,
     parse_offset,
 };
 use serde_json::{Value, json};
@@ -22,7 +23,7 @@ pub struct Arguments {
     #[arg(long, value_name = "NAME", group = "source", requires = "event")]
     binding: Option<String>,
     /// Members and structs in GLSL or HLSL, such as "vec3 position; uint id;"
-    #[arg(long, value_name = "TEXT", requires = "source")]
+    #[arg(long, value_name = "TEXT", value_parser = words::contents(), requires = "source")]
     layout: Option<String>,
     /// How --layout is packed: std140, std430 or scalar
     #[arg(long, default_value = "std430", value_parser = packing, requires = "layout")]
@@ -40,7 +41,7 @@ pub struct Arguments {
     #[arg(long, value_name = "N", value_parser = parse_offset, requires = "source")]
     count: Option<u64>,
     /// Write the rows to a .csv file, or their bytes to a .raw one
-    #[arg(short, long, value_name = "OUT", requires = "source")]
+    #[arg(short, long, value_name = "OUT", value_parser = words::path(), requires = "source")]
     output: Option<PathBuf>,
     #[command(flatten)]
     moment: Moment,
@@ -102,7 +103,11 @@ fn view(arguments: &Arguments, capture: &mut OpenCapture) -> anyhow::Result<Opti
                 let names =
                     if names.is_empty() { "none; choose a draw or a dispatch".into() } else { names.join(", ") };
                 let what = named.map_or("buffer".into(), |link| link.to_string());
-                return Err(WrongUsage(format!("the event binds no {what} as \"{name}\"; it has {names}")).into());
+                return Err(WrongUsage(format!(
+                    "the event binds no {what} as \"{name}\"; it has {}",
+                    one_line(&names)
+                ))
+                .into());
             };
             if arguments.offset > found.size {
                 return Err(WrongUsage(format!(
@@ -163,7 +168,7 @@ fn write(
     format: Format,
 ) -> anyhow::Result<Answer> {
     let mut view = head.view.clone();
-    let rows = match path.extension().unwrap_or_default().to_string_lossy().to_lowercase().as_str() {
+    let rows = match typed_path::extension(path).as_str() {
         "csv" => Some(wanted),
         "raw" | "bin" if wanted == (0..u64::MAX) || head.layout.stride == 0 => None,
         "raw" | "bin" => {
@@ -176,7 +181,7 @@ fn write(
     };
     let written: WrittenBuffer = capture.ask(Request::WriteBuffer { view, rows, path: path.into() })?;
     let object =
-        || json!({ "path": path.to_string_lossy(), "bytes": written.bytes, "resource": json::link(&head.buffer) });
+        || json!({ "path": typed_path::to_text(path), "bytes": written.bytes, "resource": json::link(&head.buffer) });
     Ok(format
         .choose(object, || format!("Wrote {} to {} ({})", head.buffer, path.display(), size_in_words(written.bytes))))
 }
@@ -204,7 +209,7 @@ fn to_json(rows: &BufferRows) -> Value {
 }
 
 fn to_text(rows: &BufferRows) -> String {
-    let mut parts = vec![crate::cli::table::printable(&format!("{}, {} bytes", rows.buffer, rows.buffer_size))];
+    let mut parts = vec![one_line(&format!("{}, {} bytes", rows.buffer, rows.buffer_size))];
     if !rows.members.is_empty() {
         let members = rows.layout.members.iter().zip(&rows.members);
         let members = members.map(|(it, value)| {

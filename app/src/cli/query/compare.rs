@@ -1,8 +1,8 @@
 use super::{Answer, Format, FrameChoice, label_path};
 use crate::cli::open::OpenCapture;
-use crate::cli::table::{Table, printable};
+use crate::cli::table::Table;
 use crate::cli::{console, json};
-use framelight_protocol::{At, DrawComparison, DrawDifference, NamedEvent, Request};
+use framelight_protocol::{At, DrawComparison, DrawDifference, NamedEvent, Request, one_line};
 use serde_json::{Value, json};
 
 #[derive(clap::Args)]
@@ -33,7 +33,7 @@ pub fn event_to_json(event: &NamedEvent) -> Value {
 }
 
 pub fn event_in_words(NamedEvent { at, call, labels }: &NamedEvent) -> String {
-    let place = if labels.is_empty() { String::new() } else { format!(" in {}", printable(&label_path(labels))) };
+    let place = if labels.is_empty() { String::new() } else { format!(" in {}", one_line(&label_path(labels))) };
     format!("event {} of frame {}, {call}{place}", at.event, at.frame)
 }
 

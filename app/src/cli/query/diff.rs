@@ -1,8 +1,9 @@
 use super::{Answer, Format, label_path};
 use crate::cli::json;
 use crate::cli::open::OpenCapture;
-use crate::cli::table::{Table, printable};
-use framelight_protocol::{Change, Diff, Edit, Request, Topic};
+use crate::cli::table::Table;
+use framelight_launch::typed_path;
+use framelight_protocol::{Change, Diff, Edit, Request, Topic, one_line};
 use serde_json::{Value, json};
 use std::path::PathBuf;
 
@@ -24,9 +25,10 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments, capture: &mut OpenCapture, format: Format) -> anyhow::Result<Answer> {
     let Arguments { other, frame, against } = arguments;
+    let other = other.as_deref().map(|path| capture.other(path));
     let diff: Diff =
         capture.ask(Request::Diff { frame: *frame, against: *against, other: other.clone().map(Into::into) })?;
-    let other = other.as_ref().map(|path| path.display().to_string());
+    let other = other.map(typed_path::to_text);
     Ok(format.choose(|| to_json(&diff, &other), || to_text(&diff, &other)).failed_unless(diff.changes.is_empty()))
 }
 
@@ -94,8 +96,8 @@ fn to_text(diff: &Diff, other: &Option<String>) -> String {
     };
     if let Some(first) = diff.changes.first() {
         let labels = if first.labels.is_empty() { String::new() } else { format!(" in {}", label_path(&first.labels)) };
-        let heading = printable(&format!("First, at {}, {}{labels}:", place(first), first.call));
-        parts.push(format!("{heading}\n  {}", printable(&first.text)));
+        let heading = one_line(&format!("First, at {}, {}{labels}:", place(first), first.call));
+        parts.push(format!("{heading}\n  {}", one_line(&first.text)));
     }
     for group in diff.changes.chunk_by(|a, b| a.novelty == b.novelty) {
         let rows = group.iter().map(|change| {
@@ -118,7 +120,7 @@ fn to_text(diff: &Diff, other: &Option<String>) -> String {
     }
     let left_out =
         diff.left_out.iter().map(|(topic, count)| format!("{count} more changes in {} are left out.", topic.name()));
-    let notes: Vec<_> = left_out.chain(diff.notes.iter().map(|note| printable(note))).collect();
+    let notes: Vec<_> = left_out.chain(diff.notes.iter().map(|note| one_line(note))).collect();
     parts.extend((!notes.is_empty()).then(|| notes.join("\n")));
     parts.join("\n\n")
 }

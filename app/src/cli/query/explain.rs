@@ -1,7 +1,8 @@
 use super::{Answer, Common, Format, FrameChoice, hints};
 use crate::cli::open::OpenCapture;
-use crate::cli::table::{Table, printable};
-use framelight_protocol::{Cause, Error, Explanation, Frame, Hint, Request, Sibling};
+use crate::cli::table::Table;
+use framelight_launch::typed_path;
+use framelight_protocol::{Cause, Error, Explanation, Frame, Hint, Request, Sibling, one_line};
 use serde_json::{Value, json};
 use std::ffi::OsString;
 use std::path::PathBuf;
@@ -28,7 +29,7 @@ pub struct Arguments {
 pub fn run(arguments: &Arguments, capture: &mut OpenCapture, format: Format) -> anyhow::Result<Answer> {
     let (frame, against) = (arguments.frame.number, arguments.against);
     let other = match &arguments.other_file {
-        Some(path) => Some(path.into()),
+        Some(path) => Some(capture.other(path).into()),
         None => against.map(|against| file_with(against, capture)).transpose()?.flatten(),
     };
     let mut explanation: Explanation = capture.ask(Request::Explain { frame, against, other: other.clone() })?;
@@ -37,7 +38,7 @@ pub fn run(arguments: &Arguments, capture: &mut OpenCapture, format: Format) -> 
         explanation.notes.push(format!("There are no hints, as they need a replay: {error}"));
         Vec::new()
     });
-    let other = other.map(|path| path.to_string_lossy().into_owned());
+    let other = other.map(typed_path::to_text);
     Ok(format
         .choose(|| to_json(&explanation, &hints, other.as_deref()), || to_text(&explanation, &hints, other.as_deref())))
 }
@@ -85,7 +86,7 @@ fn to_text(explanation: &Explanation, found: &[Hint], other: Option<&str>) -> St
     let place = other.map(|path| format!(" of {path}")).unwrap_or_default();
     let mut parts = vec![format!("{}{place}.", explanation.headline())];
     parts.push(Table::new([">ms", "Cause", ">Frame", ">Event", "Why"], rows).to_string());
-    parts.extend(explanation.notes.iter().map(|note| format!("Note: {}", printable(note))));
+    parts.extend(explanation.notes.iter().map(|note| format!("Note: {}", one_line(note))));
     parts.extend((!found.is_empty()).then(|| hints::to_text(found)));
     parts.join("\n\n")
 }

@@ -2,8 +2,9 @@ use super::image::picture::{self, Look};
 use super::{Answer, Format, Moment, Part};
 use crate::cli::console::size_in_words;
 use crate::cli::open::OpenCapture;
-use crate::cli::{WrongUsage, console, json};
+use crate::cli::{WrongUsage, console, json, words};
 use anyhow::Context;
+use framelight_launch::typed_path;
 use framelight_protocol::{BufferData, Crash, Link, Request};
 use serde_json::json;
 use std::path::PathBuf;
@@ -19,7 +20,7 @@ pub struct Arguments {
     buffer: Option<String>,
     /// Its extension picks png, exr, dds (all mips and layers) or raw (tightly packed), the last two in the image's
     /// own format. With no image or buffer it is json, a trace for Perfetto
-    #[arg(short, long, value_name = "OUT")]
+    #[arg(short, long, value_name = "OUT", value_parser = words::path())]
     output: PathBuf,
     #[command(flatten)]
     moment: Moment,
@@ -31,7 +32,7 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments, capture: &mut OpenCapture, format: Format) -> anyhow::Result<Answer> {
     let Arguments { output, moment, .. } = arguments;
-    let extension = output.extension().unwrap_or_default().to_string_lossy().to_lowercase();
+    let extension = typed_path::extension(output);
     if arguments.image.is_none() && arguments.buffer.is_none() {
         if extension != "json" {
             return Err(WrongUsage("give --image or --buffer, or for a trace, a name that ends in .json".into()).into());
@@ -50,7 +51,8 @@ pub fn run(arguments: &Arguments, capture: &mut OpenCapture, format: Format) -> 
         console::say(Crash::KEPT_NOTE);
     }
     std::fs::write(output, &*data.bytes).with_context(|| format!("cannot write {}", output.display()))?;
-    let object = json!({ "path": output.to_string_lossy(), "bytes": data.bytes.len(), "resource": json::link(&link) });
+    let object =
+        json!({ "path": typed_path::to_text(output), "bytes": data.bytes.len(), "resource": json::link(&link) });
     let size = size_in_words(data.bytes.len() as u64);
     Ok(format.choose(|| object, || format!("Wrote {link} to {} ({size})", output.display())))
 }

@@ -1,8 +1,7 @@
 use super::{Answer, Format, FrameChoice};
 use crate::cli::json;
 use crate::cli::open::OpenCapture;
-use crate::cli::table::printable;
-use framelight_protocol::{Hint, Request};
+use framelight_protocol::{Hint, Request, one_line};
 use serde_json::{Value, json};
 
 const LISTED_EVENTS: usize = 8;
@@ -35,7 +34,7 @@ pub fn to_text(hints: &[Hint]) -> String {
         let more = hint.events.len() - listed.len();
         let more = if more > 0 { format!(" and {more} more") } else { String::new() };
         let noun = if listed.len() == 1 { "event" } else { "events" };
-        format!("{}, at {noun} {}{more}\n  {}", hint.kind.title(), listed.join(", "), printable(&hint.text))
+        format!("{}, at {noun} {}{more}\n  {}", hint.kind.title(), listed.join(", "), one_line(&hint.text))
     };
     hints.iter().map(one).collect::<Vec<_>>().join("\n")
 }

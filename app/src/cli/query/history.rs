@@ -2,9 +2,10 @@ use super::{Answer, Format, Moment, Part, inputs, label_path};
 use crate::cli::open::OpenCapture;
 use crate::cli::table::Table;
 use crate::cli::{console, json};
+use crate::typed;
 use framelight_protocol::{
     Aspect, At, Color, Compared, Fragment, History, HistoryEntry, Inputs, Invocation, Outcome, PixelValue, Request,
-    Store,
+    Store, one_line,
 };
 use serde_json::{Value, json};
 
@@ -14,7 +15,7 @@ pub struct Arguments {
     #[arg(long)]
     image: String,
     /// From the top left
-    #[arg(long, value_name = "X,Y", value_parser = parse_pixel)]
+    #[arg(long, value_name = "X,Y", value_parser = typed::pixel)]
     pixel: (u32, u32),
     #[command(flatten)]
     moment: Moment,
@@ -51,11 +52,6 @@ impl AllInputs {
         let (.., found) = self.0.iter().find(|it| (it.0, Some(it.1)) == (event, invocation))?;
         Some(("inputs", inputs::to_json(found, event)))
     }
-}
-
-pub fn parse_pixel(text: &str) -> Result<(u32, u32), &'static str> {
-    let pixel = text.split_once(',').and_then(|(x, y)| Some((x.trim().parse().ok()?, y.trim().parse().ok()?)));
-    pixel.ok_or("write two whole numbers, such as 640,360")
 }
 
 pub fn run(arguments: &Arguments, capture: &mut OpenCapture, format: Format) -> anyhow::Result<Answer> {
@@ -190,6 +186,7 @@ fn to_text(history: &History) -> String {
 fn origins_to_text(history: &History, all: &AllInputs) -> String {
     let mut text = String::new();
     let mut add = |title: String, lines: Vec<String>| {
+        let lines: Vec<_> = lines.iter().map(|line| one_line(line)).collect();
         text.extend((!lines.is_empty()).then(|| format!("\n\n{title}:\n  {}", lines.join("\n  "))));
     };
     for HistoryEntry { event, source, fragments, .. } in &history.entries {

@@ -1,8 +1,8 @@
 use super::{Answer, Format, crash, frames};
 use crate::cli::console::size_in_words;
 use crate::cli::open::OpenCapture;
-use crate::cli::table::{Table, printable};
-use framelight_protocol::{GlInfo, Info, Summary};
+use crate::cli::table::Table;
+use framelight_protocol::{GlInfo, Info, Summary, one_line};
 use serde_json::{Value, json};
 
 pub fn run(capture: &mut OpenCapture, format: Format) -> anyhow::Result<Answer> {
@@ -101,7 +101,7 @@ fn to_text(Info { summary, contents, crash, gl }: &Info) -> String {
         names.zip(text.lines().map(String::from)).collect::<Vec<_>>()
     });
     let lines = facts.into_iter().chain(notes).chain(notices).filter(|(_, value)| !value.is_empty());
-    let facts: String = lines.map(|(name, value)| format!("{name:<13}{}\n", printable(&value))).collect();
+    let facts: String = lines.map(|(name, value)| format!("{name:<13}{}\n", one_line(&value))).collect();
 
     let frames = summary.frames.iter().zip(contents).map(|(frame, contents)| {
         let presents: Vec<String> = frame.presents.iter().map(u32::to_string).collect();
@@ -131,11 +131,7 @@ fn to_text(Info { summary, contents, crash, gl }: &Info) -> String {
         "Ended by",
     ];
     let flags = summary.frames.iter().filter_map(|frame| {
-        Some(format!(
-            "\nFrame {} is unlike the frames before it: {}.",
-            frame.number,
-            printable(frame.unusual.as_ref()?)
-        ))
+        Some(format!("\nFrame {} is unlike the frames before it: {}.", frame.number, one_line(frame.unusual.as_ref()?)))
     });
     let table = Table::new(headings, frames).to_string();
     let flags: String = flags.collect();

@@ -2,8 +2,9 @@ use super::stack::{self, SymbolChoice};
 use super::{Answer, Format, Moment, crash, label_path};
 use crate::cli::json;
 use crate::cli::open::OpenCapture;
-use crate::cli::table::printable;
-use framelight_protocol::{CallStack, Crash, EventKind, Field, ImageRef, Inspection, Request, StackOf, Value};
+use framelight_protocol::{
+    CallStack, Crash, EventKind, Field, ImageRef, Inspection, Request, StackOf, Value, one_line,
+};
 use serde_json::json;
 
 #[derive(clap::Args)]
@@ -49,10 +50,10 @@ pub fn to_json(inspection: &Inspection, stack: &CallStack, dump: Option<&Crash>)
 fn to_text(inspection: &Inspection, stack: &CallStack, dump: Option<&Crash>) -> String {
     let gl = inspection.gl.as_ref();
     let call = gl.map_or(inspection.call.clone(), |gl| format!("{}({})", gl.call.name, gl.call.text));
-    let mut lines = vec![printable(&format!("Frame {}, event {}: {call}", inspection.at.frame, inspection.at.event))];
-    lines.extend(gl.and_then(|gl| gl.call.remark()).map(printable));
+    let mut lines = vec![one_line(&format!("Frame {}, event {}: {call}", inspection.at.frame, inspection.at.event))];
+    lines.extend(gl.and_then(|gl| gl.call.remark()).map(one_line));
     if !inspection.labels.is_empty() {
-        lines.push(format!("In {}", printable(&label_path(&inspection.labels))));
+        lines.push(format!("In {}", one_line(&label_path(&inspection.labels))));
     }
     if let Some((dump, progress)) = dump.zip(inspection.progress) {
         lines.push(format!("At the crash: {}", crash::progress_in_words(progress, dump.suspects_event(inspection.at))));
@@ -82,7 +83,7 @@ pub fn push_section(lines: &mut Vec<String>, heading: &str, fields: &[Field]) {
 }
 
 fn push_value(lines: &mut Vec<String>, depth: usize, name: &str, value: &Value) {
-    let mut push = |text: &str| lines.push(printable(format!("{}{name}: {text}", "  ".repeat(depth)).trim_end()));
+    let mut push = |text: &str| lines.push(one_line(format!("{}{name}: {text}", "  ".repeat(depth)).trim_end()));
     match value {
         Value::Struct { name: caption, fields } if !value.is_leaf() => {
             push(caption);

@@ -1,9 +1,10 @@
 use super::{Answer, Format, FrameChoice};
 use crate::cli::open::OpenCapture;
-use crate::cli::{WrongUsage, console, json, table};
+use crate::cli::{WrongUsage, console, json, table, words};
 use crate::mesh_file::{self, Form, Key};
 use anyhow::Context;
-use framelight_protocol::{At, Mesh, MeshChoice, MeshStage, Number, Request, StageChoice};
+use framelight_launch::typed_path;
+use framelight_protocol::{At, Mesh, MeshChoice, MeshStage, Number, Request, StageChoice, one_line};
 use serde_json::{Value, json};
 use std::ops::Range;
 use std::path::PathBuf;
@@ -41,7 +42,7 @@ pub struct Arguments {
     #[arg(long, value_name = "NAME")]
     position: Option<String>,
     /// Write a file; its extension picks obj or csv
-    #[arg(short, long, value_name = "OUT")]
+    #[arg(short, long, value_name = "OUT", value_parser = words::path())]
     output: Option<PathBuf>,
 }
 
@@ -75,12 +76,13 @@ pub fn run(arguments: &Arguments, capture: &mut OpenCapture, format: Format) -> 
     mesh.notes.iter().for_each(console::say);
     if let Some(name) = &arguments.position {
         let names: Vec<_> = mesh.columns.iter().map(|column| column.name.as_str()).collect();
-        let unknown = || WrongUsage(format!("this stage has no column \"{name}\"; it has: {}", names.join(", ")));
+        let unknown =
+            || WrongUsage(format!("this stage has no column \"{name}\"; it has: {}", one_line(&names.join(", "))));
         mesh.position = Some(names.iter().position(|other| other == name).ok_or_else(unknown)?);
     }
     if let Some(path) = output {
         form(path, mesh.position)?.write(&mesh, path).with_context(|| format!("cannot write {}", path.display()))?;
-        let to_json = || summary(&mesh).into_iter().chain([("path", json!(path.to_string_lossy()))]).collect();
+        let to_json = || summary(&mesh).into_iter().chain([("path", json!(typed_path::to_text(path)))]).collect();
         return Ok(format.choose(to_json, || format!("Wrote {}: {}", path.display(), in_words(&mesh))));
     }
     let rows = |most: usize| {

@@ -4,8 +4,8 @@ use super::{Answer, Common, Format};
 use crate::cli::console::size_in_words;
 use crate::cli::json;
 use crate::cli::open::OpenCapture;
-use crate::cli::table::{Table, printable};
-use framelight_protocol::{CallStack, Id, Link, Request, Resource, ResourceDetails, StackOf, UseKind};
+use crate::cli::table::Table;
+use framelight_protocol::{CallStack, Id, Link, Request, Resource, ResourceDetails, StackOf, UseKind, one_line};
 use serde_json::{Value, json};
 
 #[derive(clap::Args)]
@@ -42,7 +42,7 @@ fn answer_with(details: &ResourceDetails, capture: &mut OpenCapture, format: For
     let (mut object, mut lines) = (details_to_json(details, &stack), vec![details_to_text(details, &stack)]);
     if let Some(destroyed) = &details.destroyed {
         object["destroyed"] = super::crash::destruction_to_json(Some(destroyed), capture)?;
-        stack::push_text(&mut lines, &printable(&destroyed.text), &stack::ask(capture, destroyed.stack)?);
+        stack::push_text(&mut lines, &one_line(&destroyed.text), &stack::ask(capture, destroyed.stack)?);
     }
     Ok(format.choose(|| object, || lines.join("\n")))
 }
@@ -94,7 +94,7 @@ fn details_to_json(details: &ResourceDetails, stack: &CallStack) -> Value {
 }
 
 fn details_to_text(details: &ResourceDetails, stack: &CallStack) -> String {
-    let mut lines = vec![printable(format!("{}  {}", details.resource.link, details.resource.text).trim_end())];
+    let mut lines = vec![one_line(format!("{}  {}", details.resource.link, details.resource.text).trim_end())];
     push_section(&mut lines, &format!("Created by {}", details.call), &details.arguments);
     stack::push_text(&mut lines, "Created at", stack);
     push_section(&mut lines, "Properties", &details.properties);

@@ -1,11 +1,11 @@
 use super::{Answer, Format, FrameChoice};
 use crate::cli::open::OpenCapture;
 use crate::cli::table::Table;
-use crate::cli::{WrongUsage, console, json};
+use crate::cli::{WrongUsage, console, json, words};
 use crate::source_paths;
 use framelight_protocol::{
     AssemblyLine, Error, Request, Shader, ShaderId, Source, SourceFile, SourceForm, SourceMatch, SourceMatches,
-    SourcePaths,
+    SourcePaths, one_line,
 };
 use serde_json::{Value, json};
 use std::ffi::OsString;
@@ -37,10 +37,10 @@ pub struct Arguments {
 #[derive(clap::Args)]
 pub struct SourceChoice {
     /// Look here for the files that shaders and stacks name; may be repeated
-    #[arg(long = "source-path", value_name = "FOLDER")]
+    #[arg(long = "source-path", value_name = "FOLDER", value_parser = words::path())]
     folders: Vec<PathBuf>,
     /// Replace this start of a file's name with that folder; may be repeated
-    #[arg(long = "source-map", value_name = "FROM=TO", value_parser = source_paths::parse_prefix)]
+    #[arg(long = "source-map", value_name = "FROM=TO", value_parser = words::with_path(source_paths::parse_prefix))]
     prefixes: Vec<(String, OsString)>,
 }
 
@@ -120,8 +120,8 @@ fn list_instructions(lines: &[AssemblyLine], source: &Source, format: Format) ->
     };
     let mut last = None;
     let to_text = |it: &AssemblyLine| match place(it).filter(|place| last.replace(*place) != Some(*place)) {
-        Some((file, line)) => format!("{:<72} ; {file}:{line}", it.text),
-        None => it.text.clone(),
+        Some((file, line)) => one_line(&format!("{:<72} ; {file}:{line}", it.text)),
+        None => one_line(&it.text),
     };
     format.choose(|| lines.iter().map(to_json).collect(), || lines.iter().map(to_text).collect::<Vec<_>>().join("\n"))
 }
@@ -154,7 +154,7 @@ fn source_to_text(source: &Source) -> String {
     source.note.iter().chain(&source.warnings).for_each(console::say);
     let titled = |file: &SourceFile| match source.files.len() {
         1 => file.text.trim_end().to_owned(),
-        _ => format!("// ---- {} ----\n{}", file.name, file.text.trim_end()),
+        _ => format!("// ---- {} ----\n{}", one_line(&file.name), file.text.trim_end()),
     };
     source.files.iter().map(titled).collect::<Vec<_>>().join("\n\n")
 }

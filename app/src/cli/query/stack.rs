@@ -2,8 +2,8 @@
 
 use super::shaders::SourceChoice;
 use crate::cli::open::OpenCapture;
-use crate::cli::table::printable;
-use framelight_protocol::{CallStack, Error, Request, StackFrame, StackOf};
+use crate::cli::words;
+use framelight_protocol::{CallStack, Error, Request, StackFrame, StackOf, one_line};
 use serde_json::{Value, json};
 use std::path::PathBuf;
 
@@ -12,7 +12,7 @@ const LINES_AROUND: u32 = 2;
 #[derive(clap::Args)]
 pub struct SymbolChoice {
     /// Look in or below here for the program's binaries and debug files; may be repeated
-    #[arg(long = "symbol-path", value_name = "FOLDER")]
+    #[arg(long = "symbol-path", value_name = "FOLDER", value_parser = words::path())]
     symbols: Vec<PathBuf>,
     #[command(flatten)]
     sources: SourceChoice,
@@ -59,7 +59,7 @@ pub fn frame_to_json(frame: &StackFrame) -> Value {
 
 pub fn push_text(lines: &mut Vec<String>, heading: &str, stack: &CallStack) {
     lines.push(format!("\n{heading}"));
-    lines.extend((!stack.via.is_empty()).then(|| printable(&format!("  through {}", stack.via.join(", ")))));
+    lines.extend((!stack.via.is_empty()).then(|| one_line(&format!("  through {}", stack.via.join(", ")))));
     for (depth, frame) in stack.frames.iter().enumerate() {
         let place = match (&frame.file, frame.line, frame.function.as_ref().and(frame.module_name())) {
             (Some(file), Some(line), _) => format!(" at {file}:{line}"),
@@ -68,7 +68,7 @@ pub fn push_text(lines: &mut Vec<String>, heading: &str, stack: &CallStack) {
             (None, _, None) => String::new(),
         };
         let inlined = if frame.is_inlined { " (inlined)" } else { "" };
-        lines.push(printable(&format!("  {depth:>2}  {}{inlined}{place}", frame.title())));
+        lines.push(one_line(&format!("  {depth:>2}  {}{inlined}{place}", frame.title())));
         if depth == stack.focus {
             push_source(lines, frame);
         }
@@ -82,18 +82,18 @@ pub fn push_text(lines: &mut Vec<String>, heading: &str, stack: &CallStack) {
 }
 
 pub fn push_note(lines: &mut Vec<String>, note: &str) {
-    lines.extend(note.lines().map(|line| printable(&format!("  {line}"))));
+    lines.extend(note.lines().map(|line| one_line(&format!("  {line}"))));
 }
 
 fn push_source(lines: &mut Vec<String>, frame: &StackFrame) {
     let Some(own) = frame.line else { return };
     let Some(source) = &frame.source else {
         return lines
-            .extend(frame.missing.iter().filter_map(|it| Some(printable(&format!("      {}", it.lines().next()?)))));
+            .extend(frame.missing.iter().filter_map(|it| Some(one_line(&format!("      {}", it.lines().next()?)))));
     };
     for (number, text) in (source.first_line..).zip(&source.lines).filter(|it| it.0.abs_diff(own) <= LINES_AROUND) {
         let mark = if number == own { '>' } else { ' ' };
-        lines.push(printable(format!("      {mark} {number:>5} | {}", text.replace('\t', "    ")).trim_end()));
+        lines.push(one_line(format!("      {mark} {number:>5} | {}", text.replace('\t', "    ")).trim_end()));
     }
     lines.extend(
         source.is_newer.then(|| "      The file is newer than the program, so the line may have moved.".into()),

@@ -1,7 +1,7 @@
 use super::{Answer, Format, FrameChoice, label_path};
-use crate::cli::json;
 use crate::cli::open::OpenCapture;
 use crate::cli::table::{Table, columns};
+use crate::cli::{json, words};
 use crate::cost_table::{CostTable, TIMES};
 use anyhow::Context;
 use framelight_protocol::{Counters, Error, EventTime, Events, Request, Timeline, Timing};
@@ -27,7 +27,7 @@ pub struct Arguments {
     #[arg(long, value_name = "N")]
     top: Option<usize>,
     /// Also write the events, with every column, to this file
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", value_parser = words::path())]
     csv: Option<PathBuf>,
     /// Show every counter in the table, as JSON and CSV do
     #[arg(long)]
@@ -42,7 +42,7 @@ pub struct Arguments {
     #[arg(long, conflicts_with_all = ["top", "samples", "sort", "csv"])]
     as_ran: bool,
     /// Write the run and the replayed frame as Chrome trace JSON, which Perfetto opens
-    #[arg(long, value_name = "OUT.json", conflicts_with_all = ["top", "sort", "csv"])]
+    #[arg(long, value_name = "OUT.json", value_parser = words::path(), conflicts_with_all = ["top", "sort", "csv"])]
     trace: Option<PathBuf>,
 }
 

@@ -1,8 +1,7 @@
 use super::{Answer, Format};
 use crate::cli::json;
 use crate::cli::open::OpenCapture;
-use crate::cli::table::printable;
-use framelight_protocol::{Culprit, Events, Finding, Request, Severity, Validation};
+use framelight_protocol::{Culprit, Events, Finding, Request, Severity, Validation, one_line};
 use serde_json::{Value, json};
 
 /// How many findings of a group the table spells out.
@@ -64,7 +63,7 @@ fn finding_json(finding: &Finding) -> Value {
 
 fn group_text(validation: &Validation, group: &[usize], lists_all: bool) -> String {
     let first = &validation.findings[group[0]];
-    let mut lines = vec![printable(&format!("{:?}: {} ({})", first.severity, first.title(), first.id))];
+    let mut lines = vec![one_line(&format!("{:?}: {} ({})", first.severity, first.title(), first.id))];
     let listed = if lists_all { group.len() } else { group.len().min(LISTED) };
     for (place, finding) in group[..listed].iter().map(|position| &validation.findings[*position]).enumerate() {
         let at = match (finding.call.at, &finding.resource) {
@@ -72,9 +71,9 @@ fn group_text(validation: &Validation, group: &[usize], lists_all: bool) -> Stri
             (None, Some(resource)) => format!("before the capture, {resource}"),
             (None, None) => "before the capture".into(),
         };
-        lines.push(printable(&format!("  {at}: {}", finding.text)));
+        lines.push(one_line(&format!("  {at}: {}", finding.text)));
         if lists_all || place + 1 == listed {
-            lines.extend(finding.message.lines().map(|line| format!("    | {}", printable(line))));
+            lines.extend(finding.message.lines().map(|line| format!("    | {}", one_line(line))));
         }
     }
     lines.extend((listed < group.len()).then(|| format!("  and {} more, which --all lists", group.len() - listed)));

@@ -2,9 +2,9 @@ use super::compare::{event_in_words, event_to_json};
 use super::inspect::push_section;
 use super::{Answer, Format, FrameChoice};
 use crate::cli::open::OpenCapture;
-use crate::cli::table::{Table, printable};
+use crate::cli::table::Table;
 use crate::cli::{console, json};
-use framelight_protocol::{At, DrawPixel, FunnelStage, FunnelStep, RelatedEvent, Request, Visibility};
+use framelight_protocol::{At, DrawPixel, FunnelStage, FunnelStep, RelatedEvent, Request, Visibility, one_line};
 use serde_json::{Value, json};
 
 #[derive(clap::Args)]
@@ -50,7 +50,7 @@ fn to_json(Visibility { draw, finding, funnel, notes }: &Visibility) -> Value {
 }
 
 fn to_text(Visibility { draw, finding, funnel, .. }: &Visibility) -> String {
-    let mut lines = vec![format!("{}: {}", finding.reason.title(), event_in_words(draw)), printable(&finding.text)];
+    let mut lines = vec![format!("{}: {}", finding.reason.title(), event_in_words(draw)), one_line(&finding.text)];
     let rows = funnel.iter().map(|step| {
         let (unit, state) = step.stage.in_words();
         [step.count.to_string(), format!("{unit} {state}")]
@@ -58,9 +58,9 @@ fn to_text(Visibility { draw, finding, funnel, .. }: &Visibility) -> String {
     lines.push(format!("\n{}", Table::new([">Count", "Of"], rows)));
     push_section(&mut lines, "Values", &finding.values);
     lines.extend((finding.pixel.is_some() || !finding.events.is_empty()).then(|| "\nSee".into()));
-    lines.extend(finding.events.iter().map(|it| format!("  {}: {}", event_in_words(&it.event), printable(&it.role))));
+    lines.extend(finding.events.iter().map(|it| format!("  {}: {}", event_in_words(&it.event), one_line(&it.role))));
     lines.extend(finding.pixel.iter().map(|DrawPixel { image, pixel: [x, y], event }| {
-        printable(&format!("  pixel {x},{y} of {} after event {event}", image.image))
+        one_line(&format!("  pixel {x},{y} of {} after event {event}", image.image))
     }));
     lines.join("\n")
 }

@@ -9,7 +9,7 @@ use crate::gui::link_job::LinkJob;
 use crate::gui::notices::Level;
 use crate::gui::{library, words};
 use crate::remote::{Address, Link};
-use framelight_launch::trust;
+use framelight_launch::{trust, typed_path};
 use std::path::{Path, PathBuf};
 
 impl App {
@@ -127,7 +127,7 @@ impl App {
             Ok(()) => self.notices.add(Level::Info, format!("Wrote {}", path.display())),
             Err(cause) => {
                 self.notices.add(Level::Error, format!("Cannot write {}: {cause}", path.display()));
-                self.dialog = Some(Dialog::Export { path: path.display().to_string(), text });
+                self.dialog = Some(Dialog::Export { path: typed_path::to_text(path), text });
             }
         }
     }

@@ -5,7 +5,6 @@ use crate::gui::dialog::Dialog;
 use crate::gui::notices::Level;
 use crate::mesh_file::Form;
 use framelight_protocol::Mesh;
-use std::path::Path;
 use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver};
 
@@ -17,7 +16,7 @@ impl App {
         let ((sender, receiver), ctx) = (mpsc::channel(), self.ctx.clone());
         self.mesh_exports.push(receiver);
         std::thread::spawn(move || {
-            let file = Path::new(path.trim());
+            let file = &framelight_launch::typed_path::from_text(&path);
             let form = Form::of(file, position).map_err(String::from);
             let message = match form.and_then(|form| form.write(&mesh, file).map_err(|cause| cause.to_string())) {
                 Ok(()) => Ok(format!("Wrote {}", file.display())),

@@ -6,6 +6,7 @@ mod machine;
 mod mesh_export;
 mod programs;
 
+use super::Options;
 use super::command::{Command, Commands, Page, Which};
 use super::dialog::Dialog;
 use super::dock::{DumpLayout, Layout, Pane, Panels};
@@ -18,9 +19,9 @@ use super::picker::{self, Picked, Picker, Purpose};
 use super::run::Run;
 use super::settings::{Settings, Stored};
 use super::theme::{self, colors};
-use super::{EXTENSION, Options};
 use egui::{Frame, Key, Modifiers, PointerButton, Ui};
 use framelight_launch::Profile;
+use framelight_launch::typed_path;
 use std::path::PathBuf;
 
 pub struct App {
@@ -221,8 +222,8 @@ impl App {
     fn poll_picker(&mut self) {
         match self.picker.poll() {
             Some((Purpose::Capture, Picked::Path(path))) => self.open(path),
-            Some((Purpose::Program, Picked::Path(path))) => self.form.profile.program = path.display().to_string(),
-            Some((Purpose::Folder, Picked::Path(path))) => self.form.profile.folder = path.display().to_string(),
+            Some((Purpose::Program, Picked::Path(path))) => self.form.profile.program = typed_path::to_text(path),
+            Some((Purpose::Folder, Picked::Path(path))) => self.form.profile.folder = typed_path::to_text(path),
             Some((Purpose::Capture, Picked::NoPicker)) => self.dialog = Some(Dialog::OpenPath(String::new())),
             Some((Purpose::OtherCapture, Picked::Path(path))) => self.compare_with(path, false),
             Some((Purpose::OtherCapture, Picked::NoPicker)) => self.dialog = Some(Dialog::OtherPath(String::new())),
@@ -236,9 +237,9 @@ impl App {
             self.rescan();
         }
         if let Some(path) = ui.input(|input| input.raw.dropped_files.first().map(|file| file.path().to_owned())) {
-            let is_capture = path.extension().is_some_and(|extension| extension == EXTENSION);
+            let is_capture = typed_path::names_a_capture(&path);
             if !is_capture && path.is_file() && framelight_launch::is_executable(&path) {
-                self.form.profile.program = path.display().to_string();
+                self.form.profile.program = typed_path::to_text(path);
                 self.page = Page::Launch;
             } else {
                 self.open(path);

@@ -13,7 +13,7 @@ impl App {
     pub(super) fn demo_profile(&self) -> Profile {
         let frame = Some(crate::demo::SLOW_FRAME - 2);
         Profile {
-            program: self.options.executable.display().to_string(),
+            program: framelight_launch::typed_path::to_text(&self.options.executable),
             arguments: vec!["demo".into()],
             capture: CaptureOptions { frame, frame_count: 3, stop: true, ..Default::default() },
             ..Default::default()

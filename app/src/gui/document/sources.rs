@@ -32,7 +32,8 @@ impl Document {
         sources.folders.clone_from(&settings.source_folders);
         stacks.symbol_folders.clone_from(&settings.symbol_folders);
         stacks.editor.clone_from(&settings.editor);
-        let symbols = settings.symbol_folders.iter().map(Into::into).collect();
+        let symbols =
+            settings.symbol_folders.iter().map(|it| framelight_launch::typed_path::from_text(it).into()).collect();
         let paths =
             source_paths::with_environment(SourcePaths { symbols, ..source_paths::from_lines(&sources.folders) });
         sources.paths.want(client, None);

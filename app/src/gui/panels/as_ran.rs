@@ -150,7 +150,7 @@ fn export_trace(document: &Document, commands: &Commands) {
     }
     let name = format!("{}-frame-{}.json", words::stem(&document.path), document.selection.frame);
     let (path, text) = (document.beside(name), crate::trace::to_json(&document.info, as_ran, replayed));
-    commands.send(Command::Ask(Dialog::Export { path: path.display().to_string(), text }));
+    commands.send(Command::Ask(Dialog::Export { path: framelight_launch::typed_path::to_text(path), text }));
 }
 
 fn frame_numbered(document: &Document, number: u64) -> Option<&Frame> {

@@ -1,6 +1,8 @@
 //! Which frames are kept after they have happened. The launch form and a running program share these controls.
 
 use super::launch::labelled;
+use crate::gui::amount_field;
+use crate::typed::Unit;
 use egui::{DragValue, Ui, emath::Numeric};
 use framelight_launch::CaptureOptions;
 use std::ops::RangeInclusive;
@@ -31,7 +33,14 @@ impl<T: Numeric + Send + Sync> Switch<'_, T> {
             .speed(speed)
             .max_decimals(if T::INTEGRAL { 0 } else { 2 })
             .suffix(self.unit);
-        ui.add(field.update_while_editing(false)).accessible_name(self.name);
+        let field = field.update_while_editing(false);
+        let response = match self.unit {
+            _ if T::INTEGRAL => ui.add(field),
+            " ms" => amount_field::show(ui, field, Unit::Milliseconds),
+            " s" => amount_field::show(ui, field, Unit::Seconds),
+            _ => amount_field::show(ui, field, Unit::Times),
+        };
+        response.accessible_name(self.name);
         ui.data_mut(|data| data.insert_temp(memory, number));
         *value = is_on.then_some(number);
         ui.add_space(GAP);

@@ -108,7 +108,10 @@ fn show_toolbar(ui: &mut Ui, table: CostTable, order: &[usize], document: &Docum
     let Timeline { frame, samples, gpu, .. } = table.timeline;
     if widgets::button(ui, Icon::Download, "Export CSV").clicked() {
         let path = document.beside(format!("{}-frame-{frame}.csv", words::stem(&document.path)));
-        commands.send(Command::Ask(Dialog::Export { path: path.display().to_string(), text: table.csv(order) }));
+        commands.send(Command::Ask(Dialog::Export {
+            path: framelight_launch::typed_path::to_text(path),
+            text: table.csv(order),
+        }));
     }
     if widgets::icon_button(ui, Icon::Copy, "Copy as CSV").clicked() {
         ui.copy_text(table.csv(order));

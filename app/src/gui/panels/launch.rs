@@ -7,7 +7,8 @@ use crate::gui::notices::Level;
 use crate::gui::picker::Purpose;
 use crate::gui::theme::{colors, sizes};
 use crate::gui::widgets::{self, Icon};
-use crate::gui::words;
+use crate::gui::{amount_field, profiles, words};
+use crate::typed::Unit;
 use egui::{DragValue, Ui, vec2};
 use framelight_launch::{CaptureOptions, CrashOptions, Error, FrameEnd, Profile};
 
@@ -35,15 +36,14 @@ impl Form {
     }
 
     pub fn save_as(&mut self, name: String) -> anyhow::Result<()> {
-        self.typed_profile()?.save(&Profile::path_of(&name))?;
+        profiles::save(&name, &self.typed_profile()?)?;
         self.name = Some(name);
         Ok(())
     }
 
-    pub fn delete(&mut self, name: &str) -> Result<(), String> {
+    pub fn delete(&mut self, name: &str) -> anyhow::Result<()> {
         self.name = None;
-        std::fs::remove_file(Profile::path_of(name))
-            .map_err(|cause| format!("Cannot delete the profile {name}: {cause}"))
+        profiles::delete(name)
     }
 
     /// What cannot be read of it yet is as it was loaded.
@@ -170,13 +170,13 @@ impl Form {
         }
         let shown = self.name.clone().unwrap_or_else(|| "Profiles".into());
         let menu = egui::ComboBox::from_id_salt("profiles").width(170.0).selected_text(shown).show_ui(ui, |ui| {
-            let names = Profile::saved_names();
+            let names = profiles::names();
             if names.is_empty() {
                 ui.weak("None is saved yet");
             }
             for name in names {
                 if ui.selectable_label(self.name.as_ref() == Some(&name), &name).clicked() {
-                    match Profile::load(&Profile::path_of(&name)) {
+                    match profiles::load(&name) {
                         Ok(profile) => *self = Self { name: Some(name), ..Self::new(profile) },
                         Err(error) => commands.send(Command::Notify(Level::Error, error.to_string())),
                     }
@@ -216,7 +216,7 @@ fn show_recording_options(ui: &mut Ui, options: &mut CaptureOptions) {
         ui.add_space(12.0);
         ui.label("Hung after");
         let seconds = DragValue::new(&mut crash.hang_after_seconds).range(0.1..=3600.0).clamp_existing_to_range(false);
-        ui.add(seconds.speed(0.1).max_decimals(1).suffix(" s"))
+        amount_field::show(ui, seconds.speed(0.1).max_decimals(1).suffix(" s"), Unit::Seconds)
             .on_hover_text("How long a submit may make no progress")
             .accessible_name("Seconds until a hang");
         ui.add_space(12.0);

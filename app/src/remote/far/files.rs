@@ -6,7 +6,8 @@
 use crate::remote::transfer::{self, Hash};
 use crate::remote::{FarFile, Target, os};
 use anyhow::anyhow;
-use framelight_launch::{expand_home, folders, trust};
+use framelight_launch::typed_path::{expand_home, names_a_capture};
+use framelight_launch::{folders, trust};
 use std::cmp::Reverse;
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -14,19 +15,15 @@ use std::path::{Path, PathBuf};
 const MOST_COPIES: usize = 8;
 
 /// ssh starts a command in the home folder, so only a `~` needs work.
-pub fn expand(path: &Path) -> PathBuf {
-    expand_home(&path.to_string_lossy())
-}
-
 pub fn at_home(target: Target) -> Target {
     match target {
-        Target::Path { path, name } => Target::Path { path: expand(&path), name },
+        Target::Path { path, name } => Target::Path { path: expand_home(&path), name },
         Target::Beside { .. } => target,
     }
 }
 
 pub fn find(path: &Path) -> anyhow::Result<FarFile> {
-    let path = expand(path);
+    let path = expand_home(path);
     let given = std::path::absolute(&path).unwrap_or(path.clone());
     describe(given.clone()).or_else(|| describe(folders::captures().join(&path))).ok_or_else(|| {
         anyhow!("there is no file {}; `framelight captures --host HOST` lists the captures folder", given.display())
@@ -34,7 +31,7 @@ pub fn find(path: &Path) -> anyhow::Result<FarFile> {
 }
 
 pub fn list() -> Vec<FarFile> {
-    let captures = paths_in(&folders::captures()).filter(|path| path.extension().is_some_and(|it| it == "flcap"));
+    let captures = paths_in(&folders::captures()).filter(|path| names_a_capture(path));
     let mut files: Vec<_> = captures.filter_map(describe).collect();
     files.sort_by_key(|file| Reverse(file.modified));
     files

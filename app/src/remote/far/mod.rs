@@ -64,7 +64,10 @@ pub fn serve() -> io::Result<()> {
 
 /// A link that is lost shows on the input.
 fn reply(reply: &Reply) {
-    _ = try_reply(reply);
+    // The other end would wait for ever for a reply that cannot be encoded.
+    if try_reply(reply).is_err_and(|error| error.kind() == io::ErrorKind::Other) {
+        _ = try_reply(&Reply::Failed("a path is not UTF-8, and so cannot be sent; rename it".into()));
+    }
 }
 
 fn try_reply(reply: &Reply) -> io::Result<()> {

@@ -1,8 +1,9 @@
 //! A program on the machine that serves, and what becomes of it when the link is lost.
 
-use super::{files, reply, send_capture};
+use super::{reply, send_capture};
 use crate::remote::run::finished_files;
 use crate::remote::wire::{Plan, Reply};
+use framelight_launch::typed_path::expand_home;
 use framelight_launch::{
     CaptureOptions, Destination, Error, Event, Launch, Order, Reason, Session, State, Streams, folders,
 };
@@ -102,12 +103,12 @@ impl Run {
 
 /// Machines that share a folder run the program where it was typed, unless it is only in the home folder.
 fn resolve(mut launch: Launch, typed_in: PathBuf) -> Launch {
-    launch.program = files::expand(&launch.program);
+    launch.program = expand_home(&launch.program);
     let is_at_home = launch.program.components().count() > 1 && !typed_in.join(&launch.program).exists();
     let shared = Some(typed_in).filter(|folder| folder.is_dir() && !is_at_home);
-    launch.folder = launch.folder.as_deref().map(files::expand).or(shared);
+    launch.folder = launch.folder.as_deref().map(expand_home).or(shared);
     launch.destination = match launch.destination {
-        Destination::File(path) if path != Path::new("") => Destination::File(files::expand(&path)),
+        Destination::File(path) if path != Path::new("") => Destination::File(expand_home(&path)),
         _ => Destination::Folder(folders::captures()),
     };
     launch

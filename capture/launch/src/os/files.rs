@@ -42,6 +42,10 @@ pub fn replace_file(path: &Path, bytes: &[u8]) -> io::Result<()> {
     result.inspect_err(|_| _ = fs::remove_file(&temporary))
 }
 
+pub fn path_of_bytes(bytes: Vec<u8>) -> PathBuf {
+    <std::ffi::OsString as std::os::unix::ffi::OsStringExt>::from_vec(bytes).into()
+}
+
 pub fn is_executable(path: &Path) -> bool {
     access(path, Access::EXEC_OK).is_ok()
 }

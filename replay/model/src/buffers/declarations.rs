@@ -84,7 +84,7 @@ fn tokens(text: &str) -> Vec<Token<'_>> {
             _ if rest.starts_with("//") => (rest.find('\n').unwrap_or(rest.len()), false),
             _ if rest.starts_with("/*") => (rest[2..].find("*/").map_or(rest.len(), |end| end + 4), false),
             _ if is_word(first) => (rest.find(|it| !is_word(it)).unwrap_or(rest.len()), true),
-            _ => (first.len_utf8(), !first.is_whitespace()),
+            _ => (first.len_utf8(), !first.is_whitespace() && first != '\u{feff}'),
         };
         let (taken, after) = rest.split_at(length);
         tokens.extend(is_token.then_some(Token { text: taken, line, column }));

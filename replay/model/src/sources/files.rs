@@ -29,6 +29,6 @@ pub(crate) fn find(name: &str, paths: &SourcePaths, program: &str) -> Option<Fou
 fn read(path: PathBuf) -> Option<Found> {
     // An empty one may be a device or a kernel's file, which could block.
     fs::metadata(&path).ok().filter(|file| file.is_file() && (1..=LARGEST).contains(&file.len()))?;
-    let text = String::from_utf8_lossy(&fs::read(&path).ok()?).trim_start_matches('\u{feff}').into();
+    let text = framelight_protocol::decode_text(&fs::read(&path).ok()?);
     Some(Found { path: std::path::absolute(&path).unwrap_or(path), text })
 }

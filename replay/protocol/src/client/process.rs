@@ -84,7 +84,7 @@ fn pass_on(stderr: impl Read, is_quiet: bool) -> String {
     for mut line in BufReader::new(stderr).split(b'\n').map_while(Result::ok) {
         line.push(b'\n');
         if !is_quiet {
-            let _ = io::stderr().write_all(&line);
+            let _ = io::stderr().write_all(crate::inert(&String::from_utf8_lossy(&line)).as_bytes());
         }
         if last.len() == LAST_LINES {
             last.pop_front();

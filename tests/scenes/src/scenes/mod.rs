@@ -1,6 +1,7 @@
 //! The scenes. Unless one says otherwise, it draws into a 64×64 `R8G8B8A8_UNORM` image named `color`.
 
 mod addresses;
+mod awkward_names;
 mod bindless;
 mod black_objects;
 mod command_buffers;
@@ -152,6 +153,7 @@ pub const HARDWARE: &[(&str, Scene)] = &[
 /// These only make sense as their own tests run them.
 #[rustfmt::skip]
 pub const SPECIAL: &[(&str, Scene)] = &[
+    ("awkward-names", awkward_names::run),
     ("ray-pipeline-deferred", rays::pipeline::run_deferred),
     ("named-source", named_source::run),
     ("random-stacks", random_stacks::run),

@@ -4,10 +4,10 @@ use crate::cli::console::size_in_words;
 use crate::cli::open::OpenCapture;
 use crate::cli::query::compare::event_in_words;
 use crate::cli::query::{inspect, label_path, stack};
-use crate::cli::table::{Table, printable};
+use crate::cli::table::Table;
 use anyhow::Result;
 use framelight_protocol::{
-    BoundResource, Crash, Fault, FaultAddress, Field, Request, Shader, StackFrame, StackOf, Suspect,
+    BoundResource, Crash, Fault, FaultAddress, Field, Request, Shader, StackFrame, StackOf, Suspect, one_line,
 };
 
 const MOST_LISTED: usize = 20;
@@ -17,7 +17,7 @@ const OTHER_DEPTH: usize = 4;
 
 pub fn to_text(crash: &Crash, suspects: &[Suspect], capture: &mut OpenCapture) -> Result<String> {
     let frame = capture.info.summary.trigger.frame;
-    let mut lines = vec![format!("Crash dump of frame {frame}. {}", printable(&crash.text))];
+    let mut lines = vec![format!("Crash dump of frame {frame}. {}", one_line(&crash.text))];
     if crash.suspects.is_empty() {
         lines.push("No command is suspected.".into());
     }
@@ -29,7 +29,7 @@ pub fn to_text(crash: &Crash, suspects: &[Suspect], capture: &mut OpenCapture) -
         lines.push("\nOther suspects, which --event shows in full".into());
         for other in others.take(MOST_LISTED) {
             let place = stack::ask(capture, StackOf::Event(other.at))?.top().and_then(StackFrame::place);
-            let place = place.map(|place| format!(", from {}", printable(&place))).unwrap_or_default();
+            let place = place.map(|place| format!(", from {}", one_line(&place))).unwrap_or_default();
             lines.push(format!("  {}{place}", event_in_words(other)));
         }
         lines.extend((count > MOST_LISTED).then(|| format!("  and {} more; `events` marks them", count - MOST_LISTED)));
@@ -42,8 +42,8 @@ pub fn to_text(crash: &Crash, suspects: &[Suspect], capture: &mut OpenCapture) -
         push_stack(&mut lines, &heading, (thread.stack, OTHER_DEPTH), capture)?;
     }
     lines.push(format!("\nHow exact this is\n  {}", crash.way.exactness()));
-    lines.extend(crash.caveats.iter().map(|caveat| format!("  {}", printable(caveat))));
-    lines.extend(crash.fault.as_ref().err().map(|why| format!("  There are no fault addresses. {}", printable(why))));
+    lines.extend(crash.caveats.iter().map(|caveat| format!("  {}", one_line(caveat))));
+    lines.extend(crash.fault.as_ref().err().map(|why| format!("  There are no fault addresses. {}", one_line(why))));
     Ok(lines.join("\n"))
 }
 
@@ -55,10 +55,10 @@ fn push_suspect(lines: &mut Vec<String>, crash: &Crash, suspect: &Suspect, captu
         (Some(_), 1) => "Suspect".into(),
         (Some(place), count) => format!("Suspect {} of {count}", place + 1),
     };
-    let call = printable(format!("{} {text}", inspection.call).trim_end());
+    let call = one_line(format!("{} {text}", inspection.call).trim_end());
     lines.push(format!("\n{title}: event {} of frame {}, {call}", at.event, at.frame));
     if !inspection.labels.is_empty() {
-        lines.push(format!("In {}", printable(&label_path(&inspection.labels))));
+        lines.push(format!("In {}", one_line(&label_path(&inspection.labels))));
     }
     push_stack(lines, "Issued at", (StackOf::Event(at), SUSPECT_DEPTH), capture)?;
     if !inspection.shaders.is_empty() {
@@ -85,18 +85,18 @@ fn push_suspect(lines: &mut Vec<String>, crash: &Crash, suspect: &Suspect, captu
 }
 
 fn push_fault(lines: &mut Vec<String>, fault: &Fault, capture: &mut OpenCapture) -> Result<()> {
-    lines.push(format!("\nThe driver's account: {}", printable(&fault.description)));
+    lines.push(format!("\nThe driver's account: {}", one_line(&fault.description)));
     for (text, code, data) in &fault.vendor {
-        lines.push(format!("  {} (code {code:#x}, data {data:#x})", printable(text)));
+        lines.push(format!("  {} (code {code:#x}, data {data:#x})", one_line(text)));
     }
     for address in &fault.addresses {
         lines.push(format!("\n{}", address.text));
         lines.extend(address.owners.is_empty().then(|| format!("  {}", FaultAddress::NO_OWNER)));
         for (place, owner) in address.owners.iter().enumerate() {
-            lines.push(printable(&format!("  {}: {}", owner.link, owner.text)));
+            lines.push(one_line(&format!("  {}: {}", owner.link, owner.text)));
             let Some(destroyed) = &owner.destroyed else { continue };
             if place > 0 {
-                lines.push(printable(&format!("    {} `resource {}` has the stack.", destroyed.text, owner.link.id)));
+                lines.push(one_line(&format!("    {} `resource {}` has the stack.", destroyed.text, owner.link.id)));
             } else {
                 let mut own = Vec::new();
                 push_stack(&mut own, &destroyed.text, (destroyed.stack, OTHER_DEPTH), capture)?;
@@ -125,6 +125,6 @@ fn push_stack(
     if let more @ 1.. = outer.len() {
         stack.notes.insert(0, format!("and {more} more, which --json has"));
     }
-    stack::push_text(lines, &printable(heading), &stack);
+    stack::push_text(lines, &one_line(heading), &stack);
     Ok(())
 }

@@ -4,7 +4,7 @@ use super::{Arguments, invocation};
 use crate::cli::WrongUsage;
 use crate::cli::open::OpenCapture;
 use crate::stepping::{Stepper, breakable_from, text};
-use framelight_protocol::{At, Line, Request, Source, Start, Trace};
+use framelight_protocol::{At, Line, Request, Source, Start, Trace, one_line};
 use std::path::Path;
 
 /// A line as the user wrote it.
@@ -65,7 +65,7 @@ fn find_file(source: &Source, name: &str) -> Result<u32, WrongUsage> {
         let files = (0..).zip(&source.files);
         files.filter(|(_, file)| test(Path::new(&file.name.replace('\\', "/")))).map(|(index, _)| index).collect()
     };
-    let names = source.files.iter().map(|file| file.name.as_str()).collect::<Vec<_>>().join(", ");
+    let names = source.files.iter().map(|file| one_line(&file.name)).collect::<Vec<_>>().join(", ");
     match tests.into_iter().map(matching).find(|files| !files.is_empty()).as_deref() {
         Some([only]) => Ok(*only),
         Some(_) => Err(WrongUsage(format!("several files are named {name}; give more of its path: {names}"))),

@@ -3,8 +3,8 @@
 use super::hits::Place;
 use crate::cli::WrongUsage;
 use crate::cli::open::OpenCapture;
-use crate::cli::query::{FrameChoice, Moment, Part, history, inputs};
-use crate::stepping::text::parse_thread;
+use crate::cli::query::{FrameChoice, Moment, Part, inputs};
+use crate::typed;
 use framelight_protocol::{
     At, History, Inspection, Invocation, Outcome, Request, Shader, ShaderId, Source, SourceForm, Start, Trace,
 };
@@ -28,13 +28,13 @@ pub struct Choice {
     #[command(flatten)]
     frame: FrameChoice,
     /// A fragment at this pixel, from the top left
-    #[arg(long, value_name = "X,Y", value_parser = history::parse_pixel, group = "invocation", requires = "event")]
+    #[arg(long, value_name = "X,Y", value_parser = typed::pixel, group = "invocation", requires = "event")]
     pixel: Option<(u32, u32)>,
     /// A vertex, by its row in the draw as `mesh` lists it for the stage
     #[arg(long, value_name = "V", group = "invocation", requires = "event")]
     vertex: Option<u32>,
     /// A compute, task or mesh thread, by its global id; for --stage geometry, PRIMITIVE,INVOCATION,INSTANCE
-    #[arg(long, value_name = "X,Y,Z", value_parser = parse_thread, group = "invocation", requires = "event")]
+    #[arg(long, value_name = "X,Y,Z", value_parser = typed::thread, group = "invocation", requires = "event")]
     thread: Option<[u32; 3]>,
     /// Find an invocation of this shader that reaches the first breakpoint
     #[arg(long, value_name = "ID", conflicts_with_all = ["invocation", "stage"])]
@@ -58,7 +58,7 @@ pub struct Choice {
     #[arg(long, value_name = "N", requires = "invocation", conflicts_with_all = ["thread", "layer", "face"])]
     view: Option<u32>,
     /// The task workgroup that started a mesh shader's thread
-    #[arg(long, value_name = "X,Y,Z", value_parser = parse_thread, requires = "thread", conflicts_with_all = ["vertex", "pixel"])]
+    #[arg(long, value_name = "X,Y,Z", value_parser = typed::thread, requires = "thread", conflicts_with_all = ["vertex", "pixel"])]
     task: Option<[u32; 3]>,
     /// The image that the pixel is of [default: the draw's first attachment]
     #[arg(long, requires = "pixel", conflicts_with_all = ["vertex", "thread"])]

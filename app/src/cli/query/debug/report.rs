@@ -4,9 +4,9 @@ use super::hits::{Found, Placed};
 use super::invocation;
 use crate::cli::json;
 use crate::cli::query::inputs;
-use crate::cli::table::{Table, printable};
+use crate::cli::table::Table;
 use crate::stepping::{Expression, Stepper, text};
-use framelight_protocol::{Alert, Data, Line, Recording, Trace, TracedOutput, VariableClass};
+use framelight_protocol::{Alert, Data, Line, Recording, Trace, TracedOutput, VariableClass, one_line};
 use serde_json::{Value, json};
 
 /// The characters that the text gives a value, and a resource's, of which the JSON has the whole.
@@ -166,7 +166,7 @@ impl Report<'_> {
             [it.name.into(), kind.into(), text::data(it.value, room)]
         });
         let table = Table::new(["Name", "Kind", "Value"], self.watch_rows(stepper).into_iter().chain(variables));
-        let (stack, code) = (printable(&stack.join(", from ")), printable(code.unwrap_or_default().trim()));
+        let (stack, code) = (one_line(&stack.join(", from ")), one_line(code.unwrap_or_default().trim()));
         format!("Step {}, in {stack}:\n    {code}\n{table}", stepper.position())
     }
 

@@ -7,6 +7,7 @@ use crate::cli::open::OpenCapture;
 use crate::cli::table::{self, Table};
 use crate::cli::{WrongUsage, console, json};
 use crate::imaging::{FACES, Statistics, marks};
+use crate::typed;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use framelight_protocol::{Aspect, Encoding, Image, ImageForm, Overlay, OverlayKind, Request};
 use serde_json::{Value, json};
@@ -17,7 +18,7 @@ pub struct Arguments {
     #[arg(long)]
     image: String,
     /// Also give this pixel's value, counting from the top left
-    #[arg(long, value_name = "X,Y", value_parser = super::history::parse_pixel)]
+    #[arg(long, value_name = "X,Y", value_parser = typed::pixel)]
     pixel: Option<(u32, u32)>,
     /// Also count the pixels that this overlay marks
     #[arg(long, value_parser = overlay_parser())]

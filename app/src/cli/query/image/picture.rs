@@ -7,6 +7,7 @@ use crate::cli::query::{Answer, Format, Moment, Part};
 use crate::cli::{WrongUsage, json};
 use crate::imaging::Mapping;
 use crate::imaging::files::FileKind;
+use framelight_launch::typed_path;
 use framelight_protocol::{Color, Encoding, Image, OverlayKind, Texels};
 use serde_json::json;
 use std::path::Path;
@@ -103,7 +104,7 @@ pub fn export(
     }
     let (Texels { width, height, .. }, link, pixel_format) = (&image.texels, &image.image, &image.description.format);
     let object = json!({
-        "path": output.to_string_lossy(),
+        "path": typed_path::to_text(output),
         "width": width,
         "height": height,
         "format": pixel_format,

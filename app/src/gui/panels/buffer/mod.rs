@@ -212,7 +212,7 @@ impl Panel {
         }
         if widgets::icon_button(ui, Icon::Download, "Export the buffer").clicked() {
             let name = format!("{}-buffer-{}", words::stem(&document.path), view.buffer);
-            self.transfer.path = Some(document.beside(name).display().to_string());
+            self.transfer.path = Some(framelight_launch::typed_path::to_text(document.beside(name)));
         }
         let size = rows.view.size.unwrap_or(rows.buffer_size - rows.view.offset);
         let mut facts = vec![format!("{} at {:#x}", words::size(size), rows.view.offset)];

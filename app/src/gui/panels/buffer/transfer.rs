@@ -6,6 +6,7 @@ use crate::gui::notices::Level;
 use crate::gui::widgets::{self, Icon};
 use crate::gui::words;
 use egui::Ui;
+use framelight_launch::typed_path;
 use framelight_protocol::{BufferView, Request};
 use std::ops::Range;
 
@@ -60,12 +61,12 @@ impl Transfer {
                         .on_hover_text("A file of that name is replaced")
                         .clicked()
                 {
-                    let stem = path.trim().trim_end_matches(".csv").trim_end_matches(".raw");
-                    self.writing = Some(Request::WriteBuffer {
-                        view: view.clone(),
-                        rows,
-                        path: format!("{stem}.{extension}").into(),
-                    });
+                    let mut path = typed_path::from_text(path);
+                    if matches!(typed_path::extension(&path).as_str(), "csv" | "raw") {
+                        path.set_extension("");
+                    }
+                    let path = path.with_added_extension(extension).into();
+                    self.writing = Some(Request::WriteBuffer { view: view.clone(), rows, path });
                 }
             }
             ui.button("Cancel").clicked()

@@ -5,7 +5,7 @@ use crate::gui::document::{Document, Navigation};
 use crate::gui::theme::colors;
 use crate::gui::widgets::{self, Icon};
 use crate::gui::words;
-use crate::stepping::text::parse_thread;
+use crate::typed::{thread, whole_numbers};
 use egui::Ui;
 use framelight_protocol::{Shader, Start};
 
@@ -50,7 +50,8 @@ impl Choice {
 
 /// What to type for the shader's stage, and what the typed text chooses.
 fn start_of(shader: &Shader, typed: &str) -> (&'static str, Option<Start>) {
-    let (stage, numbers, count) = (shader.stage.clone(), parse_thread(typed).ok(), typed.split(',').count());
+    let (stage, numbers, count) =
+        (shader.stage.clone(), thread(typed).ok(), whole_numbers(typed).map_or(0, |it| it.len()));
     let (hint, start) = match shader.stage.as_str() {
         "fragment" => {
             let start =

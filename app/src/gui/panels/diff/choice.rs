@@ -4,7 +4,7 @@ use crate::gui::command::{Command, Commands};
 use crate::gui::document::{Choice, Document, Navigation};
 use crate::gui::picker::Purpose;
 use crate::gui::widgets::{self, Icon};
-use crate::gui::{EXTENSION, words};
+use crate::gui::words;
 use egui::{DragValue, Ui};
 use std::path::{Path, PathBuf};
 
@@ -60,7 +60,7 @@ pub fn show(ui: &mut Ui, document: &Document, commands: &Commands) {
 fn captures_beside(capture: &Path) -> Vec<PathBuf> {
     let entries = capture.parent().and_then(|folder| folder.read_dir().ok()).into_iter().flatten().flatten();
     let mut paths: Vec<_> = entries.map(|entry| entry.path()).collect();
-    paths.retain(|path| path != capture && path.extension().is_some_and(|extension| extension == EXTENSION));
+    paths.retain(|path| path != capture && framelight_launch::typed_path::names_a_capture(path));
     paths.sort_by_cached_key(|path| std::cmp::Reverse(path.metadata().and_then(|file| file.modified()).ok()));
     paths.truncate(MAX_NEARBY_FILES);
     paths

@@ -7,10 +7,12 @@ use crate::gui::widgets::{self, Icon};
 use crate::gui::words;
 use crate::imaging::files::FileKind;
 use egui::{RichText, Ui};
+use framelight_launch::typed_path::{from_text, to_text};
 use framelight_protocol::Request;
-use std::path::{Path, PathBuf};
 
 const WIDTH: f32 = 400.0;
+/// The bytes that an image's name may take of a file's, which has at most 255.
+const LONGEST_NAME: usize = 80;
 
 #[derive(Default)]
 pub struct Form {
@@ -46,30 +48,31 @@ impl Form {
     /// It keeps the folder and the kind of the last export.
     fn suggest_path(&mut self, picture: &Picture, document: &Document) {
         let image = words::link(&picture.image.image).replace(|letter: char| !letter.is_alphanumeric(), "-");
+        let image = &image[..image.floor_char_boundary(LONGEST_NAME)];
         let event = document.selection.event.map(|event| format!("-event-{event}")).unwrap_or_default();
-        let last = Path::new(self.path.trim());
+        let last = &from_text(&self.path);
         let extension = FileKind::of(last).unwrap_or(FileKind::Png).extension();
         let name = format!("{}-{image}{event}.{extension}", words::stem(&document.path));
         let path = if self.path.is_empty() { document.beside(name) } else { last.with_file_name(name) };
-        self.path = path.display().to_string();
+        self.path = to_text(path);
     }
 
     /// Returns the kind of file once it is confirmed.
     fn show_fields(&mut self, ui: &mut Ui) -> Option<FileKind> {
-        let chosen = FileKind::of(Path::new(self.path.trim()));
+        let chosen = FileKind::of(&from_text(&self.path));
         for kind in FileKind::ALL {
             let text = format!("{}  ·  {}", kind.extension().to_uppercase(), contents(kind));
             if ui.radio(chosen == Some(kind), text).clicked() {
-                self.path = Path::new(self.path.trim()).with_extension(kind.extension()).display().to_string();
+                self.path = to_text(from_text(&self.path).with_extension(kind.extension()));
             }
         }
         let field = widgets::text_field(ui, "Path of the image", &mut self.path, "", WIDTH);
         let is_entered = field.lost_focus() && ui.input(|input| input.key_pressed(egui::Key::Enter));
-        let Some(kind) = FileKind::of(Path::new(self.path.trim())) else {
+        let Some(kind) = FileKind::of(&from_text(&self.path)) else {
             ui.label(RichText::new(words::sentence(FileKind::UNKNOWN)).color(colors(ui).warning));
             return None;
         };
-        let verb = if Path::new(self.path.trim()).exists() { "Replace the file" } else { "Write the file" };
+        let verb = if from_text(&self.path).exists() { "Replace the file" } else { "Write the file" };
         let is_clicked = ui.horizontal(|ui| widgets::primary_button(ui, Icon::Download, verb).clicked()).inner;
         (is_clicked || is_entered).then_some(kind)
     }
@@ -77,7 +80,7 @@ impl Form {
     fn start(&self, ui: &Ui, kind: FileKind, picture: &Picture, document: &Document) {
         let (image, subresource) = (picture.image.image.id, picture.image.subresource);
         document.viewer.wanted_export.replace(Some(ImageExport {
-            path: PathBuf::from(self.path.trim()),
+            path: from_text(&self.path),
             kind,
             request: Request::Image { image, at: document.selection.at(), subresource, form: kind.form() },
             mapping: picture.mapping,

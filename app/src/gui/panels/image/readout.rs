@@ -18,7 +18,10 @@ impl Panel {
         commands: &Commands,
     ) {
         let texels = &image.texels;
-        let typed = parse_pixel(&self.typed_pixel).filter(|&[x, y]| x < texels.width && y < texels.height);
+        let typed = crate::typed::pixel(&self.typed_pixel)
+            .ok()
+            .map(<[u32; 2]>::from)
+            .filter(|&[x, y]| x < texels.width && y < texels.height);
         let field = widgets::text_field(ui, "Pixel to pick", &mut self.typed_pixel, "x, y", 84.0);
         if field.lost_focus() && ui.input(|input| input.key_pressed(egui::Key::Enter)) {
             match typed {
@@ -74,9 +77,4 @@ fn exact_values(color: Color, channels: usize) -> String {
         Color::Sint(values) => values.map(|value| value.to_string()),
     };
     values[..channels.min(4)].join(", ")
-}
-
-fn parse_pixel(text: &str) -> Option<[u32; 2]> {
-    let (x, y) = text.trim().split_once([',', ' '])?;
-    Some([x.trim().parse().ok()?, y.trim_start_matches([',', ' ']).parse().ok()?])
 }

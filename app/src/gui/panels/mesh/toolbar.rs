@@ -44,7 +44,7 @@ impl Panel {
                     let stage = mesh.stage.to_string().replace(':', "_");
                     let name =
                         format!("{}-event-{}-{stage}.{extension}", words::stem(&document.path), mesh.event.event);
-                    let path = document.beside(name).display().to_string();
+                    let path = framelight_launch::typed_path::to_text(document.beside(name));
                     let (mesh, position) = (scene.mesh.clone(), scene.look.position);
                     commands.send(Command::Ask(Dialog::ExportMesh { path, mesh, position }));
                 }

@@ -6,7 +6,6 @@ use crate::gui::theme::colors;
 use crate::gui::widgets::{self, Icon};
 use crate::source_paths;
 use egui::Ui;
-use std::path::Path;
 
 #[derive(Default)]
 pub struct Editor {
@@ -40,10 +39,7 @@ impl Editor {
         if is_applied {
             let lines: Vec<String> =
                 text.lines().map(str::trim).filter(|line| !line.is_empty()).map(String::from).collect();
-            let paths = source_paths::from_lines(&lines);
-            let mut folders = paths.folders.iter().chain(paths.prefixes.iter().map(|(_, to)| to));
-            let missing = folders.find(|folder| !Path::new(folder).exists());
-            self.problem = missing.map(|folder| format!("Saved, but there is no folder {}.", folder.display()));
+            self.problem = source_paths::lacking_folder(&lines);
             self.text.take_if(|_| self.problem.is_none());
             commands.send(Command::SetSourceFolders(lines));
         }

@@ -6,7 +6,6 @@ use crate::gui::editor;
 use crate::gui::theme::colors;
 use crate::gui::widgets::{self, Icon};
 use egui::Ui;
-use std::path::Path;
 
 const WHY_SAVE: &str = "Write the stacks' names into the capture, so that it shows them without the program's files";
 
@@ -75,9 +74,7 @@ impl Form {
     fn apply(&mut self, commands: &Commands) -> bool {
         let lines = |text: &str| text.lines().map(str::trim).filter(|it| !it.is_empty()).map(String::from).collect();
         let (symbols, sources): (Vec<String>, Vec<String>) = (lines(&self.symbols), lines(&self.sources));
-        let targets = sources.iter().map(|line| line.split_once('=').map_or(line.as_str(), |(_, to)| to.trim()));
-        let missing = symbols.iter().map(String::as_str).chain(targets).find(|folder| !Path::new(folder).exists());
-        self.problem = missing.map(|folder| format!("Saved, but there is no folder {folder}."));
+        self.problem = crate::source_paths::lacking_folder(&[&symbols[..], &sources[..]].concat());
         let editor = self.editor.trim().into();
         commands.send(Command::SetStackSettings { source_folders: sources, symbol_folders: symbols, editor });
         self.problem.is_none()
