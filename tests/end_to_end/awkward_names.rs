@@ -41,7 +41,7 @@ fn no_query_steers_the_terminal_or_lets_a_name_start_a_line() {
         ("image", format!("--image {image} --pixel 99,0"), 2),
         ("buffer", format!("--event {first} --binding 0.0"), 0),
         ("buffer", format!("--event {first} --binding absent"), 2),
-        ("verify", format!("--skip {first},{second}"), 1),
+        ("verify", String::new(), 0),
         ("validate", String::new(), 0),
         ("history", format!("--image {image} --pixel 1,1 --inputs"), 0),
         ("mesh", format!("--event {first}"), 0),

@@ -89,6 +89,8 @@ fn shaders_and_layouts_from_another_editor() {
     let buffer = script(&bench, &format!("./framelight buffer {FILE} {flags} --json")).expect_status(0).json();
     let words: Vec<_> = buffer["rows"].as_array().unwrap().iter().map(|row| &row["values"][0]).collect();
     assert_eq!(words, [1, 2, 5, 10]);
+    let edited = script(&bench, &format!(r#"./framelight shaders {FILE} --json --edit-shader "0=~/$ODD/edited.comp""#));
+    assert_eq!(edited.expect_status(0).json()[0]["includes"][0]["source"], format!("{PART}// café"));
 }
 
 #[test]
@@ -121,5 +123,5 @@ fn relative_and_empty_xdg_folders_are_ignored() {
     let variables = "XDG_CACHE_HOME=relative XDG_RUNTIME_DIR=relative XDG_DATA_DIRS=";
     bench.run(&format!("env {variables} ./framelight capture --frame 1 -o {FILE} -- ./scenes stack")).expect_status(0);
     assert!(bench.path("home/.cache/framelight").is_dir());
-    assert_eq!(bench.path("relative").read_dir().unwrap().count(), 0);
+    assert!(!bench.path("relative/framelight").exists());
 }

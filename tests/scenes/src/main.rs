@@ -16,7 +16,7 @@ use std::process::ExitCode;
 
 fn main() -> ExitCode {
     requests::make_first();
-    let mut arguments = std::env::args().skip(1);
+    let mut arguments = std::env::args_os().map(|word| word.to_string_lossy().into_owned()).skip(1);
     let name = arguments.next().unwrap_or_default();
     match [scenes::COMMON, scenes::RECENT, scenes::HARDWARE, scenes::SPECIAL]
         .into_iter()

@@ -8,7 +8,7 @@ use std::sync::LazyLock;
 use std::time::Duration;
 
 static CALLS: LazyLock<Vec<String>> = LazyLock::new(|| {
-    let arguments: Vec<String> = std::env::args().collect();
+    let arguments: Vec<String> = std::env::args_os().map(|word| word.to_string_lossy().into_owned()).collect();
     arguments.windows(2).filter(|pair| pair[0] == "--call").map(|pair| pair[1].clone()).collect()
 });
 

@@ -34,7 +34,7 @@ pub(super) fn rename_files<'a>(module: &Module, rename: impl Fn(&str) -> Option<
 }
 
 /// `operands` gives an instruction new ones. It keeps its own where those would not fit.
-fn rewrite(module: &Module, operands: impl Fn(&Instruction<'_>) -> Option<Vec<u32>>) -> Module {
+pub(super) fn rewrite(module: &Module, operands: impl Fn(&Instruction<'_>) -> Option<Vec<u32>>) -> Module {
     let mut words = module.words()[..HEADER_WORDS].to_vec();
     for instruction in module.instructions() {
         let changed = operands(&instruction).filter(|operands| operands.len() < usize::from(u16::MAX));

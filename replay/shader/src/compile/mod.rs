@@ -1,5 +1,6 @@
 //! Compiles edited source to take the place of one entry point.
 
+mod ascii;
 mod finish;
 pub(crate) mod glslang;
 mod wgsl;
@@ -40,7 +41,7 @@ impl Module {
         let main = main.ok_or_else(|| vec![Diagnostic::error("the source is empty")])?;
         let Compiled { module, warnings } = match language_of(main, self.embedded_source().language) {
             Language::Wgsl => wgsl::compile(self, entry, main),
-            language => glslang::compile(self, entry, files, language == Language::Hlsl),
+            language => ascii::around(files, |files| glslang::compile(self, entry, files, language == Language::Hlsl)),
         }?;
         Ok(Compiled { module: finish::as_entry_point(&module, &entry.name), warnings })
     }
