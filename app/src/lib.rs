@@ -11,6 +11,7 @@ pub mod gui;
 mod imaging;
 mod integration;
 mod mesh_file;
+mod mesh_table;
 pub mod remote;
 mod source_paths;
 mod stepping;

@@ -1,7 +1,8 @@
-use super::{Answer, Format, FrameChoice};
+use super::{Answer, Format, FrameChoice, count};
 use crate::cli::open::OpenCapture;
 use crate::cli::{WrongUsage, console, json, table, words};
-use crate::mesh_file::{self, Form, Key};
+use crate::mesh_file::Form;
+use crate::mesh_table::{self, Key};
 use anyhow::Context;
 use framelight_launch::typed_path;
 use framelight_protocol::{At, Mesh, MeshChoice, MeshStage, Number, Request, StageChoice, one_line};
@@ -143,7 +144,6 @@ fn row_to_json(mesh: &Mesh, row: usize) -> Value {
 }
 
 fn in_words(mesh: &Mesh) -> String {
-    let count = |number: usize, noun: &str| format!("{number} {noun}{}", if number == 1 { "" } else { "s" });
     let (rows, primitives) = (count(mesh.row_count(), "row"), count(mesh.primitive_count(), mesh.shape.noun()));
     format!("event {}, {}: {rows}, {primitives}", mesh.event.event, mesh.stage)
 }
@@ -152,10 +152,10 @@ fn to_text(mesh: &Mesh, rows: Range<usize>) -> String {
     let stages: Vec<_> = mesh.options.stages.iter().map(MeshStage::to_string).collect();
     let mut text = format!("The mesh of {}. Its stages: {}", in_words(mesh), stages.join(", "));
     if !rows.is_empty() {
-        let headings: Vec<_> = mesh_file::headings(mesh).iter().map(|heading| format!(">{heading}")).collect();
+        let headings: Vec<_> = mesh_table::headings(mesh).iter().map(|heading| format!(">{heading}")).collect();
         let keys = Key::of(mesh);
         text +=
-            &format!("\n\n{}", table::columns(&headings, rows.clone().map(|row| mesh_file::cells(mesh, &keys, row))));
+            &format!("\n\n{}", table::columns(&headings, rows.clone().map(|row| mesh_table::cells(mesh, &keys, row))));
     }
     if rows.end < mesh.row_count() {
         text += &format!("\n\nThere are more: --rows {}.. prints them, and -o FILE.csv writes all.", rows.end);

@@ -1,5 +1,6 @@
 //! The questions that can be asked of a capture. Each has a module with its flags, its JSON and its table.
 
+mod answer;
 mod as_ran;
 mod buffer;
 mod compare;
@@ -18,6 +19,7 @@ mod info;
 mod inputs;
 mod inspect;
 mod mesh;
+mod place;
 mod resources;
 mod shaders;
 mod sites;
@@ -32,7 +34,9 @@ use super::edits::Edits;
 use super::open::OpenCapture;
 use super::remote::HostChoice;
 use super::{Status, console};
-use framelight_protocol::{Aspect, At, Id, Link, Request, Subresource};
+use answer::Answer;
+pub use answer::Format;
+use place::{FrameChoice, Moment, Part};
 use std::path::PathBuf;
 
 #[derive(clap::Subcommand)]
@@ -114,60 +118,6 @@ pub struct With<T: clap::Args> {
     common: Common,
 }
 
-#[derive(clap::Args)]
-pub struct FrameChoice {
-    /// The program's frame number [default: the frame that triggered]
-    #[arg(long = "frame", value_name = "N")]
-    number: Option<u64>,
-}
-
-#[derive(clap::Args)]
-pub struct Moment {
-    #[command(flatten)]
-    frame: FrameChoice,
-    /// Just after this event [default: the frame's end]
-    #[arg(long, value_name = "E")]
-    event: Option<u32>,
-}
-
-/// Which part of an image.
-#[derive(clap::Args)]
-pub struct Part {
-    /// The mip level
-    #[arg(long, value_name = "N", default_value_t = 0)]
-    mip: u32,
-    /// The array layer
-    #[arg(long, value_name = "N", default_value_t = 0)]
-    layer: u32,
-    /// The face of a cube: +x, -x, +y, -y, +z or -z
-    #[arg(long, allow_hyphen_values = true, conflicts_with = "layer", value_parser = image::parse_face)]
-    face: Option<u32>,
-    /// Which cube of an array has the face
-    #[arg(long, value_name = "N", default_value_t = 0, requires = "face")]
-    cube: u32,
-    /// The slice of a 3D image
-    #[arg(long, value_name = "N", default_value_t = 0)]
-    slice: u32,
-    /// The sample of a multisampled image
-    #[arg(long, value_name = "N", default_value_t = 0)]
-    sample: u32,
-    /// The stencil of a depth-stencil image, rather than its depth
-    #[arg(long)]
-    stencil: bool,
-}
-
-#[derive(Clone, Copy)]
-pub enum Format {
-    Text,
-    Json,
-    JsonLine,
-}
-
-pub struct Answer {
-    pub text: String,
-    status: Status,
-}
-
 impl Query {
     /// Opens the file, prints the answer, and gives the exit status.
     pub fn run_once(&self) -> anyhow::Result<Status> {
@@ -242,56 +192,10 @@ impl Query {
     }
 }
 
-impl Format {
-    fn choose(self, json: impl FnOnce() -> serde_json::Value, text: impl FnOnce() -> String) -> Answer {
-        self.choose_serialized(json, text)
-    }
-
-    /// For a long answer, which a tree of values would make slow.
-    fn choose_serialized<T: serde::Serialize>(self, json: impl FnOnce() -> T, text: impl FnOnce() -> String) -> Answer {
-        let text = match self {
-            Self::Text => Ok(text()),
-            Self::Json => serde_json::to_string_pretty(&json()),
-            Self::JsonLine => serde_json::to_string(&json()),
-        };
-        let text = text.expect("an answer's keys are strings");
-        Answer { text, status: Status::Done }
-    }
-}
-
-impl Answer {
-    fn failed_unless(self, good: bool) -> Self {
-        Self { status: if good { Status::Done } else { Status::Failed }, ..self }
-    }
-}
-
-impl Moment {
-    fn at(&self) -> At {
-        At { frame: self.frame.number, event: self.event }
-    }
-
-    /// What a window showed is its image at the present, as the frame may go on to draw there again.
-    fn at_for_image(&self, capture: &OpenCapture, name: &str, image: Id) -> At {
-        let number = self.frame.number.unwrap_or(capture.info.summary.trigger.frame);
-        let frames = capture.info.contents.iter().filter(|frame| frame.number == number);
-        let is_window = name.split(':').next() == Some("presented");
-        let present = frames.flat_map(|frame| &frame.presented).find(|it| is_window && it.image.image.id == image);
-        At { event: self.event.or(present.map(|it| it.event)), ..self.at() }
-    }
-
-    fn find_image(&self, capture: &mut OpenCapture, name: &str) -> anyhow::Result<Link> {
-        Ok(capture.ask(Request::FindImage { name: name.into(), frame: self.frame.number })?)
-    }
-}
-
-impl Part {
-    fn subresource(&self) -> Subresource {
-        let Self { mip, layer, face, cube, slice, sample, stencil } = *self;
-        let layer = face.map_or(layer, |face| cube.saturating_mul(6).saturating_add(face));
-        Subresource { mip, layer, slice, sample, aspect: stencil.then_some(Aspect::Stencil) }
-    }
-}
-
 fn label_path(labels: &[String]) -> String {
     labels.join(" / ")
+}
+
+fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }

@@ -1,4 +1,4 @@
-use super::{Answer, Format};
+use super::{Answer, Format, count};
 use crate::cli::json;
 use crate::cli::open::OpenCapture;
 use framelight_protocol::{Culprit, Events, Finding, Request, Severity, Validation, one_line};
@@ -35,7 +35,6 @@ pub fn run(arguments: &Arguments, capture: &mut OpenCapture, format: Format) -> 
     let to_text = || {
         let mut parts: Vec<_> =
             validation.groups().iter().map(|group| group_text(&validation, group, arguments.all)).collect();
-        let count = |number, noun| format!("{number} {noun}{}", if number == 1 { "" } else { "s" });
         let verdict = match errors + warnings {
             0 => "No hazards and no invalid calls".into(),
             _ => format!("{} and {}", count(errors, "error"), count(warnings, "warning")),

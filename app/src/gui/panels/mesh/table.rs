@@ -4,7 +4,7 @@ use super::Selected;
 use crate::gui::command::Commands;
 use crate::gui::theme::{self, Colors, colors, sizes};
 use crate::gui::widgets;
-use crate::mesh_file::Key;
+use crate::mesh_table::Key;
 use egui::{Align2, Color32, Rect, Role, Sense, Stroke, Ui, WidgetInfo, pos2, vec2};
 use framelight_protocol::{Mesh, Number};
 
