@@ -4,8 +4,7 @@ use crate::mesh_table::{Key, cells, headings};
 use framelight_launch::typed_path;
 use framelight_protocol::{Mesh, PrimitiveShape, csv_cell};
 use std::collections::HashMap;
-use std::fs::File;
-use std::io::{self, BufWriter, Write};
+use std::io::{self, Write};
 use std::path::Path;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -26,12 +25,10 @@ impl Form {
     }
 
     pub fn write(self, mesh: &Mesh, path: &Path) -> io::Result<()> {
-        let mut file = BufWriter::new(File::create(path)?);
-        match self {
-            Self::Csv => write_csv(mesh, &mut file)?,
-            Self::Obj(position) => write_obj(mesh, position, &mut file)?,
-        }
-        file.flush()
+        framelight_launch::write_whole(path, |mut file| match self {
+            Self::Csv => write_csv(mesh, &mut file),
+            Self::Obj(position) => write_obj(mesh, position, &mut file),
+        })
     }
 }
 

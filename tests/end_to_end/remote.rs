@@ -1,13 +1,12 @@
 //! Another machine, through a real sshd on loopback. It has another home folder, and no display.
 
 use crate::bench::{Bench, FILE, stack_picture};
-use framelight_tests::{Finished, Running, Signal, Sshd, is_running};
+use framelight_tests::{Finished, Running, Signal, Sshd, wait_for_end};
 use serde_json::{Value, json};
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::path::PathBuf;
 use std::process::Command;
-use std::time::{Duration, Instant};
 
 struct Machines {
     here: Bench,
@@ -51,15 +50,6 @@ fn expect_glass(history: &Value) {
     assert_eq!(outcomes, ["passed", "passed", "passed", "depth", "stencil", "culled", "scissor", "discard", "passed"]);
     let after = history[8]["after"].as_array().unwrap().iter().map(|it| (it.as_f64().unwrap() * 255.0).round() as u8);
     assert_eq!((after.collect::<Vec<_>>(), &history[8]["labels"][1]), (vec![255, 102, 0, 255], &json!("glass")));
-}
-
-#[track_caller]
-fn wait_until(is_so: impl Fn() -> bool) {
-    let started = Instant::now();
-    while !is_so() {
-        assert!(started.elapsed() < Duration::from_secs(120), "it never came about");
-        std::thread::sleep(Duration::from_millis(10));
-    }
 }
 
 #[test]
@@ -144,7 +134,7 @@ fn a_lost_link_leaves_the_planned_capture_safe_there_and_a_replay_connects_again
     machines.there.cut_links();
     run.finish().expect_status(1).expect_message("the link to rig was lost").expect_message("captures --host rig");
     fs::write(machines.there.in_home("go"), "").unwrap();
-    wait_until(|| !is_running(pid));
+    wait_for_end(pid);
     assert!(!machines.here.path(FILE).exists());
 
     let mut shell = machines.start("shell rig:scenes-f3.flcap");

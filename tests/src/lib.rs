@@ -2,11 +2,13 @@
 //! Internal to Framelight. Everything here panics on failure, so a missing tool fails a test.
 
 mod os;
+mod processes;
 mod programs;
 mod running;
 mod sshd;
 
-pub use os::{Display, Signal, is_running, run_unprivileged};
+pub use os::{Display, Signal, is_running, run_unprivileged, signal};
+pub use processes::{children, eventually, wait_for_end, worker_of};
 pub use programs::{compile, line_marked};
 pub use running::{Finished, Running};
 pub use sshd::Sshd;

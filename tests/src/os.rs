@@ -27,7 +27,7 @@ impl Display {
     }
 }
 
-pub(crate) fn signal(pid: u32, signal: Signal) {
+pub fn signal(pid: u32, signal: Signal) {
     _ = kill_process(Pid::from_raw(pid.cast_signed()).unwrap(), signal);
 }
 

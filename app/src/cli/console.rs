@@ -1,13 +1,15 @@
 //! The standard streams. Unlike `println!`, nothing here panics when a pipe is closed, and no name from a capture
 //! can steer the terminal.
 
+use super::progress;
 use anyhow::Context;
 use framelight_protocol::inert;
 use std::fmt::Display;
-use std::io::{self, IsTerminal, Write};
+use std::io::{self, Write};
 
 /// Writes an answer to standard output. A reader that has had enough, like `head`, is no error: it gives false.
 pub fn answer(text: impl Display) -> anyhow::Result<bool> {
+    drop(progress::wipe());
     let mut output = io::BufWriter::new(io::stdout().lock());
     match writeln!(output, "{}", inert(&text.to_string())).and_then(|()| output.flush()) {
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(false),
@@ -17,6 +19,7 @@ pub fn answer(text: impl Display) -> anyhow::Result<bool> {
 
 /// Writes a notice or an error to standard error, in one piece, as a program may be writing there too.
 pub fn say(text: impl Display) {
+    drop(progress::wipe());
     _ = io::stderr().write_all(inert(&format!("framelight: {text}\n")).as_bytes());
 }
 
@@ -25,32 +28,5 @@ pub fn size_in_words(bytes: u64) -> String {
         ..1024 => format!("{bytes} B"),
         1024..0x10_0000 => format!("{:.1} KiB", bytes as f64 / 1024.0),
         0x10_0000.. => format!("{:.1} MiB", bytes as f64 / 1024.0 / 1024.0),
-    }
-}
-
-/// One line on a terminal that is written over, and wiped when dropped. Logs get nothing.
-#[derive(Default)]
-pub struct ProgressLine {
-    shown: bool,
-}
-
-impl ProgressLine {
-    pub fn show(&mut self, text: &str, fraction: f32) {
-        if io::stderr().is_terminal() {
-            self.shown = true;
-            _ = write!(io::stderr(), "\r\x1b[K{text}: {:.0}%", fraction * 100.0);
-        }
-    }
-
-    pub fn clear(&mut self) {
-        if std::mem::take(&mut self.shown) {
-            _ = write!(io::stderr(), "\r\x1b[K");
-        }
-    }
-}
-
-impl Drop for ProgressLine {
-    fn drop(&mut self) {
-        self.clear();
     }
 }

@@ -1,6 +1,7 @@
 //! `framelight env`.
 
 use super::{Status, console};
+use framelight_launch::CaptureOptions;
 
 #[derive(clap::Args)]
 #[command(after_help = "In a shell: eval \"$(framelight env)\", then start the program while the GUI is open.")]
@@ -17,14 +18,8 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments) -> anyhow::Result<Status> {
-    let mut variables = framelight_launch::environment(crate::LAYER, !arguments.no_renderdoc_api)?;
-    if arguments.gl {
-        let set: Vec<_> =
-            variables.iter().map(|(name, value)| ((*name).into(), value.to_string_lossy().into())).collect();
-        let for_gl = framelight_launch::gl_environment(crate::LAYER, &set, None)?;
-        variables.retain(|(name, _)| for_gl.iter().all(|(other, _)| other != name));
-        variables.extend(for_gl);
-    }
+    let options = CaptureOptions { gl: arguments.gl, renderdoc_api: !arguments.no_renderdoc_api, ..Default::default() };
+    let variables = framelight_launch::environment(crate::LAYER, &options)?;
     let variables = variables.iter().map(|(name, value)| (name, value.to_string_lossy()));
     if arguments.json {
         console::answer(variables.map(|(name, value)| (*name, value)).collect::<serde_json::Value>())?;

@@ -9,10 +9,10 @@ mod integrate;
 mod json;
 mod open;
 mod os;
+mod progress;
 mod query;
 mod remote;
 mod shell;
-mod stalls;
 mod table;
 mod words;
 
@@ -114,6 +114,7 @@ pub fn run() -> ExitCode {
 fn dispatch(arguments: Arguments) -> anyhow::Result<Status> {
     if !matches!(arguments.command, Some(Command::Demo { .. } | Command::Sample)) {
         os::keep_layer_out();
+        os::survive_size_limit();
     }
     match arguments.command {
         None => open_gui(arguments.file, &arguments.host),

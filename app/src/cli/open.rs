@@ -1,7 +1,8 @@
 //! A capture that is open in a worker.
 
-use super::console;
+use super::progress::ProgressLine;
 use super::remote::HostChoice;
+use super::{console, os};
 use crate::source_paths;
 use anyhow::Context;
 use framelight_protocol::{Client, Error, FrameEdit, Info, Request, Response, SourcePaths, Update};
@@ -22,6 +23,7 @@ pub struct OpenCapture {
 
 impl OpenCapture {
     pub fn new(path: &Path, gpu: Option<String>, host: &HostChoice) -> anyhow::Result<Self> {
+        os::stop_tidily();
         let executable = std::env::current_exe().context("cannot find Framelight's own executable")?;
         let path = &host.path(path);
         let host = host.for_file(path)?;
@@ -58,14 +60,25 @@ impl OpenCapture {
     }
 
     pub fn ask<T: TryFrom<Response, Error = Error>>(&mut self, request: Request) -> Result<T, Error> {
-        let mut progress = console::ProgressLine::default();
+        let mut progress = ProgressLine::default();
+        // Until the other machine says something, ssh may be asking for a password.
+        if !self.is_remote {
+            progress.tell(doing(&request));
+        }
         self.client.call(request, |update| match update {
             Update::Progress(_, step) => progress.show(&step.text, step.fraction),
-            Update::Notice(text) => {
-                progress.clear();
-                console::say(text);
-            }
+            Update::Notice(text) => console::say(text),
             Update::Done(..) => {}
         })
+    }
+}
+
+/// Until the worker says more.
+fn doing(request: &Request) -> &'static str {
+    match request {
+        Request::Open { .. } => "Opening the capture",
+        Request::SaveNames { .. } => "Saving the names",
+        Request::Verify => "Verifying",
+        _ => "Working",
     }
 }

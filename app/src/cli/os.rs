@@ -1,10 +1,20 @@
 //! Signals and the environment.
 
-use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM, SIGUSR1};
+use super::progress;
+use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM, SIGUSR1, SIGXFSZ};
 use signal_hook::iterator::Signals;
 use std::ffi::OsString;
 use std::os::unix::ffi::OsStringExt;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Once};
+use std::time::{Duration, Instant};
 use std::{io, thread};
+
+/// How long Ctrl-C waits for a file that is written in place. It may be a pipe that nobody reads.
+const WRITE_GRACE: Duration = Duration::from_secs(10);
+
+static WAS_INTERRUPTED: AtomicBool = AtomicBool::new(false);
+static IS_WRITING: AtomicBool = AtomicBool::new(false);
 
 pub enum Order {
     Capture,
@@ -16,17 +26,13 @@ pub struct Orders(Signals);
 
 impl Orders {
     pub fn hold() -> io::Result<Self> {
-        let orders = Self(Signals::new([SIGUSR1, SIGTERM])?);
-        // Under nohup, or in a script's background job, the program must go on ignoring these.
-        for signal in [SIGINT, SIGHUP].into_iter().filter(|&signal| !is_ignored(signal)) {
-            orders.0.add_signal(signal)?;
-        }
-        Ok(orders)
+        Signals::new(stop_signals().chain([SIGUSR1])).map(Self)
     }
 
     pub fn deliver(mut self, obey: impl Fn(Order) + Send + 'static) {
         thread::spawn(move || {
             for signal in &mut self.0 {
+                WAS_INTERRUPTED.fetch_or(signal == SIGINT, Ordering::Relaxed);
                 obey(if signal == SIGUSR1 { Order::Capture } else { Order::Stop });
             }
         });
@@ -35,6 +41,52 @@ impl Orders {
 
 pub fn word_of_bytes(bytes: Vec<u8>) -> OsString {
     OsString::from_vec(bytes)
+}
+
+/// After [`Orders`] took a Ctrl-C, ends as it would have, so that a shell's loop stops too.
+pub fn end_if_interrupted() {
+    if WAS_INTERRUPTED.load(Ordering::Relaxed) {
+        end_by(SIGINT);
+    }
+}
+
+/// From now on, a signal to stop first wipes the progress line and lets [`without_interruption`] finish.
+pub fn stop_tidily() {
+    static STARTED: Once = Once::new();
+    STARTED.call_once(|| {
+        // Failing that, the signals are fatal as before.
+        let Ok(mut signals) = Signals::new(stop_signals()) else { return };
+        thread::spawn(move || signals.forever().next().map(end_by));
+    });
+}
+
+/// For writing a file in place.
+pub fn without_interruption<T>(write: impl FnOnce() -> T) -> T {
+    IS_WRITING.store(true, Ordering::SeqCst);
+    let result = write();
+    IS_WRITING.store(false, Ordering::SeqCst);
+    result
+}
+
+fn end_by(signal: i32) {
+    let (_wiped, since) = (progress::wipe(), Instant::now());
+    while IS_WRITING.load(Ordering::SeqCst) && since.elapsed() < WRITE_GRACE {
+        thread::sleep(Duration::from_millis(1));
+    }
+    _ = signal_hook::low_level::emulate_default_handler(signal);
+}
+
+/// Makes a write past `ulimit -f` an error that can be reported. A program would inherit ignoring the signal, but
+/// not a handler.
+pub fn survive_size_limit() {
+    if !is_ignored(SIGXFSZ) {
+        _ = signal_hook::flag::register(SIGXFSZ, Arc::default());
+    }
+}
+
+/// Under nohup, or in a script's background job, the program must go on ignoring the first two.
+fn stop_signals() -> impl Iterator<Item = i32> {
+    [SIGINT, SIGHUP].into_iter().filter(|&signal| !is_ignored(signal)).chain([SIGTERM])
 }
 
 fn is_ignored(signal: i32) -> bool {

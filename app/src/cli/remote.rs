@@ -1,7 +1,8 @@
 //! `--host`, `framelight copy` and `framelight captures`.
 
-use super::console::{self, ProgressLine, say, size_in_words};
-use super::os::{Order, Orders};
+use super::console::{self, say, size_in_words};
+use super::os::{self, Order, Orders};
+use super::progress::ProgressLine;
 use super::table::Table;
 use super::{Status, WrongUsage, words};
 use crate::remote::run::Copies;
@@ -144,8 +145,9 @@ pub fn copy(CopyArguments { from, to }: &CopyArguments) -> anyhow::Result<Status
             _ => Err(WrongUsage("write one of the two as HOST:PATH, and the other as a path here".into()).into()),
         }
     };
-    let (path, bytes) = copy().with_context(|| format!("{} was not copied, and is as it was", from.display()))?;
+    let copied = copy().with_context(|| format!("{} was not copied, and is as it was", from.display()));
     line.clear();
+    let (path, bytes) = copied.inspect_err(|_| os::end_if_interrupted())?;
     say(format_args!("copied {} to {} ({})", from.display(), path.display(), size_in_words(bytes)));
     Ok(Status::Done)
 }

@@ -77,7 +77,7 @@ impl Probe {
     pub(super) fn worker(&self, environment: &[(String, String)], gpu: Option<&str>) -> Worker {
         let mut command = Command::new(&self.executable);
         command.arg("worker").envs(environment.iter().cloned());
-        let mut client = Client::with_command(command).quiet();
+        let mut client = Client::with_command(command).quiet().with_patience(Duration::ZERO);
         client.replay_on(gpu);
         Worker { client, limit: self.limit }
     }
@@ -101,7 +101,7 @@ impl Probe {
 
     /// Captures a frame of the sample on this GPU, replays it there, and compares the two.
     pub(super) fn try_capture(&self, environment: &Environment, gpu: &str) -> Result<(), Text> {
-        let folder = tempfile::tempdir()
+        let folder = framelight_launch::folders::temporary()
             .map_err(|cause| Text::from("no folder could be made in TMPDIR").with_detail(&cause.to_string()))?;
         let path = folder.path().join("trial.flcap");
         self.capture(environment, gpu, &path)?;

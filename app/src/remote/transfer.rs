@@ -1,8 +1,7 @@
 //! A file in pieces, the same either way. It gets its name only once it is whole and its hash agrees.
 
 use super::Error;
-use super::os::Unfinished;
-use framelight_launch::trust;
+use framelight_launch::{Unfinished, trust, with_remedy};
 use framelight_protocol::Bytes;
 use serde::{Deserialize, Serialize};
 use std::fs::{self, File};
@@ -58,11 +57,11 @@ impl Target {
     fn begin(&self) -> io::Result<Unfinished> {
         let path = self.path()?;
         if path.exists() && !path.is_file() {
-            return Err(io::Error::other("it is not a file"));
+            return Err(io::Error::other("it is not a file; choose another place"));
         }
         let folder = path.parent().unwrap_or(&path);
         fs::create_dir_all(folder)?;
-        Unfinished::create_in(folder)
+        Unfinished::beside(&path)
     }
 
     fn finish(&self, file: Unfinished, hash: Hash) -> io::Result<PathBuf> {
@@ -72,6 +71,7 @@ impl Target {
             number += 1;
             path.set_file_name(format!("{}-{number}.flcap", wanted.file_stem().unwrap_or_default().display()));
         }
+        file.file().sync_all()?;
         file.finish(&path)?;
         Ok(path)
     }
@@ -110,7 +110,7 @@ pub fn receive(target: &Target, mut take: impl FnMut(f32) -> Result<Piece, Error
             Piece::Start { bytes, is_trusted: is } => (expected, is_trusted) = (bytes, is),
             Piece::Data(data) => {
                 hasher.update(&data);
-                file = file.and_then(|mut it| it.file.write_all(&data).map(|()| it));
+                file = file.and_then(|mut it| it.write_all(&data).map(|()| it));
             }
             Piece::End(hash) if hasher.finalize() == hash => break hash,
             Piece::End(_) => return Err(Error::File("the copy was damaged on its way; try again".into())),
@@ -118,10 +118,7 @@ pub fn receive(target: &Target, mut take: impl FnMut(f32) -> Result<Piece, Error
         }
     };
     let path = file.and_then(|file| target.finish(file, hash)).map_err(|cause| {
-        Error::File(format!(
-            "cannot write {}: {cause}; choose another place",
-            target.path().unwrap_or_default().display()
-        ))
+        Error::File(format!("cannot write {}: {}", target.path().unwrap_or_default().display(), with_remedy(&cause)))
     })?;
     if is_trusted {
         trust::remember(&path);

@@ -20,6 +20,7 @@ mod mesh;
 mod remote;
 mod shaders;
 mod stacks;
+mod surviving;
 mod typed_input;
 mod validation;
 

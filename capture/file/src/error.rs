@@ -17,7 +17,7 @@ pub enum Problem {
     NotFound,
     #[error("could not be read: {0}")]
     Read(io::Error),
-    #[error("could not be written: {0}")]
+    #[error("could not be written: {}", crate::with_remedy(.0))]
     Write(io::Error),
     #[error("is not a Framelight capture; open a .flcap file that Framelight saved")]
     NotACapture,

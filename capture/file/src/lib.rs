@@ -8,11 +8,13 @@ mod error;
 mod os;
 mod reader;
 mod stream;
+mod unfinished;
 mod writer;
 
 pub use error::{Error, Problem};
 pub use reader::Reader;
 pub use stream::BlobStream;
+pub use unfinished::{Unfinished, with_remedy, write_whole};
 pub use writer::Writer;
 
 /// The version that this build writes, and the newest that it reads.

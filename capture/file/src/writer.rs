@@ -1,17 +1,15 @@
 use crate::block::{self, Index};
-use crate::{Error, FORMAT_VERSION, MAX_BLOB_SIZE, Problem};
+use crate::{Error, FORMAT_VERSION, MAX_BLOB_SIZE, Problem, Unfinished};
 use std::collections::HashMap;
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicU32, Ordering};
 
-/// Writes a capture under a temporary name, so that a file of the final name is always whole.
+/// Writes a capture, which gets its name only once it is whole.
 /// Dropping it before [`Writer::finish`] removes what was written.
 pub struct Writer {
     path: PathBuf,
-    temporary: PathBuf,
-    file: BufWriter<File>,
+    file: BufWriter<Unfinished>,
     size: u64,
     pub(crate) index: Index,
     blobs_by_hash: HashMap<blake3::Hash, u32>,
@@ -19,13 +17,10 @@ pub struct Writer {
 
 impl Writer {
     pub fn create(path: impl AsRef<Path>) -> Result<Self, Error> {
-        static SERIAL: AtomicU32 = AtomicU32::new(0);
         let path = path.as_ref().to_owned();
-        let serial = SERIAL.fetch_add(1, Ordering::Relaxed);
-        let temporary = path.with_file_name(format!(".flcap-{}-{serial}.partial", std::process::id()));
-        let file = File::create(&temporary).map_err(|error| Problem::Write(error).at(&path))?;
+        let file = Unfinished::beside(&path).map_err(|error| Problem::Write(error).at(&path))?;
         let (file, index) = (BufWriter::new(file), Index::default());
-        let mut writer = Self { path, temporary, file, size: 0, index, blobs_by_hash: HashMap::new() };
+        let mut writer = Self { path, file, size: 0, index, blobs_by_hash: HashMap::new() };
         writer.append(&[&block::MAGIC, &FORMAT_VERSION.to_le_bytes()])?;
         Ok(writer)
     }
@@ -72,7 +67,7 @@ impl Writer {
     }
 
     pub(crate) fn file(&self) -> &File {
-        self.file.get_ref()
+        self.file.get_ref().file()
     }
 
     /// Adds a block from another file, and returns its offset.
@@ -89,7 +84,8 @@ impl Writer {
     }
 
     fn take_name(self) -> Result<u64, Error> {
-        fs::rename(&self.temporary, &self.path).map_err(|error| self.failure(error))?;
+        let (flushed, _) = self.file.into_parts();
+        flushed.finish(&self.path).map_err(|error| Problem::Write(error).at(&self.path))?;
         Ok(self.size)
     }
 
@@ -110,12 +106,5 @@ impl Writer {
 
     fn failure(&self, error: io::Error) -> Error {
         Problem::Write(error).at(&self.path)
-    }
-}
-
-impl Drop for Writer {
-    fn drop(&mut self) {
-        // After `finish` there is nothing of this name left to remove.
-        let _ = fs::remove_file(&self.temporary);
     }
 }

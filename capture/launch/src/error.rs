@@ -28,8 +28,11 @@ pub enum Error {
     Start { program: PathBuf, cause: io::Error },
     #[error("cannot write a capture to {path}: {cause}; choose another place")]
     Output { path: PathBuf, cause: io::Error },
-    #[error("cannot unpack the layer to {path}: {cause}; set XDG_CACHE_HOME to a folder that you can write to")]
-    Unpack { path: PathBuf, cause: io::Error },
+    #[error(
+        "cannot unpack the layer to {}; set XDG_CACHE_HOME to a folder of your own that has room",
+        tried.iter().map(|(path, cause)| format!("{} ({cause})", path.display())).collect::<Vec<_>>().join(" or to ")
+    )]
+    Unpack { tried: [(PathBuf, io::Error); 2] },
     #[error("cannot listen at {path}: {cause}; set XDG_RUNTIME_DIR to a folder of your own")]
     Listen { path: PathBuf, cause: io::Error },
     #[error("another Framelight is already listening for programs started elsewhere; they will appear there")]

@@ -1,7 +1,8 @@
-//! Where Framelight keeps a user's files, after the XDG base directory specification. None is created here.
+//! Where Framelight keeps a user's files, after the XDG base directory specification.
 
-use std::env;
+use crate::os;
 use std::path::PathBuf;
+use std::{env, io};
 
 /// Settings.
 pub fn config() -> PathBuf {
@@ -23,18 +24,29 @@ pub fn cache() -> PathBuf {
     base("XDG_CACHE_HOME", ".cache")
 }
 
+/// A new one that only this user can enter, and that is removed when it is dropped.
+pub fn temporary() -> io::Result<tempfile::TempDir> {
+    os::create_temporary_folder()
+}
+
 /// Sockets.
 pub(crate) fn runtime() -> PathBuf {
     match absolute_variable("XDG_RUNTIME_DIR") {
-        Some(folder) if crate::os::can_hold_sockets(&folder) => folder.join("framelight"),
-        _ => crate::os::fallback_folder(),
+        Some(folder) if os::can_hold_sockets(&folder) => folder.join("framelight"),
+        _ => os::fallback_folder(),
     }
 }
 
 fn base(variable: &str, under_home: &str) -> PathBuf {
     absolute_variable(variable)
         .or_else(|| Some(env::home_dir().filter(|home| home.is_absolute())?.join(under_home)))
-        .map_or_else(crate::os::fallback_folder, |folder| folder.join("framelight"))
+        .map_or_else(without_home, |folder| folder.join("framelight"))
+}
+
+/// Settings name programs to run, so none are read from a folder that another user got to first.
+fn without_home() -> PathBuf {
+    let folder = os::fallback_folder();
+    if os::create_private_folder(&folder).is_ok() { folder } else { "/nonexistent/framelight".into() }
 }
 
 fn absolute_variable(name: &str) -> Option<PathBuf> {

@@ -1,7 +1,7 @@
 //! OpenGL programs: the variables that put one on Zink with its calls recorded, and noticing one that was not.
 
-use crate::installed::Variables;
-use std::ffi::{OsStr, OsString};
+use crate::installed::{DriverManifest, Variables};
+use std::ffi::OsString;
 use std::fs;
 use std::path::Path;
 use std::time::{Duration, Instant};
@@ -17,8 +17,7 @@ const ON_ZINK: [(&str, &str); 5] = [
 ];
 const MESA_EGL: &str = "/usr/share/glvnd/egl_vendor.d/50_mesa.json";
 
-/// `library` is the layer's, which also stands in for GL where it is preloaded.
-pub(crate) fn variables(library: &Path, given: Variables, gpu: Option<&str>) -> Vec<(&'static str, OsString)> {
+pub(crate) fn variables(given: Variables, gpu: Option<&str>) -> Vec<(&'static str, OsString)> {
     let mut all: Vec<(_, OsString)> = ON_ZINK.iter().map(|(name, value)| (*name, value.into())).collect();
     if Path::new(MESA_EGL).exists() {
         all.push(("__EGL_VENDOR_LIBRARY_FILENAMES", MESA_EGL.into()));
@@ -31,18 +30,6 @@ pub(crate) fn variables(library: &Path, given: Variables, gpu: Option<&str>) -> 
     if runs_on_the_cpu(given, gpu) {
         all.push(("LIBGL_ALWAYS_SOFTWARE", "1".into()));
     }
-    let before_given = |name, first: &OsStr| {
-        let mut value = first.to_owned();
-        value.extend(given.get(name).filter(|rest| !rest.is_empty()).into_iter().flat_map(|rest| [":".into(), rest]));
-        (name, value)
-    };
-    // A space would end the path here, but not among the folders to search.
-    match library.parent().zip(library.file_name()).filter(|_| library.to_string_lossy().contains(' ')) {
-        Some((folder, name)) => {
-            all.extend([before_given("LD_LIBRARY_PATH", folder.as_ref()), before_given("LD_PRELOAD", name)])
-        }
-        None => all.push(before_given("LD_PRELOAD", library.as_ref())),
-    }
     all
 }
 
@@ -50,10 +37,8 @@ fn runs_on_the_cpu(given: Variables, gpu: Option<&str>) -> bool {
     let mut nodes = fs::read_dir("/dev/dri").into_iter().flatten().flatten();
     let has_gpu = nodes.any(|node| node.file_name().to_string_lossy().starts_with("render"))
         || ["/dev/nvidiactl", "/dev/dxg"].iter().any(|node| Path::new(node).exists());
-    let drivers = given.get("VK_DRIVER_FILES").or_else(|| given.get("VK_ICD_FILENAMES"));
-    let names_only_lavapipe =
-        drivers.is_some_and(|all| all.to_string_lossy().split(':').all(|it| it.contains("lvp_icd")));
-    !has_gpu || names_only_lavapipe || gpu.is_some_and(|name| name.contains("llvmpipe"))
+    let is_lavapipe = |driver: &DriverManifest| driver.library.as_ref().is_ok_and(|it| it.contains("vulkan_lvp"));
+    !has_gpu || given.drivers().iter().all(is_lavapipe) || gpu.is_some_and(|name| name.contains("llvmpipe"))
 }
 
 /// What the processes of a run that has not used Vulkan were seen to load.

@@ -1,7 +1,7 @@
 //! What can be seen, before a program runs, to keep the layer out of it.
 
 use crate::installed::Variables;
-use crate::{folders, os};
+use crate::{os, unpacked};
 use std::ffi::OsString;
 use std::io::Read;
 use std::path::{Path, PathBuf};
@@ -104,7 +104,7 @@ impl Obstacle {
         let found = [
             (Self::LayersDisabled, variables.filters_out(framelight_link::LAYER_NAME, true)),
             (Self::Configurator, overrides || has_settings),
-            (Self::CacheNotExecutable, os::forbids_execution(&folders::cache())),
+            (Self::CacheNotExecutable, !unpacked::can_be_loaded()),
             (Self::InsideSandbox, ["/.flatpak-info", "/run/pressure-vessel"].iter().any(|it| Path::new(it).exists())),
         ];
         found.into_iter().filter_map(|(obstacle, is_there)| is_there.then_some(obstacle)).collect()

@@ -1,9 +1,9 @@
 //! Accepts the connections of layers and passes their messages to the supervisor.
 
-use crate::os::{self, Listener, Stream};
+use crate::os::{self, Stream};
 use crate::supervisor::Input;
 use crate::{Error, folders};
-use framelight_link::FromProgram;
+use framelight_link::{FromProgram, Peer};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -26,10 +26,10 @@ pub(crate) struct Server {
 
 impl Server {
     pub fn start(path: PathBuf, inputs: Sender<Input>) -> Result<Self, Error> {
-        if Stream::connect(&path).is_ok() {
-            return Err(Error::AlreadyListening);
-        }
-        let listener = bind(&path).map_err(|cause| Error::Listen { path: path.clone(), cause })?;
+        let listener = os::listen_privately(&path).map_err(|cause| match cause.kind() {
+            io::ErrorKind::AddrInUse => Error::AlreadyListening,
+            _ => Error::Listen { path: path.clone(), cause },
+        })?;
         let closing = Arc::new(AtomicBool::new(false));
         let server = Self { path, closing: closing.clone() };
         thread::spawn(move || {
@@ -60,16 +60,15 @@ impl Drop for Server {
     }
 }
 
-fn bind(path: &Path) -> io::Result<Listener> {
-    os::create_private_folder(path.parent().unwrap_or(path))?;
-    _ = fs::remove_file(path);
-    Listener::bind(path)
-}
-
 fn serve(peer: u64, stream: Stream, inputs: Sender<Input>) -> io::Result<()> {
+    let Peer { pid, is_own_user } = Peer::of(&stream)?;
+    if !is_own_user {
+        _ = inputs.send(Input::Stranger);
+        return Ok(());
+    }
     stream.set_write_timeout(Some(WRITE_TIMEOUT))?;
     let mut reader = io::BufReader::new(os::Receiver::new(stream.try_clone()?));
-    _ = inputs.send(Input::Connected(peer, stream));
+    _ = inputs.send(Input::Connected { peer, pid, stream });
     thread::spawn(move || {
         let error = loop {
             match framelight_link::receive(&mut reader) {

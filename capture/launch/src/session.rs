@@ -1,11 +1,11 @@
 //! The handle by which the GUI and the command line follow and steer a run.
 
 use crate::ending::Record;
+use crate::program::Program;
 use crate::server::{self, Server};
 use crate::supervisor::{Input, Plan, Supervisor};
 use crate::{
-    CaptureOptions, Destination, Error, Event, Key, Launch, Obstacle, Reason, Streams, folders, layer, os, output,
-    renderdoc,
+    CaptureOptions, Destination, Error, Event, Key, Launch, Obstacle, Reason, Streams, environment, folders, os, output,
 };
 use framelight_link as link;
 use serde::{Deserialize, Serialize};
@@ -47,35 +47,30 @@ pub struct Reporter {
 impl Session {
     /// Starts the program. `wake` is called, on another thread, after each event.
     pub fn start(launch: &Launch, wake: impl Fn() + Send + 'static) -> Result<Self, Error> {
-        let mut command = launch.command()?;
+        let program = Program::find(launch)?;
+        let mut command = program.command();
         let (inputs, received) = mpsc::channel();
         let mark = os::unique_name();
         let mut destination = launch.destination.clone();
         let mut server = None;
         command.env_remove(link::DISABLE_VARIABLE).env_remove(link::ENABLE_VARIABLE).env_remove(link::SOCKET_VARIABLE);
-        let renderdoc_api = launch.layer.is_some() && launch.capture.renderdoc_api && !launch.uses_wine();
-        command.envs(renderdoc::variables(renderdoc_api, launch.variables())?);
-        if let Some(library) = launch.layer {
+        if let Some(layer) = launch.layer {
             destination = destination.prepare()?;
-            let listening = Server::start(folders::runtime().join(format!("{mark}.sock")), inputs.clone())?;
-            command.envs(layer::variables(library, listening.path(), launch.variables())?);
-            if launch.capture.gl {
-                let set = command
-                    .get_envs()
-                    .filter_map(|(name, value)| Some((name.to_str()?.into(), value?.to_str()?.into())));
-                let variables =
-                    layer::gl_environment(library, &set.collect::<Vec<_>>(), launch.capture.gpu.as_deref())?;
-                command.envs(variables);
-            }
-            server = Some(listening);
+            let listening =
+                server.insert(Server::start(folders::runtime().join(format!("{mark}.sock")), inputs.clone())?);
+            let renderdoc_api = launch.capture.renderdoc_api && !program.uses_wine();
+            let options = CaptureOptions { renderdoc_api, ..launch.capture.clone() };
+            command.envs(environment::with_layer(layer, listening.path(), &options, launch.variables())?);
+        } else {
+            command.envs(environment::without_layer(launch.variables()));
         }
         let terminal = match launch.streams {
-            Streams::Captured => Some(os::capture_streams(&mut command).map_err(|cause| launch.start_error(cause))?),
+            Streams::Captured => Some(os::capture_streams(&mut command).map_err(|cause| program.start_error(cause))?),
             Streams::Inherited => None,
         };
         let record = Record {
             program: launch.name(),
-            obstacles: [launch.obstacles()?, Obstacle::of_environment(launch.variables())].concat(),
+            obstacles: [program.obstacles(), Obstacle::of_environment(launch.variables())].concat(),
             is_on_zink: launch.capture.gl,
             wanted_frame: launch.capture.frame,
             conditions: launch.capture.conditions,
@@ -84,7 +79,7 @@ impl Session {
         };
         let exits = inputs.clone();
         let tree = os::ProcessTree::start(command, &mark, move |exit| _ = exits.send(Input::Exited(exit)))
-            .map_err(|cause| launch.start_error(cause))?;
+            .map_err(|cause| program.start_error(cause))?;
         if let Some(terminal) = terminal {
             let lines = inputs.clone();
             thread::spawn(move || output::read_lines(terminal, |line| _ = lines.send(Input::Output(line))));

@@ -8,9 +8,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 pub fn remember(capture: &Path) {
-    if let Some(mark) = mark_of(capture)
-        && mark.parent().is_some_and(|folder| os::create_private_folder(folder).is_ok())
-    {
+    if let Some(mark) = mark_of(capture) {
         _ = fs::write(mark, []);
     }
 }
@@ -19,6 +17,10 @@ pub fn is_trusted(capture: &Path) -> bool {
     mark_of(capture).is_some_and(|mark| mark.exists())
 }
 
+/// None where another user could have made it.
 fn mark_of(capture: &Path) -> Option<PathBuf> {
-    Some(folders::cache().join("trusted").join(os::file_identity(capture).ok()?))
+    let (cache, identity) = (folders::cache(), os::file_identity(capture).ok()?);
+    let marks = cache.join("trusted");
+    os::create_private_folder(&cache).and_then(|()| os::create_private_folder(&marks)).ok()?;
+    Some(marks.join(identity))
 }

@@ -2,7 +2,7 @@
 //!
 //! The launcher listens on a Unix socket whose path is in [`SOCKET_VARIABLE`]. Each process that loads the layer
 //! connects, sends [`FromProgram::Hello`] and waits briefly for [`ToProgram::Settings`]. When the launcher goes
-//! away, the program runs on.
+//! away, the program runs on. Each end hangs up on a process of another user.
 
 mod board;
 mod os;
@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 use std::ffi::OsString;
 
 pub use board::{Board, Full, MARKER_BYTES, MARKER_SLOTS, Marker};
-pub use os::Descriptor;
+pub use os::{Descriptor, Peer};
 pub use threads::{Place, Row, Thread, ThreadTable};
 pub use wire::{receive, send};
 

@@ -1,17 +1,39 @@
-//! Memory that two processes share, and that outlives either of them.
+//! Operating-system calls: who is at the other end of a link, and the memory that the two share.
 
 use std::ffi::CStr;
 use std::fs::File;
 use std::io;
 use std::ops::Range;
 use std::os::fd::{AsRawFd, FromRawFd, OwnedFd};
+use std::os::unix::net::UnixStream;
 use std::ptr::NonNull;
 use std::sync::atomic::{AtomicU32, AtomicU64};
 
 /// What passes a [`SharedMemory`] to another process.
 pub type Descriptor = OwnedFd;
 
-/// It starts as zeros, and takes room only where it is written.
+/// The process at the other end of a link, in the kernel's words.
+pub struct Peer {
+    /// As this process knows it, which in a sandbox is not as it knows itself. 0 if it is out of sight.
+    pub pid: u32,
+    pub is_own_user: bool,
+}
+
+impl Peer {
+    pub fn of(stream: &UnixStream) -> io::Result<Self> {
+        let (mut peer, mut size) = (libc::ucred { pid: 0, uid: 0, gid: 0 }, size_of::<libc::ucred>() as _);
+        // SAFETY: the option is this struct, whose size is given.
+        let own_user = unsafe {
+            let (socket, answer) = (stream.as_raw_fd(), (&raw mut peer).cast());
+            checked(libc::getsockopt(socket, libc::SOL_SOCKET, libc::SO_PEERCRED, answer, &mut size))?;
+            libc::geteuid()
+        };
+        Ok(Self { pid: peer.pid.cast_unsigned(), is_own_user: peer.uid == own_user })
+    }
+}
+
+/// It outlives either process, and has no name by which a third could open it. It starts as zeros, and takes room only
+/// where it is written.
 pub struct SharedMemory {
     start: NonNull<u8>,
     size: usize,

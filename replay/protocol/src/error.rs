@@ -49,6 +49,11 @@ pub enum Error {
         if last_words.is_empty() { "" } else { ". Its last output:\n" }
     )]
     WorkerDied { how: String, last_words: String },
+    #[error(
+        "the replay process hung and was ended: it {how}. The next request starts a new one; if this one only needs \
+         longer, raise FRAMELIGHT_HANG_AFTER from its {seconds} seconds, or set it to 0"
+    )]
+    WorkerHung { how: String, seconds: f64 },
     #[error("internal error in Framelight, please report it: {0}")]
     Internal(String),
 }

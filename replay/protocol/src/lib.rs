@@ -64,7 +64,7 @@ pub use overlay::*;
 pub use recording::*;
 pub use request::*;
 pub use resources::*;
-pub use server::{Job, Progress, serve, serve_on};
+pub use server::{Job, Progress, serve};
 pub use shaders::*;
 pub use stacks::*;
 pub use survey::*;

@@ -2,15 +2,20 @@
 
 use crate::tray::Tray;
 use crate::wire::{FromWorker, ToWorker};
-use crate::{Error, Request, Response};
+use crate::{Error, Request, Response, os};
 use serde::{Deserialize, Serialize};
 use std::cell::{Cell, RefCell};
 use std::collections::VecDeque;
-use std::io::{self, Read, Write};
+use std::fs::File;
+use std::io;
 use std::sync::mpsc::{self, Receiver, TryRecvError};
 use std::time::{Duration, Instant};
 
 const PROGRESS_INTERVAL: Duration = Duration::from_millis(50);
+/// How often work that goes on shows the client that it does.
+const PULSE_INTERVAL: Duration = Duration::from_millis(250);
+/// How long a worker has to end by itself once its input has closed, so that it can destroy its device in good order.
+pub(crate) const GRACE: Duration = Duration::from_secs(2);
 /// Someone who has asked for an image may be stepping. Background work would move the replay away between steps.
 const PAUSE_IN_STEPPING: Duration = Duration::from_millis(600);
 
@@ -24,7 +29,7 @@ pub struct Progress {
 
 /// The request that is being answered.
 pub trait Job {
-    /// Whether to stop and return [`Error::Cancelled`]. Cheap.
+    /// Whether to stop and return [`Error::Cancelled`]. Cheap. Long work must ask often, or it is taken for a hang.
     fn is_cancelled(&self) -> bool;
     /// Cheap: reports that come too quickly are dropped.
     fn progress(&self, text: &str, fraction: f32);
@@ -49,25 +54,28 @@ impl Job for () {
 
 /// Answers requests from standard input until it closes. Call it before anything loads a driver: from here on, what
 /// drivers and layers print to standard output goes to standard error.
-pub fn serve(answer: impl FnMut(&Request, &dyn Job) -> Result<Response, Error>) -> io::Result<()> {
-    serve_on(io::stdin(), crate::os::take_stdout()?, answer)
-}
-
-/// [`serve`] on any pair of streams.
-pub fn serve_on(
-    mut input: impl Read + Send + 'static,
-    output: impl Write,
-    mut answer: impl FnMut(&Request, &dyn Job) -> Result<Response, Error>,
-) -> io::Result<()> {
+pub fn serve(mut answer: impl FnMut(&Request, &dyn Job) -> Result<Response, Error>) -> io::Result<()> {
+    os::follow_client();
+    let output = os::take_stdout()?;
     let (sender, incoming) = mpsc::channel();
     std::thread::Builder::new().name("requests".into()).spawn(move || {
-        while let Ok(message) = ToWorker::receive(&mut input)
+        while let Ok(message) = ToWorker::receive(&mut io::stdin().lock())
             && sender.send(message).is_ok()
         {}
+        drop(sender);
+        // The client may have been killed, and the other thread may be stuck in a driver.
+        std::thread::sleep(GRACE);
+        os::exit_at_once()
     })?;
     let (tray, number) = Tray::create().ok().unzip();
-    let server =
-        Server { incoming, tray, queue: RefCell::default(), output: RefCell::new(output), closed: Cell::new(false) };
+    let server = Server {
+        incoming,
+        tray,
+        queue: RefCell::default(),
+        output: RefCell::new(output),
+        closed: Cell::new(false),
+        last_sent: Cell::new(Instant::now()),
+    };
     number.into_iter().for_each(|number| server.send(FromWorker::Tray(number)));
     let (mut has_given_way, mut background_from) = (false, Instant::now());
     while let Some((ticket, request)) = server.next(background_from) {
@@ -88,17 +96,19 @@ pub fn serve_on(
     Ok(())
 }
 
-struct Server<W> {
+struct Server {
     incoming: Receiver<ToWorker>,
     /// The requests that are neither answered nor cancelled, the running one included.
     queue: RefCell<VecDeque<(u64, Request)>>,
-    output: RefCell<W>,
+    output: RefCell<File>,
     tray: Option<Tray>,
     closed: Cell<bool>,
+    last_sent: Cell<Instant>,
 }
 
-impl<W: Write> Server<W> {
+impl Server {
     fn send(&self, message: FromWorker) {
+        self.last_sent.set(Instant::now());
         if message.send(&mut *self.output.borrow_mut(), self.tray.as_ref()).is_err() {
             self.closed.set(true);
         }
@@ -152,15 +162,18 @@ impl<W: Write> Server<W> {
     }
 }
 
-struct Running<'a, W> {
-    server: &'a Server<W>,
+struct Running<'a> {
+    server: &'a Server,
     ticket: u64,
     background: bool,
     reported: Cell<Option<Instant>>,
 }
 
-impl<W: Write> Job for Running<'_, W> {
+impl Job for Running<'_> {
     fn is_cancelled(&self) -> bool {
+        if self.server.last_sent.get().elapsed() >= PULSE_INTERVAL {
+            self.server.send(FromWorker::Started(self.ticket));
+        }
         self.server.accept_waiting();
         let queue = self.server.queue.borrow();
         self.server.closed.get()

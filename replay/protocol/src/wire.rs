@@ -20,7 +20,7 @@ pub(crate) enum ToWorker {
 pub(crate) enum FromWorker {
     /// The number by which its tray can be opened.
     Tray(i32),
-    /// This request is to blame if the worker dies now.
+    /// This request is to blame if the worker dies now. Repeated, it is a sign of life.
     Started(u64),
     Progress(u64, Progress),
     Notice(String),

@@ -2,6 +2,9 @@
 
 use framelight_protocol::*;
 use std::sync::mpsc;
+use std::time::{Duration, Instant};
+
+const PATIENCE: Duration = Duration::from_secs(1);
 
 /// Answers `FindBuffer` as its name tells it to, and holds a first `Verify` until something interrupts it.
 fn worker() {
@@ -21,7 +24,19 @@ fn worker() {
             std::process::exit(9)
         }
         Request::FindBuffer { name } if name == "wait" => wait_until_cancelled(job),
+        Request::FindBuffer { name } if name == "hang" => loop {
+            std::thread::park();
+        },
         Request::FindBuffer { name } => {
+            let started = Instant::now();
+            while started.elapsed() < PATIENCE * 3 / 2 {
+                match name.as_str() {
+                    // As for a GPU, between the steps of a replay.
+                    "sleep" => job.check_cancelled().map(|()| std::thread::sleep(PATIENCE / 20))?,
+                    "compute" => std::hint::spin_loop(),
+                    _ => break,
+                }
+            }
             println!("a stray line, as drivers print");
             Ok(Link { id: 1, kind: name.clone(), name: opened.clone() }.into())
         }
@@ -44,8 +59,13 @@ struct Rig(Client, mpsc::Receiver<()>);
 
 impl Rig {
     fn new() -> Self {
+        Self::with_patience(Duration::ZERO)
+    }
+
+    fn with_patience(patience: Duration) -> Self {
         let (wake, woken) = mpsc::channel();
-        let mut client = Client::new(std::env::current_exe().unwrap()).with_wake(move || _ = wake.send(()));
+        let mut client =
+            Client::new(std::env::current_exe().unwrap()).with_patience(patience).with_wake(move || _ = wake.send(()));
         client.call::<Info>(Request::Open { path: "a.flcap".into() }, drop).unwrap();
         Self(client, woken)
     }
@@ -85,6 +105,21 @@ fn a_dead_worker_costs_one_answer() {
     assert_eq!(answers[1..], [(next, found("next"))]);
 }
 
+fn a_worker_that_hangs_costs_one_answer_and_long_work_is_no_hang() {
+    let mut rig = Rig::with_patience(PATIENCE);
+    let [sleep, compute, hang, next] = ["sleep", "compute", "hang", "next"].map(|name| rig.0.enqueue(find(name)));
+    let mut answers = rig.answers();
+    assert!(matches!(answers.remove(2), (ticket, Err(Error::WorkerHung { .. })) if ticket == hang), "{answers:?}");
+    assert_eq!(answers, [(sleep, found("sleep")), (compute, found("compute")), (next, found("next"))]);
+}
+
+fn a_worker_that_never_answers_is_not_started_again_and_again() {
+    let mut command = std::process::Command::new("sleep");
+    command.arg("1000");
+    let answer = Client::with_command(command).with_patience(PATIENCE / 4).call::<Info>(Request::Info, drop);
+    assert!(matches!(answer, Err(Error::WorkerHung { .. })), "{answer:?}");
+}
+
 fn a_newer_request_replaces_a_running_one() {
     let mut rig = Rig::new();
     rig.0.send(find("wait"));
@@ -113,6 +148,8 @@ fn main() {
         return worker();
     }
     a_dead_worker_costs_one_answer();
+    a_worker_that_hangs_costs_one_answer_and_long_work_is_no_hang();
+    a_worker_that_never_answers_is_not_started_again_and_again();
     a_newer_request_replaces_a_running_one();
     a_background_request_gives_way_and_starts_again();
     a_worker_that_cannot_run_is_reported();

@@ -9,6 +9,7 @@ mod grammar;
 pub mod map;
 mod module;
 pub mod opengl;
+mod os;
 pub mod patch;
 mod reflect;
 pub mod run;

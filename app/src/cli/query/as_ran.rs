@@ -99,7 +99,8 @@ pub fn write_trace(
     });
     let replayed = timeline.as_ref().map(|timeline| (timeline, &events));
     let trace = crate::trace::to_json(&capture.info, &as_ran, replayed);
-    std::fs::write(path, &trace).with_context(|| format!("cannot write {}", path.display()))?;
+    framelight_launch::write_whole(path, |file| file.write_all(trace.as_ref()))
+        .with_context(|| format!("cannot write {}", path.display()))?;
     let size = console::size_in_words(trace.len() as u64);
     Ok(format.choose(
         || json!({ "path": typed_path::to_text(path), "bytes": trace.len(), "replayed": timeline.is_some() }),

@@ -50,7 +50,8 @@ pub fn run(arguments: &Arguments, capture: &mut OpenCapture, format: Format) -> 
     if capture.info.crash.is_some() {
         console::say(Crash::KEPT_NOTE);
     }
-    std::fs::write(output, &*data.bytes).with_context(|| format!("cannot write {}", output.display()))?;
+    framelight_launch::write_whole(output, |file| file.write_all(&data.bytes))
+        .with_context(|| format!("cannot write {}", output.display()))?;
     let object =
         json!({ "path": typed_path::to_text(output), "bytes": data.bytes.len(), "resource": json::link(&link) });
     let size = size_in_words(data.bytes.len() as u64);

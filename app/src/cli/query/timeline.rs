@@ -81,7 +81,8 @@ pub fn run(arguments: &Arguments, capture: &mut OpenCapture, format: Format) -> 
     let mut order = table.order(sort, sort.is_some());
     order.truncate(arguments.top.unwrap_or(usize::MAX));
     if let Some(path) = &arguments.csv {
-        std::fs::write(path, table.csv(&order)).with_context(|| format!("cannot write {}", path.display()))?;
+        framelight_launch::write_whole(path, |file| file.write_all(table.csv(&order).as_bytes()))
+            .with_context(|| format!("cannot write {}", path.display()))?;
     }
     let is_shown =
         |column, name: &str| arguments.all_counters || sort == Some(column) || USUAL_COUNTERS.contains(&name);

@@ -123,7 +123,7 @@ impl App {
 
     /// After a failure it asks again, for another path.
     pub(super) fn export(&mut self, path: &Path, text: String) {
-        match std::fs::write(path, &text) {
+        match framelight_launch::write_whole(path, |file| file.write_all(text.as_bytes())) {
             Ok(()) => self.notices.add(Level::Info, format!("Wrote {}", path.display())),
             Err(cause) => {
                 self.notices.add(Level::Error, format!("Cannot write {}: {cause}", path.display()));

@@ -111,7 +111,7 @@ impl Server {
             }
             Order::Ask(number, mut request) => {
                 if let Request::WriteBuffer { path, .. } = &mut *request {
-                    *path = self.scratch.insert(tempfile::tempdir()?).path().join("buffer").into();
+                    *path = self.scratch.insert(framelight_launch::folders::temporary()?).path().join("buffer").into();
                 }
                 self.asked = self.client.as_mut().map(|client| (number, client.enqueue(*request)));
             }

@@ -1,45 +1,32 @@
-//! Private folders and whole files.
+//! Files and their paths.
 
 use rustix::fs::{Access, access};
 use rustix::process::geteuid;
-use std::os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt};
+use std::ffi::OsStr;
+use std::io::Write;
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-/// A socket's path has at most 107 bytes, of which Framelight's own part takes fewer than 47.
-const LONGEST_SOCKET_FOLDER: usize = 60;
+/// The dynamic loader splits `LD_PRELOAD` at each of these, and has no way to quote them.
+const PRELOAD_SEPARATORS: &[u8] = b" :";
 
-/// For a user who has no runtime folder or no home.
-pub fn fallback_folder() -> PathBuf {
-    format!("/tmp/framelight-{}", geteuid().as_raw()).into()
+pub fn split_preloads(list: &OsStr) -> Vec<PathBuf> {
+    let each = list.as_bytes().split(|byte| PRELOAD_SEPARATORS.contains(byte)).filter(|path| !path.is_empty());
+    each.map(|path| OsStr::from_bytes(path).into()).collect()
 }
 
-pub fn can_hold_sockets(folder: &Path) -> bool {
-    folder.as_os_str().len() <= LONGEST_SOCKET_FOLDER
-        && fs::metadata(folder).is_ok_and(|metadata| metadata.is_dir() && metadata.uid() == geteuid().as_raw())
-}
-
-/// Fails if the folder is another user's, who could then put code into the program.
-pub fn create_private_folder(folder: &Path) -> io::Result<()> {
-    fs::DirBuilder::new().recursive(true).mode(0o700).create(folder)?;
-    let (link, target) = (fs::symlink_metadata(folder)?, fs::metadata(folder)?);
-    if link.uid() != geteuid().as_raw() || target.uid() != link.uid() {
-        return Err(io::Error::new(io::ErrorKind::PermissionDenied, "the folder belongs to another user"));
-    }
-    if target.mode() & 0o077 != 0 {
-        fs::set_permissions(folder, fs::Permissions::from_mode(0o700))?;
-    }
-    Ok(())
+/// Whether a library there can be named in a Vulkan manifest, and to the dynamic loader, which expands `$` too.
+pub fn suits_loaders(folder: &Path) -> bool {
+    folder.to_str().is_some_and(|path| !path.bytes().any(|byte| byte == b'$' || PRELOAD_SEPARATORS.contains(&byte)))
 }
 
 /// Readers see the old contents or the new, and a library that is mapped stays whole.
 pub fn replace_file(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    if let Some(folder) = path.parent() {
-        fs::create_dir_all(folder)?;
-    }
-    let temporary = path.with_added_extension(super::unique_name());
-    let result = fs::write(&temporary, bytes).and_then(|()| fs::rename(&temporary, path));
-    result.inspect_err(|_| _ = fs::remove_file(&temporary))
+    path.parent().map_or(Ok(()), fs::create_dir_all)?;
+    let mut file = crate::Unfinished::beside(path)?;
+    file.write_all(bytes).and_then(|()| file.finish(path))
 }
 
 pub fn path_of_bytes(bytes: Vec<u8>) -> PathBuf {
@@ -78,6 +65,7 @@ pub fn forbids_execution(folder: &Path) -> bool {
 
 #[test]
 fn only_a_setuid_file_of_another_user_gains_privileges() {
+    use std::os::unix::fs::PermissionsExt;
     let file = tempfile::NamedTempFile::new().unwrap();
     let mark = || fs::set_permissions(file.path(), fs::Permissions::from_mode(0o4755)).unwrap();
     mark();

@@ -132,10 +132,6 @@ pub fn thread_state(pid: u32, thread: u32) -> Option<(String, char)> {
     Some((name, fields.first()?.chars().next()?))
 }
 
-pub fn peer_pid(stream: &super::Stream) -> Option<u32> {
-    rustix::net::sockopt::socket_peercred(stream).ok()?.pid.as_raw_nonzero().get().try_into().ok()
-}
-
 /// Makes `argv[0]` what a shell would pass.
 pub fn set_invoked_name(command: &mut Command, name: &Path) {
     command.arg0(name);

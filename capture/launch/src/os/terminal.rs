@@ -1,19 +1,43 @@
 //! Collects a program's output.
 
 use std::fs::{File, OpenOptions};
-use std::io;
+use std::io::{self, Read};
 use std::os::fd::{AsRawFd, FromRawFd, OwnedFd};
 use std::os::unix::fs::OpenOptionsExt;
 use std::os::unix::process::CommandExt;
-use std::process::{Command, Stdio};
+use std::process::{Child, Command, Stdio};
 
-/// Gives what the command will write. A pseudo-terminal comes before a pipe: C programs flush each line to it,
-/// and get no SIGPIPE if Framelight goes away.
-pub fn capture_streams(command: &mut Command) -> io::Result<File> {
+/// Waits until its input closes, which Framelight's end does, and then reads the program's output in its place.
+const DRAIN: &str = "read -r _; exec cat <&1 >/dev/null";
+
+/// What a program writes. Should Framelight go first, another process goes on reading, as many programs end when a
+/// write fails.
+pub struct Output {
+    reader: File,
+    drain: Option<Child>,
+}
+
+/// A pseudo-terminal comes before a pipe, as C programs flush each line to it.
+pub fn capture_streams(command: &mut Command) -> io::Result<Output> {
     let (reader, writer) = open_terminal()
         .or_else(|_| io::pipe().map(|(reader, writer)| (OwnedFd::from(reader).into(), writer.into())))?;
     command.stdin(Stdio::null()).stdout(writer.try_clone()?).stderr(writer).process_group(0);
-    Ok(reader)
+    let mut drain = Command::new("/bin/sh");
+    drain.args(["-c", DRAIN, "framelight-drain"]).env_clear().envs(std::env::var_os("PATH").map(|it| ("PATH", it)));
+    drain.current_dir("/").stdin(Stdio::piped()).stdout(reader.try_clone()?).stderr(Stdio::null()).process_group(0);
+    Ok(Output { reader, drain: drain.spawn().ok() })
+}
+
+impl Read for Output {
+    fn read(&mut self, bytes: &mut [u8]) -> io::Result<usize> {
+        self.reader.read(bytes)
+    }
+}
+
+impl Drop for Output {
+    fn drop(&mut self) {
+        self.drain.iter_mut().for_each(|drain| _ = drain.kill().and_then(|()| drain.wait()));
+    }
 }
 
 fn open_terminal() -> io::Result<(File, OwnedFd)> {

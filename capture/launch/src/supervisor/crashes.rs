@@ -76,6 +76,11 @@ impl Supervisor {
         }
     }
 
+    fn stop_after_crash(&mut self) {
+        let stops = self.plan.options.stop;
+        self.lifetime.iter_mut().filter(|run| stops && !run.is_stopping()).for_each(|run| run.stop());
+    }
+
     pub(super) fn take_outcome(&mut self, id: PeerId, outcome: Outcome) {
         match outcome {
             Outcome::Dumped { mut saved, replaces } => {
@@ -91,14 +96,14 @@ impl Supervisor {
                 self.record.has_crash_dump = true;
                 crate::trust::remember(&saved.path);
                 self.reporter.send(Event::Saved(saved));
-                let stops = self.plan.options.stop;
-                self.lifetime.iter_mut().filter(|run| stops && !run.is_stopping()).for_each(|run| run.stop());
+                self.stop_after_crash();
             }
             Outcome::Failed(why) => {
                 self.failed(
                     self.record.last_frame.map_or(0, |last| last + 1),
                     format!("no crash dump was written: {why}"),
                 );
+                self.stop_after_crash();
             }
             Outcome::Done(tally) => {
                 self.watched.remove(&id);

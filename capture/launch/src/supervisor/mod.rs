@@ -25,7 +25,13 @@ const STALL: Duration = Duration::from_secs(5);
 pub(crate) type PeerId = u64;
 
 pub(crate) enum Input {
-    Connected(PeerId, Stream),
+    Connected {
+        peer: PeerId,
+        pid: u32,
+        stream: Stream,
+    },
+    /// A process of another user was turned away.
+    Stranger,
     Message(PeerId, FromProgram, Option<Descriptor>),
     Dumper(PeerId, Outcome),
     Disconnected {
@@ -177,7 +183,9 @@ impl Supervisor {
 
     fn handle(&mut self, input: Input) {
         match input {
-            Input::Connected(id, stream) => self.connect(id, stream),
+            Input::Connected { peer, pid, stream } => self.connect(peer, pid, stream),
+            Input::Stranger => self
+                .notice("a process of another user was turned away; to capture it, run Framelight as that user".into()),
             Input::Message(id, message, descriptor) => self.receive(id, message, descriptor),
             Input::Dumper(id, outcome) => self.take_outcome(id, outcome),
             Input::Disconnected { peer, garbled } => self.disconnect(peer, garbled),

@@ -1,7 +1,7 @@
 //! The supervisor's side of the conversation with each process that has loaded the layer.
 
 use super::{Input, PeerId, STALL, Supervisor};
-use crate::os::{self, KeyWatcher, Stream};
+use crate::os::{KeyWatcher, Stream};
 use crate::threads::Threads;
 use crate::{CaptureOptions, Event, Frame, KeyState, Reason, Saved, ending};
 use framelight_link::{Descriptor, FromProgram, Settings, ToProgram, Window};
@@ -59,9 +59,7 @@ impl Drop for Peer {
 }
 
 impl Supervisor {
-    pub(super) fn connect(&mut self, id: PeerId, stream: Stream) {
-        // The kernel's word, as a process in a sandbox knows itself by another number.
-        let pid = os::peer_pid(&stream).unwrap_or(0);
+    pub(super) fn connect(&mut self, id: PeerId, pid: u32, stream: Stream) {
         if let Some(lifetime) = &mut self.lifetime {
             lifetime.tree.adopt(pid);
         }

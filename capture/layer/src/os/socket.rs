@@ -13,6 +13,10 @@ pub struct Socket(UnixStream);
 impl Socket {
     pub fn connect(path: &Path) -> io::Result<Self> {
         let stream = UnixStream::connect(path)?;
+        // A launcher says where this process writes files, and is told all that it draws.
+        if !framelight_link::Peer::of(&stream)?.is_own_user {
+            return Err(ErrorKind::PermissionDenied.into());
+        }
         stream.set_nonblocking(true)?;
         // Or the launcher would take a child that lives on for the program.
         super::fork::close_in_child(stream.as_raw_fd());

@@ -25,7 +25,9 @@ pub struct Pending(Turn);
 
 impl Pending {
     pub fn new(device: &Device, turn: Turn) -> Self {
-        SAVING.get().lock().push((std::ptr::from_ref(device).addr(), turn.clone()));
+        let mut saving = SAVING.get().lock();
+        os::put_off_interrupt();
+        saving.push((std::ptr::from_ref(device).addr(), turn.clone()));
         Self(turn)
     }
 
@@ -40,7 +42,11 @@ impl Pending {
 
 impl Drop for Pending {
     fn drop(&mut self) {
-        SAVING.get().lock().retain(|(_, turn)| !turn.is(&self.0));
+        let mut saving = SAVING.get().lock();
+        saving.retain(|(_, turn)| !turn.is(&self.0));
+        if saving.is_empty() {
+            os::allow_interrupt();
+        }
         SAVE_ENDED.get().notify_all();
     }
 }

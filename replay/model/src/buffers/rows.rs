@@ -3,6 +3,7 @@
 use crate::answer::variables::scalar_value;
 use crate::texel::{Decoder, little_endian};
 use crate::{BufferSource, Capture};
+use framelight_file::{Unfinished, with_remedy};
 use framelight_protocol::{
     Aspect, BufferColumn, BufferLayout, BufferRows, BufferView, Color, Error, HEX_ROW, Job, Reading, Storage,
     StoredNumber, Value, WrittenBuffer,
@@ -81,10 +82,10 @@ impl Capture {
         source: &mut dyn BufferSource,
         job: &dyn Job,
     ) -> Result<WrittenBuffer, Error> {
-        let failed = |cause: std::io::Error| Error::File(format!("cannot write {}: {cause}", path.display()));
+        let failed =
+            |cause: std::io::Error| Error::File(format!("cannot write {}: {}", path.display(), with_remedy(&cause)));
         let (range, event) = (self.range_of(view)?, self.resolve(view.at)?);
-        let partial = path.with_added_extension("partial");
-        let (mut file, mut bytes) = (std::fs::File::create(&partial).map_err(failed)?, 0);
+        let (mut file, mut bytes) = (Unfinished::beside(path).map_err(failed)?, 0);
         let mut write = |part: &[u8], done: u64, all: u64| {
             job.check_cancelled()?;
             job.progress("Exporting the buffer", done as f32 / all.max(1) as f32);
@@ -111,8 +112,8 @@ impl Capture {
             }
             Ok(())
         };
-        let result = write_all().and_then(|()| std::fs::rename(&partial, path).map_err(failed));
-        result.inspect_err(|_| _ = std::fs::remove_file(&partial)).map(|()| WrittenBuffer { bytes })
+        write_all()?;
+        file.finish(path).map_err(failed).map(|()| WrittenBuffer { bytes })
     }
 
     fn range_of(&self, view: &BufferView) -> Result<Range<u64>, Error> {

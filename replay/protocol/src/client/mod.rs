@@ -1,6 +1,7 @@
 //! The caller's end of the pipe.
 
 mod process;
+mod watchdog;
 
 use crate::wire::{FromWorker, ToWorker};
 use crate::{Error, Progress, Request, Response};
@@ -11,6 +12,7 @@ use std::mem::discriminant;
 use std::process::Command;
 use std::sync::Arc;
 use std::sync::mpsc::TryRecvError;
+use std::time::Duration;
 
 /// Tells a worker which GPU replays.
 pub const GPU_VARIABLE: &str = "FRAMELIGHT_GPU";
@@ -36,12 +38,13 @@ struct Pending {
     replaceable: bool,
 }
 
-/// Owns a worker process, which starts with the first request. If it dies, the request that it was answering fails,
-/// and a new worker opens the file again, repeats its edits and answers the others.
+/// Owns a worker process, which starts with the first request. If it dies or hangs, the request that it was answering
+/// fails, and a new worker opens the file again, repeats its edits and answers the others.
 pub struct Client {
     command: Command,
     wake: Wake,
     is_quiet: bool,
+    patience: Duration,
     process: Option<Process>,
     last_ticket: u64,
     pending: Vec<Pending>,
@@ -67,6 +70,7 @@ impl Client {
             command,
             wake: Arc::new(|| {}),
             is_quiet: false,
+            patience: watchdog::patience_from_environment(),
             process: None,
             last_ticket: REOPEN,
             pending: Vec::new(),
@@ -87,6 +91,12 @@ impl Client {
     /// Keeps what the worker prints off standard error.
     pub fn quiet(mut self) -> Self {
         self.is_quiet = true;
+        self
+    }
+
+    /// How long a worker may sleep, with no sign of life, before it counts as hung. Zero is for ever.
+    pub fn with_patience(mut self, patience: Duration) -> Self {
+        self.patience = patience;
         self
     }
 
@@ -118,8 +128,8 @@ impl Client {
             }
             let Some(process) = &self.process else { return Err(Error::Cancelled) };
             match process.incoming.recv() {
-                Ok(message) => self.accept(message),
-                Err(_) => self.recover(),
+                Ok(Some(message)) => self.accept(message),
+                Ok(None) | Err(_) => self.recover(),
             }
         }
     }
@@ -156,9 +166,9 @@ impl Client {
     pub fn poll(&mut self) -> Vec<Update> {
         while let Some(process) = &self.process {
             match process.incoming.try_recv() {
-                Ok(message) => self.accept(message),
+                Ok(Some(message)) => self.accept(message),
                 Err(TryRecvError::Empty) => break,
-                Err(TryRecvError::Disconnected) => self.recover(),
+                Ok(None) | Err(TryRecvError::Disconnected) => self.recover(),
             }
         }
         self.updates.drain(..).collect()
@@ -191,7 +201,7 @@ impl Client {
     }
 
     fn start(&mut self) {
-        match Process::start(&mut self.command, self.wake.clone(), self.is_quiet) {
+        match Process::start(&mut self.command, self.wake.clone(), self.is_quiet, self.patience) {
             Ok(process) => {
                 // Edits that end every worker can still be reverted.
                 let reverts = self.pending.iter().any(|it| it.request == Request::Edit { edits: Vec::new() });
@@ -247,13 +257,21 @@ impl Client {
         self.updates.extend(failures);
     }
 
+    /// Each new worker has one request fewer to answer or gets further than this one, so restarting comes to an end.
     fn recover(&mut self) {
         let Some(process) = self.process.take() else { return };
         let error = process.end();
         match self.running.take() {
             // It never got as far as a request, and the next worker would fare no better.
             None | Some(REOPEN) => self.fail_all(&error),
-            Some(ticket) => self.finish(ticket, Err(error)),
+            Some(ticket) if self.is_pending(Ticket(ticket)) => self.finish(ticket, Err(error)),
+            Some(_) => {
+                let what = match error {
+                    Error::WorkerDied { how, .. } => format!("ended ({how})"),
+                    _ => "hung".into(),
+                };
+                self.updates.push_back(Update::Notice(format!("The replay process {what}; a new one takes over")));
+            }
         }
         if !self.pending.is_empty() {
             self.start();

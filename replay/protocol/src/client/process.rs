@@ -1,6 +1,8 @@
 //! One run of the worker.
 
+use super::watchdog::Watchdog;
 use crate::Error;
+use crate::server::GRACE;
 use crate::tray::Tray;
 use crate::wire::{FromWorker, ToWorker};
 use std::collections::VecDeque;
@@ -13,8 +15,6 @@ use std::time::{Duration, Instant};
 
 /// How many lines of a dead worker's output its error quotes.
 const LAST_LINES: usize = 12;
-/// How long a worker has to end by itself, so that it can destroy its device in good order.
-const GRACE: Duration = Duration::from_secs(2);
 
 pub(super) type Wake = Arc<dyn Fn() + Send + Sync>;
 
@@ -22,13 +22,14 @@ pub(super) struct Process {
     child: Child,
     /// A thread does the writing, so that a stuck worker never blocks the caller.
     outgoing: Sender<ToWorker>,
-    /// Disconnects when the worker ends.
-    pub incoming: Receiver<FromWorker>,
+    /// `None` when the worker has ended, or hangs.
+    pub incoming: Receiver<Option<FromWorker>>,
+    watchdog: Arc<Watchdog>,
     last_words: JoinHandle<String>,
 }
 
 impl Process {
-    pub fn start(command: &mut Command, wake: Wake, is_quiet: bool) -> io::Result<Self> {
+    pub fn start(command: &mut Command, wake: Wake, is_quiet: bool, patience: Duration) -> io::Result<Self> {
         let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
         let (Some(mut stdin), Some(stdout), Some(stderr)) =
             (child.stdin.take(), child.stdout.take(), child.stderr.take())
@@ -38,43 +39,52 @@ impl Process {
         let (outgoing, to_write) = mpsc::channel::<ToWorker>();
         thread::spawn(move || to_write.iter().try_for_each(|message| message.send(&mut stdin)));
         let (read, incoming) = mpsc::channel();
-        let worker = child.id();
+        let deliver = move |message| read.send(message).map(|()| wake());
+        let (worker, watchdog) = (child.id(), Arc::new(Watchdog::default()));
+        let (watching, raise_alarm) = (watchdog.clone(), deliver.clone());
+        thread::spawn(move || watching.watch(worker, patience).then(|| raise_alarm(None)));
+        let listening = watchdog.clone();
         thread::spawn(move || {
             let (mut stdout, mut tray) = (BufReader::new(stdout), None);
             while let Ok(message) = FromWorker::receive(&mut stdout, tray.as_ref()) {
+                listening.note_received(&message);
                 match message {
                     FromWorker::Tray(number) => tray = Tray::open(worker, number).ok(),
-                    message => match read.send(message) {
-                        Ok(()) => wake(),
-                        Err(_) => break,
-                    },
+                    message => deliver(Some(message))?,
                 }
             }
-            drop(read);
-            wake();
+            deliver(None)
         });
-        Ok(Self { child, outgoing, incoming, last_words: thread::spawn(move || pass_on(stderr, is_quiet)) })
+        Ok(Self { child, outgoing, incoming, watchdog, last_words: thread::spawn(move || pass_on(stderr, is_quiet)) })
     }
 
     pub fn send(&self, message: ToWorker) {
+        self.watchdog.note_sent(&message);
         // A dead worker shows on `incoming`.
         let _ = self.outgoing.send(message);
     }
 
     /// Ends the worker, and says how it ended.
     pub fn end(self) -> Error {
-        let Self { mut child, outgoing, last_words, .. } = self;
+        let Self { mut child, outgoing, watchdog, last_words, .. } = self;
         drop(outgoing);
-        let deadline = Instant::now() + GRACE;
-        while (!last_words.is_finished() || matches!(child.try_wait(), Ok(None))) && Instant::now() < deadline {
+        let (hang, deadline) = (watchdog.dismiss(), Instant::now() + GRACE);
+        while hang.is_none()
+            && (!last_words.is_finished() || matches!(child.try_wait(), Ok(None)))
+            && Instant::now() < deadline
+        {
             thread::sleep(Duration::from_millis(1));
         }
-        // This fails only if it has ended already.
-        let _ = child.kill();
-        Error::WorkerDied {
-            how: child.wait().map_or_else(|error| error.to_string(), |status| status.to_string()),
-            last_words: if last_words.is_finished() { last_words.join().unwrap_or_default() } else { String::new() },
+        let status = child.try_wait().ok().flatten();
+        if status.is_none() {
+            let _ = child.kill();
+            // One that is stuck in the kernel's driver may take long to die.
+            thread::spawn(move || child.wait());
         }
+        hang.unwrap_or_else(|| Error::WorkerDied {
+            how: status.map_or_else(|| "it stopped answering, and was killed".into(), |status| status.to_string()),
+            last_words: if last_words.is_finished() { last_words.join().unwrap_or_default() } else { String::new() },
+        })
     }
 }
 

@@ -93,7 +93,7 @@ struct Tree<'a> {
 
 impl<'a> Tree<'a> {
     fn write(files: &'a [SourceFile]) -> io::Result<Self> {
-        let mut tree = Self { root: tempfile::tempdir()?, files: Vec::new() };
+        let mut tree = Self { root: crate::os::temporary_folder()?, files: Vec::new() };
         for file in files {
             let name = if file.name.is_empty() { "shader".into() } else { file.name.replace('\\', "/") };
             let path = normalised(Path::new(&format!("{BASE}/{name}")));

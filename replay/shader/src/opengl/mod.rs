@@ -40,7 +40,7 @@ pub enum Refusal {
 pub fn compile(stage: Stage, source: &str) -> Result<Compiled, Refusal> {
     let file = SourceFile { name: format!("shader.{}", extension(stage)), text: text::for_glslang(source)? };
     let failed = |error: io::Error| Refusal::NoCompiler(format!("glslangValidator does not run ({error})"));
-    let folder = tempfile::tempdir().map_err(failed)?;
+    let folder = crate::os::temporary_folder().map_err(failed)?;
     fs::write(folder.path().join(&file.name), &file.text).map_err(failed)?;
     let arguments = ["-G", "-g", "--auto-map-locations", "--auto-map-bindings", "-o", OUTPUT, &file.name];
     let output = glslang::run(&arguments.map(String::from), folder.path());

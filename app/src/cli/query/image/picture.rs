@@ -92,7 +92,8 @@ pub fn export(
         return Err(WrongUsage(format!(".{extension} keeps the stored values; for {flag}, export a .png")).into());
     }
     let (image, overlay) = fetch(name, (moment, part), kind.form(), look.overlay, capture)?;
-    let bytes = kind.write(output, &image, look.mapping(&image), overlay.as_ref())?;
+    let bytes =
+        crate::cli::os::without_interruption(|| kind.write(output, &image, look.mapping(&image), overlay.as_ref()))?;
     if kind == FileKind::Png
         && look.range.is_none()
         && overlay.is_none()

@@ -1,9 +1,9 @@
 //! What `capture` says and writes when the program stops making frames.
 
-use super::console::say;
+use crate::cli::console::say;
 use crate::doctor::RunFacts;
 use crate::remote::Host;
-use framelight_launch::{Event, Launch, Place, State};
+use framelight_launch::{Event, Launch, Place, State, write_whole};
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 use std::thread::{self, JoinHandle};
@@ -59,8 +59,8 @@ impl Stalls {
         let (run, host) = (self.facts.text(&launch.capture), self.host.clone());
         self.writer = Some(thread::spawn(move || {
             earlier.into_iter().for_each(|earlier| _ = earlier.join());
-            let doctors_text = doctors_text.get_or_init(|| super::doctor::anonymous_text(&launch, host.as_ref()));
-            match std::fs::write(&path, format!("{run}\n\n{doctors_text}\n")) {
+            let doctors_text = doctors_text.get_or_init(|| crate::cli::doctor::anonymous_text(&launch, host.as_ref()));
+            match write_whole(&path, |file| writeln!(file, "{run}\n\n{doctors_text}")) {
                 Ok(()) => say(format_args!("wrote a report with no names to {}", path.display())),
                 Err(cause) => say(format_args!("cannot write the report to {}: {cause}", path.display())),
             }
