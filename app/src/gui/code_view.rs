@@ -4,6 +4,7 @@ use super::highlight;
 use super::theme::{self, colors};
 use super::widgets::{self, Icon};
 use egui::{Align2, Color32, Label, Rect, Response, Role, Sense, Ui, vec2};
+use framelight_protocol::Origin;
 
 const LINE: f32 = 18.0;
 const MARK_WIDTH: f32 = 18.0;
@@ -112,6 +113,12 @@ impl CodeView<'_> {
         response.clicked = response.clicked.or(text.clicked().then_some(line));
         response.rows.push((line, gutter, text));
     }
+}
+
+/// The line, from 0, on which a shader's entry point is defined.
+pub fn entry_line<'a>(mut lines: impl Iterator<Item = &'a str>, origin: Origin, entry_point: &str) -> Option<usize> {
+    let declaration = format!(" {}(", if origin == Origin::Decompiled { "main" } else { entry_point });
+    lines.position(|line| line.contains(&declaration) && !line.ends_with(';'))
 }
 
 /// The name that the character at `column` is part of, after any members and subscripts that lead to it.

@@ -7,6 +7,8 @@ use std::sync::{Arc, LazyLock};
 
 const BOLD: &str = "bold";
 const ICONS: &str = "icons";
+/// How much of its text's colour is behind a badge.
+pub const BADGE_TINT: f32 = 0.12;
 
 static THEME: LazyLock<Theme> = LazyLock::new(|| {
     ron::from_str(include_str!("../../../assets/theme.ron")).expect("the theme that is built in is well formed")
@@ -163,5 +165,47 @@ fn apply(style: &mut egui::Style, colors: &Colors) {
         widget.fg_stroke = Stroke::new(1.0, text);
         widget.corner_radius = CornerRadius::same(sizes.radius);
         widget.expansion = 0.0;
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// WCAG 2's least ratio for text, at level AA.
+    const LEAST_CONTRAST: f32 = 4.5;
+
+    fn contrast(a: Color32, b: Color32) -> f32 {
+        let [a, b] = [a, b].map(egui::Rgba::from).map(|it| 0.2126 * it.r() + 0.7152 * it.g() + 0.0722 * it.b() + 0.05);
+        a.max(b) / a.min(b)
+    }
+
+    #[test]
+    fn text_stands_out_from_what_it_is_painted_on() {
+        assert_eq!(contrast(Color32::BLACK, Color32::WHITE).round(), 21.0);
+        for it in [&THEME.dark, &THEME.light] {
+            let (code, events) = (&it.code, &it.events);
+            let meanings = [it.weak, it.link, it.good, it.warning, it.bad];
+            let kinds = [events.draw, events.dispatch, events.transfer, events.clear];
+            let surfaces = [it.window, it.panel, it.raised, it.sunken, it.control, it.selection];
+            let mut groups = vec![
+                ([&meanings[..], &[it.text, it.strong]].concat(), surfaces.to_vec()),
+                (
+                    vec![code.keyword, code.kind, code.function, code.number, code.comment],
+                    vec![it.sunken, it.panel, it.raised],
+                ),
+                (vec![it.text, it.strong], vec![it.hover, events.pass, events.label]),
+                (vec![it.sunken], [&kinds[..], &meanings].concat()),
+                (vec![it.on_accent], vec![it.accent, it.danger]),
+            ];
+            let badge = |&ink: &Color32| (vec![ink], vec![it.panel.blend(ink.gamma_multiply(BADGE_TINT))]);
+            groups.extend(meanings.iter().chain(&kinds).map(badge));
+            for (inks, grounds) in groups {
+                for (ink, ground) in inks.iter().flat_map(|ink| grounds.iter().map(move |ground| (*ink, *ground))) {
+                    let ratio = contrast(ink, ground);
+                    assert!(ratio >= LEAST_CONTRAST, "{} on {}: {ratio}", ink.to_hex(), ground.to_hex());
+                }
+            }
+        }
     }
 }

@@ -35,6 +35,20 @@ pub fn paint_text(painter: &Painter, rect: Rect, text: &str, font: FontId, color
     placed.right()
 }
 
+pub fn text_width(ui: &Ui, text: &str, font: FontId) -> f32 {
+    ui.painter().layout_no_wrap(text.to_owned(), font, Color32::PLACEHOLDER).size().x
+}
+
+pub fn chevron(is_open: bool) -> Icon {
+    if is_open { Icon::ChevronDown } else { Icon::ChevronRight }
+}
+
+/// Behind a time in a row: a bar that fills `share` of `cell`, from the right.
+pub fn paint_cost_bar(painter: &Painter, cell: Rect, share: f64, colors: &theme::Colors) {
+    let bar = cell.with_min_x(cell.right() - share.clamp(0.0, 1.0) as f32 * cell.width());
+    painter.rect_filled(bar.shrink2(vec2(0.0, 3.0)), 2, colors.marker.gamma_multiply(0.25));
+}
+
 /// Gives a control the name that screen readers and tests know it by.
 pub fn named(response: Response, role: Role, name: &str) -> Response {
     response.widget_info(|| WidgetInfo::labeled(role, response.enabled(), name));
@@ -53,23 +67,40 @@ pub fn primary_button(ui: &mut Ui, glyph: Icon, text: &str) -> Response {
 }
 
 pub fn icon_button(ui: &mut Ui, glyph: Icon, name: &str) -> Response {
-    icon_toggle(ui, glyph, name, false)
+    named(icon_square(ui, glyph, false), Role::Button, name).on_hover_text(name)
+}
+
+/// An icon button that is enabled only when it has somewhere to go. Gives that place when it is clicked.
+pub fn step_button<T>(ui: &mut Ui, glyph: Icon, name: &str, target: Option<T>) -> Option<T> {
+    let button = ui.add_enabled_ui(target.is_some(), |ui| icon_button(ui, glyph, name)).inner;
+    target.filter(|_| button.clicked())
 }
 
 pub fn icon_toggle(ui: &mut Ui, glyph: Icon, name: &str, on: bool) -> Response {
+    let response = icon_square(ui, glyph, on);
+    response.widget_info(|| WidgetInfo::selected(Role::Button, response.enabled(), on, name));
+    response.on_hover_text(name)
+}
+
+fn icon_square(ui: &mut Ui, glyph: Icon, on: bool) -> Response {
     let colors = colors(ui);
     let (rect, response) = ui.allocate_exact_size(egui::Vec2::splat(sizes().control), Sense::click());
     if on || response.hovered() || response.has_focus() {
         ui.painter().rect_filled(rect, sizes().radius, if on { colors.selection } else { colors.hover });
     }
     paint_icon(ui.painter(), rect.center(), glyph, if on { colors.strong } else { colors.text });
-    named(response, Role::Button, name).on_hover_text(name)
+    response
 }
 
 pub fn text_field(ui: &mut Ui, name: &str, text: &mut String, hint: &str, width: f32) -> Response {
-    let hint = RichText::new(hint).color(colors(ui).weak.gamma_multiply(0.7));
+    let hint = RichText::new(hint).color(colors(ui).weak);
     let field = egui::TextEdit::singleline(text).hint_text(hint).margin(vec2(6.0, 4.0));
     ui.add(field.desired_width(width)).accessible_name(name)
+}
+
+/// Whether Enter has just been pressed in a field.
+pub fn is_entered(field: &Response) -> bool {
+    field.lost_focus() && field.ctx.input(|input| input.key_pressed(egui::Key::Enter))
 }
 
 /// A row of controls across the top of a panel.
@@ -89,6 +120,17 @@ pub fn padded<R>(ui: &mut Ui, contents: impl FnOnce(&mut Ui) -> R) -> R {
 
 pub fn right_aligned<R>(ui: &mut Ui, contents: impl FnOnce(&mut Ui) -> R) -> R {
     ui.with_layout(Layout::right_to_left(Align::Center), contents).inner
+}
+
+/// One line with `right` at its right end, and `left` in the room that is left, its texts cut short to fit.
+pub fn both_ends(ui: &mut Ui, right: impl FnOnce(&mut Ui), left: impl FnOnce(&mut Ui)) {
+    right_aligned(ui, |ui| {
+        right(ui);
+        ui.with_layout(Layout::left_to_right(Align::Center), |ui| {
+            ui.style_mut().wrap_mode = Some(egui::TextWrapMode::Truncate);
+            left(ui);
+        });
+    });
 }
 
 /// Fills a panel that has nothing to show with why, and what to do about it.
@@ -181,7 +223,7 @@ pub fn logo(ui: &mut Ui, side: f32) {
 pub fn badge(ui: &mut Ui, color: Color32, text: &str) -> Response {
     let galley = ui.painter().layout_no_wrap(text.to_owned(), theme::small_font(), color);
     let (rect, response) = ui.allocate_exact_size(galley.size() + vec2(12.0, 4.0), Sense::hover());
-    ui.painter().rect_filled(rect, 8, color.gamma_multiply(0.16));
+    ui.painter().rect_filled(rect, 8, color.gamma_multiply(theme::BADGE_TINT));
     ui.painter().galley(rect.center() - galley.size() / 2.0, galley, color);
     named(response, Role::Label, text)
 }

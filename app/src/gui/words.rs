@@ -126,6 +126,15 @@ pub fn flags(names: &[String]) -> String {
     names.iter().map(|name| name[shared.len()..].replace("_BIT", "")).collect::<Vec<_>>().join(" | ")
 }
 
+/// The headings of a vector's components, as `uv.x` and `uv.y`.
+pub fn components(name: &str, count: usize) -> impl Iterator<Item = String> {
+    (0..count).map(move |index| match count {
+        1 => name.into(),
+        2..=4 => format!("{name}.{}", ["x", "y", "z", "w"][index]),
+        _ => format!("{name}[{index}]"),
+    })
+}
+
 pub fn link(link: &Link) -> String {
     link.name.clone().unwrap_or_else(|| format!("{} {}", link.kind, link.id))
 }
@@ -143,6 +152,19 @@ pub fn shader(shader: &Shader) -> String {
     }
 }
 
+/// `fragment` as `FS`.
+pub fn short_stage(stage: &str) -> String {
+    match stage {
+        "vertex" => "VS".into(),
+        "tessellation_control" => "TCS".into(),
+        "tessellation_evaluation" => "TES".into(),
+        "geometry" => "GS".into(),
+        "fragment" => "FS".into(),
+        "compute" => "CS".into(),
+        other => title(other),
+    }
+}
+
 /// The first `channels` of a colour, in few digits.
 pub fn color(color: Color, channels: usize) -> String {
     let float = |value: f32| {
@@ -155,6 +177,16 @@ pub fn color(color: Color, channels: usize) -> String {
         Color::Sint(values) => values.map(|value| value.to_string()),
     };
     values[..channels.min(4)].join(" ")
+}
+
+/// The first `channels` of a colour, with every digit.
+pub fn exact_color(color: Color, channels: usize) -> String {
+    let values = match color {
+        Color::Float(values) => values.map(|value| format!("{value:?}")),
+        Color::Uint(values) => values.map(|value| format!("{value} ({value:#x})")),
+        Color::Sint(values) => values.map(|value| value.to_string()),
+    };
+    values[..channels.min(4)].join(", ")
 }
 
 #[cfg(test)]

@@ -5,7 +5,7 @@ use egui::{OutputCommand, Role};
 use framelight_tests::scenes_binary;
 use std::time::{Duration, Instant};
 
-fn copied(gui: &mut Gui) -> String {
+pub fn copied(gui: &mut Gui) -> String {
     let started = Instant::now();
     loop {
         for command in &gui.0.output().platform_output.commands {

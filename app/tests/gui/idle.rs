@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 
 impl Gui {
     /// Waits until several passes in a row ask for no other, at once or later. While the worker is busy, they do.
-    fn comes_to_rest(&mut self, what: &str) {
+    pub fn comes_to_rest(&mut self, what: &str) {
         let (started, mut quiet_passes) = (Instant::now(), 0);
         while quiet_passes < 3 {
             self.0.step();

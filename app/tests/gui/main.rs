@@ -1,7 +1,9 @@
 //! Drives the GUI as a user would, with the real layer, worker and driver behind it.
 
+mod accessibility;
 mod buffers;
 mod conditions;
+mod copying;
 mod costs;
 mod crash_view;
 mod debugger;
@@ -16,6 +18,7 @@ mod gl_shaders;
 mod history;
 mod idle;
 mod image;
+mod layout;
 mod mesh;
 mod remote;
 mod shaders;

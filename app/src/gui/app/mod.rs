@@ -204,9 +204,6 @@ impl App {
     }
 
     fn reveal(&mut self, pane: Pane) {
-        if let Some((document, _)) = self.open.as_ref().filter(|_| pane != Pane::Debugger) {
-            document.debugging.is_maximised.set(false);
-        }
         self.layout().reveal(pane);
     }
 

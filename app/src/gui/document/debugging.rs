@@ -22,8 +22,6 @@ pub struct Debugging {
     pub must_stop: Cell<bool>,
     /// Whether the fields that choose an invocation are shown above a run.
     pub is_choosing: Cell<bool>,
-    /// Whether the debugger has the whole window.
-    pub is_maximised: Cell<bool>,
     /// Why the last breakpoint is not where it was wanted.
     pub remark: RefCell<Option<String>>,
     breakpoints: RefCell<HashMap<ShaderId, Conditions>>,

@@ -2,6 +2,7 @@
 
 use super::values::{Toggled, Tree};
 use crate::gui::command::Commands;
+use crate::gui::copy;
 use crate::gui::document::{Document, Mark, Navigation};
 use crate::gui::theme::{self, colors, sizes};
 use crate::gui::widgets::{self, Icon};
@@ -66,14 +67,25 @@ impl Panel {
         let (filter, mut tree) = (self.filter.to_lowercase(), Tree { toggled: &mut self.toggled, document, commands });
         let passes = |difference: &&DrawDifference| super::matches(&filter, [difference.name.as_str()].into_iter());
         let listed: Vec<_> = comparison.differences.iter().filter(passes).collect();
-        for differences in listed.chunk_by(|a, b| a.topic == b.topic) {
-            if tree.heading(ui, differences[0].topic.title()) {
-                differences.iter().for_each(|difference| show_difference(ui, &tree, difference));
+        let table = copy::Table::new(ui, "compared", ["name", "marked", "selected"], listed.len(), None, |index| {
+            let value =
+                |(side, _): (usize, _)| listed[index].values[side].as_ref().map(Value::to_string).unwrap_or_default();
+            std::iter::once(listed[index].name.clone()).chain(SIDES.map(value)).collect()
+        });
+        let mut is_open = false;
+        for (index, difference) in listed.iter().enumerate() {
+            if index == 0 || listed[index - 1].topic != difference.topic {
+                is_open = tree.heading(ui, difference.topic.title());
+            }
+            if is_open {
+                show_difference(ui, &tree, difference, (&table, index));
             }
         }
         if comparison.differences.is_empty() {
             let remedy = "They have the same arguments, state, shaders, bindings, values and vertices.";
             widgets::empty_state(ui, Icon::Equal, "Nothing differs", remedy);
+        } else if listed.is_empty() {
+            widgets::empty_state(ui, Icon::Search, "No difference matches", "Change the filter.");
         }
     }
 }
@@ -103,7 +115,7 @@ fn show_sides(ui: &mut Ui, mark: &Mark, selected: Option<&Mark>, commands: &Comm
 }
 
 /// Its name, and the two values one above the other, so that their digits line up.
-fn show_difference(ui: &mut Ui, tree: &Tree<'_>, difference: &DrawDifference) {
+fn show_difference(ui: &mut Ui, tree: &Tree<'_>, difference: &DrawDifference, (table, index): (&copy::Table, usize)) {
     let (id, rect) = ui.allocate_space(vec2(ui.available_width(), 3.0 * LINE + 6.0));
     if !ui.is_rect_visible(rect) {
         return;
@@ -126,6 +138,9 @@ fn show_difference(ui: &mut Ui, tree: &Tree<'_>, difference: &DrawDifference) {
                 widgets::paint_text(ui.painter(), rest, &format!("#{id}"), theme::small_font(), colors.weak) + 6.0;
         }
         let (response, name) = (ui.interact(row, id.with(side), Sense::CLICK), format!("{title} {}", difference.name));
+        table.offer_with(&response, index, |ui| {
+            difference.values[side].iter().for_each(|it| tree.offer_details(ui, it))
+        });
         match &difference.values[side] {
             Some(value) => tree.value(ui, response, rest, &name, value),
             None => {

@@ -88,7 +88,8 @@ pub fn show(ui: &mut Ui, options: &mut CaptureOptions) {
             help,
         }
         .show(ui, &mut options.keep_last_seconds);
-        ui.label("Memory budget");
+        ui.label("Memory budget")
+            .on_hover_text("How much memory the frames that are kept may take. The oldest go first");
         let budget = DragValue::new(&mut options.budget_mib).range(1..=1 << 20).speed(8).suffix(" MiB");
         ui.add(budget.update_while_editing(false)).accessible_name("Memory budget");
         ui.add_space(GAP);

@@ -2,6 +2,7 @@
 
 use crate::cost_table::{CostTable, TIMES};
 use crate::gui::command::{Command, Commands};
+use crate::gui::copy;
 use crate::gui::dialog::Dialog;
 use crate::gui::document::{Document, Navigation};
 use crate::gui::theme::{self, colors, sizes};
@@ -53,18 +54,7 @@ impl Panel {
         if !document.wants_counters.replace(true) {
             ui.request_repaint();
         }
-        let (Some(costs), Some(events)) = (&document.costs, document.events.current()) else {
-            if document.timeline.error().is_some() {
-                super::answer(ui, &document.timeline, "the costs", commands);
-            } else {
-                super::waiting(ui, "Timing each draw by replaying the frame…");
-            }
-            return;
-        };
-        if costs.timeline.events.is_empty() {
-            let remedy = "This frame has no draw, dispatch, clear or copy.";
-            return widgets::empty_state(ui, Icon::Timer, "Nothing to time", remedy);
-        }
+        let Some((costs, events)) = super::timed(ui, document, "the costs", commands) else { return };
         let none = Counters::default();
         let counters = document.counters.current().map_or(&none, |counters| counters);
         let table = CostTable { events, timeline: &costs.timeline, counters };
@@ -90,18 +80,31 @@ impl Panel {
         let at = table.timeline.events.binary_search_by_key(&document.selection.event, |timed| Some(timed.event));
         let selected = at.ok().map(|at| sorted.rows[at]);
         let dearest = costs.dearest.as_ref().map_or(0.0, |it| it.time.median_us);
+        let row_at = |index: usize| &table.timeline.events[sorted.order[index]];
+        let headings = ["event", "call", "labels"].into_iter().chain(table.names());
+        let copied =
+            copy::Table::new(ui, "costs", headings, sorted.order.len(), selected, |index| cells(table, row_at(index)));
         super::list_showing(ui, "costs", sizes().row, sorted.order.len(), selected, |ui, index| {
-            let row = &table.timeline.events[sorted.order[index]];
-            if show_row(ui, table, &columns, row, dearest, selected == Some(index), self.scrolled).clicked() {
+            let row = row_at(index);
+            let response = show_row(ui, table, &columns, row, dearest, selected == Some(index), self.scrolled);
+            copied.offer_with(&response, index, |ui| super::draw_actions::menu(ui, row.event, document, commands));
+            if response.clicked() {
                 commands.go(Navigation::Event(row.event));
             }
         });
+        drop(copied);
         if let Some(name) = clicked.map(|index| columns[index].name) {
             self.descending = if name == self.sort.as_deref() { !self.descending } else { name.is_some() };
             (self.sort, self.sorted) = (name.map(String::from), None);
             ui.request_repaint();
         }
     }
+}
+
+fn cells(table: CostTable, row: &EventTime) -> Vec<String> {
+    let (call, labels) = table.describe(row.event);
+    let values = (0..table.names().count()).map(|at| table.value(row, at).map(|it| it.to_string()).unwrap_or_default());
+    [row.event.to_string(), call.into(), labels.join(" / ")].into_iter().chain(values).collect()
 }
 
 fn show_toolbar(ui: &mut Ui, table: CostTable, order: &[usize], document: &Document, commands: &Commands) {
@@ -130,8 +133,8 @@ fn show_toolbar(ui: &mut Ui, table: CostTable, order: &[usize], document: &Docum
 
 fn columns<'a>(ui: &Ui, table: CostTable<'a>) -> Vec<Column<'a>> {
     let column = |name, title: String, description| {
-        let text = ui.painter().layout_no_wrap(title.clone(), theme::small_font(), colors(ui).text);
-        Column { name: Some(name), title, description, width: (text.size().x + PADDING + 16.0).max(NARROWEST) }
+        let text = widgets::text_width(ui, &title, theme::small_font());
+        Column { name: Some(name), title, description, width: (text + PADDING + 16.0).max(NARROWEST) }
     };
     let description = "In the frame's order";
     let event = Column { name: None, title: "Event".into(), description, width: NUMBER_WIDTH + NAME_WIDTH };
@@ -242,9 +245,8 @@ fn show_row(
         let is_in_view = right > name.right() && right - column.width < rect.right();
         let Some(value) = table.value(row, index).filter(|_| is_in_view) else { continue };
         if index == 0 {
-            let width = (value / dearest_us.max(1e-9)).min(1.0) as f32 * (column.width - PADDING);
-            let bar = Rect::from_x_y_ranges(right - 4.0 - width..=right - 4.0, rect.y_range()).shrink2(vec2(0.0, 3.0));
-            painter.rect_filled(bar, 2, colors.marker.gamma_multiply(0.25));
+            let cell = Rect::from_x_y_ranges(right + 4.0 - column.width..=right - 4.0, rect.y_range());
+            widgets::paint_cost_bar(&painter, cell, value / dearest_us.max(1e-9), colors);
         }
         let text = if index < TIMES.len() { words::duration(value) } else { words::number(value) };
         let ink = if matches!(index, 1..=3) { colors.weak } else { colors.text };

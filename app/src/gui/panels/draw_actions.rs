@@ -18,35 +18,51 @@ pub fn mark_of(document: &Document, number: u32) -> Option<Mark> {
 }
 
 pub fn context_menu(row: &Response, number: u32, document: &Document, commands: &Commands) {
-    if let Some(own) = mark_of(document, number) {
-        row.context_menu(|ui| show(ui, own, document, commands));
+    if mark_of(document, number).is_some() {
+        row.context_menu(|ui| menu(ui, number, document, commands));
     }
 }
 
+/// The items of an event's menu. It has none unless it is a draw or a dispatch.
+pub fn menu(ui: &mut Ui, number: u32, document: &Document, commands: &Commands) {
+    if let Some(own) = mark_of(document, number) {
+        show(ui, own, true, document, commands);
+    }
+}
+
+/// On one line, where all but the first two are icons.
 pub fn buttons(ui: &mut Ui, number: u32, document: &Document, commands: &Commands) {
     if let Some(own) = mark_of(document, number) {
-        ui.horizontal_wrapped(|ui| show(ui, own, document, commands));
+        ui.horizontal_wrapped(|ui| {
+            ui.spacing_mut().item_spacing.x = 3.0;
+            ui.spacing_mut().button_padding.x = 5.0;
+            show(ui, own, document.is_dump(), document, commands);
+        });
     }
 }
 
-fn show(ui: &mut Ui, own: Mark, document: &Document, commands: &Commands) {
+fn show(ui: &mut Ui, own: Mark, has_room: bool, document: &Document, commands: &Commands) {
     let open = |pane| {
         if document.selection.event != Some(own.at.event) {
             commands.go(Navigation::Event(own.at.event));
         }
         commands.send(Command::Reveal(pane));
     };
+    let lesser = if has_room { widgets::button } else { widgets::icon_button };
     if !document.is_dump() {
-        if own.kind == EventKind::Draw && widgets::button(ui, Icon::EyeOff, "Why is it invisible?").clicked() {
+        let help = "Follow its geometry through clipping, culling and each test, to where it was lost";
+        if own.kind == EventKind::Draw
+            && widgets::button(ui, Icon::EyeOff, "Why is it invisible?").on_hover_text(help).clicked()
+        {
             open(Pane::Visibility);
         }
         let debug = if own.kind == EventKind::Draw { "Debug…" } else { "Debug a thread…" };
-        if widgets::button(ui, Icon::Bug, debug).clicked() {
+        if widgets::button(ui, Icon::Bug, debug).on_hover_text("Step through one run of one of its shaders").clicked() {
             document.debugging.is_choosing.set(true);
             open(Pane::Debugger);
         }
-        super::edit::switch(ui, own.at, document, commands);
-        if widgets::button(ui, Icon::Pencil, "Edit state and values").clicked() {
+        super::edit::switch(ui, own.at, lesser, document, commands);
+        if lesser(ui, Icon::Pencil, "Edit state and values").clicked() {
             open(Pane::Edit);
             commands.send(Command::ShowEditor(Subject::Draw));
         }
@@ -58,10 +74,13 @@ fn show(ui: &mut Ui, own: Mark, document: &Document, commands: &Commands) {
         open(Pane::Compare);
     }
     if mark.is_some_and(|mark| mark.at == own.at) {
-        if widgets::button(ui, Icon::BookmarkX, "Remove the mark").clicked() {
+        if lesser(ui, Icon::BookmarkX, "Remove the mark").clicked() {
             commands.go(Navigation::Mark(None));
         }
-    } else if widgets::button(ui, Icon::Bookmark, "Mark to compare").clicked() {
+    } else if lesser(ui, Icon::Bookmark, "Mark to compare")
+        .on_hover_text("Then select another, to list what differs")
+        .clicked()
+    {
         commands.go(Navigation::Mark(Some(own)));
     }
 }

@@ -108,7 +108,7 @@ fn show_cause(ui: &mut Ui, cause: &Cause, share: f32, explained: &Explained, com
         ui.vertical(|ui| {
             ui.spacing_mut().item_spacing.y = 3.0;
             ui.horizontal(|ui| {
-                widgets::badge(ui, color, title);
+                widgets::badge(ui, color, title).on_hover_text(meaning(cause.kind));
                 let Some(at) = cause.at else { return };
                 let place = format!("event {} of frame {}", at.event, at.frame);
                 match explained.other.as_ref().filter(|_| cause.is_in_other_file) {
@@ -135,5 +135,17 @@ fn look_of(kind: CauseKind, colors: &Colors) -> (&'static str, Color32) {
         CauseKind::Allocation => ("Allocation", colors.events.clear),
         CauseKind::Wait => ("Wait", colors.bad),
         CauseKind::Unexplained => ("Unexplained", colors.weak),
+    }
+}
+
+fn meaning(kind: CauseKind) -> &'static str {
+    match kind {
+        CauseKind::Gpu => "The GPU had more or dearer work",
+        CauseKind::Cpu => "A thread was busy for longer",
+        CauseKind::Pipeline => "The driver compiled shaders. Create pipelines ahead of use, or keep a pipeline cache",
+        CauseKind::Upload => "More data was copied to the GPU",
+        CauseKind::Allocation => "Memory or objects were allocated during the frame",
+        CauseKind::Wait => "A thread was blocked in a Vulkan call",
+        CauseKind::Unexplained => "What is left of the difference after the other causes",
     }
 }

@@ -6,16 +6,27 @@ use crate::gui::document::{Choice, Document, Navigation};
 use crate::gui::theme::{self, colors, sizes};
 use crate::gui::widgets::{self, Icon};
 use crate::gui::words;
-use egui::{Align2, Button, Key, Modifiers, Rect, Role, Sense, StrokeKind, TextureHandle, Ui, pos2, vec2};
+use egui::{
+    Align, Align2, Button, Key, Layout, Modifiers, Rect, Role, Sense, StrokeKind, TextureHandle, Ui, pos2, vec2,
+};
 use framelight_protocol::FrameScore;
 use std::collections::HashMap;
 
 /// The bars at the top do for fewer.
 const LEAST_FRAMES: usize = 4;
-const PICTURE_HEIGHT: f32 = 58.0;
-const CAPTION_HEIGHT: f32 = 17.0;
 const GAP: f32 = 6.0;
 const VERDICT_WIDTH: f32 = 190.0;
+/// A lower window gets the strip on one line, with each number on its picture.
+const TALL_WINDOW: f32 = 880.0;
+
+#[derive(Clone, Copy)]
+struct Heights {
+    picture: f32,
+    caption: f32,
+}
+
+const FULL: Heights = Heights { picture: 58.0, caption: 17.0 };
+const COMPACT: Heights = Heights { picture: 30.0, caption: 0.0 };
 
 #[derive(Default)]
 pub struct Panel {
@@ -28,36 +39,41 @@ pub struct Panel {
 }
 
 impl Panel {
-    pub fn show(&mut self, ui: &mut Ui, document: &Document, commands: &Commands) {
+    /// Its keys work even while it `is_hidden`.
+    pub fn show(&mut self, ui: &mut Ui, is_hidden: bool, document: &Document, commands: &Commands) {
         step_by_keys(ui, document, commands);
-        if document.info.summary.frames.len() < LEAST_FRAMES || document.is_dump() {
+        if is_hidden || document.info.summary.frames.len() < LEAST_FRAMES || document.is_dump() {
             return;
         }
-        let frame = egui::Frame::new().fill(colors(ui).window).inner_margin(vec2(4.0, 2.0));
-        let height = PICTURE_HEIGHT + CAPTION_HEIGHT + 16.0;
-        egui::Panel::top("film").frame(frame).resizable(false).exact_size(height).show_separator_line(false).show(
-            ui,
-            |ui| {
-                ui.horizontal_top(|ui| {
-                    ui.allocate_ui_with_layout(
-                        vec2(VERDICT_WIDTH, height),
-                        egui::Layout::top_down(egui::Align::Min),
-                        |ui| {
-                            ui.set_width(VERDICT_WIDTH);
-                            show_verdict(ui, document, commands);
-                        },
-                    );
-                    self.show_frames(ui, document, commands);
+        let is_compact = ui.ctx().content_rect().height() < TALL_WINDOW;
+        let heights = if is_compact { COMPACT } else { FULL };
+        let frame = egui::Frame::new().fill(colors(ui).window).inner_margin(vec2(4.0, 0.0));
+        let height = heights.picture + heights.caption + GAP + if is_compact { 6.0 } else { 10.0 };
+        let panel = egui::Panel::top("film").frame(frame).resizable(false).exact_size(height);
+        panel.show_separator_line(false).show(ui, |ui| {
+            ui.horizontal_top(|ui| {
+                let layout =
+                    if is_compact { Layout::left_to_right(Align::Center) } else { Layout::top_down(Align::Min) };
+                ui.allocate_ui_with_layout(vec2(VERDICT_WIDTH, height - GAP), layout, |ui| {
+                    ui.set_min_width(VERDICT_WIDTH);
+                    if !is_compact {
+                        ui.spacing_mut().item_spacing.y = 3.0;
+                        ui.add_space(5.0);
+                        let count = words::count(document.info.summary.frames.len(), "frame");
+                        ui.weak(format!("{count} · step with , and ."));
+                    }
+                    show_verdict(ui, document, commands);
                 });
-            },
-        );
+                self.show_frames(ui, heights, document, commands);
+            });
+        });
     }
 
-    fn show_frames(&mut self, ui: &mut Ui, document: &Document, commands: &Commands) {
+    fn show_frames(&mut self, ui: &mut Ui, heights: Heights, document: &Document, commands: &Commands) {
         let frames = &document.info.summary.frames;
         let cover = document.info.contents.iter().find_map(|frame| frame.cover.as_ref());
         let shape = cover.map_or(1.0, |it| it.description.width as f32 / it.description.height.max(1) as f32);
-        let pitch = (PICTURE_HEIGHT * shape.clamp(1.0, 2.0)).round() + GAP;
+        let pitch = (heights.picture * shape.clamp(1.0, 2.0)).round() + GAP;
         let wanted = [Some(document.selection.frame), document.film.odd_frame()];
         let news =
             wanted.into_iter().zip(std::mem::replace(&mut self.followed, wanted)).rfind(|(now, before)| now != before);
@@ -67,7 +83,7 @@ impl Panel {
         ui.style_mut().always_scroll_the_only_direction = true;
         egui::ScrollArea::horizontal().id_salt("film").auto_shrink(false).show_viewport(ui, |ui, viewport| {
             let (_, whole) =
-                ui.allocate_space(vec2(pitch * frames.len() as f32, PICTURE_HEIGHT + CAPTION_HEIGHT + GAP));
+                ui.allocate_space(vec2(pitch * frames.len() as f32, heights.picture + heights.caption + GAP));
             let slot = |index: usize| {
                 Rect::from_min_size(whole.min + vec2(pitch * index as f32, 0.0), vec2(pitch, whole.height()))
             };
@@ -79,11 +95,7 @@ impl Panel {
                     || visible.len() < 3 && visible.contains(it)
             });
             if let Some(index) = self.target.filter(|_| !visible.is_empty()) {
-                ui.scroll_to_rect_animation(
-                    slot(index),
-                    Some(egui::Align::Center),
-                    egui::style::ScrollAnimation::none(),
-                );
+                ui.scroll_to_rect_animation(slot(index), Some(Align::Center), egui::style::ScrollAnimation::none());
                 ui.request_repaint();
             }
             let numbers: Vec<_> = visible.clone().map(|index| frames[index].number).collect();
@@ -91,11 +103,19 @@ impl Panel {
             if document.film.in_view.replace(numbers.clone()) != numbers {
                 ui.request_repaint();
             }
-            visible.for_each(|index| self.show_frame(ui, slot(index), index, document, commands));
+            visible.for_each(|index| self.show_frame(ui, slot(index), heights, index, document, commands));
         });
     }
 
-    fn show_frame(&mut self, ui: &Ui, slot: Rect, index: usize, document: &Document, commands: &Commands) {
+    fn show_frame(
+        &mut self,
+        ui: &Ui,
+        slot: Rect,
+        heights: Heights,
+        index: usize,
+        document: &Document,
+        commands: &Commands,
+    ) {
         let (summary, colors, painter) = (&document.info.summary, colors(ui), ui.painter());
         let (frame, number) = (&summary.frames[index], summary.frames[index].number);
         let scored = document.film.oddness.current().and_then(|oddness| oddness.frames.get(index));
@@ -109,7 +129,7 @@ impl Panel {
             let pixels = egui::ColorImage::from_rgba_unmultiplied([it.width as usize, it.height as usize], &it.rgba);
             self.textures.insert(number, ui.ctx().load_texture("frame", pixels, egui::TextureOptions::LINEAR));
         }
-        let picture = Rect::from_min_size(slot.min + vec2(GAP, GAP) / 2.0, vec2(slot.width() - GAP, PICTURE_HEIGHT));
+        let picture = Rect::from_min_size(slot.min + vec2(GAP, GAP) / 2.0, vec2(slot.width() - GAP, heights.picture));
         widgets::paint_thumbnail(ui, picture, self.textures.get(&number));
         let stands_out = scored.is_some_and(|it| it.region.is_some());
         if stands_out {
@@ -124,8 +144,15 @@ impl Panel {
         } else {
             colors.weak
         };
-        let middle = pos2(slot.center().x, picture.bottom() + CAPTION_HEIGHT / 2.0 + 2.0);
-        let text = painter.text(middle, Align2::CENTER_CENTER, caption, theme::small_font(), color);
+        let is_inside = heights.caption == 0.0;
+        let middle =
+            pos2(slot.center().x, picture.bottom() + if is_inside { -7.0 } else { heights.caption / 2.0 + 2.0 });
+        let galley = painter.layout_no_wrap(caption, theme::small_font(), color);
+        let text = Align2::CENTER_CENTER.anchor_size(middle, galley.size());
+        if is_inside {
+            painter.rect_filled(text.expand2(vec2(3.0, 0.0)), 2, colors.window);
+        }
+        painter.galley(text.min, galley, color);
         if is_trigger {
             painter.circle_filled(text.left_center() - vec2(6.0, 0.0), 2.5, colors.marker);
         }
@@ -154,10 +181,7 @@ fn score_in_words(scored: &FrameScore) -> Option<String> {
 
 fn show_verdict(ui: &mut Ui, document: &Document, commands: &Commands) {
     let oddness = &document.film.oddness;
-    ui.spacing_mut().item_spacing.y = 3.0;
-    ui.add_space(3.0);
-    let count = words::count(document.info.summary.frames.len(), "frame");
-    ui.weak(format!("{count} · step with , and ."));
+
     if let Some(odd) = document.film.odd_frame() {
         let (text, color) = (format!("Frame {odd} looks odd"), colors(ui).warning);
         let button =
@@ -176,7 +200,8 @@ fn show_verdict(ui: &mut Ui, document: &Document, commands: &Commands) {
     } else if let Some(why) = oddness.error().or(oddness.current().and_then(|it| it.unscored.as_deref())) {
         ui.weak("The frames have no scores").on_hover_text(words::sentence(why));
     } else if oddness.current().is_some() {
-        ui.label("No picture stands out");
+        ui.label("No picture stands out")
+            .on_hover_text("Each frame's picture was compared with its neighbours', to find a flicker");
     } else {
         ui.horizontal(|ui| {
             widgets::spinner(ui);

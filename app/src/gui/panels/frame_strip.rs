@@ -63,8 +63,7 @@ pub fn show(ui: &mut Ui, document: &Document, commands: &Commands) {
     let Some(current) = frames.iter().position(|frame| frame.number == document.selection.frame) else { return };
     let step = |ui: &mut Ui, icon: Icon, name: &str, index: Option<usize>| {
         let frame = index.and_then(|index| frames.get(index));
-        let button = ui.add_enabled_ui(frame.is_some(), |ui| widgets::icon_button(ui, icon, name)).inner;
-        if let Some(frame) = frame.filter(|_| button.clicked()) {
+        if let Some(frame) = widgets::step_button(ui, icon, name, frame) {
             commands.go(Navigation::Frame(frame.number));
         }
     };
@@ -72,6 +71,7 @@ pub fn show(ui: &mut Ui, document: &Document, commands: &Commands) {
         step(ui, Icon::ChevronLeft, "Previous frame", current.checked_sub(1));
         let width = (WIDEST_STRIP / frames.len() as f32).min(18.0);
         let (rect, response) = ui.allocate_exact_size(vec2(width * frames.len() as f32, sizes().control), Sense::CLICK);
+        let response = widgets::named(response, egui::Role::Canvas, "Frame times");
         let bars = frames.iter().map(|frame| Bar {
             milliseconds: frame.duration_ms as f32,
             is_marked: frame.number == summary.trigger.frame,

@@ -24,7 +24,11 @@ pub fn list(ui: &mut Ui, document: &Document, commands: &Commands) {
     }
     let Some(hints) = super::answer(ui, &document.hints, "the hints", commands) else { return };
     if hints.is_empty() {
-        widgets::padded(ui, |ui| ui.weak("No hints: nothing stands out in fill rate, mipmaps, overdraw or binds."));
+        widgets::padded(ui, |ui| {
+            ui.weak(
+                "No hints: nothing stands out in fill rate, mipmaps, overdraw or binds. Costs has each event's time.",
+            )
+        });
     }
     for hint in hints.iter() {
         widgets::padded(ui, |ui| show_hint(ui, hint, commands));

@@ -11,6 +11,8 @@ use framelight_protocol::{EventKind, Field, GlInspection, Inspection, Value};
 
 /// How many shaders the title lists. An execution set or a ray-tracing pipeline may have thousands.
 const MOST_SHADERS: usize = 6;
+/// With less width, the names of the pages are set small to stay on one line.
+const ROOM_FOR_PAGES: f32 = 390.0;
 
 /// A draw has some two hundred rows of state, which are easier to find on a few pages.
 #[derive(Clone, Copy, Debug, Default, Hash, PartialEq)]
@@ -26,6 +28,17 @@ enum Page {
 
 impl Page {
     const ALL: [Self; 6] = [Self::Overview, Self::Bindings, Self::Vertices, Self::Targets, Self::Pipeline, Self::Stack];
+
+    fn purpose(self) -> &'static str {
+        match self {
+            Self::Overview => "The call's arguments, and the values of its uniforms and push constants",
+            Self::Bindings => "The textures, samplers and buffers that its shaders can reach",
+            Self::Vertices => "Its vertex and index buffers, and how their attributes are laid out",
+            Self::Targets => "What it draws into, with the viewport and the scissor",
+            Self::Pipeline => "Its shaders, and how it culls, tests and blends",
+            Self::Stack => "The program's own code that made the call",
+        }
+    }
 
     /// The overview has all that an author wrote but the long list of settings.
     fn shows_gl(self, section: &Field) -> bool {
@@ -106,9 +119,13 @@ impl Panel {
         let shown = if has(self.page) { self.page } else { Page::Overview };
         widgets::toolbar(ui, |ui| {
             ui.spacing_mut().item_spacing.x = 0.0;
-            ui.spacing_mut().button_padding.x = 6.0;
+            let is_narrow = ui.available_width() < ROOM_FOR_PAGES;
+            ui.spacing_mut().button_padding.x = if is_narrow { 4.0 } else { 6.0 };
+            ui.style_mut().override_text_style = is_narrow.then_some(egui::TextStyle::Small);
             for page in Page::ALL {
-                if ui.add_enabled(has(page), egui::Button::selectable(page == shown, format!("{page:?}"))).clicked() {
+                let button = ui.add_enabled(has(page), egui::Button::selectable(page == shown, format!("{page:?}")));
+                if button.on_hover_text(page.purpose()).on_disabled_hover_text("This call has no such state").clicked()
+                {
                     self.page = page;
                 }
             }
@@ -172,7 +189,7 @@ fn show_title(ui: &mut Ui, inspection: &Inspection, page: &mut Page, document: &
             let (time, in_frame) = (timed.time, words::duration(timed.place.median_us));
             let spread =
                 format!("{} to {} over the replays", words::duration(time.low_us), words::duration(time.high_us));
-            widgets::right_aligned(ui, |ui| widgets::badge(ui, colors(ui).marker, &words::duration(time.median_us)))
+            widgets::right_aligned(ui, |ui| widgets::badge(ui, colors(ui).warning, &words::duration(time.median_us)))
                 .on_hover_text(format!("Isolated GPU cost: {spread}\nIt adds {in_frame} to the frame"));
         }
     });
@@ -190,18 +207,26 @@ fn show_title(ui: &mut Ui, inspection: &Inspection, page: &mut Page, document: &
     show_call_site(ui, page, document, commands);
     super::crash::show_progress(ui, inspection, document);
     super::validation::show_of_event(ui, inspection.at, document, commands);
+    show_shaders(ui, inspection, document, commands);
+    super::draw_actions::buttons(ui, inspection.at.event, document, commands);
+}
+
+fn show_shaders(ui: &mut Ui, inspection: &Inspection, document: &Document, commands: &Commands) {
     let has_program = inspection.gl.iter().flat_map(|gl| &gl.state).any(|section| section.name == "program");
-    let listed = if has_program { 0 } else { MOST_SHADERS };
-    for shader in inspection.shaders.iter().take(listed).filter_map(|&id| document.shader(id)) {
-        ui.horizontal(|ui| {
-            ui.weak(format!("{} shader", words::title(&shader.stage)));
-            if ui.link(words::shader(shader)).clicked() {
+    if has_program || inspection.shaders.is_empty() {
+        return;
+    }
+    ui.horizontal_wrapped(|ui| {
+        ui.style_mut().wrap_mode = Some(egui::TextWrapMode::Extend);
+        ui.spacing_mut().item_spacing.x = 12.0;
+        for shader in inspection.shaders.iter().take(MOST_SHADERS).filter_map(|&id| document.shader(id)) {
+            let link = ui.link(format!("{} {}", words::short_stage(&shader.stage), words::shader(shader)));
+            if link.on_hover_text(format!("{} shader: show its source", words::title(&shader.stage))).clicked() {
                 commands.go(Navigation::Shader(shader.id));
             }
-        });
-    }
-    if inspection.shaders.len() > MOST_SHADERS {
-        ui.weak(format!("and {} more, under Pipeline", inspection.shaders.len() - MOST_SHADERS));
-    }
-    super::draw_actions::buttons(ui, inspection.at.event, document, commands);
+        }
+        if inspection.shaders.len() > MOST_SHADERS {
+            ui.weak(format!("and {} more, under Pipeline", inspection.shaders.len() - MOST_SHADERS));
+        }
+    });
 }

@@ -93,7 +93,7 @@ impl Form {
             labelled(ui, name, |ui| {
                 let width = ui.available_width() - sizes().control - sizes().gap;
                 let field = widgets::text_field(ui, name, text, hint, width);
-                entered |= field.lost_focus() && ui.input(|input| input.key_pressed(egui::Key::Enter));
+                entered |= widgets::is_entered(&field);
                 if let Some(purpose) = purpose.filter(|_| is_here)
                     && widgets::icon_button(ui, Icon::FolderOpen, &format!("Choose the {}", name.to_lowercase()))
                         .clicked()
@@ -147,12 +147,13 @@ impl Form {
             .on_hover_text("Pressed in the program's own window, such as F12 or Ctrl+Shift+P");
         ui.add_space(12.0);
         let mut is_timed = options.frame.is_some();
-        ui.checkbox(&mut is_timed, "Also at frame");
+        ui.checkbox(&mut is_timed, "Also at frame")
+            .on_hover_text("Capture this frame with no key press. The first is 0");
         let mut frame = options.frame.unwrap_or(100);
         ui.add_enabled(is_timed, DragValue::new(&mut frame)).accessible_name("Frame to capture");
         options.frame = is_timed.then_some(frame);
         ui.add_space(12.0);
-        ui.checkbox(&mut options.stop, "Stop once saved");
+        ui.checkbox(&mut options.stop, "Stop once saved").on_hover_text("End the program after its first capture");
         ui.add_space(12.0);
         ui.checkbox(&mut options.renderdoc_api, "RenderDoc API")
             .on_hover_text("An engine's own RenderDoc capture button takes a capture here");

@@ -2,7 +2,7 @@
 
 pub mod about;
 mod allocation;
-pub mod as_ran;
+
 pub mod buffer;
 mod captures;
 pub mod compare;
@@ -40,12 +40,12 @@ mod values;
 pub mod visibility;
 
 use super::command::{Command, Commands};
-use super::document::{Document, Query};
+use super::document::{Costs, Document, Query};
 use super::theme::{self, Colors, colors, sizes};
 use super::widgets::{self, Icon};
 use super::words;
 use egui::{Color32, Response, Ui, vec2};
-use framelight_protocol::EventKind;
+use framelight_protocol::{EventKind, Events};
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -66,6 +66,25 @@ fn answer<'a, T>(ui: &mut Ui, query: &'a Query<T>, subject: &str, commands: &Com
         waiting(ui, &format!("Working out {subject}…"));
     }
     query.latest()
+}
+
+/// The frame's times. Without any, this fills the panel with the reason.
+fn timed<'a>(
+    ui: &mut Ui,
+    document: &'a Document,
+    subject: &str,
+    commands: &Commands,
+) -> Option<(&'a Costs, &'a Events)> {
+    match document.costs.as_ref().zip(document.events.current()) {
+        Some((costs, events)) if !costs.timeline.events.is_empty() => return Some((costs, events)),
+        Some(_) => {
+            let remedy = "This frame has no draw, dispatch, clear or copy. Go to another, or capture a later one.";
+            widgets::empty_state(ui, Icon::Timer, "Nothing to time", remedy);
+        }
+        None if document.timeline.error().is_some() => _ = answer(ui, &document.timeline, subject, commands),
+        None => waiting(ui, "Timing each draw by replaying the frame…"),
+    }
+    None
 }
 
 fn waiting(ui: &mut Ui, text: &str) {
@@ -99,12 +118,15 @@ fn event_title(labels: &[String], call: &str) -> String {
     labels.last().map_or_else(|| call.to_owned(), |label| format!("{label} · {call}"))
 }
 
+fn title_of_event(document: &Document, number: u32) -> String {
+    let found = document.event(number);
+    found.map(|(events, event)| event_title(events.labels(event), events.authors_call(event))).unwrap_or_default()
+}
+
 /// A row for an event in a list other than the tree.
 fn event_row(ui: &mut Ui, document: &Document, number: u32, remark: &str) -> Response {
     let colors = colors(ui);
-    let found = document.event(number);
-    let title =
-        found.map(|(events, event)| event_title(events.labels(event), events.authors_call(event))).unwrap_or_default();
+    let title = title_of_event(document, number);
     let is_selected = document.selection.event == Some(number);
     let row = widgets::row(ui, sizes().row, &format!("Go to event {number} {title}"), is_selected);
     let mut rect = row.rect.shrink2(vec2(sizes().margin, 0.0));

@@ -2,6 +2,7 @@
 
 use super::values::{Toggled, Tree};
 use crate::gui::command::Commands;
+use crate::gui::copy;
 use crate::gui::document::{Document, Navigation, Uses};
 use crate::gui::memo::Memo;
 use crate::gui::theme::{self, colors, sizes};
@@ -22,12 +23,13 @@ pub struct Panel {
 impl Panel {
     pub fn show(&mut self, ui: &mut Ui, document: &Document, commands: &Commands) {
         let Some(resources) = super::answer(ui, &document.resources, "the resources", commands) else { return };
-        egui::Panel::left("resource list").frame(Frame::NONE).default_size(250.0).size_range(140.0..=420.0).show(
-            ui,
-            |ui| {
+        egui::Panel::left("resource list")
+            .frame(Frame::NONE)
+            .default_size((ui.available_width() * 0.34).min(300.0))
+            .size_range(140.0..=420.0)
+            .show(ui, |ui| {
                 self.show_list(ui, resources, document, commands);
-            },
-        );
+            });
         egui::CentralPanel::no_frame().show(ui, |ui| {
             if document.selection.resource.is_none() {
                 let remedy = "Choose one from the list, or click a handle in the inspector.";
@@ -66,6 +68,11 @@ impl Panel {
         let selected = document.selection.resource;
         let find = || listed.iter().position(|&listed| Some(resources[listed].link.id) == selected);
         let position = *self.selected_row.get(selected, find);
+        let table =
+            copy::Table::new(ui, "resources", ["id", "kind", "name", "description"], listed.len(), position, |index| {
+                let Resource { link, text, .. } = &resources[listed[index]];
+                vec![link.id.to_string(), link.kind.to_string(), link.name.clone().unwrap_or_default(), text.clone()]
+            });
         super::list_showing(ui, "resources", sizes().row, listed.len(), position, |ui, index| {
             let Resource { link, text, .. } = &resources[listed[index]];
             let row = widgets::row(ui, sizes().row, &link.to_string(), document.selection.resource == Some(link.id));
@@ -74,6 +81,7 @@ impl Panel {
                 widgets::paint_text(ui.painter(), rect, &words::link(link), theme::text_font(), colors(ui).text) + 6.0;
             let remark = if link.name.is_some() { format!("{} {text}", link.kind) } else { text.clone() };
             widgets::paint_text(ui.painter(), rect, &remark, theme::small_font(), colors(ui).weak);
+            table.offer(&row, index);
             if row.clicked() {
                 commands.go(Navigation::Resource(link.id));
             }

@@ -199,6 +199,7 @@ fn show_advice(ui: &mut Ui, run: &Run) {
 
 fn show_frames(ui: &mut Ui, run: &Run) {
     let (rect, response) = ui.allocate_exact_size(vec2(ui.available_width(), 72.0), Sense::hover());
+    let response = widgets::named(response, egui::Role::Canvas, "Times of the latest frames");
     let fitting = (rect.width() / BAR_WIDTH) as usize;
     let frames: Vec<_> = run.frames.iter().skip(run.frames.len().saturating_sub(fitting)).collect();
     let bars = frames.iter().map(|frame| Bar {
@@ -220,12 +221,8 @@ fn show_frames(ui: &mut Ui, run: &Run) {
             words::presents(&frame.presents),
             frame.ended_by
         );
-        widgets::right_aligned(ui, |ui| {
-            ui.weak(format!("Median {median:.1} ms · {:.0} frames a second", 1e3 / median.max(1e-3)));
-            ui.with_layout(egui::Layout::left_to_right(egui::Align::Center), |ui| {
-                ui.add(egui::Label::new(RichText::new(facts).weak()).truncate());
-            });
-        });
+        let rate = format!("Median {median:.1} ms · {:.0} frames a second", 1e3 / median.max(1e-3));
+        widgets::both_ends(ui, |ui| _ = ui.weak(rate), |ui| _ = ui.weak(facts));
     });
     // The latest stays in view, as it is gone from the readout in a moment.
     let flagged = hovered.map(|index| frames[index]).into_iter().chain(run.frames.iter().rev());

@@ -3,6 +3,7 @@
 use super::stack;
 use crate::call_sites::{Grouping, Site};
 use crate::gui::command::Commands;
+use crate::gui::copy;
 use crate::gui::document::{Document, Navigation};
 use crate::gui::theme::{self, colors, sizes};
 use crate::gui::widgets::{self, Icon};
@@ -80,7 +81,7 @@ fn show_choices(ui: &mut Ui, grouping: &mut Grouping, sites: &[Site]) {
         grouping.up -= usize::from(widgets::icon_button(ui, Icon::ArrowDown, "Back down a level").clicked());
         ui.weak(format!("{} up", grouping.up));
     }
-    ui.checkbox(&mut grouping.has_all_calls, "All calls");
+    ui.checkbox(&mut grouping.has_all_calls, "All calls").on_hover_text("Also count binds, barriers and host calls");
     let keep = |name: &String| !widgets::button(ui, Icon::X, name).on_hover_text("Stop passing over it").clicked();
     grouping.wrappers.retain(keep);
 }
@@ -97,6 +98,8 @@ fn show_sites(
     let open = sites.iter().position(|site| holds(site, *unfolded));
     let listed = open.map_or(0..0, |open| open + 1..open + 1 + sites[open].events.len());
     let dearest = sites.first().and_then(|site| site.time).map_or(0.0, |time| time.in_frame_us);
+    let headings = ["function", "place", "calls", "events", "in_frame_us", "isolated_us"];
+    let table = copy::Table::new(ui, "call sites", headings, sites.len(), None, |index| cells(&sites[index]));
     super::list(ui, "call sites", sizes().row, sites.len() + listed.len(), |ui, row| {
         if listed.contains(&row) {
             let event = sites[listed.start - 1].events[row - listed.start];
@@ -119,8 +122,8 @@ fn show_sites(
                 commands.go(Navigation::Event(site.events[0]));
             }
         }
-        let Some(frame) = &site.frame else { return };
-        response.context_menu(|ui| {
+        table.offer_with(&response, position, |ui| {
+            let Some(frame) = &site.frame else { return };
             let title = frame.title();
             let around = title.rsplit_once("::").map(|(around, _)| around.trim_start_matches('<'));
             for name in [Some(title.as_str()), around, frame.file_name(), frame.module_name()].into_iter().flatten() {
@@ -132,13 +135,26 @@ fn show_sites(
     });
 }
 
+fn cells(site: &Site) -> Vec<String> {
+    let (frame, time) = (site.frame.as_ref(), site.time);
+    let cells = [
+        frame.map(|it| it.title()),
+        frame.and_then(|it| it.place()),
+        Some(site.calls.join(", ")),
+        Some(site.events.len().to_string()),
+        time.map(|it| format!("{:.3}", it.in_frame_us)),
+        time.map(|it| format!("{:.3}", it.isolated_us)),
+    ];
+    cells.map(Option::unwrap_or_default).into()
+}
+
 fn show_site(ui: &mut Ui, site: &Site, is_open: bool, is_selected: bool, dearest_us: f64) -> Response {
     let (colors, count) = (colors(ui), words::count(site.events.len(), "event"));
     let title = site.frame.as_ref().map_or_else(|| "No stack".into(), stack::in_brief);
     let time = site.time.map(|time| words::duration(time.in_frame_us)).unwrap_or_default();
     let response = widgets::row(ui, sizes().row, &format!("Call site {title}, {count} {time}"), is_selected);
     let (painter, rect) = (ui.painter(), response.rect);
-    let chevron = if is_open { Icon::ChevronDown } else { Icon::ChevronRight };
+    let chevron = widgets::chevron(is_open);
     widgets::paint_icon(painter, rect.left_center() + vec2(13.0, 0.0), chevron, colors.weak);
     let right = rect.right() - sizes().margin;
     let room = Rect::from_x_y_ranges(rect.left() + ARROW_WIDTH..=right - TIME_WIDTH - COUNT_WIDTH, rect.y_range());
@@ -147,9 +163,8 @@ fn show_site(ui: &mut Ui, site: &Site, is_open: bool, is_selected: bool, dearest
         None => _ = widgets::paint_text(painter, room, &title, theme::text_font(), colors.weak),
     }
     if let Some(time) = site.time {
-        let width = (time.in_frame_us / dearest_us.max(1e-9)).clamp(0.0, 1.0) as f32 * (TIME_WIDTH - 4.0);
-        let bar = Rect::from_x_y_ranges(right + 3.0 - width..=right + 3.0, rect.y_range()).shrink2(vec2(0.0, 3.0));
-        painter.rect_filled(bar, 2, colors.marker.gamma_multiply(0.25));
+        let cell = Rect::from_x_y_ranges(right + 7.0 - TIME_WIDTH..=right + 3.0, rect.y_range());
+        widgets::paint_cost_bar(painter, cell, time.in_frame_us / dearest_us.max(1e-9), colors);
     }
     let times = format!("×{}", words::number(site.events.len() as f64));
     for (x, text) in [(right - TIME_WIDTH, times), (right, time)] {

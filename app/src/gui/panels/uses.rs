@@ -1,7 +1,8 @@
 //! The events that use the selected resource: as a list, as marks on the timeline, and as steps from one to the next.
 
-use super::timeline::{Axis, skip_while};
+use super::timeline::axis::{Axis, skip_while};
 use crate::gui::command::Commands;
+use crate::gui::copy;
 use crate::gui::document::{Costs, Document, Navigation, Uses};
 use crate::gui::memo::Memo;
 use crate::gui::theme::{Colors, colors, sizes};
@@ -36,8 +37,7 @@ pub fn steps(ui: &mut Ui, details: &ResourceDetails, document: &Document, comman
         buttons.reverse();
     }
     for (icon, name, usage) in buttons {
-        let button = ui.add_enabled_ui(usage.is_some(), |ui| widgets::icon_button(ui, icon, name)).inner;
-        if let Some(&Usage { at: EventRef { frame, event }, .. }) = usage.filter(|_| button.clicked()) {
+        if let Some(&Usage { at: EventRef { frame, event }, .. }) = widgets::step_button(ui, icon, name, usage) {
             commands.go(Navigation::EventOf { frame, event });
         }
     }
@@ -60,6 +60,10 @@ pub fn list(ui: &mut Ui, uses: &Uses, document: &Document, commands: &Commands) 
     });
     let position = usage.partition_point(|usage| Some(usage.at.event) < document.selection.event);
     let selected = usage.get(position).filter(|it| Some(it.at.event) == document.selection.event).map(|_| position);
+    let table = copy::Table::new(ui, "uses", ["event", "call", "use"], usage.len(), selected, |index| {
+        let Usage { at, role, .. } = &usage[index];
+        vec![at.event.to_string(), super::title_of_event(document, at.event), role.clone()]
+    });
     super::list_showing(ui, "usage", sizes().row, usage.len(), selected, |ui, index| {
         let usage = &usage[index];
         let remark = match usage.kind {
@@ -70,6 +74,7 @@ pub fn list(ui: &mut Ui, uses: &Uses, document: &Document, commands: &Commands) 
         let row = super::event_row(ui, document, usage.at.event, &remark);
         let edge = row.rect.with_max_x(row.rect.left() + 3.0).shrink2(egui::vec2(0.0, 2.0));
         ui.painter().rect_filled(edge, 1, tint(usage.kind, colors(ui)));
+        table.offer(&row, index);
         if row.clicked() {
             commands.go(Navigation::Event(usage.at.event));
         }

@@ -1,9 +1,10 @@
 //! Arguments, state and variables as a tree of names and values, in which every handle is a link.
 
 use crate::gui::command::Commands;
+use crate::gui::copy;
 use crate::gui::document::{Document, Navigation};
 use crate::gui::theme::{self, colors, sizes};
-use crate::gui::widgets::{self, Icon};
+use crate::gui::widgets;
 use crate::gui::words;
 use egui::{Id, Rect, Response, Role, Sense, Ui, pos2, vec2};
 use framelight_protocol::{Field, Link, Value};
@@ -30,14 +31,61 @@ pub struct Tree<'a> {
 }
 
 #[derive(Clone, Copy)]
-struct Place {
+struct Place<'a> {
+    /// The section that it is in.
+    section: Section<'a>,
     id: Id,
     depth: usize,
     /// Where the buffer of the binding around it is bound.
     offset: Option<u64>,
 }
 
-impl Place {
+#[derive(Clone, Copy)]
+enum Section<'a> {
+    Fields(&'a [Field]),
+    Value(&'a Value),
+}
+
+impl Section<'_> {
+    /// A row for each value, named by the way to it.
+    fn flatten(self, path: &str, rows: &mut Vec<Vec<String>>) {
+        let dot = if path.is_empty() { "" } else { "." };
+        match self {
+            Self::Value(value) if value.is_leaf() => rows.push(vec![path.into(), value.to_string()]),
+            Self::Value(Value::Struct { fields, .. }) => Self::Fields(fields).flatten(path, rows),
+            Self::Value(Value::Array(items)) => {
+                for (index, item) in items.iter().enumerate() {
+                    Self::Value(item).flatten(&format!("{path}[{index}]"), rows);
+                }
+            }
+            Self::Value(_) => {}
+            Self::Fields(fields) => {
+                for field in fields {
+                    Self::Value(&field.value).flatten(&format!("{path}{dot}{}", field.name), rows);
+                }
+            }
+        }
+    }
+}
+
+impl Place<'_> {
+    fn offer_copy(self, row: &Response, name: &str, value: &Value, first: impl FnOnce(&mut Ui)) {
+        const HEADINGS: [&str; 2] = ["name", "value"];
+        let cells = || [name.to_owned(), value.to_string()];
+        if copy::is_asked_of(row) {
+            row.ctx.copy_text(copy::line(&cells()));
+        }
+        row.context_menu(|ui| {
+            first(ui);
+            copy::offer_row(ui, &HEADINGS, &cells());
+            if copy::table_button(ui, "section") {
+                let mut rows = Vec::new();
+                self.section.flatten("", &mut rows);
+                ui.copy_text(copy::table(&HEADINGS, rows.into_iter()));
+            }
+        });
+    }
+
     fn follow(self, link: &Link) -> Navigation {
         if link.is_buffer() { Navigation::Buffer(link.id, self.offset) } else { Navigation::Link(link.clone()) }
     }
@@ -56,7 +104,7 @@ impl Tree<'_> {
         let (rect, response) = ui.allocate_exact_size(vec2(ui.available_width(), sizes().control + 1.0), Sense::CLICK);
         let rect = rect.with_min_y(rect.top() + 1.0);
         ui.painter().rect_filled(rect, 0, if response.hovered() { colors.control } else { colors.raised });
-        widgets::paint_icon(ui.painter(), rect.left_center() + vec2(13.0, 0.0), chevron(is_open), colors.weak);
+        widgets::paint_icon(ui.painter(), rect.left_center() + vec2(13.0, 0.0), widgets::chevron(is_open), colors.weak);
         let font = theme::bold_font(sizes().text - 0.5);
         widgets::paint_text(ui.painter(), rect.with_min_x(rect.left() + 24.0), title, font, colors.strong);
         if widgets::named(response, Role::Button, title).clicked() {
@@ -67,14 +115,15 @@ impl Tree<'_> {
 
     pub fn fields(&mut self, ui: &mut Ui, title: &str, fields: &[Field]) {
         if !fields.is_empty() && self.heading(ui, title) {
-            let place = Place { id: ui.scope_id().with(title), depth: 0, offset: None };
+            let place =
+                Place { section: Section::Fields(fields), id: ui.scope_id().with(title), depth: 0, offset: None };
             fields.iter().for_each(|field| self.node(ui, place, &field.name, &field.value));
         }
     }
 
     pub fn section(&mut self, ui: &mut Ui, title: &str, value: &Value) {
         if self.heading(ui, title) {
-            let place = Place { id: ui.scope_id().with(title), depth: 0, offset: None };
+            let place = Place { section: Section::Value(value), id: ui.scope_id().with(title), depth: 0, offset: None };
             match value {
                 Value::Array(items) if items.is_empty() => self.node(ui, place, "None", &Value::Text(String::new())),
                 _ if value.is_leaf() => self.node(ui, place, title, value),
@@ -134,7 +183,7 @@ impl Tree<'_> {
             Value::Flags(names) => words::flags(names),
             _ => String::new(),
         };
-        if self.branch(ui, place, name, opens_unasked, link, summary) {
+        if self.branch(ui, place, name, opens_unasked, Some(value), summary) {
             self.children(ui, place.child(name), value);
         }
     }
@@ -145,15 +194,15 @@ impl Tree<'_> {
         place: Place,
         name: &str,
         opens_unasked: bool,
-        link: Option<&Link>,
+        value: Option<&Value>,
         summary: impl Fn() -> String,
     ) -> bool {
         let (id, colors) = (place.child(name).id, colors(ui));
         let is_open = self.is_open(id, opens_unasked);
         let Some((response, mut rest)) = row(ui, place, name) else { return is_open };
         let arrow = pos2(response.rect.left() + 13.0 + place.depth as f32 * INDENT, rest.center().y);
-        widgets::paint_icon(ui.painter(), arrow, chevron(is_open), colors.weak);
-        if let Some(link) = link {
+        widgets::paint_icon(ui.painter(), arrow, widgets::chevron(is_open), colors.weak);
+        if let Some(link) = value.and_then(main_link) {
             let text = words::link(link);
             let end = widgets::paint_text(ui.painter(), rest, &text, theme::text_font(), colors.link);
             let handle = ui.interact(rest.with_max_x(end), response.id.with("link"), Sense::CLICK);
@@ -166,6 +215,7 @@ impl Tree<'_> {
             rest.min.x = end + sizes().gap;
         }
         widgets::paint_text(ui.painter(), rest, &summary(), theme::small_font(), colors.weak);
+        value.into_iter().for_each(|value| place.offer_copy(&response, name, value, |_| {}));
         if widgets::named(response, Role::Button, name).clicked() {
             self.toggle(id, is_open);
         }
@@ -175,6 +225,7 @@ impl Tree<'_> {
     fn leaf(&self, ui: &mut Ui, place: Place, name: &str, value: &Value) {
         if let Some((response, rest)) = row(ui, place, name) {
             let is_clicked = response.clicked();
+            place.offer_copy(&response, name, value, |ui| self.offer_details(ui, value));
             self.value(ui, response, rest, name, value);
             if let Value::Handle(link) = value
                 && link.is_buffer()
@@ -185,7 +236,16 @@ impl Tree<'_> {
         }
     }
 
-    /// Paints a value in `rest`, and gives its row a link, a tooltip and a menu.
+    /// The item that a handle has in its menu.
+    pub fn offer_details(&self, ui: &mut Ui, value: &Value) {
+        if let Value::Handle(link) = value
+            && ui.button("Show the details").clicked()
+        {
+            self.commands.go(Navigation::Resource(link.id));
+        }
+    }
+
+    /// Paints a value in `rest`, and gives its row a link and a tooltip.
     pub fn value(&self, ui: &Ui, response: Response, rest: Rect, name: &str, value: &Value) {
         let colors = colors(ui);
         let (text, font, color) = match value {
@@ -213,16 +273,7 @@ impl Tree<'_> {
         let role = if target.is_some() { Role::Link } else { Role::Label };
         let response =
             widgets::named(response, role, &format!("{name}: {text}")).on_hover_text(format!("{name}\n{value}"));
-        response.context_menu(|ui| {
-            if ui.button("Copy the value").clicked() {
-                ui.copy_text(value.to_string());
-            }
-            if let Value::Handle(link) = value
-                && ui.button("Show the details").clicked()
-            {
-                self.commands.go(Navigation::Resource(link.id));
-            }
-        });
+
         if let Some(target) = target
             && response.on_hover_cursor(egui::CursorIcon::PointingHand).clicked()
         {
@@ -260,10 +311,6 @@ fn brief(value: &Value) -> String {
         Value::Float(number) if number.is_normal() => format!("{number:6.1e}"),
         _ => value.to_string(),
     }
-}
-
-fn chevron(is_open: bool) -> Icon {
-    if is_open { Icon::ChevronDown } else { Icon::ChevronRight }
 }
 
 /// Paints a row's name and returns the room for its value, unless the row is out of view.

@@ -2,6 +2,7 @@
 
 use super::values::{Toggled, Tree};
 use crate::gui::command::Commands;
+use crate::gui::copy;
 use crate::gui::document::{Document, Navigation};
 use crate::gui::theme::{self, colors, sizes};
 use crate::gui::widgets::{self, Icon};
@@ -33,7 +34,7 @@ impl Panel {
             let mut tree = Tree { toggled: &mut self.toggled, document, commands };
             tree.fields(ui, "What decided it", &visibility.finding.values);
             if tree.heading(ui, "What is left after each stage") {
-                visibility.funnel.chunk_by(|a, b| unit(a) == unit(b)).for_each(|steps| show_steps(ui, steps));
+                show_funnel(ui, &visibility.funnel);
                 ui.add_space(4.0);
             }
         });
@@ -77,12 +78,19 @@ fn show_verdict(ui: &mut Ui, Visibility { draw, finding, notes, .. }: &Visibilit
     notes.iter().for_each(|note| _ = ui.weak(format!("Note: {note}.")));
 }
 
-/// Steps that count the same thing, with bars to one scale.
-fn show_steps(ui: &mut Ui, steps: &[FunnelStep]) {
-    let (colors, most) = (colors(ui), steps.iter().map(|step| step.count).max().unwrap_or(0).max(1));
-    ui.add_space(4.0);
-    for step in steps {
-        let (rect, response) = ui.allocate_exact_size(vec2(ui.available_width(), 18.0), Sense::hover());
+/// Steps that count the same thing have bars to one scale.
+fn show_funnel(ui: &mut Ui, funnel: &[FunnelStep]) {
+    let colors = colors(ui);
+    let table = copy::Table::new(ui, "funnel", ["count", "of"], funnel.len(), None, |index| {
+        let (unit, state) = funnel[index].stage.in_words();
+        vec![funnel[index].count.to_string(), format!("{unit} {state}")]
+    });
+    for (index, step) in funnel.iter().enumerate() {
+        if index == 0 || unit(&funnel[index - 1]) != unit(step) {
+            ui.add_space(4.0);
+        }
+        let most = funnel.iter().filter(|other| unit(other) == unit(step)).map(|it| it.count).fold(1, Ord::max);
+        let (rect, response) = ui.allocate_exact_size(vec2(ui.available_width(), 18.0), Sense::CLICK);
         let rect = rect.shrink2(vec2(sizes().margin, 1.0));
         let (number, (unit, state)) = (words::number(step.count as f64), step.stage.in_words());
         let ink = if step.count == 0 { colors.warning } else { colors.text };
@@ -98,6 +106,6 @@ fn show_steps(ui: &mut Ui, steps: &[FunnelStep]) {
         );
         let text = format!("{unit} {state}");
         widgets::paint_text(ui.painter(), bar.shrink2(vec2(5.0, 0.0)), &text, theme::text_font(), ink);
-        widgets::named(response, Role::Label, &format!("{number} {text}"));
+        table.offer(&widgets::named(response, Role::Label, &format!("{number} {text}")), index);
     }
 }

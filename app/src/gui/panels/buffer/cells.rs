@@ -1,8 +1,9 @@
-//! A buffer's values as text of a fixed width.
+//! A buffer's values as text: of a fixed width to show, and whole to copy.
 
 use crate::gui::theme::colors;
+use crate::gui::{copy, words};
 use egui::{Color32, Ui};
-use framelight_protocol::{BufferColumn, Storage, StoredNumber, Value};
+use framelight_protocol::{BufferColumn, BufferRows, Storage, StoredNumber, Value};
 
 /// In characters, for one component.
 fn number_width(column: &BufferColumn) -> usize {
@@ -52,4 +53,45 @@ pub fn color_of(value: &Value, ui: &Ui) -> Color32 {
         _ if is_odd(value) => colors(ui).bad,
         _ => colors(ui).code.number,
     }
+}
+
+pub const MEMBER_HEADINGS: [&str; 4] = ["member", "offset", "type", "value"];
+
+pub fn of_member(rows: &BufferRows, index: usize) -> Vec<String> {
+    let (member, value) = (&rows.layout.members[index], &rows.members[index]);
+    vec![
+        member.name.clone(),
+        (rows.view.offset + member.offset).to_string(),
+        member.type_name.clone(),
+        value.to_string(),
+    ]
+}
+
+/// Each component has a column of its own.
+pub fn headings(rows: &BufferRows) -> Vec<String> {
+    let columns =
+        rows.layout.columns.iter().flat_map(|column| words::components(&column.name, column.components as usize));
+    ["row", "offset"].into_iter().chain(rows.is_hex().then_some("bytes")).map(String::from).chain(columns).collect()
+}
+
+pub fn of_row(rows: &BufferRows, row: u64) -> Vec<String> {
+    let mut cells = vec![row.to_string(), rows.offset_of(row).to_string()];
+    cells.extend(rows.is_hex().then(|| rows.hex_of(row)));
+    for (value, column) in rows.cells_of(row).iter().zip(&rows.layout.columns) {
+        match value {
+            Value::Array(items) => cells.extend(items.iter().map(Value::to_string)),
+            Value::Missing(_) => cells.extend((0..column.components).map(|_| String::new())),
+            _ => cells.push(value.to_string()),
+        }
+    }
+    cells
+}
+
+/// The rows that were fetched, or where there are none, the members.
+pub fn table(rows: &BufferRows) -> String {
+    if rows.rows.is_empty() {
+        let count = rows.members.len().min(rows.layout.members.len());
+        return copy::table(&MEMBER_HEADINGS, (0..count).map(|index| of_member(rows, index)));
+    }
+    copy::table(&headings(rows), rows.rows.clone().map(|row| of_row(rows, row)))
 }

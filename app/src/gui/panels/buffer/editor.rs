@@ -23,7 +23,7 @@ impl Editor {
 
     pub fn show_packing(&mut self, ui: &mut Ui) {
         for packing in Packing::ALL {
-            ui.selectable_value(&mut self.packing, packing, packing.name());
+            ui.selectable_value(&mut self.packing, packing, packing.name()).on_hover_text("The rule by which members are aligned: usually std140 for uniform blocks, and std430 for storage blocks");
         }
     }
 

@@ -2,7 +2,7 @@
 
 mod cells;
 mod editor;
-mod scroll;
+
 mod table;
 mod transfer;
 
@@ -11,7 +11,7 @@ use crate::gui::document::{Document, Navigation, WantedOfBuffer};
 use crate::gui::theme::colors;
 use crate::gui::widgets::{self, Icon};
 use crate::gui::words;
-use egui::{Key, Ui};
+use egui::Ui;
 use framelight_protocol::{At, BoundBuffer, BufferRows, BufferView, Id, Reading, Request, parse_offset};
 
 /// Rows are fetched in whole blocks, with one to spare on each side of those in view.
@@ -148,10 +148,15 @@ impl Panel {
         if widgets::icon_button(ui, Icon::Info, "Show the buffer's details and uses").clicked() {
             commands.go(Navigation::Resource(buffer));
         }
-        for mode in [Mode::Layout, Mode::Hex, Mode::Struct] {
+        for (mode, help) in [
+            (Mode::Layout, "As the event's shader or vertex input reads it"),
+            (Mode::Hex, "Its bytes"),
+            (Mode::Struct, "By members that you type, in GLSL or HLSL"),
+        ] {
             let button = egui::Button::selectable(self.mode() == mode, format!("{mode:?}"));
             let button = ui.add_enabled(mode != Mode::Layout || self.binding.is_some(), button);
             if button
+                .on_hover_text(help)
                 .on_disabled_hover_text("Choose one of an event's buffers to see it by that event's layout")
                 .clicked()
             {
@@ -192,8 +197,10 @@ impl Panel {
             };
             ui.allocate_ui(egui::vec2(room.x, height), |ui| table::show_members(ui, rows));
         }
-        if rows.layout.stride > 0 && self.table.show(ui, rows) {
-            self.transfer.copy(view, self.table.chosen());
+        if rows.layout.stride > 0
+            && let Some(asked) = self.table.show(ui, rows)
+        {
+            self.transfer.copy(view, asked);
         }
     }
 
@@ -207,7 +214,7 @@ impl Panel {
             let by_offset = go_to(ui, "Go to offset", &mut self.offset, &offsets, rows.row_count, row_at);
             by_number.or(by_offset).into_iter().for_each(|row| self.table.go_to(row));
         }
-        if widgets::icon_button(ui, Icon::Copy, "Copy the selected rows, or those in view, as CSV").clicked() {
+        if widgets::icon_button(ui, Icon::Copy, "Copy the selected rows, or those in view").clicked() {
             self.transfer.copy(view, self.table.chosen());
         }
         if widgets::icon_button(ui, Icon::Download, "Export the buffer").clicked() {
@@ -242,5 +249,5 @@ fn go_to(
     if row.is_none() && !text.trim().is_empty() && !field.has_focus() {
         ui.colored_label(colors(ui).bad, format!("Give {choices}"));
     }
-    row.filter(|_| field.lost_focus() && ui.input(|input| input.key_pressed(Key::Enter)))
+    row.filter(|_| widgets::is_entered(&field))
 }

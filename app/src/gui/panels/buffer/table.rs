@@ -1,10 +1,11 @@
 //! The members and the rows of a buffer, of which only those in view are fetched and painted.
 
-use super::cells::{cell_text, color_of, column_width};
-use super::scroll::{BAR_WIDTH, Scroll};
+use super::cells::{self, cell_text, color_of, column_width};
+use crate::gui::copy;
+use crate::gui::row_scroll::{BAR_WIDTH, Scroll};
 use crate::gui::theme::{self, colors, sizes};
 use crate::gui::widgets;
-use egui::{Align2, Color32, Key, Modifiers, Painter, Rect, Role, Sense, Ui, pos2, vec2};
+use egui::{Align2, Key, Modifiers, Painter, Rect, Role, Sense, Ui, pos2, vec2};
 use framelight_protocol::{BufferRows, HEX_ROW};
 use std::ops::Range;
 
@@ -20,6 +21,8 @@ pub struct Table {
     /// Where the selection began, and where it ends now.
     selection: Option<(u64, u64)>,
     must_reveal: bool,
+    /// The row that the menu is for.
+    clicked: u64,
     pub in_view: Range<u64>,
 }
 
@@ -33,9 +36,9 @@ impl Table {
         self.selection.map_or(self.in_view.clone(), |(from, to)| from.min(to)..from.max(to) + 1)
     }
 
-    /// Says whether the user asked to copy.
-    pub fn show(&mut self, ui: &mut Ui, rows: &BufferRows) -> bool {
-        let letter = ui.painter().layout_no_wrap("0".repeat(100), theme::code_font(), Color32::WHITE).size().x / 100.0;
+    /// Gives the rows that the user asked to copy, which may not have been fetched.
+    pub fn show(&mut self, ui: &mut Ui, rows: &BufferRows) -> Option<Range<u64>> {
+        let letter = widgets::text_width(ui, &"0".repeat(100), theme::code_font()) / 100.0;
         let number_width = (rows.row_count.max(1).ilog10() as usize + 1).max(3);
         let mut widths = vec![number_width, OFFSET_WIDTH];
         match rows.is_hex() {
@@ -57,6 +60,7 @@ impl Table {
         let shown = area.show(ui, |ui| {
             let size = vec2(edges[edges.len() - 1].max(whole.width() - BAR_WIDTH), ui.available_height());
             let (rect, response) = ui.allocate_exact_size(size, Sense::click());
+            let response = widgets::named(response, Role::Table, "Rows of the buffer");
             let edges: Vec<_> = edges.iter().map(|edge| rect.left() + edge).collect();
             paint_headings(ui, rect.with_max_y(body.top()), &edges, rows);
             let painter = ui.painter().with_clip_rect(body.intersect(ui.clip_rect()));
@@ -64,15 +68,33 @@ impl Table {
                 let top = body.top() + (row as f64 - self.scroll.top) as f32 * ROW;
                 self.show_row(ui, &painter, Rect::from_x_y_ranges(rect.x_range(), top..=top + ROW), &edges, rows, row);
             }
-            if let Some(pointer) = response.interact_pointer_pos().filter(|it| response.clicked() && it.y > body.top())
-            {
+            let is_clicked = response.clicked() || response.secondary_clicked();
+            if let Some(pointer) = response.interact_pointer_pos().filter(|it| is_clicked && it.y > body.top()) {
                 let row = (self.scroll.top + f64::from((pointer.y - body.top()) / ROW)) as u64;
-                self.select(row, rows.row_count, ui.input(|input| input.modifiers.shift));
+                if response.clicked() || self.selection.is_none() || !self.chosen().contains(&row) {
+                    self.select(row, rows.row_count, ui.input(|input| input.modifiers.shift));
+                }
+                self.clicked = row;
                 response.request_focus();
             }
-            widgets::keep_arrow_keys(ui, &response) && self.read_keys(ui, rows.row_count, page as u64)
+            if widgets::keep_arrow_keys(ui, &response) {
+                self.read_keys(ui, rows.row_count, page as u64);
+            }
+            let by_key = copy::is_asked_of(&response).then(|| self.chosen());
+            let mut asked = None;
+            response.context_menu(|ui| asked = self.show_menu(ui, rows));
+            asked.or(by_key)
         });
         shown.inner
+    }
+
+    fn show_menu(&self, ui: &mut Ui, rows: &BufferRows) -> Option<Range<u64>> {
+        if rows.rows.contains(&self.clicked) {
+            copy::offer_row(ui, &cells::headings(rows), &cells::of_row(rows, self.clicked));
+        }
+        let has_several = self.selection.is_some_and(|(from, to)| from != to);
+        let selected = (has_several && copy::table_button(ui, "selected rows")).then(|| self.chosen());
+        copy::table_button(ui, "table").then_some(0..rows.row_count).or(selected)
     }
 
     fn select(&mut self, row: u64, count: u64, extends: bool) {
@@ -80,7 +102,7 @@ impl Table {
         self.selection = Some((self.selection.filter(|_| extends).map_or(row, |(from, _)| from), row));
     }
 
-    fn read_keys(&mut self, ui: &Ui, count: u64, page: u64) -> bool {
+    fn read_keys(&mut self, ui: &Ui, count: u64, page: u64) {
         let presses = |key| ui.input_mut(|input| input.count_and_consume_key(Modifiers::NONE, key)) as u64;
         let down = presses(Key::ArrowDown) + presses(Key::PageDown) * page + presses(Key::End) * count;
         let up = presses(Key::ArrowUp) + presses(Key::PageUp) * page + presses(Key::Home) * count;
@@ -90,7 +112,6 @@ impl Table {
             self.must_reveal = true;
             ui.request_repaint();
         }
-        ui.input(|input| input.events.contains(&egui::Event::Copy))
     }
 
     fn show_row(&self, ui: &Ui, painter: &Painter, rect: Rect, edges: &[f32], rows: &BufferRows, row: u64) {
@@ -140,7 +161,9 @@ impl Table {
 pub fn show_members(ui: &mut Ui, rows: &BufferRows) {
     let members = &rows.layout.members;
     let longest = members.iter().map(|member| member.name.len()).max().unwrap_or(0);
-    crate::gui::panels::list(ui, "members", ROW, members.len().min(rows.members.len()), |ui, index| {
+    let count = members.len().min(rows.members.len());
+    let table = copy::Table::new(ui, "members", cells::MEMBER_HEADINGS, count, None, |at| cells::of_member(rows, at));
+    crate::gui::panels::list(ui, "members", ROW, count, |ui, index| {
         let (member, value, colors) = (&members[index], &rows.members[index], colors(ui));
         let response = widgets::row(ui, ROW, &format!("{}: {value}", member.name), false);
         let mut rect = response.rect.shrink2(vec2(sizes().margin, 0.0));
@@ -164,11 +187,7 @@ pub fn show_members(ui: &mut Ui, rows: &BufferRows) {
             );
             rect.min.x += width;
         }
-        response.on_hover_text(format!("{}\n{value}", member.name)).context_menu(|ui| {
-            if ui.button("Copy the value").clicked() {
-                ui.copy_text(value.to_string());
-            }
-        });
+        table.offer(&response.on_hover_text(format!("{}\n{value}", member.name)), index);
     });
 }
 

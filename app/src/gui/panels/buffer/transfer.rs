@@ -28,12 +28,12 @@ impl Transfer {
         let notify = |level, message: String| commands.send(Command::Notify(level, message));
         let (copied, written) = (&document.buffers.copied, &document.buffers.written);
         if let (Some(rows), Some(Request::BufferRows { rows: wanted, .. })) = (copied.current(), &self.copying) {
-            ui.copy_text(rows.csv_head() + &rows.csv_rows());
+            ui.copy_text(super::cells::table(rows));
             let count = words::count(rows.rows.end - rows.rows.start, "row");
             match rows.rows.end < wanted.end.min(rows.row_count) {
                 true => notify(Level::Warning, format!("Copied only the first {count}; export the buffer for more")),
-                false if rows.rows.is_empty() => notify(Level::Info, "Copied the members as CSV".into()),
-                false => notify(Level::Info, format!("Copied {count} as CSV")),
+                false if rows.rows.is_empty() => notify(Level::Info, "Copied the members".into()),
+                false => notify(Level::Info, format!("Copied {count}")),
             }
             self.copying = None;
         }

@@ -1,7 +1,7 @@
 //! The chosen suspect: its call, its stack, its shaders and its resources.
 
 use super::{paragraph, section};
-use crate::gui::code_view::{CodeView, LineStyle};
+use crate::gui::code_view::{CodeView, LineStyle, entry_line};
 use crate::gui::command::Commands;
 use crate::gui::document::{Document, Navigation};
 use crate::gui::panels::answer;
@@ -31,8 +31,7 @@ pub fn show_title(ui: &mut Ui, crash: &Crash, document: &Document, commands: &Co
         if let count @ 2.. = crash.suspects.len() {
             let step = |ui: &mut Ui, icon, name, place: Option<usize>| {
                 let next = place.and_then(|place| crash.suspects.get(place));
-                let button = ui.add_enabled_ui(next.is_some(), |ui| widgets::icon_button(ui, icon, name)).inner;
-                next.filter(|_| button.clicked()).into_iter().for_each(go_to);
+                widgets::step_button(ui, icon, name, next).into_iter().for_each(go_to);
             };
             step(ui, Icon::ChevronLeft, "Previous suspect", chosen.checked_sub(1));
             widgets::badge(ui, colors(ui).bad, &format!("Suspect {} of {count}", chosen + 1));
@@ -139,8 +138,7 @@ impl Code {
         let is_new = kept.is_none();
         let main = source.files.first().map_or("", |file| &file.text);
         let (_, text) = self.0.insert(kept.unwrap_or_else(|| (source.clone(), highlight::Source::new(main))));
-        let declaration = format!(" {}(", if source.origin.is_authors() { &shown.entry_point } else { "main" });
-        let reveal = is_new.then(|| text.lines().position(|line| line.contains(&declaration)).unwrap_or(0));
+        let reveal = is_new.then(|| entry_line(text.lines(), source.origin, &shown.entry_point).unwrap_or(0));
         let size = vec2(ui.available_width(), ((text.lines().len() + 1) as f32 * SOURCE_LINE).min(TALLEST_SOURCE));
         ui.allocate_ui(size, |ui| {
             ui.set_min_size(size);

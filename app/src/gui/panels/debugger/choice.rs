@@ -36,7 +36,7 @@ impl Choice {
             }
             let (hint, _) = start_of(shader, "");
             let field = widgets::text_field(ui, "Invocation to debug", &mut self.typed, hint, 190.0);
-            let is_entered = field.lost_focus() && ui.input(|input| input.key_pressed(egui::Key::Enter));
+            let is_entered = widgets::is_entered(&field);
             match start_of(shader, self.typed.trim()).1 {
                 Some(start) if widgets::primary_button(ui, Icon::Bug, "Debug").clicked() || is_entered => {
                     commands.go(Navigation::Debug(document.selection.at(), start));

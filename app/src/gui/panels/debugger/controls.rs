@@ -50,13 +50,9 @@ fn read_keys(ui: &Ui, session: &mut Session, debugging: &Debugging) {
 
 fn show_title(ui: &mut Ui, session: &mut Session, document: &Document, commands: &Commands) {
     let (trace, colors, debugging) = (session.trace.clone(), colors(ui), &document.debugging);
-    for (flag, icon, name) in [
-        (&debugging.is_maximised, Icon::Maximize2, "Give the debugger the whole window"),
-        (&debugging.is_choosing, Icon::Crosshair, "Choose another invocation"),
-    ] {
-        if widgets::icon_toggle(ui, icon, name, flag.get()).clicked() {
-            flag.set(!flag.get());
-        }
+    let is_choosing = debugging.is_choosing.get();
+    if widgets::icon_toggle(ui, Icon::Crosshair, "Choose another invocation", is_choosing).clicked() {
+        debugging.is_choosing.set(!is_choosing);
     }
     let shader = trace.source.shader;
     if ui.link(document.shader(shader).map_or_else(|| format!("Shader {shader}"), words::shader)).clicked() {

@@ -2,6 +2,7 @@
 
 use super::session::Session;
 use crate::gui::command::{Command, Commands};
+use crate::gui::copy;
 use crate::gui::dock::Pane;
 use crate::gui::document::{Document, Navigation};
 use crate::gui::panels::{history::inputs, list};
@@ -28,6 +29,19 @@ pub struct Details {
     edited: Option<Line>,
 }
 
+impl Page {
+    fn purpose(self) -> &'static str {
+        match self {
+            Self::Outputs => "What this run put out, beside what the GPU gave",
+            Self::Alerts => {
+                "Where it meets a NaN, an infinity or an undefined value, or reads out of bounds. F8 goes to the next"
+            }
+            Self::Textures => "Each texel that it read. Click one for that texel's history",
+            Self::Breakpoints => "The lines at which Continue stops, each with a condition if you like",
+        }
+    }
+}
+
 impl Details {
     pub fn edit_condition(&mut self, line: Option<Line>) {
         *self = Self { page: Page::Breakpoints, edited: line };
@@ -48,7 +62,7 @@ impl Details {
                 for (page, title, count) in pages {
                     let title = egui::RichText::new(format!("{title} ({count})"));
                     let title = if page == Page::Alerts && count > 0 { title.color(colors(ui).warning) } else { title };
-                    ui.selectable_value(&mut self.page, page, title);
+                    ui.selectable_value(&mut self.page, page, title).on_hover_text(page.purpose());
                 }
             });
             match self.page {
@@ -111,9 +125,15 @@ fn row(ui: &mut Ui, parts: &[(&str, Color32)], is_selected: bool) -> Response {
 fn show_stack(ui: &mut Ui, session: &mut Session) {
     widgets::toolbar(ui, |ui| ui.label(widgets::bold(ui, "Call stack")));
     let (stack, colors) = (session.stepper.stack(), colors(ui));
-    list(ui, "call stack", sizes().row, stack.len(), |ui, depth| {
-        let (function, place) = (session.stepper.function(stack[depth]), session.place(stack[depth].line));
-        if row(ui, &[(function, colors.strong), (&place, colors.weak)], depth == session.depth).clicked() {
+    let cells: Vec<_> =
+        stack.iter().map(|it| vec![session.stepper.function(*it).into(), session.place(it.line)]).collect();
+    let table =
+        copy::Table::new(ui, "calls", ["function", "place"], cells.len(), Some(session.depth), |at| cells[at].clone());
+    list(ui, "call stack", sizes().row, cells.len(), |ui, depth| {
+        let row =
+            row(ui, &[(&cells[depth][0], colors.strong), (&cells[depth][1], colors.weak)], depth == session.depth);
+        table.offer(&row, depth);
+        if row.clicked() {
             session.look_at(depth);
         }
     });
@@ -123,8 +143,13 @@ fn show_outputs(ui: &mut Ui, trace: &Trace) {
     let colors = colors(ui);
     ScrollArea::vertical().id_salt("outputs").auto_shrink(false).min_scrolled_height(0.0).show(ui, |ui| {
         ui.spacing_mut().item_spacing.y = 0.0;
-        let differing = trace.outputs.iter().filter(|output| output.matches == Some(false));
-        for output in differing.chain(trace.outputs.iter().filter(|output| output.matches != Some(false))) {
+        let (mut outputs, matching): (Vec<_>, Vec<_>) = trace.outputs.iter().partition(|it| it.matches == Some(false));
+        outputs.extend(matching);
+        let table = copy::Table::new(ui, "outputs", ["output", "debugger", "GPU"], outputs.len(), None, |index| {
+            let (output, exact) = (outputs[index], |value| text::data(value, usize::MAX));
+            vec![output.name.clone(), exact(&output.value), output.replayed.as_ref().map(exact).unwrap_or_default()]
+        });
+        for (index, output) in outputs.iter().enumerate() {
             // A thread may store thousands of values.
             if !ui.is_rect_visible(egui::Rect::from_min_size(ui.cursor().min, vec2(1.0, sizes().row))) {
                 ui.add_space(sizes().row);
@@ -143,6 +168,7 @@ fn show_outputs(ui: &mut Ui, trace: &Trace) {
             };
             let value = text::rounded(&output.value, 60);
             let row = row(ui, &[(&output.name, colors.strong), (&value, colors.text), (&verdict, color)], false);
+            table.offer(&row, index);
             row.on_hover_ui(|ui| {
                 let replayed = replayed(text::data).unwrap_or("not known".into());
                 ui.monospace(format!("Debugger {}\nGPU      {replayed}", text::data(&output.value, 300)));
@@ -166,14 +192,21 @@ fn show_alerts(ui: &mut Ui, session: &mut Session) {
     if trace.recording.alerts.is_empty() {
         return say(ui, "This invocation meets no NaN, infinity or undefined value, and reads nothing out of bounds.");
     }
-    list(ui, "alerts", sizes().row, trace.recording.alerts.len(), |ui, index| {
-        let alert = &trace.recording.alerts[index];
+    let (alerts, mut sought) = (&trace.recording.alerts, None);
+    let table = copy::Table::new(ui, "alerts", ["place", "kind", "alert"], alerts.len(), None, |index| {
+        let alert = &alerts[index];
+        vec![place_of(session, alert.step), text::alert(alert.kind).1.into(), alert.text.clone()]
+    });
+    list(ui, "alerts", sizes().row, alerts.len(), |ui, index| {
+        let alert = &alerts[index];
         let (place, step) = (place_of(session, alert.step), alert.step as usize);
         let parts = [(&*place, colors.link), (text::alert(alert.kind).1, colors.warning), (&*alert.text, colors.text)];
-        if row(ui, &parts, step == session.stepper.position()).on_hover_text(&alert.text).clicked() {
-            session.seek(step);
-        }
+        let row = row(ui, &parts, step == session.stepper.position()).on_hover_text(&alert.text);
+        table.offer(&row, index);
+        sought = sought.or(row.clicked().then_some(step));
     });
+    drop(table);
+    sought.into_iter().for_each(|step| session.seek(step));
 }
 
 fn show_reads(ui: &mut Ui, session: &Session, commands: &Commands) {
@@ -181,6 +214,11 @@ fn show_reads(ui: &mut Ui, session: &Session, commands: &Commands) {
     if trace.reads.is_empty() {
         return say(ui, "This invocation reads no texture.");
     }
+    let table = copy::Table::new(ui, "reads", ["place", "texture", "value"], trace.reads.len(), None, |index| {
+        let (step, read) = &trace.reads[index];
+        let value = read.value.map(|it| words::exact_color(it.padded, it.count.into()));
+        vec![place_of(session, *step), inputs::title(read), value.unwrap_or_default()]
+    });
     list(ui, "reads", sizes().row, trace.reads.len(), |ui, index| {
         let (step, read) = &trace.reads[index];
         let (place, title) = (place_of(session, *step), inputs::title(read));
@@ -188,6 +226,7 @@ fn show_reads(ui: &mut Ui, session: &Session, commands: &Commands) {
         let color = read.flag.map_or(colors.text, |flag| inputs::color_of(flag, ui));
         let parts = [(&*place, colors.weak), (&*title, colors.link), (&*value, color)];
         let row = row(ui, &parts, *step as usize == session.stepper.position());
+        table.offer(&row, index);
         if row.on_hover_text(inputs::explanation(read)).clicked() {
             follow(read, trace, commands);
         }

@@ -76,14 +76,6 @@ impl Panel {
         }
     }
 
-    /// Both panels side by side.
-    pub fn show_maximised(&mut self, ui: &mut Ui, document: &Document, commands: &Commands) {
-        ui.painter().rect_filled(ui.max_rect(), 0, colors(ui).panel);
-        let side = egui::Panel::right("maximised variables").frame(Frame::NONE).resizable(true).default_size(480.0);
-        side.show(ui, |ui| self.show_variables(ui, document));
-        egui::CentralPanel::no_frame().show(ui, |ui| self.show(ui, document, commands));
-    }
-
     fn follow(&mut self, document: &Document) {
         let debugging = &document.debugging;
         if debugging.trace.is_pending() {
@@ -97,7 +89,7 @@ impl Panel {
                 _ => None,
             };
             self.session.take_if(|session| Some(session.trace.source.shader) != searched);
-            debugging.is_maximised.set(debugging.is_maximised.get() && self.session.is_some());
+
             return;
         };
         let is_new = self.session.as_ref().is_none_or(|session| !Arc::ptr_eq(&session.trace, trace));

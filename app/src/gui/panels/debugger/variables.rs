@@ -1,6 +1,7 @@
 //! The watches and the visible variables, as one tree.
 
 use super::session::Session;
+use crate::gui::copy;
 use crate::gui::panels::list;
 use crate::gui::theme::{self, colors, sizes};
 use crate::gui::widgets::{self, Icon};
@@ -38,6 +39,13 @@ struct Item<'a> {
     watch: Option<usize>,
 }
 
+impl Item<'_> {
+    /// With every digit, in at most about `room` letters.
+    fn exact(&self, room: usize) -> String {
+        self.value.map_or_else(ToString::to_string, |value| text::data(value, room))
+    }
+}
+
 impl Tree {
     pub fn watch(&mut self, expression: Expression) {
         if !self.watches.contains(&expression) {
@@ -65,9 +73,18 @@ impl Tree {
                 self.add(&mut rows, Item { type_name: it.type_name, before, ..root(it.name, Ok(it.value)) });
             }
         }
+        let table =
+            copy::Table::new(ui, "variables", ["name", "value"], rows.len(), None, |index| match &rows[index] {
+                Row::Heading(title) => vec![(*title).into(), String::new()],
+                Row::Value(item) => vec![item.expression.clone(), item.exact(usize::MAX)],
+            });
         list(ui, "variables", sizes().row, rows.len(), |ui, index| match &rows[index] {
             Row::Heading(title) => show_heading(ui, title),
-            Row::Value(item) => self.show_item(ui, item),
+            Row::Value(item) => table.offer_with(&self.show_item(ui, item), index, |ui| {
+                if ui.button("Watch it").clicked() {
+                    item.expression.parse().into_iter().for_each(|expression| self.watch(expression));
+                }
+            }),
         });
     }
 
@@ -77,7 +94,7 @@ impl Tree {
         if field.changed() {
             self.typing_error = None;
         }
-        if field.lost_focus() && ui.input(|input| input.key_pressed(egui::Key::Enter)) && !self.typed.is_empty() {
+        if widgets::is_entered(&field) && !self.typed.is_empty() {
             self.typing_error = self.typed.parse().map(|watch| self.watch(watch)).err();
             if self.typing_error.is_none() {
                 self.typed.clear();
@@ -101,7 +118,7 @@ impl Tree {
         }
     }
 
-    fn show_item(&mut self, ui: &mut Ui, item: &Item) {
+    fn show_item(&mut self, ui: &mut Ui, item: &Item) -> egui::Response {
         let colors = colors(ui);
         let has_parts = item.value.is_ok_and(|value| part(value, 0).is_some());
         let (words, color) = match item.value {
@@ -125,7 +142,7 @@ impl Tree {
         let split = rect.left() + (rect.width() * 0.36).min(200.0);
         let left = rect.left() + item.level as f32 * INDENT;
         if has_parts {
-            let icon = if self.open.contains(&item.expression) { Icon::ChevronDown } else { Icon::ChevronRight };
+            let icon = widgets::chevron(self.open.contains(&item.expression));
             widgets::paint_icon(painter, pos2(left + 5.0, rect.center().y), icon, colors.weak);
         }
         let room = rect.with_min_x(left + 15.0).with_max_x(if item.watch.is_some() { rect.center().x } else { split });
@@ -155,27 +172,14 @@ impl Tree {
         if row.clicked() && has_parts && !self.open.remove(&item.expression) {
             self.open.insert(item.expression.clone());
         }
-        self.offer_more(row, item, &words);
-    }
-
-    fn offer_more(&mut self, row: egui::Response, item: &Item, words: &str) {
-        let exact = |room| item.value.map_or_else(|_| words.to_owned(), |value| text::data(value, room));
-        row.context_menu(|ui| {
-            if ui.button("Copy the value").clicked() {
-                ui.copy_text(exact(usize::MAX));
-            }
-            if ui.button("Watch it").clicked() {
-                item.expression.parse().into_iter().for_each(|expression| self.watch(expression));
-            }
-        });
         row.on_hover_ui(|ui| {
-            ui.monospace(format!("{} {} = {}", item.type_name, item.expression, exact(600)).trim_start());
+            ui.monospace(format!("{} {} = {}", item.type_name, item.expression, item.exact(600)).trim_start());
             if let Some(before) =
                 item.before.flatten().filter(|before| !item.value.is_ok_and(|it| is_same((before, it))))
             {
                 ui.weak(format!("At the last stop: {}", text::data(before, 600)));
             }
-        });
+        })
     }
 }
 

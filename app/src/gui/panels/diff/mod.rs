@@ -4,6 +4,7 @@ mod choice;
 pub(super) mod pictures;
 
 use crate::gui::command::Commands;
+use crate::gui::copy;
 use crate::gui::document::{Document, Navigation};
 use crate::gui::theme::{self, colors, sizes};
 use crate::gui::widgets::{self, Icon};
@@ -61,18 +62,46 @@ impl Panel {
             });
         }
         let rows = rows(ui, diff);
-        super::list(ui, "changes", sizes().row, rows.len(), |ui, index| match &rows[index] {
-            Row::Heading(text, color) => plain_row(ui, text, theme::bold_font(sizes().small_text), *color),
-            Row::Note(text) => plain_row(ui, text, theme::small_font(), colors(ui).weak),
-            Row::Time(time) => show_time(ui, diff, time, commands),
-            Row::Change(index) => {
-                let is_selected = self.selected.as_ref().is_some_and(|(_, selected)| selected == index);
-                if show_change(ui, diff, &diff.changes[*index], is_selected).clicked() {
-                    self.selected = Some((diff.clone(), *index));
-                    go_to(diff, &diff.changes[*index], commands);
-                }
-            }
+        let table = copy::Table::new(ui, "changes", ["event", "place", "difference"], rows.len(), None, |at| {
+            texts(diff, &rows[at]).into()
         });
+        super::list(ui, "changes", sizes().row, rows.len(), |ui, index| {
+            let words = texts(diff, &rows[index]);
+            let row = match &rows[index] {
+                Row::Heading(text, color) => plain_row(ui, text, theme::bold_font(sizes().small_text), *color),
+                Row::Note(text) => plain_row(ui, text, theme::small_font(), colors(ui).weak).on_hover_text(text),
+                Row::Time(time) => show_time(ui, diff, time, &words, commands),
+                Row::Change(index) => {
+                    let is_selected = self.selected.as_ref().is_some_and(|(_, selected)| selected == index);
+                    let row = show_change(ui, &diff.changes[*index], &words, is_selected);
+                    if row.clicked() {
+                        self.selected = Some((diff.clone(), *index));
+                        go_to(diff, &diff.changes[*index], commands);
+                    }
+                    row
+                }
+            };
+            table.offer(&row, index);
+        });
+    }
+}
+
+/// An event's number, where it is and what differs.
+fn texts(diff: &Diff, row: &Row) -> [String; 3] {
+    match row {
+        Row::Heading(text, _) => [String::new(), String::new(), (*text).into()],
+        Row::Note(text) => [String::new(), String::new(), text.clone()],
+        Row::Change(index) => {
+            let change = &diff.changes[*index];
+            let more = if change.count > 1 { format!("  (and {} more)", change.count - 1) } else { String::new() };
+            let place = super::event_title(&change.labels, &change.call);
+            [place_of(diff, change).1.to_string(), place, format!("{}{more}", change.text)]
+        }
+        Row::Time(time) => {
+            let [old, new] = [time.old_ms, time.new_ms].map(|milliseconds| words::duration(milliseconds * 1e3));
+            let name = if time.name.ends_with("pu") { time.name.to_uppercase() } else { words::title(&time.name) };
+            [time.event.map(|event| event.to_string()).unwrap_or_default(), name, format!("{old} → {new}")]
+        }
     }
 }
 
@@ -130,17 +159,17 @@ fn show_verdict(ui: &mut Ui, diff: &Diff, commands: &Commands) {
     });
 }
 
-fn plain_row(ui: &mut Ui, text: &str, font: egui::FontId, color: Color32) {
-    let (rect, response) = ui.allocate_exact_size(vec2(ui.available_width(), sizes().row), egui::Sense::hover());
+fn plain_row(ui: &mut Ui, text: &str, font: egui::FontId, color: Color32) -> egui::Response {
+    let (rect, response) = ui.allocate_exact_size(vec2(ui.available_width(), sizes().row), egui::Sense::CLICK);
     widgets::paint_text(ui.painter(), rect.shrink2(vec2(sizes().margin, 0.0)), text, font, color);
-    widgets::named(response, egui::Role::Label, text);
+    widgets::named(response, egui::Role::Label, text)
 }
 
 /// Paints an icon, an event's number, where it is and what differs.
 fn cells(
     ui: &mut Ui,
     glyph: Icon,
-    [event, place, text]: [&str; 3],
+    [event, place, text]: &[String; 3],
     color: Color32,
     is_selected: bool,
 ) -> egui::Response {
@@ -156,7 +185,7 @@ fn cells(
     row.on_hover_cursor(egui::CursorIcon::PointingHand)
 }
 
-fn show_change(ui: &mut Ui, diff: &Diff, change: &Change, is_selected: bool) -> egui::Response {
+fn show_change(ui: &mut Ui, change: &Change, texts: &[String; 3], is_selected: bool) -> egui::Response {
     let glyph = match (change.edit, change.topic) {
         (Edit::Added, _) => Icon::Plus,
         (Edit::Removed, _) => Icon::Minus,
@@ -167,22 +196,18 @@ fn show_change(ui: &mut Ui, diff: &Diff, change: &Change, is_selected: bool) -> 
         (_, Topic::Images) => Icon::Image,
         (_, Topic::Pixels) => Icon::Monitor,
     };
-    let more = if change.count > 1 { format!("  (and {} more)", change.count - 1) } else { String::new() };
-    let (text, place) = (format!("{}{more}", change.text), super::event_title(&change.labels, &change.call));
+    let [_, place, text] = texts;
     let color = if change.novelty == Novelty::Routine { colors(ui).weak } else { colors(ui).strong };
-    cells(ui, glyph, [&place_of(diff, change).1.to_string(), &place, &text], color, is_selected).on_hover_ui(|ui| {
+    cells(ui, glyph, texts, color, is_selected).on_hover_ui(|ui| {
         ui.weak(format!("{} · {place}", words::title(change.topic.name())));
-        ui.label(&text);
+        ui.label(text);
     })
 }
 
-fn show_time(ui: &mut Ui, diff: &Diff, time: &TimeChange, commands: &Commands) {
-    let [old, new] = [time.old_ms, time.new_ms].map(|milliseconds| words::duration(milliseconds * 1e3));
-    let name = if time.name.ends_with("pu") { time.name.to_uppercase() } else { words::title(&time.name) };
-    let event = time.event.map(|event| event.to_string()).unwrap_or_default();
-    if cells(ui, Icon::Timer, [&event, &name, &format!("{old} → {new}")], colors(ui).text, false).clicked() {
-        commands.go(time
-            .event
-            .map_or(Navigation::Frame(diff.frame), |event| Navigation::EventOf { frame: diff.frame, event }));
+fn show_time(ui: &mut Ui, diff: &Diff, time: &TimeChange, texts: &[String; 3], commands: &Commands) -> egui::Response {
+    let (row, frame) = (cells(ui, Icon::Timer, texts, colors(ui).text, false), diff.frame);
+    if row.clicked() {
+        commands.go(time.event.map_or(Navigation::Frame(frame), |event| Navigation::EventOf { frame, event }));
     }
+    row
 }

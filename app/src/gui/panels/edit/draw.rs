@@ -22,7 +22,7 @@ impl Form {
         widgets::toolbar(ui, |ui| {
             super::choose_subject(ui, document, commands);
             if let Some(own) = &own {
-                super::switch(ui, own.at, document, commands);
+                super::switch(ui, own.at, widgets::button, document, commands);
                 widgets::text_field(ui, "Filter the values", &mut self.filter, "Filter", 120.0);
                 ui.add(Label::new(widgets::bold(ui, format!("{} {}", own.at.event, own.title))).truncate());
             }

@@ -7,7 +7,7 @@ mod shader;
 
 use crate::gui::command::{Command, Commands};
 use crate::gui::document::{Change, Document, Subject};
-use crate::gui::widgets::{self, Icon};
+use crate::gui::widgets::Icon;
 use egui::{Frame, Ui};
 use framelight_protocol::{EventRef, FrameEdit, Line, Source};
 
@@ -57,10 +57,17 @@ pub fn open_at(source: &Source, line: Option<Line>, document: &Document, command
 }
 
 /// Switches a draw or a dispatch off, or on again.
-pub fn switch(ui: &mut Ui, at: EventRef, document: &Document, commands: &Commands) {
+pub fn switch(
+    ui: &mut Ui,
+    at: EventRef,
+    button: fn(&mut Ui, Icon, &str) -> egui::Response,
+    document: &Document,
+    commands: &Commands,
+) {
     let edit = FrameEdit::Skip { at };
     let is_off = document.editing.like(&edit).is_some();
-    if widgets::button(ui, Icon::Power, if is_off { "Switch on" } else { "Switch off" }).clicked() {
+    let button = button(ui, Icon::Power, if is_off { "Switch on" } else { "Switch off" });
+    if button.on_hover_text("Replay the frame with or without it. The file is not changed").clicked() {
         commands.send(Command::Edit(if is_off { Change::Revert(edit) } else { Change::Make(edit) }));
     }
 }

@@ -1,6 +1,7 @@
 //! The selected shader's source, to be changed and applied.
 
 use super::code::Code;
+use crate::gui::code_view::entry_line;
 use crate::gui::command::{Command, Commands};
 use crate::gui::document::{Change, Document, Navigation, Subject};
 use crate::gui::theme::{colors, sizes};
@@ -97,7 +98,7 @@ impl Editor {
 
     fn show_search(&mut self, ui: &mut Ui, shader: ShaderId) {
         let field = widgets::text_field(ui, "Find in the editor", &mut self.search, "Find", 70.0);
-        let is_next = field.lost_focus() && ui.input(|input| input.key_pressed(Key::Enter));
+        let is_next = widgets::is_entered(&field);
         if is_next || ui.text_edit_focused() && ui.input_mut(|input| input.consume_key(Modifiers::COMMAND, Key::F)) {
             field.request_focus();
         }
@@ -126,10 +127,8 @@ impl Editor {
                 text: file.text.trim_start_matches('\u{feff}').replace("\r\n", "\n"),
             };
             let files: Vec<_> = source.files.iter().map(plain).collect();
-            let declaration =
-                format!(" {}(", if source.origin == Origin::Decompiled { "main" } else { &shader.entry_point });
             self.code.go_to =
-                files.first().and_then(|main| main.text.lines().position(|line| line.contains(&declaration)));
+                files.first().and_then(|main| entry_line(main.text.lines(), source.origin, &shader.entry_point));
             self.drafts.insert(shader.id, Draft { source: source.clone(), original: files.clone(), files, shown: 0 });
         }
     }

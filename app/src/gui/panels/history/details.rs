@@ -2,6 +2,7 @@
 
 use super::{inputs, text};
 use crate::gui::command::Commands;
+use crate::gui::copy;
 use crate::gui::document::{Document, Navigation, Pick};
 use crate::gui::theme::{self, colors};
 use crate::gui::widgets;
@@ -75,13 +76,13 @@ fn title(fragment: &Fragment) -> String {
     format!("{}, {}{facing}", words::title(fragment.outcome.in_words()), fragment.place_in_words())
 }
 
-/// Returns where it is and what it says, if it is in view. There may be thousands, so only those are put into words.
+/// Returns it and what it says, if it is in view. There may be thousands, so only those are put into words.
 pub fn row(
     ui: &mut Ui,
     caption: &str,
     color: Color32,
     text: impl FnOnce() -> String,
-) -> Option<(egui::Id, Rect, String)> {
+) -> Option<(egui::Response, String)> {
     let ((id, rect), colors) = (ui.allocate_space(vec2(ui.available_width(), HEIGHT)), colors(ui));
     let text = ui.is_rect_visible(rect).then(text)?;
     ui.painter().rect_filled(rect, 0, colors.selection.gamma_multiply(0.3));
@@ -89,14 +90,16 @@ pub fn row(
     widgets::paint_text(ui.painter(), left, caption, theme::small_font(), colors.weak);
     let font = if color == colors.text { theme::code_font() } else { theme::small_font() };
     widgets::paint_text(ui.painter(), right, &text, font, color);
-    Some((id, rect, text))
+    let response = ui.interact(rect, id, egui::Sense::CLICK);
+    response.context_menu(|ui| copy::offer_row(ui, &["name", "value"], &[caption.trim().into(), text.clone()]));
+    let name = format!("{} {text}", caption.trim());
+    Some((widgets::named(response, egui::Role::Label, &name).on_hover_text(text), name))
 }
 
 /// Returns whether it was clicked.
 pub fn link_row(ui: &mut Ui, caption: &str, color: Color32, text: impl FnOnce() -> String) -> bool {
-    row(ui, caption, color, text).is_some_and(|(id, rect, text)| {
-        let link = ui.interact(rect, id, egui::Sense::CLICK).on_hover_cursor(egui::CursorIcon::PointingHand);
-        widgets::named(link, egui::Role::Link, &format!("{} {text}", caption.trim())).on_hover_text(text).clicked()
+    row(ui, caption, color, text).is_some_and(|(row, name)| {
+        widgets::named(row, egui::Role::Link, &name).on_hover_cursor(egui::CursorIcon::PointingHand).clicked()
     })
 }
 

@@ -6,6 +6,7 @@ mod summary;
 
 use super::image::display_color;
 use crate::gui::command::Commands;
+use crate::gui::copy;
 use crate::gui::document::{Document, Navigation, Pick};
 use crate::gui::theme::{self, colors, sizes};
 use crate::gui::widgets::{self, Icon};
@@ -56,6 +57,12 @@ impl Panel {
         let picked = Some(Pick { invocation: None, ..pick.clone() });
         let is_new = std::mem::replace(&mut self.scrolled_for, picked) != self.scrolled_for;
         let last_write = document.last_write().map(|entry| entry.event);
+        let selected = history.entries.iter().position(|entry| Some(entry.event) == document.selection.event);
+        let headings = ["event", "call", "outcome", "before", "after"];
+        let table = copy::Table::new(ui, "history", headings, history.entries.len(), selected, |index| {
+            let it = &history.entries[index];
+            vec![it.event.to_string(), entry_title(it), it.outcome.in_words().into(), exact(it.before), exact(it.after)]
+        });
         egui::ScrollArea::vertical().auto_shrink(false).animated(false).show(ui, |ui| {
             ui.spacing_mut().item_spacing.y = 0.0;
             // Entries out of view only add to a gap, as a pixel may have thousands.
@@ -65,7 +72,7 @@ impl Panel {
                 ui.skip_ahead_auto_ids(std::mem::take(hidden));
             };
             let in_view = ui.clip_rect().y_range();
-            for entry in &history.entries {
+            for (index, entry) in history.entries.iter().enumerate() {
                 let room = Rect::from_min_size(top + vec2(0.0, hidden as f32 * ENTRY_HEIGHT), vec2(1.0, ENTRY_HEIGHT));
                 if is_new && last_write == Some(entry.event) {
                     ui.scroll_to_rect(room, None);
@@ -76,7 +83,8 @@ impl Panel {
                     continue;
                 }
                 close_gap(ui, &mut hidden);
-                show_entry(ui, entry, pick, document, commands);
+                let row = show_entry(ui, entry, pick, document, commands);
+                table.offer_with(&row, index, |ui| super::draw_actions::menu(ui, entry.event, document, commands));
                 if is_selected {
                     details::show(ui, entry, pick, document, commands);
                 }
@@ -129,7 +137,42 @@ fn depth_and_stencil(value: PixelValue) -> String {
     parts.into_iter().flatten().collect::<Vec<_>>().join("  ")
 }
 
-fn show_entry(ui: &mut Ui, entry: &HistoryEntry, pick: &Pick, document: &Document, commands: &Commands) {
+/// With every digit.
+fn exact(value: PixelValue) -> String {
+    let color = value.color.map(|color| words::exact_color(color, 4));
+    let (depth, stencil) =
+        (value.depth.map(|it| format!("depth {it:?}")), value.stencil.map(|it| format!("stencil {it}")));
+    [color, depth, stencil].into_iter().flatten().collect::<Vec<_>>().join(", ")
+}
+
+/// What an outcome means, and where to look.
+fn meaning(outcome: Outcome) -> &'static str {
+    match outcome {
+        Outcome::Passed => "It passed every test. The swatches are the pixel before and after it.",
+        Outcome::Culled => {
+            "Its triangle faces the side that is culled. Check the cull mode, the front face and the winding."
+        }
+        Outcome::Clipped => "The shader gave it a negative gl_ClipDistance or gl_CullDistance.",
+        Outcome::DepthClip => "Its depth is outside the view volume. Check the projection's near and far planes.",
+        Outcome::Scissor => "The pixel is outside the draw's scissor rectangle, which the inspector has under Targets.",
+        Outcome::SampleMask => "The pipeline's sample mask, gl_SampleMask or alpha to coverage left this sample out.",
+        Outcome::Discard => "The fragment shader ran and discarded it. Debug it to see at which line.",
+        Outcome::DepthBounds => "The depth already stored here is outside the draw's depth bounds.",
+        Outcome::Stencil => "The stencil value stored here failed the comparison with the draw's reference.",
+        Outcome::Depth => {
+            "Its depth failed the comparison with the one stored here: usually an earlier draw is in front."
+        }
+        Outcome::WriteMask => "It passed every test, but the colour write mask keeps it from this target.",
+    }
+}
+
+fn show_entry(
+    ui: &mut Ui,
+    entry: &HistoryEntry,
+    pick: &Pick,
+    document: &Document,
+    commands: &Commands,
+) -> egui::Response {
     let (colors, title) = (colors(ui), entry_title(entry));
     let name = format!("History entry {} {title}: {}", entry.event, entry.outcome.in_words());
     let row = widgets::row(ui, ENTRY_HEIGHT, &name, document.selection.event == Some(entry.event));
@@ -173,4 +216,5 @@ fn show_entry(ui: &mut Ui, entry: &HistoryEntry, pick: &Pick, document: &Documen
     if row.clicked() {
         commands.go(Navigation::HistoryEntry(entry.event));
     }
+    row.on_hover_text(meaning(entry.outcome))
 }

@@ -6,7 +6,7 @@ use crate::gui::widgets;
 use egui::emath::RectTransform;
 use egui::{Color32, Key, Modifiers, Painter, Pos2, Rect, Role, Sense, StrokeKind, Ui, Vec2, pos2, vec2};
 
-const MARGIN: f32 = 10.0;
+const MARGIN: f32 = 4.0;
 const CHECKER: f32 = 12.0;
 
 #[derive(Clone, Copy)]

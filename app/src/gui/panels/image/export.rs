@@ -29,9 +29,15 @@ fn contents(kind: FileKind) -> &'static str {
 }
 
 impl Form {
-    pub fn show(&mut self, ui: &mut Ui, picture: Option<&Picture>, document: &Document) {
+    pub fn show(
+        &mut self,
+        ui: &mut Ui,
+        button: fn(&mut Ui, Icon, &str) -> egui::Response,
+        picture: Option<&Picture>,
+        document: &Document,
+    ) {
         let is_ready = picture.is_some() && document.selection.image.is_some() && !document.viewer.is_exporting();
-        let button = ui.add_enabled_ui(is_ready, |ui| widgets::button(ui, Icon::Download, "Export image")).inner;
+        let button = ui.add_enabled_ui(is_ready, |ui| button(ui, Icon::Download, "Export image")).inner;
         let Some(picture) = picture else { return };
         if button.clicked() {
             self.suggest_path(picture, document);
@@ -67,7 +73,7 @@ impl Form {
             }
         }
         let field = widgets::text_field(ui, "Path of the image", &mut self.path, "", WIDTH);
-        let is_entered = field.lost_focus() && ui.input(|input| input.key_pressed(egui::Key::Enter));
+        let is_entered = widgets::is_entered(&field);
         let Some(kind) = FileKind::of(&from_text(&self.path)) else {
             ui.label(RichText::new(words::sentence(FileKind::UNKNOWN)).color(colors(ui).warning));
             return None;

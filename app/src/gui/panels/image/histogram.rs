@@ -7,12 +7,11 @@ use crate::imaging::Statistics;
 use egui::{Align2, Color32, Rect, RichText, Sense, Ui, lerp, pos2, remap_clamp, vec2};
 
 const HEIGHT: f32 = 56.0;
-const CHANNELS: [(&str, Color32); 4] = [
-    ("R", Color32::from_rgb(235, 70, 70)),
-    ("G", Color32::from_rgb(50, 180, 90)),
-    ("B", Color32::from_rgb(70, 130, 250)),
-    ("A", Color32::from_gray(140)),
-];
+
+fn channels(ui: &Ui) -> [(&'static str, Color32); 4] {
+    let colors = colors(ui);
+    [("R", colors.bad), ("G", colors.good), ("B", colors.link), ("A", colors.weak)]
+}
 
 #[derive(Default)]
 pub struct Histogram {
@@ -47,7 +46,7 @@ impl Histogram {
         let tallest = height(counts.copied().max().unwrap_or(0).max(1));
         for &channel in shown {
             let bins = &statistics.channels[channel].histogram;
-            let color = if statistics.channels.len() == 1 { colors(ui).text } else { CHANNELS[channel].1 };
+            let color = if statistics.channels.len() == 1 { colors(ui).text } else { channels(ui)[channel].1 };
             let edge = |bin: usize| lerp(rect.x_range(), bin as f32 / bins.len() as f32);
             for (bin, &count) in bins.iter().enumerate().filter(|(_, count)| **count > 0) {
                 let top = rect.bottom() - (HEIGHT - 14.0) * height(count) / tallest;
@@ -84,7 +83,7 @@ fn figure(value: f64) -> String {
 }
 
 fn show_figures(ui: &mut Ui, statistics: &Statistics) {
-    for (channel, (name, color)) in statistics.channels.iter().zip(CHANNELS) {
+    for (channel, (name, color)) in statistics.channels.iter().zip(channels(ui)) {
         let span = channel.span.map(|[least, greatest]| format!("{} to {}", figure(least), figure(greatest)));
         let span = span.unwrap_or_else(|| "no finite value".into());
         let text = if statistics.channels.len() > 1 {

@@ -9,6 +9,7 @@ pub(super) mod picture;
 mod readout;
 mod sources;
 mod thumbnails;
+mod toolbar;
 
 pub use picture::display_color;
 
@@ -18,7 +19,7 @@ use crate::gui::theme::{self, colors, sizes};
 use crate::gui::widgets::{self, Icon};
 use crate::gui::words;
 use canvas::Camera;
-use egui::{Button, DragValue, Ui, vec2};
+use egui::{Ui, vec2};
 use framelight_protocol::{Aspect, Id, Image, ImageRef};
 use picture::{Developer, Extras, Mapping};
 use sources::Sources;
@@ -42,7 +43,8 @@ pub struct Panel {
     /// A program that draws upside down does so in all its images.
     is_flipped: bool,
     has_histogram: bool,
-    hides_thumbnails: bool,
+    /// The user's choice.
+    wants_thumbnails: Option<bool>,
     thumbnails: thumbnails::Strip,
     histogram: histogram::Histogram,
     export: export::Form,
@@ -61,12 +63,9 @@ impl Panel {
     pub fn show(&mut self, ui: &mut Ui, document: &Document, commands: &Commands) {
         document.viewer.is_in_view.set(true);
         let sources = Sources::of(document);
-        widgets::toolbar(ui, |ui| self.show_choices(ui, &sources, document, commands));
         self.hold_mapping(document);
-        if let Some(selected) = &document.selection.image {
-            self.show_controls(ui, selected, document, commands);
-        }
-        if !self.hides_thumbnails {
+        self.show_toolbar(ui, &sources, document, commands);
+        if self.has_thumbnails(&sources, document) {
             self.thumbnails.show(ui, &sources, &self.mappings, self.is_flipped, document, commands);
         }
         let Some(selected) = &document.selection.image else {
@@ -119,32 +118,12 @@ impl Panel {
         );
         ui.painter().rect_filled(plate, sizes().radius, colors(ui).window.gamma_multiply(0.85));
         ui.painter().galley(plate.min + vec2(6.0, 3.0), galley, colors(ui).text);
+        self.show_zoom(ui, area, size);
     }
 
-    fn show_choices(&mut self, ui: &mut Ui, sources: &Sources, document: &Document, commands: &Commands) {
-        sources::show(ui, &mut self.filter, sources, document, commands);
-        overlays::show_choice(ui, document);
-        self.export.show(ui, self.developer.picture.as_ref(), document);
-        let name = "Thumbnails of the event's images";
-        self.hides_thumbnails ^= widgets::icon_toggle(ui, Icon::PanelRight, name, !self.hides_thumbnails).clicked();
-    }
-
-    fn show_controls(&mut self, ui: &mut Ui, selected: &ImageRef, document: &Document, commands: &Commands) {
-        let image = document.image.latest();
-        widgets::toolbar(ui, |ui| {
-            ui.set_min_height(sizes().control);
-            if let Some(image) = image {
-                self.show_mapping(ui, image);
-                ui.separator();
-                self.show_zoom(ui, image);
-            }
-            parts::show(ui, selected, commands);
-        });
-        if let Some(image) = image.filter(|_| self.has_histogram)
-            && let Some(range) = self.histogram.show(ui, self.developer.picture.as_ref())
-        {
-            self.mapping(image).range = range;
-        }
+    /// Before an event is selected, one window's thumbnail would only repeat the image.
+    fn has_thumbnails(&self, sources: &Sources, document: &Document) -> bool {
+        self.wants_thumbnails.unwrap_or(document.selection.event.is_some() || sources.outputs.len() > 1)
     }
 
     /// In another frame, the image's twin is shown with the same channels and range.
@@ -160,61 +139,5 @@ impl Panel {
 
     fn mapping(&mut self, image: &Image) -> &mut Mapping {
         self.mappings.entry((image.image.id, image.subresource.aspect)).or_insert_with(|| Mapping::suited_to(image))
-    }
-
-    fn show_mapping(&mut self, ui: &mut Ui, image: &Image) {
-        let fitted = self.developer.picture.as_ref().map_or([0.0, 1.0], |picture| picture.range);
-        let mapping = self.mapping(image);
-        let count = usize::from(image.texels.channels);
-        if count > 1 {
-            ui.spacing_mut().item_spacing.x = 2.0;
-            for (channel, name) in ["R", "G", "B", "A"].into_iter().enumerate().take(count) {
-                let button = ui.add(Button::new(name).selected(mapping.channels[channel]));
-                let button = button.on_hover_text("Click to turn this channel on or off; right-click to see it alone");
-                mapping.channels[channel] ^= button.clicked();
-                if button.secondary_clicked() {
-                    let alone = std::array::from_fn(|other| other == channel);
-                    mapping.channels =
-                        if mapping.channels == alone { Mapping::suited_to(image).channels } else { alone };
-                }
-            }
-            ui.spacing_mut().item_spacing.x = sizes().gap;
-            ui.add_space(6.0);
-        }
-        ui.weak("Range");
-        let mut range = mapping.range.unwrap_or(fitted);
-        let speed = f64::from((range[1] - range[0]).abs()).max(1e-6) / 300.0;
-        let mut is_edited = false;
-        for (value, name) in range.iter_mut().zip(["Value shown as black", "Value shown as white"]) {
-            let control = DragValue::new(value).speed(speed).max_decimals(6);
-            is_edited |= ui.add(control).accessible_name(name).on_hover_text(name).changed();
-        }
-        if is_edited {
-            mapping.range = Some(range);
-        }
-        if widgets::icon_toggle(ui, Icon::WandSparkles, "Fit the range to the image", mapping.range.is_none()).clicked()
-        {
-            mapping.range = if mapping.range.is_none() { Some([0.0, 1.0]) } else { None };
-        }
-        ui.toggle_value(&mut mapping.is_linear, "Gamma")
-            .on_hover_text("Treat the values as linear light, and encode them as sRGB");
-        if crate::imaging::is_video(&image.description) {
-            ui.toggle_value(&mut mapping.is_ycbcr, "YCbCr").on_hover_text("Convert by BT.709, with the narrow range");
-        }
-        ui.toggle_value(&mut self.is_flipped, "Flip")
-            .on_hover_text("Turn it upside down; pixels keep their coordinates");
-        self.has_histogram ^= widgets::icon_toggle(ui, Icon::ChartColumn, "Histogram", self.has_histogram).clicked();
-    }
-
-    fn show_zoom(&mut self, ui: &mut Ui, image: &Image) {
-        let Some(camera) = self.camera else { return };
-        let steered = self.cameras.entry([image.texels.width, image.texels.height]).or_default();
-        if ui.selectable_label(steered.is_none(), "Fit").clicked() {
-            *steered = None;
-        }
-        if ui.selectable_label(false, "1:1").clicked() {
-            *steered = Some(Camera { zoom: 1.0 / ui.pixels_per_point(), ..camera });
-        }
-        ui.weak(format!("{:.0}%", camera.zoom * ui.pixels_per_point() * 100.0));
     }
 }

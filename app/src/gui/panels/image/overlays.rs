@@ -20,9 +20,10 @@ fn wording(kind: OverlayKind) -> (&'static str, &'static str) {
         OverlayKind::Depth => ("Depth test", "Where some fragment of the draw passes it, and where all fail"),
         OverlayKind::Stencil => ("Stencil test", "Where some fragment of the draw passes it, and where all fail"),
         OverlayKind::Overdraw => ("Overdraw of the draw", "How many of its fragments reach the fragment shader"),
-        OverlayKind::PassOverdraw => {
-            ("Overdraw of the pass", "The same for the pass's draws, up to the selected event")
-        }
+        OverlayKind::PassOverdraw => (
+            "Overdraw of the pass",
+            "How many fragments of the pass's draws reach the fragment shader, up to the selected event",
+        ),
         OverlayKind::Nan => ("NaN, infinite, negative", "The pixels with such a value in any channel"),
         OverlayKind::Viewport => ("Viewport and scissor", "The pixels that they keep the draw from"),
     }
@@ -40,6 +41,7 @@ pub fn show_choice(ui: &mut Ui, document: &Document) {
     let mut chosen = document.viewer.overlay_kind.get();
     let text = chosen.map_or("Overlay", |kind| wording(kind).0);
     let button = ui.add(Button::new((widgets::icon(Icon::Layers), text)).selected(chosen.is_some()));
+    let button = button.on_hover_text("Mark where the selected draw lands, what fails its tests, overdraw or NaNs");
     egui::Popup::menu(&widgets::named(button, egui::Role::Button, "Choose an overlay")).show(|ui| {
         ui.selectable_value(&mut chosen, None, "No overlay");
         for kind in OverlayKind::ALL {

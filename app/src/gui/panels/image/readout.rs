@@ -23,7 +23,7 @@ impl Panel {
             .map(<[u32; 2]>::from)
             .filter(|&[x, y]| x < texels.width && y < texels.height);
         let field = widgets::text_field(ui, "Pixel to pick", &mut self.typed_pixel, "x, y", 84.0);
-        if field.lost_focus() && ui.input(|input| input.key_pressed(egui::Key::Enter)) {
+        if widgets::is_entered(&field) {
             match typed {
                 Some(pixel) => commands.go(Navigation::Pixel(pixel)),
                 None => field.request_focus(),
@@ -44,7 +44,7 @@ impl Panel {
                 (Color::Float([only, ..]), 1) => format!("{only:?}"),
                 (_, channels) => words::color(color, channels.into()),
             };
-            let exact = exact_values(color, texels.channels.into());
+            let exact = words::exact_color(color, texels.channels.into());
             let label = ui.add(egui::Label::new(RichText::new(text).monospace()).sense(egui::Sense::click()));
             if label.on_hover_text(format!("{exact}\nClick to copy")).clicked() {
                 ui.copy_text(exact);
@@ -68,13 +68,4 @@ impl Panel {
             }
         });
     }
-}
-
-fn exact_values(color: Color, channels: usize) -> String {
-    let values = match color {
-        Color::Float(values) => values.map(|value| format!("{value:?}")),
-        Color::Uint(values) => values.map(|value| format!("{value} ({value:#x})")),
-        Color::Sint(values) => values.map(|value| value.to_string()),
-    };
-    values[..channels.min(4)].join(", ")
 }

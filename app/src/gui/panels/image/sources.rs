@@ -36,10 +36,12 @@ fn windows(document: &Document) -> &[Presented] {
 /// The pin, the list of all images, and the windows.
 pub fn show(ui: &mut Ui, filter: &mut String, sources: &Sources, document: &Document, commands: &Commands) {
     let name = if document.is_pinned { "Follow the selected event's target" } else { "Pin this image" };
-    if widgets::icon_toggle(ui, Icon::Pin, name, document.is_pinned).clicked() {
+    let pin = widgets::icon_toggle(ui, Icon::Pin, name, document.is_pinned);
+    if pin.on_hover_text("A pinned image stays in view as you step through the events").clicked() {
         commands.go(Navigation::Pin(!document.is_pinned));
     }
-    let menu = widgets::button(ui, Icon::Images, "All images");
+    let menu =
+        widgets::button(ui, Icon::Images, "All images").on_hover_text("Look at any texture or target of the capture");
     egui::Popup::menu(&menu).close_behavior(egui::PopupCloseBehavior::CloseOnClickOutside).show(|ui| {
         show_menu(ui, filter, &[sources.outputs.as_slice(), &sources.inputs].concat(), document, commands);
     });

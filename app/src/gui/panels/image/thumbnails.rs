@@ -13,8 +13,8 @@ use framelight_protocol::{Aspect, Id, Image, ImageRef, Previews, Request, Subres
 use std::collections::HashMap;
 use std::sync::Arc;
 
-const WIDTH: f32 = 116.0;
-const ROW: f32 = 98.0;
+/// Of the viewer's width, within limits.
+const SHARE: f32 = 0.14;
 const LINE: f32 = 15.0;
 const MOST_KEPT: usize = 256;
 
@@ -53,15 +53,17 @@ impl Strip {
         let rows: Vec<_> = outputs.chain(sources.inputs.iter().map(|image| ("Reads", image))).collect();
         self.take_answer(document);
         let mut images = Vec::new();
-        egui::Panel::right("thumbnails").frame(egui::Frame::new()).exact_size(WIDTH).resizable(false).show(ui, |ui| {
+        let width = (ui.available_width() * SHARE).clamp(92.0, 150.0).round();
+        let height = (width * 0.55).round() + 2.0 * LINE + 4.0;
+        egui::Panel::right("thumbnails").frame(egui::Frame::new()).exact_size(width).resizable(false).show(ui, |ui| {
             if rows.is_empty() {
                 widgets::padded(ui, |ui| ui.weak("This event uses no image"));
             }
-            panels::list(ui, "thumbnails", ROW, rows.len(), |ui, index| {
+            panels::list(ui, "thumbnails", height, rows.len(), |ui, index| {
                 let (verb, image) = rows[index];
                 images.push(key(image));
                 let texture = self.known.get_mut(&key(image)).map(|it| it.texture(ui, mappings, is_flipped));
-                show_row(ui, verb, image, texture, document, commands);
+                show_row(ui, height, verb, image, texture, document, commands);
             });
         });
         let request = Request::Previews { images, at: document.selection.at() };
@@ -109,14 +111,15 @@ impl Thumbnail {
 
 fn show_row(
     ui: &mut Ui,
+    height: f32,
     verb: &str,
     image: &ImageRef,
     texture: Option<&TextureHandle>,
     document: &Document,
     commands: &Commands,
 ) {
-    let row = widgets::row(ui, ROW, &format!("Show {}", title(image)), is_shown(image, document));
-    let inner = row.rect.shrink2(vec2(sizes().margin, 4.0));
+    let row = widgets::row(ui, height, &format!("Show {}", title(image)), is_shown(image, document));
+    let inner = row.rect.shrink2(vec2(sizes().gap, 4.0));
     let (picture, text) = inner.split_top_bottom_at_y(inner.bottom() - 2.0 * LINE);
     widgets::paint_thumbnail(ui, picture, texture);
     let tint = if verb == "Reads" { colors(ui).weak } else { colors(ui).link };

@@ -1,22 +1,23 @@
-//! The rows of a mesh. It scrolls by whole rows, as a float cannot hold the offsets of millions exactly.
+//! The rows of a mesh.
 
 use super::Selected;
 use crate::gui::command::Commands;
+use crate::gui::copy;
+use crate::gui::row_scroll::{BAR_WIDTH, Scroll};
 use crate::gui::theme::{self, Colors, colors, sizes};
-use crate::gui::widgets;
+use crate::gui::{widgets, words};
 use crate::mesh_table::Key;
 use egui::{Align2, Color32, Rect, Role, Sense, Stroke, Ui, WidgetInfo, pos2, vec2};
 use framelight_protocol::{Mesh, Number};
 
 const KEY_WIDTH: f32 = 64.0;
 const NUMBER_WIDTH: f32 = 78.0;
-const BAR_WIDTH: f32 = 10.0;
+
 const PADDING: f32 = 6.0;
 
 #[derive(Default)]
 pub struct Table {
-    /// The first row in view, with how far the wheel has gone towards the next.
-    top: f64,
+    scroll: Scroll,
 }
 
 impl Table {
@@ -29,16 +30,16 @@ impl Table {
             step_by_keys(ui, mesh.row_count(), in_view, selected);
         }
         if let Some(row) = selected.row.filter(|_| std::mem::take(&mut selected.is_new)) {
-            let (row, last) = (row as f64, (in_view - 1) as f64);
-            let is_near = (self.top - 1.0..=self.top + last + 1.0).contains(&row);
-            self.top = if is_near { self.top.clamp(row - last, row) } else { row - last / 2.0 };
+            self.scroll.reveal(row as u64, in_view as f64);
         }
-        if ui.rect_contains_pointer(whole) {
-            self.top -= f64::from(ui.input_mut(|input| std::mem::take(&mut input.smooth_scroll_delta.y)) / height);
-        }
-        let bar = Rect::from_min_max(pos2(whole.right() - BAR_WIDTH, whole.top() + height), whole.max);
-        ui.painter().rect_filled(bar.with_min_y(whole.top()).with_max_y(bar.top()), 0, colors(ui).raised);
-        self.scroll_bar(ui, bar, mesh.row_count(), in_view);
+        let body =
+            Rect::from_x_y_ranges(whole.x_range(), whole.top() + height..=whole.top() + (in_view + 1) as f32 * height);
+        self.scroll.update(ui, body, mesh.row_count() as u64, height);
+        let bar = whole.with_min_x(whole.right() - BAR_WIDTH);
+        ui.painter().rect_filled(bar.with_max_y(body.top()), 0, colors(ui).raised);
+        let table = copy::Table::new(ui, "mesh", headings(mesh, &keys), mesh.row_count(), selected.row, |row| {
+            cells(mesh, &keys, row)
+        });
 
         let numbers: usize = mesh.columns.iter().map(|column| column.components).sum();
         let width = (keys.len() + 1) as f32 * KEY_WIDTH + numbers as f32 * NUMBER_WIDTH;
@@ -50,8 +51,10 @@ impl Table {
             let line = |number: usize| {
                 Rect::from_min_size(area.min + vec2(0.0, number as f32 * height), vec2(area.width(), height))
             };
-            for (number, row) in (1..).zip((self.top as usize..mesh.row_count()).take(in_view + 1)) {
-                if show_row(ui, line(number), mesh, &keys, row, selected, commands) {
+            for (number, row) in (1..).zip((self.scroll.top.round() as usize..mesh.row_count()).take(in_view + 1)) {
+                let response = show_row(ui, line(number), mesh, &keys, row, selected);
+                table.offer_with(&response, row, |ui| super::offer_debugger(ui, mesh, row, commands));
+                if response.clicked() {
                     selected.select(row);
                     focus.request_focus();
                 }
@@ -59,27 +62,23 @@ impl Table {
             show_headings(ui, line(0), area.bottom(), mesh, &keys);
         });
     }
+}
 
-    fn scroll_bar(&mut self, ui: &Ui, rect: Rect, rows: usize, in_view: usize) {
-        let (last, response) = (
-            rows.saturating_sub(in_view) as f64,
-            ui.interact(rect, ui.make_persistent_id("mesh bar"), Sense::CLICK | Sense::DRAG),
-        );
-        let length = (rect.height() * in_view as f32 / rows.max(1) as f32).max(24.0).min(rect.height());
-        let travel = (rect.height() - length).max(1.0);
-        if let Some(pointer) = response.interact_pointer_pos() {
-            self.top = f64::from((pointer.y - rect.top() - length / 2.0) / travel) * last;
-        }
-        self.top = self.top.clamp(0.0, last);
-        if last > 0.0 {
-            let thumb = Rect::from_min_size(rect.min + vec2(2.0, (self.top / last) as f32 * travel), vec2(6.0, length));
-            ui.painter().rect_filled(
-                thumb,
-                3,
-                colors(ui).weak.gamma_multiply(if response.hovered() { 1.0 } else { 0.5 }),
-            );
-        }
+/// Each component has a column of its own.
+fn headings(mesh: &Mesh, keys: &[Key]) -> Vec<String> {
+    let values = mesh.columns.iter().flat_map(|column| words::components(&column.name, column.components));
+    ["row"].into_iter().chain(keys.iter().map(|key| key.name())).map(String::from).chain(values).collect()
+}
+
+fn cells(mesh: &Mesh, keys: &[Key], row: usize) -> Vec<String> {
+    let mut cells = vec![row.to_string()];
+    cells.extend(keys.iter().map(|key| key.text(mesh, row)));
+    for column in 0..mesh.columns.len() {
+        let has_value = mesh.has_value(row, column);
+        cells
+            .extend(mesh.numbers(row, column).map(|number| if has_value { number.to_string() } else { String::new() }));
     }
+    cells
 }
 
 fn step_by_keys(ui: &Ui, rows: usize, page: usize, selected: &mut Selected) {
@@ -121,16 +120,7 @@ fn show_headings(ui: &Ui, line: Rect, bottom: f32, mesh: &Mesh, keys: &[Key]) {
     }
 }
 
-/// Says whether it was clicked.
-fn show_row(
-    ui: &Ui,
-    line: Rect,
-    mesh: &Mesh,
-    keys: &[Key],
-    row: usize,
-    selected: &Selected,
-    commands: &Commands,
-) -> bool {
+fn show_row(ui: &Ui, line: Rect, mesh: &Mesh, keys: &[Key], row: usize, selected: &Selected) -> egui::Response {
     let (painter, colors, is_selected) = (ui.painter(), colors(ui), selected.row == Some(row));
     let response = ui.interact(line, ui.make_persistent_id(("mesh row", row)), Sense::CLICK);
     response.widget_info(|| WidgetInfo::selected(Role::Button, true, is_selected, in_words(mesh, keys, row)));
@@ -170,13 +160,8 @@ fn show_row(
             }
         }
     }
-    response.context_menu(|ui| {
-        super::offer_debugger(ui, mesh, row, commands);
-        if ui.button("Copy the row").clicked() {
-            ui.copy_text(in_words(mesh, keys, row));
-        }
-    });
-    response.on_hover_ui(|ui| _ = ui.monospace(in_words(mesh, keys, row).replace("; ", "\n"))).clicked()
+
+    response.on_hover_ui(|ui| _ = ui.monospace(in_words(mesh, keys, row).replace("; ", "\n")))
 }
 
 fn color_of(number: Number, is_w: bool, colors: &Colors) -> Color32 {

@@ -40,7 +40,11 @@ impl Panel {
             super::offer_debugger(ui, mesh, row, commands);
             for (name, extension) in [("OBJ", "obj"), ("CSV", "csv")] {
                 let is_possible = extension == "csv" || scene.look.position.is_some();
-                if is_possible && widgets::button(ui, Icon::Download, name).on_hover_text("Export").clicked() {
+                if is_possible
+                    && widgets::button(ui, Icon::Download, name)
+                        .on_hover_text(format!("Export the mesh as {name}"))
+                        .clicked()
+                {
                     let stage = mesh.stage.to_string().replace(':', "_");
                     let name =
                         format!("{}-event-{}-{stage}.{extension}", words::stem(&document.path), mesh.event.event);
@@ -69,7 +73,12 @@ impl Panel {
                 MeshStage::StreamOut(buffer) => format!("Stream-out {buffer}"),
                 _ => format!("After {stage}"),
             };
-            if ui.selectable_label(stage == mesh.stage, title).clicked() {
+            let help = match stage {
+                MeshStage::Input => "The attributes as they are read from the vertex buffers",
+                MeshStage::StreamOut(_) => "What transform feedback wrote to this buffer",
+                _ => "What this stage puts out. gl_Position is in clip space",
+            };
+            if ui.selectable_label(stage == mesh.stage, title).on_hover_text(help).clicked() {
                 self.choice.stage = StageChoice::Named(stage);
             }
         }

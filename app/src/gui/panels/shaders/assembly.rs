@@ -51,7 +51,10 @@ impl View {
         });
         let is_marked = |source: &Option<Line>| marked.is_some() && *source == marked;
         let is_toggled = widgets::toolbar(ui, |ui| {
-            let is_toggled = ui.selectable_label(self.with_debug_information, "Debug info").clicked();
+            let is_toggled = ui
+                .selectable_label(self.with_debug_information, "Debug info")
+                .on_hover_text("Also list the instructions that only carry names and lines")
+                .clicked();
             if widgets::icon_button(ui, Icon::Copy, "Copy the SPIR-V").clicked() {
                 ui.copy_text(text());
             }

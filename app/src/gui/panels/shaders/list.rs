@@ -1,8 +1,9 @@
 //! The frame's shaders and the draws that use one, or the lines that a search of them all found.
 
 use crate::gui::command::Commands;
+use crate::gui::copy;
 use crate::gui::document::{Document, Navigation};
-use crate::gui::panels::{answer, event_row, list_showing};
+use crate::gui::panels::{answer, event_row, list_showing, title_of_event};
 use crate::gui::theme::{self, colors, sizes};
 use crate::gui::{widgets, words};
 use egui::{Frame, Ui, vec2};
@@ -26,8 +27,25 @@ pub fn show(ui: &mut Ui, shaders: &[Shader], document: &Document, commands: &Com
         return show_matches(ui, document, commands);
     }
     let position = shaders.iter().position(|shader| Some(shader.id) == document.selection.shader);
+    let table = copy::Table::new(
+        ui,
+        "shaders",
+        ["id", "name", "stage", "source", "events"],
+        shaders.len(),
+        position,
+        |index| {
+            let it = &shaders[index];
+            vec![
+                it.id.to_string(),
+                words::shader(it),
+                it.stage.clone(),
+                it.origin.name().into(),
+                it.events.len().to_string(),
+            ]
+        },
+    );
     list_showing(ui, "shaders", SHADER_ROW, shaders.len(), position, |ui, index| {
-        show_shader(ui, &shaders[index], document, commands)
+        table.offer(&show_shader(ui, &shaders[index], document, commands), index);
     });
     None
 }
@@ -35,12 +53,16 @@ pub fn show(ui: &mut Ui, shaders: &[Shader], document: &Document, commands: &Com
 fn show_matches(ui: &mut Ui, document: &Document, commands: &Commands) -> Option<(ShaderId, Line)> {
     let found = answer(ui, &document.sources.matches, "the matches", commands)?;
     let summary = match (found.matches.len(), found.left_out) {
-        (0, _) => "No shader of this frame holds that".into(),
+        (0, _) => "No shader of this frame holds that. Try fewer letters, or another frame.".into(),
         (count, 0) => words::count(count, "line"),
         (count, more) => format!("The first {count} of {} lines", count as u64 + more),
     };
     widgets::padded(ui, |ui| ui.weak(summary));
     let (colors, mut clicked) = (colors(ui), None);
+    let table = copy::Table::new(ui, "matches", ["file", "line", "text"], found.matches.len(), None, |index| {
+        let found = &found.matches[index];
+        vec![found.file_name.clone(), found.line.line.to_string(), found.text.clone()]
+    });
     list_showing(ui, "matches", SHADER_ROW, found.matches.len(), None, |ui, index| {
         let found = &found.matches[index];
         let stage = document.shader(found.shader).map_or("", |shader| &shader.stage);
@@ -49,6 +71,7 @@ fn show_matches(ui: &mut Ui, document: &Document, commands: &Commands) -> Option
         let (upper, lower) = row.rect.shrink2(vec2(10.0, 3.0)).split_top_bottom_at_fraction(0.5);
         widgets::paint_text(ui.painter(), upper, &place, theme::small_font(), colors.weak);
         widgets::paint_text(ui.painter(), lower, &found.text, theme::code_font(), colors.strong);
+        table.offer(&row, index);
         if row.clicked() {
             commands.go(Navigation::Shader(found.shader));
             clicked = Some((found.shader, found.line));
@@ -64,7 +87,7 @@ fn users(shader: &Shader) -> String {
     words::count(shader.events.len(), if is_drawn { "draw" } else { "call" })
 }
 
-fn show_shader(ui: &mut Ui, shader: &Shader, document: &Document, commands: &Commands) {
+fn show_shader(ui: &mut Ui, shader: &Shader, document: &Document, commands: &Commands) -> egui::Response {
     let (colors, title) = (colors(ui), words::shader(shader));
     let is_selected = document.selection.shader == Some(shader.id);
     let row = widgets::row(ui, SHADER_ROW, &format!("{title} ({})", shader.stage), is_selected);
@@ -82,6 +105,7 @@ fn show_shader(ui: &mut Ui, shader: &Shader, document: &Document, commands: &Com
     if row.clicked() {
         commands.go(Navigation::Shader(shader.id));
     }
+    row
 }
 
 fn show_users(ui: &mut Ui, shader: &Shader, document: &Document, commands: &Commands) {
@@ -89,9 +113,14 @@ fn show_users(ui: &mut Ui, shader: &Shader, document: &Document, commands: &Comm
     egui::Panel::bottom("users").frame(Frame::NONE).exact_size(height).resizable(false).show(ui, |ui| {
         widgets::toolbar(ui, |ui| ui.label(widgets::bold(ui, format!("Used by {}", users(shader)))));
         let position = document.selection.event.and_then(|event| shader.events.binary_search(&event).ok());
+        let table = copy::Table::new(ui, "users", ["event", "call"], shader.events.len(), position, |index| {
+            vec![shader.events[index].to_string(), title_of_event(document, shader.events[index])]
+        });
         list_showing(ui, "users", sizes().row, shader.events.len(), position, |ui, index| {
             let event = shader.events[index];
-            if event_row(ui, document, event, "").clicked() {
+            let row = event_row(ui, document, event, "");
+            table.offer(&row, index);
+            if row.clicked() {
                 commands.go(Navigation::Event(event));
             }
         });

@@ -1,7 +1,7 @@
 //! One shader's source, with its toolbar.
 
 use super::{assembly, folders};
-use crate::gui::code_view::{CodeView, LineStyle, Mark};
+use crate::gui::code_view::{CodeView, LineStyle, Mark, entry_line};
 use crate::gui::command::{Command, Commands};
 use crate::gui::document::{Document, Navigation};
 use crate::gui::notices::Level;
@@ -10,7 +10,7 @@ use crate::gui::theme::colors;
 use crate::gui::widgets::{self, Icon};
 use crate::gui::{highlight, words};
 use egui::{Frame, Ui};
-use framelight_protocol::{Line, Origin, Shader, ShaderId, Source};
+use framelight_protocol::{Line, Shader, ShaderId, Source};
 use std::sync::Arc;
 
 /// With less width than this, the SPIR-V goes below the source.
@@ -39,8 +39,7 @@ struct Shown {
 impl Shown {
     fn new(source: Arc<Source>, file: usize, entry_point: &str) -> Self {
         let text = highlight::Source::new(source.files.get(file).map_or("", |file| &file.text));
-        let declaration = format!(" {}(", if source.origin == Origin::Decompiled { "main" } else { entry_point });
-        let marked = text.lines().position(|line| line.contains(&declaration) && !line.ends_with(';'));
+        let marked = entry_line(text.lines(), source.origin, entry_point);
         Self { source, file, text, marked, must_scroll: true }
     }
 
@@ -134,7 +133,12 @@ impl View {
             if source.origin.is_authors() && source.warnings.is_empty() { colors(ui).good } else { colors(ui).warning };
         widgets::badge(ui, color, &format!("{}, {}", source.language, source.origin.name()))
             .on_hover_text(file.map_or("", |file| &file.name));
-        if shader.origin.is_authors() && ui.selectable_label(document.is_decompiled, "Decompile").clicked() {
+        if shader.origin.is_authors()
+            && ui
+                .selectable_label(document.is_decompiled, "Decompile")
+                .on_hover_text("Show GLSL made from the SPIR-V instead")
+                .clicked()
+        {
             commands.go(Navigation::Decompiled(!document.is_decompiled));
         }
         let wants_assembly = &document.sources.wants_assembly;
@@ -147,7 +151,7 @@ impl View {
         let field = widgets::text_field(ui, "Find in the source", &mut self.search, "Find", 70.0);
         if field.changed() {
             shown.find(&self.search, 0);
-        } else if field.lost_focus() && ui.input(|input| input.key_pressed(egui::Key::Enter)) {
+        } else if widgets::is_entered(&field) {
             shown.find(&self.search, shown.marked.map_or(0, |line| line + 1));
             field.request_focus();
         }

@@ -5,6 +5,7 @@ mod settings;
 pub use settings::show_tools;
 
 use crate::gui::command::{Command, Commands};
+use crate::gui::copy;
 use crate::gui::document::Document;
 use crate::gui::highlight;
 use crate::gui::theme::{self, colors, sizes};
@@ -52,8 +53,22 @@ pub fn show(ui: &mut Ui, of: StackOf, document: &Document, commands: &Commands) 
             widgets::padded(ui, |ui| ui.add(Label::new(text).truncate()));
         }
         let folded = if stack.focus > 1 && !show_fold(ui, stack) { stack.focus.min(chosen) } else { 0 };
+        let table = copy::Table::new(
+            ui,
+            "stack",
+            ["function", "file", "line", "module"],
+            stack.frames.len(),
+            Some(chosen),
+            |depth| {
+                let it = &stack.frames[depth];
+                let line = it.line.map(|line| line.to_string());
+                [Some(it.title()), it.file.clone(), line, it.module.clone()].map(Option::unwrap_or_default).into()
+            },
+        );
         for (depth, frame) in stack.frames.iter().enumerate().skip(folded) {
-            if show_frame(ui, frame, depth == chosen).clicked() {
+            let row = show_frame(ui, frame, depth == chosen);
+            table.offer(&row, depth);
+            if row.clicked() {
                 ui.data_mut(|data| data.insert_temp(memory, identity(frame)));
                 ui.request_repaint();
             }
@@ -87,7 +102,7 @@ fn show_fold(ui: &mut Ui, stack: &CallStack) -> bool {
     let row = widgets::row(ui, sizes().row, &text, false);
     let is_open = ui.data(|data| data.get_temp(memory)).unwrap_or(false) != row.clicked();
     ui.data_mut(|data| data.insert_temp(memory, is_open));
-    let chevron = if is_open { Icon::ChevronDown } else { Icon::ChevronRight };
+    let chevron = widgets::chevron(is_open);
     widgets::paint_icon(ui.painter(), row.rect.left_center() + vec2(13.0, 0.0), chevron, weak);
     widgets::paint_text(ui.painter(), row.rect.with_min_x(row.rect.left() + 24.0), &text, theme::small_font(), weak);
     is_open
@@ -125,7 +140,7 @@ fn show_source(ui: &mut Ui, source: &Excerpt, own: u32) -> Response {
                 ui.painter().rect_filled(row, 0, colors.marker.gamma_multiply(0.18));
             }
             let (gutter, ink) =
-                (row.left_center() + vec2(GUTTER, 0.0), if number == own { colors.marker } else { colors.weak });
+                (row.left_center() + vec2(GUTTER, 0.0), if number == own { colors.strong } else { colors.weak });
             ui.painter().text(gutter, Align2::RIGHT_CENTER, number, theme::code_font(), ink);
             ui.painter().galley(gutter + vec2(sizes().margin, -galley.size().y / 2.0), galley, colors.text);
         }
@@ -158,13 +173,12 @@ pub fn paint_frame(ui: &Ui, rect: Rect, frame: &StackFrame) -> Rect {
     let colors = colors(ui);
     let place = frame.place().or(frame.function.as_ref().and(frame.module_name()).map(String::from));
     let place = place.unwrap_or_default();
-    let width = ui.painter().layout_no_wrap(place.clone(), theme::small_font(), colors.weak).size().x.ceil() + 1.0;
+    let width = widgets::text_width(ui, &place, theme::small_font()).ceil() + 1.0;
     let split = rect.right() - width.min(rect.width() * 0.55);
     widgets::paint_text(ui.painter(), rect.with_min_x(split), &place, theme::small_font(), colors.weak);
     let ink = if frame.is_binding || frame.line.is_none() { colors.weak } else { colors.text };
     let room = Rect::from_min_max(rect.min, pos2(split - sizes().gap, rect.bottom()));
-    let fits =
-        |title: &String| ui.painter().layout_no_wrap(title.clone(), theme::text_font(), ink).size().x < room.width();
+    let fits = |title: &String| widgets::text_width(ui, title, theme::text_font()) < room.width();
     let title = Some(frame.title()).filter(fits).unwrap_or_else(|| words::short_function(&frame.title()));
     room.with_min_x(widgets::paint_text(ui.painter(), room, &title, theme::text_font(), ink) + 6.0)
 }

@@ -1,6 +1,6 @@
 //! The recorded run along one zoomable axis: its frames, and a lane for each thread and queue.
 
-use super::timeline::{AXIS_HEIGHT, Axis, paint_ruler, steer};
+use super::axis::{AXIS_HEIGHT, Axis, LOWEST_LANE, paint_ruler, steer};
 use crate::gui::command::{Command, Commands};
 use crate::gui::dialog::Dialog;
 use crate::gui::document::{Document, Navigation};
@@ -15,12 +15,9 @@ use std::ops::Range;
 
 const TALLEST_LANE: f32 = 19.0;
 const NAME_WIDTH: f32 = 130.0;
-/// Of the panel's height. The rest is for the replayed frame.
-const MOST_SHARE: f32 = 0.55;
 
 #[derive(Default)]
 pub struct Panel {
-    is_folded: bool,
     /// The frame that was last brought into view, and the microseconds in view.
     view: Option<(u64, Range<f64>)>,
     /// For each track and each of its slices, the latest end so far, by which those in view are found.
@@ -30,34 +27,20 @@ pub struct Panel {
 }
 
 impl Panel {
-    pub fn show(&mut self, ui: &mut Ui, document: &Document, commands: &Commands) {
-        let room = ui.available_height() * MOST_SHARE - theme::sizes().control;
-        ui.spacing_mut().item_spacing.y = 0.0;
-        ui.add_space(2.0);
-        ui.horizontal(|ui| self.show_toolbar(ui, document, commands));
-        if !self.is_folded
-            && let Some(as_ran) = super::answer(ui, &document.as_ran, "the run", commands)
-        {
-            self.show_lanes(ui, as_ran, room, document, commands);
-        }
-        ui.painter().hline(ui.max_rect().x_range(), ui.cursor().top(), (1.0, colors(ui).border));
+    /// Lanes that do not fit in `room` scroll.
+    pub fn show(&mut self, ui: &mut Ui, room: f32, document: &Document, commands: &Commands) {
+        let Some(as_ran) = crate::gui::panels::answer(ui, &document.as_ran, "the run", commands) else { return };
+        // The wheel zooms.
+        let area =
+            egui::ScrollArea::vertical().id_salt("lanes").scroll_source(egui::scroll_area::ScrollSource::SCROLL_BAR);
+        area.max_height(room)
+            .min_scrolled_height(0.0)
+            .show(ui, |ui| self.show_lanes(ui, as_ran, room, document, commands));
     }
 
-    fn show_toolbar(&mut self, ui: &mut Ui, document: &Document, commands: &Commands) {
-        ui.add_space(2.0);
-        let (icon, verb) = if self.is_folded { (Icon::ChevronRight, "Show") } else { (Icon::ChevronDown, "Hide") };
-        self.is_folded ^= widgets::icon_button(ui, icon, &format!("{verb} the run")).clicked();
-        ui.label(widgets::bold(ui, "As it ran"));
-        if let Some(frame) = frame_numbered(document, document.selection.frame) {
-            let notes = document.as_ran.latest().map(|as_ran| as_ran.notes.as_slice()).unwrap_or_default();
-            ui.weak(format!("frame {}: {}", frame.number, frame_in_words(frame))).on_hover_text(
-                [&["Measured in the program's own run. Gaps in a thread are the program's own code, and Framelight's.".into()], notes]
-                    .concat()
-                    .join("\n"),
-            );
-        }
-        widgets::right_aligned(ui, |ui| {
-            ui.add_space(4.0);
+    /// What follows the axis's name.
+    pub fn show_toolbar(&mut self, ui: &mut Ui, document: &Document, commands: &Commands) {
+        let buttons = |ui: &mut Ui| {
             if widgets::icon_button(ui, Icon::Download, "Export a trace for Perfetto").clicked() {
                 export_trace(document, commands);
             }
@@ -67,6 +50,13 @@ impl Panel {
             if widgets::icon_button(ui, Icon::Focus, "Show the selected frame").clicked() {
                 self.view = None;
             }
+        };
+        widgets::both_ends(ui, buttons, |ui| {
+            let Some(frame) = frame_numbered(document, document.selection.frame) else { return };
+            let notes = document.as_ran.latest().map(|as_ran| as_ran.notes.as_slice()).unwrap_or_default();
+            let gaps = "Gaps in a thread are the program's own code, and Framelight's.";
+            ui.weak(format!("frame {}: {}", frame.number, frame_in_words(frame)))
+                .on_hover_text([&[gaps.into()], notes].concat().join("\n"));
         });
     }
 
@@ -77,8 +67,8 @@ impl Panel {
         let ends = self.reaches.iter().filter_map(|reach| reach.last()).chain(as_ran.frames.last().map(|it| &it.1.end));
         let end = ends.copied().fold(1.0, f64::max);
         let lanes = as_ran.tracks.len() as f32 + 1.0;
-        let height = ((room - AXIS_HEIGHT) / lanes).clamp(3.0, TALLEST_LANE);
-        let size = vec2(ui.available_width(), AXIS_HEIGHT + lanes * height + 4.0);
+        let height = ((room - AXIS_HEIGHT - 2.0) / lanes).floor().clamp(LOWEST_LANE, TALLEST_LANE);
+        let size = vec2(ui.available_width(), AXIS_HEIGHT + lanes * height + 2.0);
         let (rect, response) = ui.allocate_exact_size(size, Sense::CLICK | Sense::DRAG);
         let response = widgets::named(response, Role::Canvas, "Timeline as it ran");
 
@@ -96,7 +86,7 @@ impl Panel {
             Rect::from_x_y_ranges(area.x_range(), top..=top + height - 1.0)
         };
         let names = std::iter::once("Frames").chain(as_ran.tracks.iter().map(|track| track.name.as_str()));
-        for (index, name) in names.enumerate().filter(|_| height > 10.0) {
+        for (index, name) in names.enumerate() {
             let room = lane(index).with_min_x(rect.left() + 8.0).with_max_x(area.left() - 4.0);
             widgets::paint_text(ui.painter(), room, name, theme::small_font(), colors(ui).weak);
         }
@@ -268,5 +258,5 @@ fn look_of(activity: Activity, colors: &Colors) -> (Color32, Color32) {
         Activity::Upload => colors.events.transfer,
         Activity::Call => colors.weak,
     };
-    (fill, colors.window)
+    (fill, colors.sunken)
 }

@@ -1,21 +1,20 @@
 //! GPU time as replayed: passes, labels and events along one zoomable axis.
 
-use super::uses;
+use super::axis::{AXIS_HEIGHT, Axis, LOWEST_LANE, SHORTEST_VIEW_US, paint_ruler, skip_while, steer};
 use crate::gui::command::{Command, Commands};
 use crate::gui::document::{Costs, Document, Navigation};
 use crate::gui::memo::Memo;
+use crate::gui::panels::{self, uses};
 use crate::gui::theme::{self, colors};
 use crate::gui::widgets::{self, Icon};
 use crate::gui::words;
-use egui::{Color32, Painter, Rect, Response, Role, Sense, Ui, pos2, vec2};
-use framelight_protocol::{Events, GroupKind, Timeline, Timing};
+use egui::{Color32, Painter, Rect, Role, Sense, Ui, vec2};
+use framelight_protocol::{Events, GroupKind, Timeline};
 use std::ops::Range;
 use std::sync::Arc;
 
-pub(super) const AXIS_HEIGHT: f32 = 17.0;
 const TALLEST_LANE: f32 = 24.0;
 const MOST_GROUP_LANES: usize = 4;
-const SHORTEST_VIEW_US: f64 = 0.05;
 
 #[derive(Default)]
 pub struct Panel {
@@ -99,53 +98,16 @@ impl Lanes {
     }
 }
 
-/// Maps between time and the screen.
-#[derive(Clone, PartialEq)]
-pub(super) struct Axis {
-    pub rect: Rect,
-    pub view: Range<f64>,
-}
-
-impl Axis {
-    fn length(&self) -> f64 {
-        self.view.end - self.view.start
-    }
-
-    pub fn x(&self, time: f64) -> f32 {
-        let fraction = ((time - self.view.start) / self.length()).clamp(-0.01, 1.01);
-        self.rect.left() + fraction as f32 * self.rect.width()
-    }
-
-    pub fn time(&self, x: f32) -> f64 {
-        self.view.start + f64::from((x - self.rect.left()) / self.rect.width()) * self.length()
-    }
-}
-
 impl Panel {
     pub fn show(&mut self, ui: &mut Ui, document: &Document, commands: &Commands) {
         if document.is_dump() {
-            return super::crash::show_no_replay(ui, Icon::Timer, "Each draw's time", document);
+            return panels::crash::show_no_replay(ui, Icon::Timer, "Each draw's time", document);
         }
-        let (Some(costs), Some(events)) = (&document.costs, document.events.current()) else {
-            if document.timeline.error().is_some() {
-                super::answer(ui, &document.timeline, "the timeline", commands);
-            } else {
-                super::waiting(ui, "Timing each draw by replaying the frame…");
-            }
-            return;
-        };
-        if costs.timeline.events.is_empty() {
-            return widgets::empty_state(
-                ui,
-                Icon::Timer,
-                "Nothing to time",
-                "This frame has no draw, dispatch, clear or copy.",
-            );
-        }
+        let Some((costs, events)) = panels::timed(ui, document, "the timeline", commands) else { return };
         if self.lanes.take_if(|lanes| !Arc::ptr_eq(&lanes.timeline, &costs.timeline)).is_some() {
             self.view = None;
         }
-        self.show_toolbar(ui, costs, events, document, commands);
+
         let lanes = self.lanes.get_or_insert_with(|| Lanes::new(costs, events));
         let (rect, response) = ui.allocate_exact_size(ui.available_size(), Sense::CLICK | Sense::DRAG);
         let response = widgets::named(response, Role::Canvas, "GPU timeline");
@@ -158,15 +120,18 @@ impl Panel {
         paint_ruler(ui, &painter, &axis);
         let usage = document.uses.as_ref().filter(|_| document.details.current().is_some());
         let marks_height = usage.map_or(0.0, |_| uses::MARK_HEIGHT);
-        let height =
-            ((rect.height() - AXIS_HEIGHT - marks_height - 4.0) / lanes.spans.len() as f32).clamp(4.0, TALLEST_LANE);
+        let room = rect.height() - AXIS_HEIGHT - marks_height - 2.0;
+        // The deepest groups give way, so that the other lanes can be read.
+        let count = lanes.spans.len().min((room / LOWEST_LANE) as usize).max(1);
+        let height = (room / count as f32).clamp(4.0, TALLEST_LANE);
         let blocks = lanes.blocks.get((axis.clone(), ui.visuals().dark_mode), || {
             lanes.spans.iter().map(|spans| blocks(ui, &axis, spans, events)).collect()
         });
         let mut hovered = None;
-        for (index, spans) in lanes.spans.iter().enumerate() {
+        for (place, index) in (0..count - 1).chain([lanes.spans.len() - 1]).enumerate() {
+            let spans = &lanes.spans[index];
             let lane = Rect::from_min_size(
-                rect.min + vec2(0.0, AXIS_HEIGHT + index as f32 * height),
+                rect.min + vec2(0.0, AXIS_HEIGHT + place as f32 * height),
                 vec2(rect.width(), height),
             );
             paint_lane(&painter, lane, &blocks[index], spans, events);
@@ -179,7 +144,7 @@ impl Panel {
         if let Ok(selected) = timed.binary_search_by_key(&document.selection.event, |span| Some(span.event)) {
             let left = axis.x(timed[selected].time.start);
             let right = axis.x(timed[selected].time.end).max(left + 2.0);
-            let top = rect.top() + AXIS_HEIGHT + (lanes.spans.len() - 1) as f32 * height;
+            let top = rect.top() + AXIS_HEIGHT + (count - 1) as f32 * height;
             let span = Rect::from_x_y_ranges(left..=right, top..=top + height - 1.0);
             painter.rect_filled(
                 span.with_min_y(rect.top()).with_max_y(rect.top() + AXIS_HEIGHT),
@@ -188,7 +153,7 @@ impl Panel {
             );
             painter.rect_stroke(span, 2, (2.0, colors(ui).marker), egui::StrokeKind::Middle);
         }
-        let top = rect.top() + AXIS_HEIGHT + lanes.spans.len() as f32 * height + 1.0;
+        let top = rect.top() + AXIS_HEIGHT + count as f32 * height + 1.0;
         let marks = Rect::from_x_y_ranges(rect.x_range(), top..=top + marks_height);
         let frame = document.selection.frame;
         if let Some(usage) = usage.and_then(|it| lanes.marks.paint(ui, &painter, (&axis, marks), costs, it, frame)) {
@@ -215,56 +180,33 @@ impl Panel {
         }
     }
 
-    fn show_toolbar(&mut self, ui: &mut Ui, costs: &Costs, events: &Events, document: &Document, commands: &Commands) {
+    /// What follows the axis's name.
+    pub fn show_toolbar(&mut self, ui: &mut Ui, document: &Document, commands: &Commands) {
+        let Some((costs, events)) = document.costs.as_ref().zip(document.events.current()) else { return };
         let timeline = &costs.timeline;
-        let bar = |ui: &mut Ui| {
-            ui.add_space(theme::sizes().margin);
-            ui.label(widgets::bold(ui, "As replayed"));
-            ui.label(words::duration(timeline.total.median_us));
+        let buttons = |ui: &mut Ui| {
+            if widgets::icon_button(ui, Icon::RotateCw, "Measure again").clicked() {
+                commands.send(Command::Replay);
+            }
+            if self.view.is_some() && widgets::icon_button(ui, Icon::Maximize, "Show the whole frame").clicked() {
+                self.view = None;
+            }
+            uses::legend(ui, document, commands);
+        };
+        widgets::both_ends(ui, buttons, |ui| {
             let method = format!("The median of {} on {}", words::count(timeline.samples, "replay"), timeline.gpu);
-            ui.weak("of GPU time, each event at its place in the frame")
+            ui.label(format!("{} of GPU time", words::duration(timeline.total.median_us)))
                 .on_hover_text([&[method], timeline.notes.as_slice()].concat().join("\n"));
             if let Some(dearest) = &costs.dearest {
-                ui.weak("· dearest in isolation:");
+                ui.weak("· dearest in isolation:")
+                    .on_hover_text("Timed with nothing else on the GPU, as draws overlap there");
                 let span = Span { time: 0.0..0.0, group: None, event: dearest.event };
                 if ui.link(format!("{}, {}", title(&span, events), words::duration(dearest.time.median_us))).clicked() {
                     commands.go(Navigation::Event(dearest.event));
                 }
             }
-            widgets::right_aligned(ui, |ui| {
-                ui.add_space(4.0);
-                if widgets::icon_button(ui, Icon::RotateCw, "Measure again").clicked() {
-                    commands.send(Command::Replay);
-                }
-                if self.view.is_some() && widgets::icon_button(ui, Icon::Maximize, "Show the whole frame").clicked() {
-                    self.view = None;
-                }
-                uses::legend(ui, document, commands);
-            });
-        };
-        ui.spacing_mut().item_spacing.y = 0.0;
-        ui.add_space(2.0);
-        ui.horizontal(bar);
+        });
     }
-}
-
-/// Zooms and pans, brings `wanted` into view, and keeps the view within the frame.
-pub(super) fn steer(ui: &Ui, response: &Response, axis: &mut Axis, end: f64, wanted: Option<Timing>) {
-    let mut shift = response.drag_delta().x;
-    let (mut start, mut length) = (axis.view.start, axis.length());
-    if let Some(pointer) = response.hover_pos() {
-        let (scroll, pinch) = ui.input(|input| (input.smooth_scroll_delta(), input.zoom_delta()));
-        shift += scroll.x;
-        let zoomed = (length / f64::from(pinch * (scroll.y * 0.004).exp())).clamp(SHORTEST_VIEW_US, end);
-        start = axis.time(pointer.x) - (axis.time(pointer.x) - start) * zoomed / length;
-        length = zoomed;
-    }
-    start -= f64::from(shift / axis.rect.width()) * length;
-    if let Some(time) = wanted.filter(|time| time.start_us > start + length || time.start_us + time.median_us < start) {
-        start = time.start_us - length / 2.0;
-    }
-    start = start.min(end - length).max(0.0);
-    axis.view = start..start + length;
 }
 
 fn length(span: &Span) -> f64 {
@@ -274,16 +216,6 @@ fn length(span: &Span) -> f64 {
 fn within<'a>(spans: &'a [Span], time: &Range<f64>) -> &'a [Span] {
     let spans = &spans[..spans.partition_point(|span| span.time.start <= time.end)];
     &spans[spans.partition_point(|span| span.time.end < time.start)..]
-}
-
-/// For a test that holds up to some point. It takes time by the logarithm of how many are skipped.
-pub(super) fn skip_while<T>(items: &[T], is_skipped: impl Fn(&T) -> bool) -> &[T] {
-    let mut reach = 1;
-    while items.get(reach - 1).is_some_and(&is_skipped) {
-        reach *= 2;
-    }
-    let (start, end) = (reach / 2, items.len().min(reach - 1));
-    &items[start + items[start..end].partition_point(is_skipped)..]
 }
 
 fn title(span: &Span, events: &Events) -> String {
@@ -298,24 +230,6 @@ fn title(span: &Span, events: &Events) -> String {
             format!("{name} ({})", span.event)
         }
         (None, None) => String::new(),
-    }
-}
-
-pub(super) fn paint_ruler(ui: &Ui, painter: &Painter, axis: &Axis) {
-    let least = axis.length() * 90.0 / f64::from(axis.rect.width().max(1.0));
-    let power = 10f64.powf(least.log10().floor());
-    let step =
-        [1.0, 2.0, 5.0].map(|factor| factor * power).into_iter().find(|&step| step >= least).unwrap_or(power * 10.0);
-    let (unit, scale) = if axis.view.end >= 1e3 { ("ms", 1e3) } else { ("µs", 1.0) };
-    let decimals = (-(step / scale).log10().floor()).max(0.0) as usize;
-    for tick in (axis.view.start / step).ceil() as i64..=(axis.view.end / step) as i64 {
-        let time = tick as f64 * step;
-        painter.vline(axis.x(time), axis.rect.y_range(), (1.0, colors(ui).border));
-        let (at, text) = (pos2(axis.x(time) + 4.0, axis.rect.top()), format!("{:.decimals$} {unit}", time / scale));
-        let galley = painter.layout_no_wrap(text, theme::small_font(), colors(ui).weak);
-        if at.x + galley.size().x < axis.rect.right() {
-            painter.galley(at, galley, colors(ui).weak);
-        }
     }
 }
 
@@ -337,7 +251,7 @@ fn blocks(ui: &Ui, axis: &Axis, spans: &[Span], events: &Events) -> Vec<Block> {
             Some(_) => (colors.events.pass, colors.strong),
             None => {
                 let kind = events.events.get(span.event as usize).map(|event| event.kind);
-                (kind.map_or(colors.weak, |kind| super::look_of(kind, colors).1), colors.window)
+                (kind.map_or(colors.weak, |kind| panels::look_of(kind, colors).1), colors.sunken)
             }
         };
         let wide = (painted_to - left > 3.0).then_some((index, ink));
@@ -360,13 +274,5 @@ fn paint_lane(painter: &Painter, lane: Rect, blocks: &[Block], spans: &[Span], e
             let room = rect.intersect(lane).shrink2(vec2(5.0, 0.0));
             widgets::paint_text(painter, room, &title(&spans[span], events), theme::small_font(), ink);
         }
-    }
-}
-
-#[test]
-fn skipping_stops_at_the_first_that_fails_the_test() {
-    let numbers: Vec<usize> = (0..20).collect();
-    for limit in 0..=20 {
-        assert_eq!(skip_while(&numbers, |number| *number < limit), &numbers[limit..]);
     }
 }

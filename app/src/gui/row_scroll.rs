@@ -1,4 +1,4 @@
-//! Scrolling by whole rows. egui's positions are `f32`, which cannot tell apart the rows of a large buffer.
+//! Scrolling by whole rows. egui's positions are `f32`, which cannot tell apart the rows of a large table.
 
 use crate::gui::theme::colors;
 use egui::{Rect, Role, Sense, Ui, vec2};
