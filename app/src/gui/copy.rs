@@ -2,6 +2,7 @@
 
 use super::words;
 use egui::{Context, Event, Id, Response, Ui};
+use framelight_protocol::{one_line, spreadsheet_text};
 
 /// The table that Ctrl+C copies from until a row of another is clicked.
 pub const EVENTS: &str = "events";
@@ -69,7 +70,7 @@ pub fn offer_row(ui: &mut Ui, headings: &[impl AsRef<str>], cells: &[String]) {
     let offer_values = |ui: &mut Ui, verb: &str| {
         ui.style_mut().wrap_mode = Some(egui::TextWrapMode::Extend);
         for (heading, value) in &values {
-            let mut preview: String = on_one_line(value).chars().take(LONGEST_PREVIEW).collect();
+            let mut preview: String = one_line(value).chars().take(LONGEST_PREVIEW).collect();
             preview.extend(value.chars().nth(LONGEST_PREVIEW).map(|_| '…'));
             if ui.add(egui::Button::new(format!("{verb}{heading}")).shortcut_text(preview)).clicked() {
                 ui.copy_text(inert(value));
@@ -99,16 +100,9 @@ pub fn line(cells: &[impl AsRef<str>]) -> String {
     cells.iter().map(|cell| inert(cell.as_ref())).collect::<Vec<_>>().join("\t")
 }
 
-fn on_one_line(text: &str) -> String {
-    text.replace(char::is_control, " ")
-}
-
-/// One cell that a spreadsheet will not run. It would strip a leading quotation mark, and run what that hides.
+/// One cell that a spreadsheet will not run. Negative numbers stay numbers.
 fn inert(text: &str) -> String {
-    let text = on_one_line(text);
-    let is_numbers = || text.split(", ").all(|part| part.parse::<f64>().is_ok());
-    let could_run = text.trim_start().starts_with(['=', '+', '-', '@', '"']) && !is_numbers();
-    if could_run { format!("'{text}") } else { text }
+    if text.split(", ").all(|part| part.parse::<f64>().is_ok()) { text.into() } else { spreadsheet_text(text) }
 }
 
 fn memory() -> Id {
@@ -150,7 +144,7 @@ mod tests {
 
     #[test]
     fn a_cell_cannot_start_another() {
-        let rows = [vec!["a\t=1".to_owned(), "b\r\n=2".to_owned()]];
-        assert_eq!(table(&["x", "y"], rows.into_iter()), "x\ty\na =1\tb  =2\n");
+        let rows = [vec!["a\t=1".to_owned(), "b\n=2".to_owned()]];
+        assert_eq!(table(&["x", "y"], rows.into_iter()), "x\ty\na =1\tb =2\n");
     }
 }

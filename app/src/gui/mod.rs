@@ -1,6 +1,7 @@
 //! The window. Panels read the open [`document::Document`] and send [`command::Command`]s, which [`App`] carries
 //! out; nothing here waits for a program or a worker.
 
+mod accessibility;
 mod amount_field;
 mod app;
 mod background;

@@ -93,7 +93,7 @@ fn icon_square(ui: &mut Ui, glyph: Icon, on: bool) -> Response {
 }
 
 pub fn text_field(ui: &mut Ui, name: &str, text: &mut String, hint: &str, width: f32) -> Response {
-    let hint = RichText::new(hint).color(colors(ui).weak);
+    let hint = RichText::new(hint).color(colors(ui).weak).italics();
     let field = egui::TextEdit::singleline(text).hint_text(hint).margin(vec2(6.0, 4.0));
     ui.add(field.desired_width(width)).accessible_name(name)
 }

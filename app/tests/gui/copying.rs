@@ -42,7 +42,8 @@ fn a_value_a_row_and_a_table_are_copied_as_tab_separated_text() {
     gui.0.step();
     assert_eq!(copied(&mut gui), glass);
 
-    assert_eq!(gui.copy_from(&["instanceCount: "], "Copy value"), "1");
+    // The scene draws two panes of glass.
+    assert_eq!(gui.copy_from(&["instanceCount: "], "Copy value"), "2");
     let section = gui.copy_from(&["instanceCount: "], "Copy the section");
-    assert!(section.starts_with("name\tvalue\n") && section.contains("\ninstanceCount\t1\n"), "{section}");
+    assert!(section.starts_with("name\tvalue\n") && section.contains("\ninstanceCount\t2\n"), "{section}");
 }

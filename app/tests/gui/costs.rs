@@ -46,7 +46,8 @@ fn a_hint_leads_to_its_draw() {
     let home = tempfile::tempdir().unwrap();
     let mut gui = opened(home.path(), "layers");
     gui.press(Role::Tab, "Hints");
-    gui.sees(&["Bound by fill rate: 5 draws cover 500%"]);
+    gui.sees(&["Bound by fill rate"]);
+    gui.sees(&["5 draws cover 500%"]);
     gui.sees(&["\"huge\" has no mipmaps"]);
     let link = gui.texts().into_iter().find(|text| text.starts_with("event ")).unwrap();
     gui.click(&[&link]);

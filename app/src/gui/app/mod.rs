@@ -55,6 +55,7 @@ impl App {
         let mut notices = Notices::default();
         let settings: Stored<Settings> = Stored::load(options.settings_folder.join("settings.ron"), &mut notices);
         theme::install(ctx);
+        ctx.add_plugin(super::accessibility::Names);
         ctx.set_theme(settings.value.theme);
         let mut app = Self {
             ctx: ctx.clone(),

@@ -151,7 +151,7 @@ impl Layout {
             [Pane::Timeline, Pane::Events, Pane::Image, Pane::Inspector, Pane::History].map(|pane| self.group_of(pane));
         let (middle, left, right) = (parent(events?)?, parent(time?)?, parent(inspector?)?);
         let time_height = if size.y < TALL_WINDOW { timeline::ONE_AXIS } else { timeline::BOTH_AXES };
-        let (events_width, right_width) = ((size.x * 0.2).clamp(230.0, 400.0), (size.x * 0.265).clamp(300.0, 520.0));
+        let (events_width, right_width) = ((size.x * 0.215).clamp(230.0, 400.0), (size.x * 0.265).clamp(300.0, 520.0));
         let is_history_empty = !has_pick && self.front_of(history?) == Some(Pane::History);
         let history_height = if is_history_empty { EMPTY_HISTORY } else { size.y / 2.0 };
         for (fixed, points, rest, whole) in [

@@ -129,6 +129,13 @@ impl egui_tiles::Behavior<Pane> for Behavior<'_> {
         response.on_hover_text(pane.map_or(title.into(), |pane| format!("{title}\n{}", pane.purpose())))
     }
 
+    fn tab_bar_trailing_ui(&mut self, _: &Tiles<Pane>, ui: &mut Ui, _: TileId, _: &egui_tiles::Tabs) {
+        // The dock's own handle, behind the tabs.
+        if let Some(handle) = ui.ctx().read_response(ui.scope_id().with("background")) {
+            widgets::named(handle, Role::TabList, "Drag to move this group of panels");
+        }
+    }
+
     fn tab_bar_height(&self, _: &egui::Style) -> f32 {
         sizes().control + 3.0
     }

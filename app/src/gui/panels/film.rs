@@ -132,6 +132,9 @@ impl Panel {
         let picture = Rect::from_min_size(slot.min + vec2(GAP, GAP) / 2.0, vec2(slot.width() - GAP, heights.picture));
         widgets::paint_thumbnail(ui, picture, self.textures.get(&number));
         let stands_out = scored.is_some_and(|it| it.region.is_some());
+        if is_selected && heights.caption == 0.0 {
+            painter.rect_stroke(picture, 2, (2.0, colors.link), StrokeKind::Outside);
+        }
         if stands_out {
             painter.rect_stroke(picture, 2, (if is_odd { 2.5 } else { 1.0 }, colors.warning), StrokeKind::Middle);
         }

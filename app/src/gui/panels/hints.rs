@@ -51,7 +51,8 @@ fn show_hint(ui: &mut Ui, hint: &Hint, commands: &Commands) {
             ui.weak(format!("of {}", words::count(hint.events.len(), "event")));
         }
     });
-    ui.add(Label::new(&hint.text).wrap().selectable(true));
+    let text = hint.text.strip_prefix(&format!("{}: ", hint.kind.title())).unwrap_or(&hint.text);
+    ui.add(Label::new(words::sentence(text)).wrap().selectable(true));
     let figures: Vec<_> =
         hint.evidence.iter().map(|(name, value)| format!("{} {}", words::title(name), words::number(*value))).collect();
     ui.add(Label::new(egui::RichText::new(figures.join("  ·  ")).small().color(colors(ui).weak)).wrap());

@@ -55,7 +55,8 @@ pub fn list(ui: &mut Ui, uses: &Uses, document: &Document, commands: &Commands) 
             }
         }
         if details.usage.len() > usage.len() {
-            ui.weak(format!("{} in others", words::number((details.usage.len() - usage.len()) as f64)));
+            let others = format!("{} in others", words::number((details.usage.len() - usage.len()) as f64));
+            ui.add(egui::Label::new(egui::RichText::new(others).weak()).extend());
         }
     });
     let position = usage.partition_point(|usage| Some(usage.at.event) < document.selection.event);

@@ -12,14 +12,21 @@ use framelight_protocol::{Fragment, HistoryEntry, Invocation, Outcome, PixelValu
 
 const HEIGHT: f32 = 19.0;
 const CAPTION_WIDTH: f32 = 72.0;
+/// With less width, depth and stencil go below the colour.
+const ROOM_FOR_DEPTH: f32 = 470.0;
 
 pub fn show(ui: &mut Ui, entry: &HistoryEntry, pick: &Pick, document: &Document, commands: &Commands) {
     let (colors, chosen) = (colors(ui), document.chosen_invocation().map(|(_, invocation)| invocation));
     let values = |ui: &mut Ui, caption: &str, value: PixelValue| {
-        let depth = || value.depth.filter(|_| value.color.is_some()).map(|depth| format!("  z {depth:.6}"));
-        row(ui, caption, colors.text, || text(value, pick) + &depth().unwrap_or_default());
-        if let Some(stencil) = value.stencil.filter(|_| value.color.is_some()) {
-            row(ui, "", colors.text, || format!("stencil {stencil}"));
+        let rest = value.color.map(|_| super::depth_and_stencil(value)).filter(|rest| !rest.is_empty());
+        match rest {
+            Some(rest) if ui.available_width() >= ROOM_FOR_DEPTH => {
+                _ = row(ui, caption, colors.text, || format!("{}  {rest}", text(value, pick)))
+            }
+            _ => {
+                row(ui, caption, colors.text, || text(value, pick));
+                rest.map(|rest| row(ui, "", colors.text, || rest));
+            }
         }
     };
     // On the row that was just added.

@@ -14,7 +14,8 @@ use crate::gui::words;
 use egui::{Align2, Rect, Ui, pos2, vec2};
 use framelight_protocol::{Aspect, EventKind, HistoryEntry, Outcome, PixelValue};
 
-const ENTRY_HEIGHT: f32 = 46.0;
+const ENTRY_HEIGHT: f32 = 42.0;
+const DEBUG_WIDTH: f32 = 64.0;
 
 #[derive(Default)]
 pub struct Panel {
@@ -101,7 +102,7 @@ impl Panel {
 /// At the right end of `line`. The panel is short, so it takes no row of its own.
 fn debug_button(ui: &Ui, line: Rect, what: &str, debug: Option<Navigation>, commands: &Commands) {
     let Some(debug) = debug.filter(|_| ui.is_rect_visible(line)) else { return };
-    let (rect, colors, name) = (line.with_min_x(line.right() - 64.0), colors(ui), format!("Debug this {what}"));
+    let (rect, colors, name) = (line.with_min_x(line.right() - DEBUG_WIDTH), colors(ui), format!("Debug this {what}"));
     let button = ui.interact(rect, ui.make_persistent_id((what, line.top().to_bits())), egui::Sense::CLICK);
     ui.painter().rect_filled(rect, sizes().radius, if button.hovered() { colors.hover } else { colors.control });
     widgets::paint_icon(ui.painter(), rect.left_center() + vec2(12.0, 0.0), Icon::Bug, colors.link);

@@ -39,7 +39,11 @@ pub fn show(ui: &mut Ui, history: &History, pick: &Pick, document: &Document, co
         }
         if let Some(shader) = entry.shader.and_then(|id| document.shader(id)) {
             let line = ui.available_rect_before_wrap().with_max_y(ui.cursor().top() + 18.0);
-            if link_line(ui, "With shader", &words::shader(shader), output_flag(entry)).clicked() {
+            let link = ui.scope(|ui| {
+                ui.set_max_width(line.width() - super::DEBUG_WIDTH - 4.0);
+                link_line(ui, "With shader", &words::shader(shader), output_flag(entry))
+            });
+            if link.inner.clicked() {
                 commands.go(Navigation::ShaderOf { event: entry.event, shader: shader.id });
             }
             let debug = entry.last_invocation().and_then(|it| document.debug_invocation(entry.event, it));

@@ -79,7 +79,7 @@ impl Panel {
         if crate::imaging::is_video(&image.description) {
             ui.toggle_value(&mut mapping.is_ycbcr, "YCbCr").on_hover_text("Convert by BT.709, with the narrow range");
         }
-        let flip = widgets::icon_toggle(ui, Icon::FlipVertical2, "Flip", self.is_flipped);
+        let flip = widgets::icon_toggle(ui, Icon::ArrowUpDown, "Flip", self.is_flipped);
         self.is_flipped ^= flip.on_hover_text("Turn it upside down; pixels keep their coordinates").clicked();
         self.has_histogram ^= widgets::icon_toggle(ui, Icon::ChartColumn, "Histogram", self.has_histogram).clicked();
     }
