@@ -38,7 +38,8 @@ fn a_slow_frame_opens_on_its_explanation_which_stays_while_a_link_leads_to_a_lat
 fn the_run_has_an_axis_of_its_own_that_selects_and_exports() {
     let home = tempfile::tempdir().unwrap();
     let mut gui = opened(home.path(), "cpu");
-    gui.sees(&["As replayed"]);
+    gui.sees(&["of GPU time"]);
+    gui.sees(&["Timeline as it ran"]);
     // The thread's lane lies between those of the frames and the queue, and the frame slept while it recorded.
     let canvas = egui_kittest::kittest::Queryable::get_by_label(&gui.0, "Timeline as it ran").rect();
     let on_thread = canvas.center() + egui::vec2(0.0, 6.0);

@@ -12,15 +12,15 @@ use framelight_protocol::{Fragment, HistoryEntry, Invocation, Outcome, PixelValu
 
 const HEIGHT: f32 = 19.0;
 const CAPTION_WIDTH: f32 = 72.0;
-/// With less width, depth and stencil go below the colour.
-const ROOM_FOR_DEPTH: f32 = 470.0;
+/// About what a caption and a colour take. Depth and stencil go below them unless they fit beside.
+const COLOR_END: f32 = 265.0;
 
 pub fn show(ui: &mut Ui, entry: &HistoryEntry, pick: &Pick, document: &Document, commands: &Commands) {
     let (colors, chosen) = (colors(ui), document.chosen_invocation().map(|(_, invocation)| invocation));
     let values = |ui: &mut Ui, caption: &str, value: PixelValue| {
         let rest = value.color.map(|_| super::depth_and_stencil(value)).filter(|rest| !rest.is_empty());
         match rest {
-            Some(rest) if ui.available_width() >= ROOM_FOR_DEPTH => {
+            Some(rest) if COLOR_END + widgets::text_width(ui, &rest, theme::code_font()) <= ui.available_width() => {
                 _ = row(ui, caption, colors.text, || format!("{}  {rest}", text(value, pick)))
             }
             _ => {
