@@ -1,7 +1,7 @@
 //! Chooses the frames to compare, and lends the model a replay of each file.
 
-use crate::engine::Open;
 use crate::error::{Error, Result};
+use crate::open::Open;
 use framelight_model::diff::{Replayed, Side, diff};
 use framelight_model::{BufferSource, Capture, FrameEvents};
 use framelight_protocol::{Diff, Id, ImageForm, Job, Oddness, Subresource, Texels, Thumbnails};

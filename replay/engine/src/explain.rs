@@ -1,7 +1,7 @@
 //! Chooses the two frames of an explanation, and times them when the model asks.
 
-use crate::engine::Open;
 use crate::error::{Error, Result};
+use crate::open::Open;
 use framelight_model::explain::{Which, explain};
 use framelight_model::{Capture, FrameEvents};
 use framelight_protocol::{Explanation, Job};

@@ -22,6 +22,7 @@ mod image;
 mod mesh;
 mod mirror;
 mod objects;
+mod open;
 mod os;
 mod overlay;
 mod planes;

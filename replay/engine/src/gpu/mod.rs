@@ -15,6 +15,8 @@ mod query;
 mod residency;
 mod samples;
 mod screen;
+mod shader;
+mod single_set;
 mod tape;
 
 pub use heater::Heater;
@@ -26,7 +28,9 @@ pub use owned::Owned;
 pub use profiler::Profiler;
 pub use query::Queries;
 pub use residency::Residency;
-pub use screen::{ScreenPass, ScreenState, ScreenTarget, Shader, SingleSet, only_sample};
+pub use screen::{ScreenPass, ScreenState, ScreenTarget, only_sample};
+pub use shader::Shader;
+pub use single_set::SingleSet;
 
 use crate::error::{During, Error, Result};
 use ash::vk;

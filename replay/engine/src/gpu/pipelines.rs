@@ -1,4 +1,4 @@
-//! Compiles several pipelines at once.
+//! The engine's own pipelines and their layouts.
 
 use super::{Gpu, Owned};
 use crate::error::Result;
@@ -12,6 +12,34 @@ use std::thread;
 const STACK_SIZE: usize = 8 << 20;
 
 impl Gpu {
+    pub fn pipeline_layout(
+        self: &Rc<Self>,
+        flags: vk::PipelineLayoutCreateFlags,
+        sets: &[vk::DescriptorSetLayout],
+        constants: &[vk::PushConstantRange],
+    ) -> Result<Owned> {
+        let info =
+            vk::PipelineLayoutCreateInfo::default().flags(flags).set_layouts(sets).push_constant_ranges(constants);
+        // SAFETY: everything that the description points to outlives the call.
+        self.own(unsafe { self.device.create_pipeline_layout(&info, None) })
+    }
+
+    /// # Safety
+    /// `info` is valid Vulkan.
+    pub unsafe fn compute_pipeline(self: &Rc<Self>, info: vk::ComputePipelineCreateInfo) -> Result<Owned> {
+        // SAFETY: passed on to the caller.
+        let created = unsafe { self.device.create_compute_pipelines(self.pipeline_cache, &[info], None) };
+        self.own(created.map(|pipelines| pipelines[0]).map_err(|(_, code)| code))
+    }
+
+    /// # Safety
+    /// `info` is valid Vulkan.
+    pub unsafe fn graphics_pipeline(self: &Rc<Self>, info: vk::GraphicsPipelineCreateInfo) -> Result<Owned> {
+        // SAFETY: passed on to the caller.
+        let created = unsafe { self.device.create_graphics_pipelines(self.pipeline_cache, &[info], None) };
+        self.own(created.map(|pipelines| pipelines[0]).map_err(|(_, code)| code))
+    }
+
     /// # Safety
     /// Each of `infos` is valid Vulkan.
     pub unsafe fn graphics_pipelines(self: &Rc<Self>, infos: &[vk::GraphicsPipelineCreateInfo]) -> Result<Vec<Owned>> {

@@ -1,48 +1,13 @@
 //! One triangle over the engine's own attachments, with a fragment shader written in WGSL.
 
-use super::{Gpu, Image, Owned};
-use crate::error::{During, Error, Result};
+use super::{Gpu, Image, Owned, Shader, SingleSet};
+use crate::error::Result;
 use ash::vk;
-use framelight_schema::format::{Format, Numeric};
 use std::collections::hash_map::Entry;
 use std::rc::Rc;
 
 const GENERAL: vk::ImageLayout = vk::ImageLayout::GENERAL;
 const PUSH_CONSTANT_SIZE: u32 = 64;
-
-pub struct Shader(Owned);
-
-impl Shader {
-    pub fn from_words(gpu: &Rc<Gpu>, words: &[u32]) -> Result<Self> {
-        let info = vk::ShaderModuleCreateInfo::default().code(words);
-        // SAFETY: the words outlive the call.
-        gpu.own(unsafe { gpu.device.create_shader_module(&info, None) }).map(Self)
-    }
-
-    pub fn from_wgsl(gpu: &Rc<Gpu>, source: &str) -> Result<Self> {
-        use naga::back::spv;
-        use naga::valid::{Capabilities, ValidationFlags, Validator};
-        let fault = |error: &dyn std::fmt::Debug| Error::Internal(format!("a shader did not compile: {error:?}"));
-        let module = naga::front::wgsl::parse_str(source).map_err(|error| fault(&error))?;
-        let info = Validator::new(ValidationFlags::all(), Capabilities::all()).validate(&module);
-        let options = spv::Options { flags: spv::WriterFlags::empty(), ..Default::default() };
-        let words = spv::write_vec(&module, &info.map_err(|error| fault(&error))?, &options, None);
-        Self::from_words(gpu, &words.map_err(|error| fault(&error))?)
-    }
-
-    /// The WGSL type of the numbers that a shader reads from this format, or writes to it.
-    pub fn scalar_for(format: &Format) -> &'static str {
-        match format.components.first().map(|component| component.numeric) {
-            Some(Numeric::Uint) => "u32",
-            Some(Numeric::Sint) => "i32",
-            _ => "f32",
-        }
-    }
-
-    pub fn handle(&self) -> vk::ShaderModule {
-        self.0.handle()
-    }
-}
 
 /// Every image is in the general layout, and the attachments have one size.
 #[derive(Default)]
@@ -234,115 +199,4 @@ fn create_pipeline(
         .render_pass(render_pass);
     // SAFETY: everything that the description points to outlives the call.
     unsafe { gpu.graphics_pipeline(info) }
-}
-
-/// A descriptor set with one binding, for any stage unless it names them.
-pub struct SingleSet {
-    gpu: Rc<Gpu>,
-    set: vk::DescriptorSet,
-    kind: vk::DescriptorType,
-    layout: Owned,
-    _pool: Owned,
-}
-
-impl SingleSet {
-    pub fn new(gpu: &Rc<Gpu>, kind: vk::DescriptorType) -> Result<Self> {
-        Self::with_sampler(gpu, kind, None)
-    }
-
-    pub fn with_sampler(gpu: &Rc<Gpu>, kind: vk::DescriptorType, immutable: Option<vk::Sampler>) -> Result<Self> {
-        Self::create(gpu, kind, immutable, vk::ShaderStageFlags::ALL)
-    }
-
-    pub fn for_stages(gpu: &Rc<Gpu>, kind: vk::DescriptorType, stages: vk::ShaderStageFlags) -> Result<Self> {
-        Self::create(gpu, kind, None, stages)
-    }
-
-    fn create(
-        gpu: &Rc<Gpu>,
-        kind: vk::DescriptorType,
-        immutable: Option<vk::Sampler>,
-        stages: vk::ShaderStageFlags,
-    ) -> Result<Self> {
-        /// A sampler that converts from YCbCr may take a descriptor for each plane.
-        const MOST_PLANES: u32 = 3;
-        let mut binding = vk::DescriptorSetLayoutBinding::default().descriptor_type(kind).descriptor_count(1);
-        if immutable.is_some() {
-            binding = binding.immutable_samplers(immutable.as_slice());
-        }
-        let bindings = [binding.stage_flags(stages)];
-        let layout = vk::DescriptorSetLayoutCreateInfo::default().bindings(&bindings);
-        let sizes = [vk::DescriptorPoolSize { ty: kind, descriptor_count: MOST_PLANES }];
-        let pool = vk::DescriptorPoolCreateInfo::default().max_sets(1).pool_sizes(&sizes);
-        // SAFETY: the pool has room for one set of the layout, and the descriptions outlive the calls.
-        unsafe {
-            let layout = gpu.own(gpu.device.create_descriptor_set_layout(&layout, None))?;
-            let pool = gpu.own(gpu.device.create_descriptor_pool(&pool, None))?;
-            let layouts = [layout.handle()];
-            let info = vk::DescriptorSetAllocateInfo::default().descriptor_pool(pool.handle()).set_layouts(&layouts);
-            let set = gpu.device.allocate_descriptor_sets(&info).during("allocating a descriptor set")?[0];
-            Ok(Self { gpu: gpu.clone(), set, kind, layout, _pool: pool })
-        }
-    }
-
-    fn for_texture(gpu: &Rc<Gpu>, view: vk::ImageView) -> Result<Self> {
-        let set = Self::new(gpu, vk::DescriptorType::SAMPLED_IMAGE)?;
-        set.write(
-            vk::WriteDescriptorSet::default()
-                .image_info(&[vk::DescriptorImageInfo::default().image_view(view).image_layout(GENERAL)]),
-        );
-        Ok(set)
-    }
-
-    /// No recorded command may have bound the set.
-    pub fn write(&self, write: vk::WriteDescriptorSet) {
-        // SAFETY: the set is not in use, and the write borrows what it points to.
-        unsafe { self.gpu.device.update_descriptor_sets(&[write.dst_set(self.set).descriptor_type(self.kind)], &[]) }
-    }
-
-    pub fn layout(&self) -> vk::DescriptorSetLayout {
-        self.layout.handle()
-    }
-
-    /// `layout` has this set's layout at `number`.
-    pub fn bind(&self, point: vk::PipelineBindPoint, layout: vk::PipelineLayout, number: u32) {
-        self.bind_at(point, layout, number, &[]);
-    }
-
-    /// A dynamic buffer takes an offset, which callers keep within it.
-    pub fn bind_at(&self, point: vk::PipelineBindPoint, layout: vk::PipelineLayout, number: u32, offsets: &[u32]) {
-        let commands = self.gpu.commands();
-        // SAFETY: the set is alive and has been written.
-        unsafe { self.gpu.device.cmd_bind_descriptor_sets(commands, point, layout, number, &[self.set], offsets) }
-    }
-}
-
-impl Gpu {
-    pub fn pipeline_layout(
-        self: &Rc<Self>,
-        flags: vk::PipelineLayoutCreateFlags,
-        sets: &[vk::DescriptorSetLayout],
-        constants: &[vk::PushConstantRange],
-    ) -> Result<Owned> {
-        let info =
-            vk::PipelineLayoutCreateInfo::default().flags(flags).set_layouts(sets).push_constant_ranges(constants);
-        // SAFETY: everything that the description points to outlives the call.
-        self.own(unsafe { self.device.create_pipeline_layout(&info, None) })
-    }
-
-    /// # Safety
-    /// `info` is valid Vulkan.
-    pub unsafe fn compute_pipeline(self: &Rc<Self>, info: vk::ComputePipelineCreateInfo) -> Result<Owned> {
-        // SAFETY: passed on to the caller.
-        let created = unsafe { self.device.create_compute_pipelines(self.pipeline_cache, &[info], None) };
-        self.own(created.map(|pipelines| pipelines[0]).map_err(|(_, code)| code))
-    }
-
-    /// # Safety
-    /// `info` is valid Vulkan.
-    pub unsafe fn graphics_pipeline(self: &Rc<Self>, info: vk::GraphicsPipelineCreateInfo) -> Result<Owned> {
-        // SAFETY: passed on to the caller.
-        let created = unsafe { self.device.create_graphics_pipelines(self.pipeline_cache, &[info], None) };
-        self.own(created.map(|pipelines| pipelines[0]).map_err(|(_, code)| code))
-    }
 }

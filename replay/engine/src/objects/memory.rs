@@ -3,14 +3,15 @@
 //! Memory is laid out afresh, since another driver has other sizes and alignments. Buffers that overlapped still do.
 //! A write by the host becomes a copy on the queue, unless it is large and the memory happens to be mapped.
 
+use super::mapped_image::MappedImage;
 use super::{Handles, TrackedImage};
 use crate::error::{Error, Result};
-use crate::gpu::{Buffer, Gpu, Memory, Owned, Placement};
+use crate::gpu::{Gpu, Memory, Owned, Placement};
 use ash::vk::{self, Handle as _};
 use framelight_model::Capture;
 use framelight_schema::{Handle, Value, f};
 use framelight_state::generated::BUFFER_USAGE_PREPROCESS;
-use framelight_state::saved::{Binding, Detail, LinearLayout};
+use framelight_state::saved::{Binding, Detail};
 use framelight_state::{Id, Objects};
 use rustc_hash::FxHashMap;
 use std::ops::Range;
@@ -40,14 +41,6 @@ impl Span {
     pub fn size(&self) -> u64 {
         self.range.end - self.range.start
     }
-}
-
-/// A linear image that the host can write. A buffer takes those writes, in the layout of the program's driver.
-struct MappedImage {
-    image: Id,
-    binding: Binding,
-    layout: LinearLayout,
-    mirror: Buffer,
 }
 
 struct Unbound {
@@ -221,8 +214,7 @@ impl MemoryMap {
     /// of part of a row.
     pub fn update_mirrors(&self, memory: Id, runs: &[(u64, u64)], images: &FxHashMap<Id, TrackedImage>) {
         for mapped in &self.mapped_images {
-            let touched = runs.iter().filter_map(|&(at, size)| mapped.touched(memory, &(at..at.saturating_add(size))));
-            if let (Some(range), Some(image)) = (touched.reduce(|a, b| a.start..b.end), images.get(&mapped.image)) {
+            if let (Some(range), Some(image)) = (mapped.touched_by(memory, runs), images.get(&mapped.image)) {
                 let rows = mapped.rows(range, image).into_iter();
                 image.in_general_layout(|image| rows.for_each(|row| image.copy_to_buffer(mapped.mirror.handle(), row)));
             }
@@ -262,8 +254,7 @@ impl MemoryMap {
         let staging = self.gpu.stage(bytes)?;
         copies.iter().for_each(|(&buffer, regions)| self.gpu.copy_buffer(staging.handle(), buffer, regions));
         for mapped in &self.mapped_images {
-            let touched = runs.iter().filter_map(|&(at, size)| mapped.touched(memory, &(at..at.saturating_add(size))));
-            if let (Some(range), Some(image)) = (touched.reduce(|a, b| a.start..b.end), images.get(&mapped.image)) {
+            if let (Some(range), Some(image)) = (mapped.touched_by(memory, runs), images.get(&mapped.image)) {
                 mapped.refresh(range, image);
             }
         }
@@ -297,38 +288,6 @@ impl MemoryMap {
             pages.filter(|page| !is_zeros(page)).for_each(|page| page.fill(0));
         }
         Ok(())
-    }
-}
-
-impl MappedImage {
-    /// The part of a range of memory that lies in the image's binding, counted from the binding's start.
-    fn touched(&self, memory: Id, range: &Range<u64>) -> Option<Range<u64>> {
-        let [start, end] =
-            [range.start, range.end].map(|at| at.saturating_sub(self.binding.offset).min(self.binding.size));
-        (memory == self.binding.memory && start < end).then_some(start..end)
-    }
-
-    /// The copies between the mirror and the image of the rows that hold these bytes.
-    fn rows(&self, touched: Range<u64>, image: &TrackedImage) -> Vec<vk::BufferImageCopy> {
-        let shape = image.image.shape;
-        let whole = shape.mip(shape.format.aspects()[0], 0);
-        let (row_height, pitch) = (whole.aspect.block_extent[1], self.layout.row_pitch.max(1));
-        let rows = (0..whole.extent[1].div_ceil(row_height)).filter_map(|row| {
-            let (offset, y) = (self.layout.offset.checked_add(pitch.checked_mul(row.into())?)?, row * row_height);
-            let extent = [whole.extent[0], row_height.min(whole.extent[1] - y), 1];
-            let part = crate::gpu::Part { layers: 1, offset: [0, y, 0], extent, ..whole };
-            let end = offset.checked_add(part.size())?;
-            (offset < touched.end && touched.start < end && end <= self.binding.size).then(|| part.region(offset))
-        });
-        rows.collect()
-    }
-
-    /// Copies the rows that hold these bytes from the mirror to the image.
-    fn refresh(&self, touched: Range<u64>, image: &TrackedImage) {
-        let rows = self.rows(touched, image);
-        if !rows.is_empty() {
-            image.in_general_layout(|image| image.copy_from_buffer(self.mirror.handle(), &rows));
-        }
     }
 }
 

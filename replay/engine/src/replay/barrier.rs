@@ -1,7 +1,8 @@
 //! The program's barriers, and its waits for events.
 
 use super::Replay;
-use super::script::{Prepared, for_each_dependency};
+use super::adapt::for_each_dependency;
+use super::script::Prepared;
 use crate::error::Result;
 use crate::objects::replay_layout;
 use framelight_schema::{Command, Value, f};

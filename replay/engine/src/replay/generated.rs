@@ -10,7 +10,7 @@ use crate::rays::{ProgramMemory, Trace};
 use ash::vk;
 use framelight_model::Capture;
 use framelight_model::generated::{Extent, Lowered};
-use framelight_schema::{Calls, Command, ValueMut, f};
+use framelight_schema::{Calls, Command, f};
 use rustc_hash::FxHashMap;
 use std::ops::Range;
 use std::rc::Rc;
@@ -174,20 +174,5 @@ impl Replay {
         calls
             .filter(|call| !matches!(call.command(), Command::vkCmdBindPipeline | Command::vkCmdBindShadersEXT))
             .try_for_each(|call| self.objects.functions.record(call))
-    }
-}
-
-/// Takes the stages and accesses of both extensions out of a struct with a barrier's masks. They never happen here,
-/// and the device may know of none.
-pub(super) fn adapt_masks(mut owner: ValueMut) {
-    const COPY_INDIRECT_STAGE: u64 = 1 << 46;
-    let stages = vk::PipelineStageFlags2::COMMAND_PREPROCESS_NV.as_raw() | COPY_INDIRECT_STAGE;
-    let accesses = vk::AccessFlags2::COMMAND_PREPROCESS_READ_NV | vk::AccessFlags2::COMMAND_PREPROCESS_WRITE_NV;
-    let any = vk::PipelineStageFlags2::ALL_COMMANDS.as_raw();
-    for field in [f::srcStageMask, f::dstStageMask] {
-        owner.by_ref().get(field).update(|mask| if mask & stages == 0 { mask } else { mask & !stages | any });
-    }
-    for field in [f::srcAccessMask, f::dstAccessMask] {
-        owner.by_ref().get(field).update(|mask| mask & !accesses.as_raw());
     }
 }

@@ -4,6 +4,7 @@
 //! checkpoint first. It can [pause](Replay::pause) inside a pass, which ends the pass so that other work can be done,
 //! and the next command begins it again with its attachments loaded and its state bound.
 
+mod adapt;
 mod aside;
 mod barrier;
 mod descriptor_buffers;
@@ -17,6 +18,7 @@ mod pass;
 mod queries;
 mod query_results;
 mod rays;
+mod reading;
 mod scopes;
 mod script;
 mod seek;
@@ -24,16 +26,15 @@ mod snapshot;
 mod sparse;
 mod written;
 
+pub use adapt::for_each_dependency;
 pub use keyframe::{Preparation, packed_parts};
-pub use script::for_each_dependency;
 
-use crate::error::{Error, Result};
-use crate::gpu::{Buffer, Gpu, Part};
-use crate::objects::{Objects, TrackedImage};
+use crate::error::Result;
+use crate::gpu::{Buffer, Gpu};
+use crate::objects::Objects;
 use framelight_model::Capture;
 use framelight_protocol::Job;
 use framelight_schema::{Call, Command, Value, f};
-use framelight_state::Id;
 use pass::OpenPass;
 use queries::ProgramQueries;
 use rustc_hash::FxHashMap;
@@ -47,7 +48,6 @@ use written::Written;
 
 /// How many events go by between looks at the job.
 const EVENTS_PER_CHECK: usize = 256;
-const LARGEST_KEPT_READBACK: u64 = 128 << 20;
 
 /// How far what the GPU holds can be trusted, from best to worst.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -301,31 +301,6 @@ impl Replay {
             self.fidelity = self.fidelity.max(Fidelity::ExactHere);
         }
         Ok(())
-    }
-
-    pub fn image(&self, id: Id) -> Result<&TrackedImage> {
-        self.objects.images.get(&id).ok_or_else(|| Error::no_such_id("image", id))
-    }
-
-    /// Records a copy of one sample of a part of an image, as it is now.
-    pub fn read_image(&mut self, id: Id, part: Part, sample: u32) -> Result<Buffer> {
-        self.pause()?;
-        self.image(id)?.in_general_layout(|image| image.read(part, sample))
-    }
-
-    /// The bytes that [`Self::read_image`] would copy, with no buffer made each time.
-    pub fn image_bytes(&mut self, id: Id, part: Part, sample: u32) -> Result<&[u8]> {
-        let (size, is_multisampled) = (part.size(), self.image(id)?.info.samples > 1);
-        let suits = |kept: &Buffer| (size..=size.max(LARGEST_KEPT_READBACK)).contains(&kept.size);
-        let buffer = match self.readback.take().filter(|kept| suits(kept) && !is_multisampled) {
-            Some(kept) => {
-                self.pause()?;
-                self.image(id)?.in_general_layout(|image| image.copy_to_buffer(kept.handle(), part.region(0)));
-                kept
-            }
-            None => self.read_image(id, part, sample)?,
-        };
-        Ok(&self.readback.insert(buffer).read()?[..size as usize])
     }
 
     fn record(&self, call: Prepared) -> Result<()> {

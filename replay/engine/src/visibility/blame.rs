@@ -2,8 +2,8 @@
 
 use super::inquiry::Inquiry;
 use super::planes::Plane;
-use crate::engine::Open;
 use crate::error::Result;
+use crate::open::Open;
 use framelight_model::EventKind;
 use framelight_model::bound::Setting;
 use framelight_protocol::{

@@ -11,8 +11,8 @@ mod planes;
 mod samples;
 mod submitted;
 
-use crate::engine::Open;
 use crate::error::{Error, Result};
+use crate::open::Open;
 use crate::replay::Replay;
 use crate::variant::Variants;
 use framelight_model::EventKind;

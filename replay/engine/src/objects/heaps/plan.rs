@@ -1,6 +1,6 @@
 //! Which heaps and tables of addresses the frames use, and when each has to be read.
 
-use crate::objects::lowered_sets::Changes;
+use crate::objects::changes::Changes;
 use framelight_model::addresses::Place;
 use framelight_model::heaps::BoundHeap;
 use framelight_model::{Capture, Cursor};
