@@ -43,9 +43,13 @@ impl Wanted {
     }
 
     pub fn answer(&self, replay: &mut Replay, event: usize, job: &dyn Job) -> Result<BufferData> {
-        replay.seek(event + 1, job)?;
-        let bytes = self.read(replay)?;
+        let bytes = self.read_after(replay, event, job)?;
         Ok(self.holding(&replay.capture, bytes))
+    }
+
+    pub fn read_after(&self, replay: &mut Replay, event: usize, job: &dyn Job) -> Result<Vec<u8>> {
+        replay.seek(event + 1, job)?;
+        self.read(replay)
     }
 
     pub fn holding(&self, capture: &Capture, bytes: Vec<u8>) -> BufferData {

@@ -21,7 +21,7 @@ impl BufferSource for Lent<'_> {
         if self.open.capture.is_dump() {
             return wanted.kept(&self.open.capture, event);
         }
-        self.open.with_replay(job, |replay, _| replay.seek(event + 1, job).and_then(|()| wanted.read(replay)))
+        self.open.with_replay(job, |replay, _| wanted.read_after(replay, event, job))
     }
 }
 
@@ -82,11 +82,12 @@ impl Open {
 }
 
 /// The frame before, or for the first, the one after.
-fn neighbour<'a>(capture: &'a Capture, frame: &FrameEvents) -> Result<&'a FrameEvents> {
+pub fn neighbour<'a>(capture: &'a Capture, frame: &FrameEvents) -> Result<&'a FrameEvents> {
     let before = capture.frames.iter().rfind(|other| other.number < frame.number);
     before.or(capture.frames.get(1)).ok_or_else(|| {
         Error::OutOfRange(format!(
-            "this capture holds only frame {}; compare it with another file, or capture several with --frames or --keep-last",
+            "this capture holds only frame {}, so there is none to compare it with; name another file, or capture \
+             several with --frames, --keep-last or --slower-than",
             frame.number
         ))
     })

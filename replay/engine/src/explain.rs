@@ -1,9 +1,9 @@
 //! Chooses the two frames of an explanation, and times them when the model asks.
 
-use crate::error::{Error, Result};
+use crate::diff::neighbour;
+use crate::error::Result;
 use crate::open::Open;
 use framelight_model::explain::{Which, explain};
-use framelight_model::{Capture, FrameEvents};
 use framelight_protocol::{Explanation, Job};
 
 /// Asks for as many timed replays as suit the device.
@@ -31,16 +31,4 @@ impl Open {
             open.with_replay(job, |replay, _| crate::timeline::take(replay, frame, USUAL_SAMPLES, false, job))
         })
     }
-}
-
-/// The frame before, else the one after.
-fn neighbour<'a>(capture: &'a Capture, frame: &FrameEvents) -> Result<&'a FrameEvents> {
-    let before = capture.frames.iter().rfind(|other| other.number < frame.number);
-    before.or(capture.frames.get(1)).ok_or_else(|| {
-        Error::OutOfRange(format!(
-            "this capture holds only frame {}, so there is none to compare it with; name another file, or capture \
-             with --slower-than or --frames 2",
-            frame.number
-        ))
-    })
 }

@@ -25,6 +25,7 @@ mod objects;
 mod open;
 mod os;
 mod overlay;
+mod parallel;
 mod planes;
 mod previews;
 mod rays;
@@ -36,6 +37,7 @@ mod upright;
 mod validate;
 mod variant;
 mod verify;
+mod view;
 mod visibility;
 
 pub use engine::Engine;

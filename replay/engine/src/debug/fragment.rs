@@ -8,14 +8,13 @@ use crate::history::{Quads, Site, sample_offset};
 use crate::image::Slice;
 use crate::replay::Replay;
 use crate::variant::Variants;
+use crate::view::ViewStart;
 use framelight_protocol::{Data, Id, Job, Start, Subresource, TracedOutput};
 use framelight_schema::format::Format;
-use framelight_schema::{Handle, f};
 use framelight_shader::Stage;
 use framelight_shader::patch::{LoggedFragment, LoggedQuad, Variation};
 use framelight_shader::run::{Coarse, Ending, Interpolation, Outcome, Output, Port, PortKind};
 use framelight_shader::spirv::BuiltIn;
-use framelight_state::image::IMAGE_TYPE_3D;
 
 pub type Target = (Id, Subresource);
 
@@ -44,12 +43,8 @@ pub fn first_target(session: &Session, layer: u32) -> Result<Target> {
         first.map(|it| pass.attachments[it.attachment].view).find(|view| capture.view_info(*view).is_some())
     });
     let none = || Error::Unsupported(format!("event {} draws to no attachment, so it has no pixels", session.number()));
-    let view = capture.create_info_of(Handle::ImageView, view.ok_or_else(none)?);
-    let (image, range) = (view.get(f::image).handle(), view.get(f::subresourceRange));
-    let (mip, layer) = (range.get(f::baseMipLevel).u32(), range.get(f::baseArrayLayer).u32().saturating_add(layer));
-    let is_volume = capture.image_info(image).is_some_and(|info| info.image_type == IMAGE_TYPE_3D);
-    let (layer, slice) = if is_volume { (0, layer) } else { (layer, 0) };
-    Ok((image, Subresource { mip, layer, slice, ..Subresource::default() }))
+    let start = ViewStart::of(capture, view.ok_or_else(none)?);
+    Ok((start.image, start.layer(layer)))
 }
 
 /// Its width and height.

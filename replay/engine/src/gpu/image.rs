@@ -39,9 +39,13 @@ impl Shape {
         vk::ImageSubresourceRange::default().aspect_mask(aspects).level_count(self.mips).layer_count(self.layers)
     }
 
+    pub fn mip_extent(&self, mip: u32) -> [u32; 3] {
+        self.extent.map(|size| size.checked_shr(mip).unwrap_or(0).max(1))
+    }
+
     /// One aspect of a mip, with all its layers and slices.
     pub fn mip(&self, aspect: Aspect, mip: u32) -> Part {
-        let [width, height, depth] = self.extent.map(|size| size.checked_shr(mip).unwrap_or(0).max(1));
+        let [width, height, depth] = self.mip_extent(mip);
         let extent = [width.div_ceil(aspect.divisors[0]), height.div_ceil(aspect.divisors[1]), depth];
         Part { aspect, mip, layer: 0, layers: self.layers, offset: [0; 3], extent }
     }

@@ -220,23 +220,29 @@ impl Gpu {
 
     /// For the GPU alone, which then need not write its caches back to the host.
     pub fn wait_for_earlier_work(&self, transitions: &[vk::ImageMemoryBarrier]) {
-        use vk::AccessFlags as Access;
-        let memory = vk::MemoryBarrier::default()
-            .src_access_mask(Access::MEMORY_WRITE)
-            .dst_access_mask(Access::MEMORY_READ | Access::MEMORY_WRITE);
-        let (all, flags) = (vk::PipelineStageFlags::ALL_COMMANDS, Default::default());
-        // SAFETY: the transitions name live images, and the engine places barriers only outside render passes.
-        unsafe { self.device.cmd_pipeline_barrier(self.commands(), all, all, flags, &[memory], &[], transitions) }
+        self.barrier_also_for(Default::default(), Default::default(), transitions);
     }
 
     fn barrier_with(&self, transitions: &[vk::ImageMemoryBarrier]) {
-        use vk::{AccessFlags as Access, PipelineStageFlags as Stage};
+        self.barrier_also_for(vk::PipelineStageFlags::HOST, vk::AccessFlags::HOST_READ, transitions);
+    }
+
+    /// Orders all earlier commands with all later ones, and with one more stage and access.
+    fn barrier_also_for(
+        &self,
+        stage: vk::PipelineStageFlags,
+        access: vk::AccessFlags,
+        transitions: &[vk::ImageMemoryBarrier],
+    ) {
+        use vk::AccessFlags as Access;
         let memory = vk::MemoryBarrier::default()
             .src_access_mask(Access::MEMORY_WRITE)
-            .dst_access_mask(Access::MEMORY_READ | Access::MEMORY_WRITE | Access::HOST_READ);
-        let (before, after, flags) = (Stage::ALL_COMMANDS, Stage::ALL_COMMANDS | Stage::HOST, Default::default());
+            .dst_access_mask(Access::MEMORY_READ | Access::MEMORY_WRITE | access);
+        let (all, flags) = (vk::PipelineStageFlags::ALL_COMMANDS, Default::default());
         // SAFETY: the transitions name live images, and the engine places barriers only outside render passes.
-        unsafe { self.device.cmd_pipeline_barrier(self.commands(), before, after, flags, &[memory], &[], transitions) }
+        unsafe {
+            self.device.cmd_pipeline_barrier(self.commands(), all, all | stage, flags, &[memory], &[], transitions)
+        }
     }
 
     pub fn supports(&self, format: vk::Format, features: vk::FormatFeatureFlags) -> bool {

@@ -36,6 +36,14 @@ impl Queries {
         Ok(Self { control, ..Self::create(gpu, kind, statistics, capacity)? })
     }
 
+    /// As [`Self::new`], for counts of samples, which are exact if the device can make them so.
+    pub fn of_samples(gpu: &Rc<Gpu>, capacity: u32) -> Result<Self> {
+        match gpu.traits.features.occlusion_query_precise {
+            vk::FALSE => Self::new(gpu, vk::QueryType::OCCLUSION, capacity),
+            _ => Self::exact(gpu, vk::QueryType::OCCLUSION, Default::default(), capacity),
+        }
+    }
+
     fn create(
         gpu: &Rc<Gpu>,
         kind: vk::QueryType,

@@ -133,7 +133,7 @@ impl Residency {
     fn tiles_in(&self, shape: &Shape, area: &Area) -> Vec<Tile> {
         let [xs, ys, zs] = [0, 1, 2].map(|axis| {
             let (side, tile) = (&area.sides[axis], self.tile_extent[axis]);
-            let [start, end] = [side.start, side.end].map(|at| at.min(side_of(shape, area.mip, axis).into()) as u32);
+            let [start, end] = [side.start, side.end].map(|at| at.min(shape.mip_extent(area.mip)[axis].into()) as u32);
             if start < end { start / tile..end.div_ceil(tile) } else { 0..0 }
         });
         let rows = zs.flat_map(|z| ys.clone().map(move |y| (y, z)));
@@ -143,15 +143,11 @@ impl Residency {
     fn unbind(&self, shape: &Shape, (mip_level, array_layer, position): Tile) -> vk::SparseImageMemoryBind {
         let start = [0, 1, 2].map(|axis| position[axis] * self.tile_extent[axis]);
         let [width, height, depth] =
-            [0, 1, 2].map(|axis| self.tile_extent[axis].min(side_of(shape, mip_level, axis) - start[axis]));
+            [0, 1, 2].map(|axis| self.tile_extent[axis].min(shape.mip_extent(mip_level)[axis] - start[axis]));
         let [x, y, z] = start.map(|at| at as i32);
         vk::SparseImageMemoryBind::default()
             .subresource(vk::ImageSubresource { aspect_mask: vk::ImageAspectFlags::COLOR, mip_level, array_layer })
             .offset(vk::Offset3D { x, y, z })
             .extent(vk::Extent3D { width, height, depth })
     }
-}
-
-fn side_of(shape: &Shape, mip: u32, axis: usize) -> u32 {
-    shape.extent[axis].checked_shr(mip).unwrap_or(0).max(1)
 }

@@ -11,7 +11,6 @@ use crate::error::Result;
 use crate::gpu::Queries;
 use crate::replay::Replay;
 use crate::variant::{Scissors, Variant, Variants};
-use ash::vk;
 use framelight_model::Cursor;
 use framelight_protocol::Job;
 use std::collections::BTreeMap;
@@ -128,9 +127,5 @@ fn events_of(draws: &[Draw]) -> Vec<usize> {
 
 fn queries(replay: &mut Replay, uses: usize) -> Result<Queries> {
     replay.pause()?;
-    let (gpu, kind, capacity) = (&replay.gpu, vk::QueryType::OCCLUSION, uses as u32 * replay.views());
-    match gpu.traits.features.occlusion_query_precise {
-        vk::FALSE => Queries::new(gpu, kind, capacity),
-        _ => Queries::exact(gpu, kind, Default::default(), capacity),
-    }
+    Queries::of_samples(&replay.gpu, uses as u32 * replay.views())
 }

@@ -28,8 +28,7 @@ pub fn inputs(
     let capture = replay.capture.clone();
     let (mut cursor, target) = (capture.cursor(), Target::of_draw(&capture, site, event));
     cursor.seek(event).read_stored_sets(&mut |buffer, event: usize, offset, size| {
-        let wanted = crate::buffer::Wanted::find(&capture, buffer, offset, Some(size))?;
-        replay.seek(event + 1, job).and_then(|()| wanted.read(replay))
+        crate::buffer::Wanted::find(&capture, buffer, offset, Some(size))?.read_after(replay, event, job)
     })?;
     replay.seek_to_run(event, job)?;
     let mut logged: Logged = Err("the event runs no such shader for this pixel".into());

@@ -2,14 +2,15 @@
 
 use super::pixel::{Site, Sites};
 use crate::gpu::Shape;
+use crate::view::ViewStart;
 use ash::vk;
 use framelight_model::{Capture, EventKind, Role};
-use framelight_protocol::Read;
+use framelight_protocol::{Read, Subresource};
 use framelight_schema::format::{ASPECT_COLOR, ASPECT_STENCIL};
-use framelight_schema::{Call, Handle, Value, f};
+use framelight_schema::{Call, Value, f};
 use framelight_shader::spirv::BuiltIn;
 use framelight_state::Id;
-use framelight_state::image::{IMAGE_TYPE_3D, ImageInfo};
+use framelight_state::image::ImageInfo;
 use framelight_state::layouts::UNDEFINED;
 use framelight_state::pass::{LOAD_OP_CLEAR, LOAD_OP_DONT_CARE, Pass, Reference, Subpass};
 use std::ops::{Range, RangeInclusive};
@@ -200,23 +201,16 @@ struct Attachments<'a> {
 }
 
 impl Attachments<'_> {
-    /// The image of an attachment, and the mip and the layer or slice that it starts at.
-    fn start_of(&self, reference: Option<Reference>) -> Option<(Id, &ImageInfo, u32, u32)> {
-        let view = self.capture.create_info_of(Handle::ImageView, self.pass.attachments[reference?.attachment].view);
-        let (image, range) = (view.get(f::image).handle(), view.get(f::subresourceRange));
-        Some((
-            image,
-            self.capture.image_info(image)?,
-            range.get(f::baseMipLevel).u32(),
-            range.get(f::baseArrayLayer).u32(),
-        ))
+    fn start_of(&self, reference: Option<Reference>) -> Option<(ViewStart, &ImageInfo)> {
+        let start = ViewStart::of(self.capture, self.pass.attachments[reference?.attachment].view);
+        Some((start, self.capture.image_info(start.image)?))
     }
 
     /// Which of the subpass's layers holds the pixel, if this attachment has it.
     fn layer_in(&self, reference: Option<Reference>, site: &Site) -> Option<u32> {
-        let (_, _, _, first) =
-            self.start_of(reference).filter(|&(image, _, mip, _)| (image, mip) == (site.image, site.mip))?;
-        (site.layer + site.z).checked_sub(first).filter(|&layer| match self.subpass.view_mask {
+        let (start, _) =
+            self.start_of(reference).filter(|(start, _)| (start.image, start.mip) == (site.image, site.mip))?;
+        (site.layer + site.z).checked_sub(start.first).filter(|&layer| match self.subpass.view_mask {
             0 => layer < self.pass.layers,
             mask => mask.checked_shr(layer).is_some_and(|mask| mask & 1 == 1),
         })
@@ -224,8 +218,8 @@ impl Attachments<'_> {
 
     /// The same pixel in another attachment.
     fn site_in(&self, reference: Option<Reference>, site: &Site, layer: u32) -> Option<Site> {
-        let (image, info, mip, first) = self.start_of(reference)?;
-        let (layer, z) = if info.image_type == IMAGE_TYPE_3D { (0, first + layer) } else { (first + layer, 0) };
+        let (start, info) = self.start_of(reference)?;
+        let (image, Subresource { mip, layer, slice: z, .. }) = (start.image, start.layer(layer));
         let aspect = if info.format.has_depth() || info.format.has_stencil() {
             site.aspect.filter(|_| !site.is_color())
         } else {

@@ -2,19 +2,16 @@
 
 use super::{Objects, SHADER_INDIRECT_BINDABLE, mapped_creation, simplify_pipeline};
 use crate::error::Result;
+use crate::parallel;
 use ash::vk::Handle as _;
 use framelight_model::Capture;
 use framelight_schema::{Calls, Function, Handle, f};
 use framelight_state::saved::Object;
-use std::sync::{Mutex, PoisonError};
-use std::thread;
 
 /// Each compiler takes memory of its own.
 const MOST_THREADS: usize = 8;
 /// A request can be cancelled only between batches.
 const BATCH_PER_THREAD: usize = 4;
-/// Compilers recurse, and count on a main thread's stack.
-const STACK_SIZE: usize = 8 << 20;
 
 struct Compilation {
     calls: Calls,
@@ -29,7 +26,7 @@ pub fn is_compiled(object: &Object) -> bool {
 impl Objects {
     /// Makes the first few of these, and says how many.
     pub(super) fn compile_some(&mut self, capture: &Capture, objects: &[&Object]) -> Result<usize> {
-        let threads = thread::available_parallelism().map_or(1, usize::from).min(MOST_THREADS);
+        let threads = parallel::processors().min(MOST_THREADS);
         let mut batch = Vec::new();
         for object in objects.iter().take(threads * BATCH_PER_THREAD) {
             let mut needs_batch = false;
@@ -41,7 +38,12 @@ impl Objects {
             }
             batch.push(self.compilation(capture, object)?);
         }
-        compile(&mut batch, self.gpu.device.handle().as_raw(), threads);
+        let device = self.gpu.device.handle().as_raw();
+        parallel::for_each(&mut batch, threads, |it| {
+            // SAFETY: the call is the program's own, and its parents were made before the batch. Creating needs no
+            // lock, and the pipeline cache has its own.
+            it.result = unsafe { it.calls.invoke(0, it.function, device) };
+        });
         // All are owned before the first failure is reported.
         let own = |(it, object): (&Compilation, &&Object)| self.own_created(&it.calls, it.result, object);
         for (created, object) in batch.iter().zip(objects).map(own).collect::<Vec<_>>().into_iter().zip(objects) {
@@ -66,24 +68,4 @@ impl Objects {
         }
         Ok(Compilation { function: self.function_for(&calls)?, calls, result: 0 })
     }
-}
-
-fn compile(batch: &mut [Compilation], device: u64, threads: usize) {
-    let helpers = threads.min(batch.len()).saturating_sub(1);
-    let left = Mutex::new(batch.iter_mut());
-    let next = || left.lock().unwrap_or_else(PoisonError::into_inner).next();
-    let work = || {
-        while let Some(it) = next() {
-            // SAFETY: the call is the program's own, and its parents were made before the batch. Creating needs no
-            // lock, and the pipeline cache has its own.
-            it.result = unsafe { it.calls.invoke(0, it.function, device) };
-        }
-    };
-    thread::scope(|scope| {
-        for _ in 0..helpers {
-            // This thread does the share of one that does not start.
-            _ = thread::Builder::new().stack_size(STACK_SIZE).spawn_scoped(scope, work);
-        }
-        work();
-    });
 }

@@ -5,7 +5,7 @@ use super::adapt::for_each_dependency;
 use super::script::Prepared;
 use crate::error::Result;
 use crate::objects::replay_layout;
-use framelight_schema::{Command, Value, f};
+use framelight_schema::{Call, Command, Value, f};
 use framelight_state::effects::image_barriers;
 use framelight_state::layouts::UNDEFINED;
 
@@ -32,20 +32,13 @@ impl Replay {
             });
         }
         let (call, functions) = (self.script.call(prepared), &self.objects.functions);
-        match call.command() {
-            Command::vkCmdWaitEvents => {
-                // After the events come the two stage masks and the three lists, as in a barrier less its flags.
-                let slots = call.slots();
-                let arguments = [&slots[3..5], &[0], &slots[5..]].concat();
-                // SAFETY: these are a barrier's arguments, taken from a valid wait outside a pass.
-                unsafe { functions.record_with(Command::vkCmdPipelineBarrier, &arguments) }
-            }
-            Command::vkCmdWaitEvents2 => call.get(f::pDependencyInfos).iter().try_for_each(|dependency| {
-                // SAFETY: a barrier takes one such struct, and this one is from a valid wait outside a pass.
-                unsafe { functions.record_with(Command::vkCmdPipelineBarrier2, &[dependency.as_ptr::<u8>() as u64]) }
-            }),
-            _ => functions.record(call),
+        if !is_wait {
+            return functions.record(call);
         }
+        barriers_of_wait(call).into_iter().try_for_each(|(command, arguments)| {
+            // SAFETY: these are a barrier's arguments, taken from a valid wait outside a pass.
+            unsafe { functions.record_with(command, &arguments) }
+        })
     }
 
     /// Notes the layout that a barrier leaves. For an image that the replay has, returns the old layout to use in
@@ -67,4 +60,14 @@ impl Replay {
         let is_planar = !image.info.format.planes.is_empty();
         Some((is_planar || is_transfer && (old != UNDEFINED || current == replay_layout(new))).then_some(current))
     }
+}
+
+/// The barriers that a wait for events holds, each with its arguments.
+pub fn barriers_of_wait(wait: Call) -> Vec<(Command, Vec<u64>)> {
+    if wait.command() == Command::vkCmdWaitEvents {
+        // After the events come the two stage masks and the three lists, as in a barrier less its flags.
+        return vec![(Command::vkCmdPipelineBarrier, [&wait.slots()[3..5], &[0], &wait.slots()[5..]].concat())];
+    }
+    let dependencies = wait.get(f::pDependencyInfos).iter();
+    dependencies.map(|it| (Command::vkCmdPipelineBarrier2, vec![it.as_ptr::<u8>() as u64])).collect()
 }

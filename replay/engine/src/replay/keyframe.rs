@@ -45,12 +45,7 @@ impl Preparation {
         });
         let order = images.chain(keyframe.memory.iter().flat_map(|range| &range.bytes));
         let chunks = Chunks::in_order(capture, order.copied().collect());
-        let creation = |kind| {
-            let object = capture.objects_of(kind).next();
-            object
-                .map(|object| capture.call(object.creation))
-                .ok_or_else(|| Error::Damaged(format!("it has no {kind:?}")))
-        };
+        let creation = |kind| setup::creation(capture, kind);
         let (gpu, missing) =
             setup::start(creation(Handle::Instance)?, creation(Handle::Device)?, &capture.summary.system, options)?;
         let (ran_on, replays_on) = (&capture.summary.system.gpu, &gpu.traits.name);

@@ -27,6 +27,7 @@ mod sparse;
 mod written;
 
 pub use adapt::for_each_dependency;
+pub use barrier::barriers_of_wait;
 pub use keyframe::{Preparation, packed_parts};
 
 use crate::error::Result;

@@ -36,6 +36,12 @@ impl Options {
     }
 }
 
+/// The call that made the program's instance or device.
+pub fn creation(capture: &Capture, kind: Handle) -> Result<Call<'_>> {
+    let object = capture.objects_of(kind).next().ok_or_else(|| Error::Damaged(format!("it has no {kind:?}")))?;
+    Ok(capture.call(object.creation))
+}
+
 /// Returns the device, and the names of what it lacks if `options` lets it lack anything.
 pub fn start(instance: Call, device: Call, system: &System, options: &Options) -> Result<(Rc<Gpu>, Vec<String>)> {
     let program = instance.get(f::pCreateInfo).get(f::pApplicationInfo);
@@ -64,11 +70,10 @@ pub fn start_on(
 
 /// The device that [`start`] would take.
 pub fn foresee(capture: &Capture, options: &Options) -> Result<ReplayGpu> {
-    let device = capture.objects_of(Handle::Device).next().ok_or_else(|| Error::Damaged("it has no Device".into()))?;
-    let program = capture.objects_of(Handle::Instance).next().map(|instance| capture.call(instance.creation));
+    let (device, program) = (creation(capture, Handle::Device)?, creation(capture, Handle::Instance));
     let program = program.map_or(Value::NULL, |call| call.get(f::pCreateInfo).get(f::pApplicationInfo));
     let instance = Instance::new(crate::mirror::one(program), false)?;
-    let plan = Plan::best(&instance, capture.call(device.creation), &capture.summary.system, options)?;
+    let plan = Plan::best(&instance, device, &capture.summary.system, options)?;
     Ok(ReplayGpu { name: plan.traits.name, missing: plan.missing })
 }
 

@@ -5,7 +5,7 @@ use super::resources::{range_of, take_over};
 use super::{DryRun, hazard, plain_layout, rewrite, use_plain_layouts};
 use crate::error::{During, Error, Result};
 use crate::functions::Functions;
-use crate::replay::for_each_dependency;
+use crate::replay::{barriers_of_wait, for_each_dependency};
 use ash::vk::{self, Handle as _};
 use framelight_model::{Capture, EventKind, kind_of};
 use framelight_schema::{Call, Calls, Command, Handle, Scope, Struct, Value, ValueMut, View, f};
@@ -194,16 +194,6 @@ fn adapt_barrier(call: ValueMut) {
             });
         }
     });
-}
-
-/// The barriers that a wait for events holds, each with its arguments.
-fn barriers_of_wait(wait: Call) -> Vec<(Command, Vec<u64>)> {
-    if wait.command() == Command::vkCmdWaitEvents {
-        // After the events come the two stage masks and the three lists, as in a barrier less its flags.
-        return vec![(Command::vkCmdPipelineBarrier, [&wait.slots()[3..5], &[0], &wait.slots()[5..]].concat())];
-    }
-    let dependencies = wait.get(f::pDependencyInfos).iter();
-    dependencies.map(|it| (Command::vkCmdPipelineBarrier2, vec![it.as_ptr::<u8>() as u64])).collect()
 }
 
 /// Makes the smallest count zero, so that one which is over a limit is still found.

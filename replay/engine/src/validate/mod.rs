@@ -14,7 +14,7 @@ mod resources;
 mod schedule;
 mod submits;
 
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::functions::Functions;
 use crate::gpu::{Gpu, Instance};
 use crate::setup::{self, Options};
@@ -47,10 +47,7 @@ struct DryRun<'a> {
 
 pub fn validate(capture: &Capture, options: &Options, job: &dyn Job) -> Result<Validation> {
     job.progress("Starting the validation layer", 0.0);
-    let creation = |kind| {
-        let object = capture.objects_of(kind).next().ok_or_else(|| Error::Damaged(format!("it has no {kind:?}")));
-        object.map(|object| capture.call(object.creation))
-    };
+    let creation = |kind| setup::creation(capture, kind);
     let program = creation(Handle::Instance)?.get(f::pCreateInfo).get(f::pApplicationInfo);
     let (instance, listener) = Instance::listened_to(crate::mirror::one(program))?;
     let (gpu, missing) = setup::start_on(instance, creation(Handle::Device)?, &capture.summary.system, options)?;

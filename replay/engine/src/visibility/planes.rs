@@ -4,10 +4,9 @@ use crate::error::{Error, Result};
 use crate::gpu::Part;
 use crate::image::Slice;
 use crate::replay::Replay;
+use crate::view::ViewStart;
 use framelight_model::{Capture, texel};
 use framelight_protocol::{Aspect, ImageRef, Subresource};
-use framelight_schema::{Handle, f};
-use framelight_state::image::IMAGE_TYPE_3D;
 use framelight_state::pass::{LOAD_OP_CLEAR, STORE_OP_DONT_CARE};
 
 #[derive(Clone, Copy)]
@@ -66,16 +65,14 @@ impl Planes {
         let mut list = Vec::new();
         for (color, reference) in (0..).map(Some).zip(&subpass.colors).chain([(None, &subpass.depth_stencil)]) {
             let Some(attachment) = reference.map(|it| &pass.attachments[it.attachment]) else { continue };
-            let view = capture.create_info_of(Handle::ImageView, attachment.view);
-            let (id, range) = (view.get(f::image).handle(), view.get(f::subresourceRange));
+            let start = ViewStart::of(capture, attachment.view);
+            let id = start.image;
             let (Some(info), Some(description)) = (capture.image_info(id), capture.describe_image(id)) else {
                 continue;
             };
             let places = layers.iter().flat_map(|&layer| (0..info.samples).map(move |sample| (layer, sample)));
             for ((layer, sample), &aspect) in places.flat_map(|it| description.aspects.iter().map(move |a| (it, a))) {
-                let (mip, own) = (range.get(f::baseMipLevel).u32(), range.get(f::baseArrayLayer).u32() + layer);
-                let (array_layer, slice) = if info.image_type == IMAGE_TYPE_3D { (0, own) } else { (own, 0) };
-                let subresource = Subresource { mip, layer: array_layer, slice, sample, aspect: Some(aspect) };
+                let subresource = Subresource { sample, aspect: Some(aspect), ..start.layer(layer) };
                 let Slice { image, description, parts, .. } = Slice::find(capture, id, subresource)?;
                 let role = color.map_or("Depth".into(), |index| format!("Colour {index}"));
                 let handling = if aspect == Aspect::Stencil { attachment.stencil } else { attachment.main };
@@ -87,7 +84,7 @@ impl Planes {
                     is_dropped: handling.store_op == STORE_OP_DONT_CARE && !pass.is_suspending,
                     is_cleared: handling.load_op == LOAD_OP_CLEAR,
                     format: info.format.value,
-                    part: Part { offset: [x, y, slice], extent: [width, height, 1], ..parts[0] },
+                    part: Part { offset: [x, y, subresource.slice], extent: [width, height, 1], ..parts[0] },
                 });
             }
         }

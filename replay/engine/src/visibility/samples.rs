@@ -119,11 +119,8 @@ impl Inquiry<'_> {
 
     fn samples_in<const N: usize>(&self, replay: &mut Replay, probe: &Probe, areas: [Area; N]) -> Result<[u64; N]> {
         replay.pause()?;
-        let (gpu, views, kind) = (replay.gpu.clone(), replay.views(), vk::QueryType::OCCLUSION);
-        let mut queries = match gpu.traits.features.occlusion_query_precise {
-            vk::FALSE => Queries::new(&gpu, kind, views * N as u32)?,
-            _ => Queries::exact(&gpu, kind, Default::default(), views * N as u32)?,
-        };
+        let views = replay.views();
+        let mut queries = Queries::of_samples(&replay.gpu, views * N as u32)?;
         let own = Scissors::own(&self.cursor);
         replay.ready_to_draw()?;
         for Area { offset, extent } in areas {
@@ -134,7 +131,7 @@ impl Inquiry<'_> {
             queries.end();
         }
         replay.pause()?;
-        gpu.disturb_bound_state();
+        replay.gpu.disturb_bound_state();
         let totals = queries.totals()?;
         Ok(std::array::from_fn(|index| totals[index][0]))
     }

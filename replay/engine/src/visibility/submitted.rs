@@ -18,8 +18,7 @@ impl Inquiry<'_> {
     pub fn check_submitted(&mut self, replay: &mut Replay) -> Result<Option<Finding>> {
         let (capture, job) = (self.capture, self.job);
         let buffers = &mut |buffer, event: usize, offset, size| {
-            let wanted = Wanted::find(capture, buffer, offset, Some(size))?;
-            replay.seek(event + 1, job).and_then(|()| wanted.read(replay))
+            Wanted::find(capture, buffer, offset, Some(size))?.read_after(replay, event, job)
         };
         // Generated commands may change anything from one sequence to the next, so only the GPU counts theirs.
         if capture.generated(self.event).is_none()
