@@ -12,6 +12,8 @@ use framelight_shader::Stage::{self, Geometry};
 use framelight_shader::run::{Outcome, Output};
 use framelight_shader::spirv::{BuiltIn, ExecutionMode};
 
+const MOST_INVOCATIONS: u32 = 1024;
+
 /// The GPU's corners, from an invocation's first to the last of its input primitive.
 #[derive(Default)]
 pub struct Emitted {
@@ -44,6 +46,11 @@ impl Feed {
             (0..).zip(input_primitives(session.cursor, &instance.vertices(session)?)).collect()
         };
         let invocations = session.mode(Geometry, ExecutionMode::Invocations).unwrap_or(1).max(1);
+        if invocations > MOST_INVOCATIONS {
+            return Err(Error::Damaged(format!(
+                "a geometry shader has {invocations} invocations, more than any device runs"
+            )));
+        }
         Ok(Self {
             instance: instance.clone(),
             output: instance.table(session, Geometry)?,

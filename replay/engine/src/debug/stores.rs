@@ -83,8 +83,11 @@ fn after_event(session: &mut Session, stage: Stage, stores: &[Store]) -> Result<
                 _ if is_atomic(store) => {}
                 Store::Buffer { memory, offset, scalar, .. } => {
                     let mut bytes = [0; 8];
-                    let read =
-                        bound.on(session.replay, session.job).read(memory, offset, &mut bytes[..scalar.bytes as usize]);
+                    let read = bound.on(session.replay, session.job).read(
+                        memory,
+                        offset,
+                        &mut bytes[..(scalar.bytes as usize).min(8)],
+                    );
                     session.job.check_cancelled()?;
                     own[0].replayed =
                         read.map_err(Error::Replay)?.then_some(Value { scalar, bits: u64::from_le_bytes(bytes) });

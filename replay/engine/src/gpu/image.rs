@@ -50,6 +50,25 @@ impl Shape {
         Part { aspect, mip, layer: 0, layers: self.layers, offset: [0; 3], extent }
     }
 
+    /// A driver would copy a part that lies outside, from whatever memory is there.
+    pub fn check_holds(&self, part: Part) -> Result<()> {
+        let (whole, ends_within) = (self.mip(part.aspect, part.mip), |start: u32, count: u32, end: u64| {
+            u64::from(start) + u64::from(count) <= end
+        });
+        let side = |axis: usize| u64::from(whole.extent[axis]).next_multiple_of(part.aspect.block_extent[axis].into());
+        let is_within = part.mip < self.mips
+            && ends_within(part.layer, part.layers, self.layers.into())
+            && (0..3).all(|axis| ends_within(part.offset[axis], part.extent[axis], side(axis)));
+        is_within.then_some(()).ok_or_else(|| {
+            let Part { offset, extent, mip, layer, .. } = part;
+            Error::OutOfRange(format!(
+                "the frame names {extent:?} texels at {offset:?} of mip {mip}, layer {layer}, outside an image of {:?}; \
+                 `framelight validate` says which call is at fault",
+                self.extent
+            ))
+        })
+    }
+
     /// Every aspect of every mip.
     pub fn parts(&self) -> impl Iterator<Item = Part> {
         self.format.aspects().into_iter().flat_map(move |aspect| (0..self.mips).map(move |mip| self.mip(aspect, mip)))
@@ -182,7 +201,11 @@ impl Image {
     pub fn zero(&self) -> Result<()> {
         let (device, format, whole) = (&self.gpu.device, self.shape.format, [self.shape.whole()]);
         if format.compression.is_some() || !format.planes.is_empty() || format.block_extent != [1; 3] {
-            return self.shape.parts().try_for_each(|part| self.write(part, 0, &vec![0; part.size() as usize]));
+            return self.shape.parts().try_for_each(|part| {
+                let zeros = self.gpu.stage_with(part.size(), |bytes| bytes.fill(0))?;
+                self.copy_from_buffer(zeros.handle(), &[part.region(0)]);
+                Ok(())
+            });
         }
         // SAFETY: the image can be copied to, and each command gets the formats that it allows.
         unsafe {
@@ -223,6 +246,7 @@ impl Image {
 
     /// Records a tightly packed copy of one sample of a part. Callers place the barrier before it.
     pub fn read(&self, part: Part, sample: u32) -> Result<Buffer> {
+        self.shape.check_holds(part)?;
         if self.shape.samples > 1 {
             return self.read_sample(part, sample);
         }
@@ -270,5 +294,23 @@ impl Image {
         unsafe { device.cmd_blit_image(commands, self.handle(), GENERAL, target.handle(), GENERAL, &[blit], nearest) };
         self.gpu.barrier();
         Ok(target)
+    }
+}
+
+#[test]
+fn a_part_outside_the_image_is_not_read() {
+    let gpu = crate::setup::start_for_test();
+    let shape = Shape { mips: 2, layers: 2, ..Shape::flat(vk::Format::R8G8B8A8_UNORM, 8, 4).unwrap() };
+    let image = Image::scratch(&gpu, shape, vk::ImageUsageFlags::empty()).unwrap();
+    let whole = shape.mip(shape.format.aspects()[0], 1);
+    assert_eq!(image.read(whole, 0).unwrap().size, 4 * 2 * 2 * 4);
+    for part in [
+        Part { offset: [1, 0, 0], ..whole },
+        Part { offset: [0, u32::MAX, 0], ..whole },
+        Part { extent: [u32::MAX; 3], ..whole },
+        Part { layer: 1, ..whole },
+        Part { mip: 2, extent: [1; 3], ..whole },
+    ] {
+        assert!(matches!(image.read(part, 0), Err(Error::OutOfRange(_))), "{part:?}");
     }
 }

@@ -176,12 +176,17 @@ impl Gpu {
 
     /// A host buffer with these contents, to copy from. It may flush first, to bound the memory that staging takes.
     pub fn stage(self: &Rc<Self>, bytes: &[u8]) -> Result<Buffer> {
+        self.stage_with(bytes.len() as u64, |staged| staged.copy_from_slice(bytes))
+    }
+
+    /// As [`Self::stage`], with the contents written in place.
+    pub fn stage_with(self: &Rc<Self>, size: u64, fill: impl FnOnce(&mut [u8])) -> Result<Buffer> {
         if self.staged_bytes.get() > STAGING_BUDGET {
             self.flush()?;
         }
-        self.staged_bytes.set(self.staged_bytes.get() + bytes.len() as u64);
-        let mut buffer = self.readback(bytes.len() as u64)?;
-        buffer.bytes_mut(0..bytes.len() as u64)?.copy_from_slice(bytes);
+        let mut buffer = self.readback(size)?;
+        self.staged_bytes.set(self.staged_bytes.get() + size);
+        fill(buffer.bytes_mut(0..size)?);
         Ok(buffer)
     }
 

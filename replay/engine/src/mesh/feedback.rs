@@ -111,9 +111,12 @@ fn key_location(draw: &Draw, stage: Stage) -> Result<u32> {
     let mut free = 0;
     for earlier in draw.cursor.stages().filter(|earlier| earlier.stage < stage) {
         let ends = draw.outputs(earlier.stage)?.list.into_iter();
-        free = ends.filter_map(|it| Some(it.location? + it.words().div_ceil(4) as u32)).fold(free, u32::max);
+        free =
+            ends.filter_map(|it| Some(it.location?.saturating_add(it.words().div_ceil(4) as u32))).fold(free, u32::max);
     }
-    if (free + 1) * 4 + BUILT_IN_WORDS > draw.replay.gpu.traits.properties.limits.max_vertex_output_components {
+    if free.saturating_mul(4).saturating_add(4 + BUILT_IN_WORDS)
+        > draw.replay.gpu.traits.properties.limits.max_vertex_output_components
+    {
         return Err(refusal("no location is free to tell its instances apart; choose one instance of one draw"));
     }
     Ok(free)

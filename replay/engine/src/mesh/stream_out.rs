@@ -33,7 +33,7 @@ pub fn fill(draw: &mut Draw, number: u32, mesh: &mut Mesh) -> Result<()> {
     let start = replay.streamed_bytes(number)?;
     replay.run_to(event + 1, draw.job, Replay::play)?;
     let size = replay.streamed_bytes(number)?.saturating_sub(start);
-    let (link, offset) = (replay.capture.link(Handle::Buffer, bound.buffer), bound.offset + start);
+    let (link, offset) = (replay.capture.link(Handle::Buffer, bound.buffer), bound.offset.saturating_add(start));
     if size > 0 {
         mesh.values = buffers_of(replay).read(bound.buffer, event, offset, size)?.into();
     }

@@ -16,6 +16,9 @@ use framelight_model::{Capture, Cursor, EventKind};
 use framelight_protocol::{Job, Mark, Overlay, OverlayKind, Texels};
 use place::Place;
 
+/// Some overlays are drawn without a GPU, so no driver has refused the image's size.
+const MOST_PIXELS: u64 = 1 << 28;
+
 /// A question that has been found to make sense.
 pub struct Wanted {
     kind: OverlayKind,
@@ -27,6 +30,13 @@ pub struct Wanted {
 
 impl Wanted {
     pub fn find(capture: &Capture, kind: OverlayKind, slice: Slice, event: usize) -> Result<Self> {
+        let [width, height, _] = slice.parts[0].extent;
+        if u64::from(width) * u64::from(height) > MOST_PIXELS {
+            return Err(Error::Unsupported(format!(
+                "{} has {width} by {height} pixels, too many for an overlay; choose a smaller mip",
+                slice.image
+            )));
+        }
         let number = capture.event_ref(event).event;
         let is_draw = capture.events[event].kind == EventKind::Draw;
         let place = match (kind, capture.pass_at(event)) {

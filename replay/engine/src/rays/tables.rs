@@ -118,7 +118,7 @@ fn translate_records(
 
 /// Returns the table and its stride, which suits every driver. A record with no known handle gets the null one.
 fn rewrite(table: &[u8], stride: usize, handles: &FxHashMap<GroupHandle, GroupHandle>) -> (Vec<u8>, usize) {
-    let record_size = if stride == 0 { table.len() } else { stride.min(table.len()) };
+    let record_size = if stride == 0 { table.len() } else { stride.max(GROUP_HANDLE_SIZE).min(table.len()) };
     let padded_size = record_size.next_multiple_of(GROUP_HANDLE_SIZE);
     let mut rewritten = Vec::new();
     for record in table.chunks(record_size) {
@@ -137,4 +137,9 @@ fn a_table_gets_new_handles_and_keeps_its_data() {
     let table = [&[1; 32][..], &[2; 16], &[3; 32], &[4; 16]].concat();
     let expected = [&[7; 32][..], &[2; 16], &[0; 16], &[0; 32], &[4; 16], &[0; 16]].concat();
     assert_eq!(rewrite(&table, 48, &handles), (expected, 64));
+}
+
+#[test]
+fn a_stride_smaller_than_a_handle_does_not_multiply_a_table() {
+    assert_eq!(rewrite(&[1; 64], 1, &FxHashMap::default()), (vec![0; 64], 32));
 }

@@ -244,7 +244,7 @@ impl Replay {
                     self.pass.as_ref().map(OpenPass::views),
                 )
             }
-            Step::QueryResults { call, kept } => self.write_query_results(call, kept),
+            Step::QueryResults { call, kept } => self.write_query_results(event, call, kept),
             Step::BeginCondition(call) => self.set_condition(Some(call)),
             Step::EndCondition => self.set_condition(None),
             Step::BeginStreamOut(call) => self.begin_stream_out(call),

@@ -34,7 +34,7 @@ impl Script {
 }
 
 impl Replay {
-    pub(super) fn write_query_results(&self, call: Prepared, kept: usize) -> Result<()> {
+    pub(super) fn write_query_results(&self, event: usize, call: Prepared, kept: usize) -> Result<()> {
         let (call, bytes) = (self.script.call(call), &self.capture.manifest.query_results[kept].bytes);
         let [buffer, offset, stride, count] =
             [f::dstBuffer, f::dstOffset, f::stride, f::queryCount].map(|field| call.get(field).u64());
@@ -42,11 +42,17 @@ impl Replay {
         if !(4..=LARGEST_UPDATE).contains(&size) || size % 4 != 0 || size * count as usize != bytes.len() {
             return Err(Error::Damaged("the results of some queries have the wrong size".into()));
         }
+        let span = (count - 1).checked_mul(stride).and_then(|last| last.checked_add(size as u64));
+        let end = span.and_then(|span| span.checked_add(offset));
+        let target = self.capture.event_call(event).map_or(0, |original| original.get(f::dstBuffer).handle());
+        if end.zip(self.objects.memory.binding(target)).is_none_or(|(end, binding)| end > binding.size) {
+            return Err(Error::Damaged("the results of some queries are copied past the end of a buffer".into()));
+        }
         // The program's barriers may name the stage of copies alone, and an update is not in it.
         self.gpu.barrier();
         for (query, result) in (0u64..).zip(bytes.chunks(size)) {
-            let offset = offset.saturating_add(query.saturating_mul(stride));
-            // SAFETY: the program's command wrote these same bytes of the buffer, outside a pass.
+            let offset = offset + query * stride;
+            // SAFETY: the bytes lie within the buffer, and the program's command wrote them outside a pass.
             unsafe {
                 self.gpu.device.cmd_update_buffer(self.gpu.commands(), vk::Buffer::from_raw(buffer), offset, result)
             };

@@ -21,6 +21,7 @@ impl Replay {
 
     /// The bytes that [`Self::read_image`] would copy, with no buffer made each time.
     pub fn image_bytes(&mut self, id: Id, part: Part, sample: u32) -> Result<&[u8]> {
+        self.image(id)?.image.shape.check_holds(part)?;
         let (size, is_multisampled) = (part.size(), self.image(id)?.info.samples > 1);
         let suits = |kept: &Buffer| (size..=size.max(LARGEST_KEPT_READBACK)).contains(&kept.size);
         let buffer = match self.readback.take().filter(|kept| suits(kept) && !is_multisampled) {

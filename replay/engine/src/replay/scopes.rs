@@ -38,8 +38,8 @@ impl Scopes {
 
     pub fn note_state(&mut self, call: Call) {
         if call.command() == Command::vkCmdBindTransformFeedbackBuffersEXT {
-            let bindings = (call.get(f::firstBinding).u32()..).take(call.get(f::pBuffers).len());
-            self.stream_out_buffers |= bindings.filter_map(|binding| 1u32.checked_shl(binding)).fold(0, |a, b| a | b);
+            let bindings = (call.get(f::firstBinding).u32()..u32::BITS).take(call.get(f::pBuffers).len());
+            self.stream_out_buffers |= bindings.fold(0, |all, binding| all | 1 << binding);
         }
     }
 }

@@ -40,10 +40,11 @@ fn follows_memory(command: Command) -> bool {
 }
 
 impl DryRun<'_> {
-    /// Records the next run, and the secondaries that it executes.
-    pub(super) fn record_next_run(&mut self) -> Result<vk::CommandBuffer> {
+    /// Records the next run, which `parent` executes, and the secondaries that it executes in turn.
+    pub(super) fn record_next_run(&mut self, parent: Option<u32>) -> Result<vk::CommandBuffer> {
         let (capture, index) = (self.capture, self.next_run);
-        let run = capture.runs.get(index).ok_or_else(|| Error::Damaged("a submit lacks a command buffer".into()))?;
+        let run = capture.runs.get(index).filter(|run| run.parent == parent);
+        let run = run.ok_or_else(|| Error::Damaged("a submit lacks a command buffer".into()))?;
         self.next_run += 1;
         let level = run.parent.map_or(vk::CommandBufferLevel::PRIMARY, |_| vk::CommandBufferLevel::SECONDARY);
         let buffer = self.queue.command_buffer(level)?;
@@ -105,7 +106,8 @@ impl DryRun<'_> {
             }
             _ if command == Command::vkCmdExecuteCommands => {
                 for position in 0..original.get(f::pCommandBuffers).len() {
-                    call.by_ref().get(f::pCommandBuffers).at(position).set(self.record_next_run()?.as_raw());
+                    let secondary = self.record_next_run(Some(run as u32))?;
+                    call.by_ref().get(f::pCommandBuffers).at(position).set(secondary.as_raw());
                 }
             }
             _ if original.get(f::pBindingInfos).or(original.get(f::pBindInfo)).is_null() => {}

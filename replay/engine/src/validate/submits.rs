@@ -149,7 +149,7 @@ impl DryRun<'_> {
         self.wait(event)?;
         for batch in batches {
             let (count, first_run) = (self.schedule.batches[batch].command_buffers, self.next_run);
-            let recorded = (0..count).map(|_| self.record_next_run()).collect::<Result<Vec<_>>>()?;
+            let recorded = (0..count).map(|_| self.record_next_run(None)).collect::<Result<Vec<_>>>()?;
             self.log.submits.extend((first_run..self.next_run).map(|run| (run, event)));
             self.submit_batch(batch, Some(event), &recorded)?;
         }

@@ -75,10 +75,13 @@ pub fn read_whole(replay: &mut Replay, resource: Id) -> Result<Vec<u8>> {
     let Ok(info) = replay.image(resource).map(|image| image.info.clone()) else {
         return Wanted::find(&replay.capture, resource, 0, None)?.read(replay);
     };
-    let mut bytes = vec![0; info.packed_size() as usize];
+    // It grows only by what the GPU had room for.
+    let mut bytes = Vec::new();
     for (part, sample, range) in packed_parts(&info) {
         let read = replay.read_image(resource, part, sample)?;
-        bytes[range].iter_mut().zip(read.read()?).for_each(|(byte, read)| *byte = *read);
+        bytes.resize(range.start, 0);
+        bytes.extend_from_slice(read.read()?);
+        bytes.resize(range.end, 0);
     }
     Ok(bytes)
 }

@@ -9,6 +9,9 @@ use framelight_model::{Capture, texel};
 use framelight_protocol::{Aspect, ImageRef, Subresource};
 use framelight_state::pass::{LOAD_OP_CLEAR, STORE_OP_DONT_CARE};
 
+/// Far beyond the layers, samples and attachments of any device's framebuffer.
+const MOST_PLANES: usize = 1 << 18;
+
 #[derive(Clone, Copy)]
 pub struct Area {
     pub offset: [u32; 2],
@@ -57,9 +60,12 @@ pub struct Planes {
 impl Planes {
     pub fn of(capture: &Capture, event: usize) -> Result<Self> {
         let (pass, subpass) = capture.subpass_at(event).ok_or_else(|| Error::Damaged("a draw is in no pass".into()))?;
-        let area = Area { offset: pass.offset.map(|side| side.max(0) as u32), extent: pass.extent };
+        let area = Area {
+            offset: pass.offset.map(|side| side.max(0) as u32),
+            extent: pass.extent.map(|side| side.min(i32::MAX as u32)),
+        };
         let layers: Vec<u32> = match subpass.view_mask {
-            0 => (0..pass.layers.max(1)).collect(),
+            0 => (0..pass.layers.max(1)).take(MOST_PLANES + 1).collect(),
             mask => (0..32).filter(|view| mask >> view & 1 == 1).collect(),
         };
         let mut list = Vec::new();
@@ -72,6 +78,9 @@ impl Planes {
             };
             let places = layers.iter().flat_map(|&layer| (0..info.samples).map(move |sample| (layer, sample)));
             for ((layer, sample), &aspect) in places.flat_map(|it| description.aspects.iter().map(move |a| (it, a))) {
+                if list.len() == MOST_PLANES {
+                    return Err(Error::Damaged("a pass has more layers than any device allows".into()));
+                }
                 let subresource = Subresource { sample, aspect: Some(aspect), ..start.layer(layer) };
                 let Slice { image, description, parts, .. } = Slice::find(capture, id, subresource)?;
                 let role = color.map_or("Depth".into(), |index| format!("Colour {index}"));

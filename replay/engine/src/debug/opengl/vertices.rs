@@ -15,6 +15,9 @@ use framelight_shader::Stage;
 use framelight_shader::run::{Outcome, Output, Port, PortKind};
 use framelight_shader::spirv::{BuiltIn, Decoration, Op};
 
+/// Beyond the vertex attributes of any device.
+const MOST_LOCATIONS: usize = 256;
+
 /// Where Zink pushes `gl_DrawID` when it makes a Vulkan draw of each of a call's draws.
 const PUSHED_DRAW_ID: std::ops::Range<usize> = 4..8;
 
@@ -44,7 +47,9 @@ pub fn give_attributes(session: &Session, linked: &Linked, invocation: &mut Invo
     let by_name = |location: u32, position: usize, column: u32| {
         let named = |name: &str| {
             let own = variables.iter().filter(|it| it.name == name);
-            own.flat_map(|it| it.location..it.location + it.ty.locations()).collect::<Vec<_>>()
+            own.flat_map(|it| it.location..it.location.saturating_add(it.ty.locations()))
+                .take(MOST_LOCATIONS)
+                .collect::<Vec<_>>()
         };
         let (input, generic) = (&inputs[position], named(&format!("VERT_ATTRIB_GENERIC{location}")));
         let all = named(&input.name);

@@ -2,7 +2,7 @@
 
 use super::Reader;
 use crate::buffer::Wanted;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use framelight_model::reads::Bytes;
 use framelight_shader::patch::Slot;
 use framelight_shader::run::Memory;
@@ -48,7 +48,6 @@ impl Reader<'_, '_> {
         place.map_or(Bytes::Inline(&[]), |place| Bytes::within(capture, place.buffer, place.offset, u64::MAX))
     }
 
-    /// The range lies within the buffer.
     fn read_buffer(&mut self, buffer: Id, mut offset: u64, mut bytes: &mut [u8]) -> Result<()> {
         while !bytes.is_empty() {
             let key = (buffer, offset / PAGE_SIZE);
@@ -60,7 +59,9 @@ impl Reader<'_, '_> {
                 }
                 self.bound.pages.insert(key, page.read(self.replay)?);
             }
-            let known = &self.bound.pages[&key][(offset % PAGE_SIZE) as usize..];
+            let known = self.bound.pages[&key].get((offset % PAGE_SIZE) as usize..).filter(|known| !known.is_empty());
+            let known =
+                known.ok_or_else(|| Error::Damaged("a descriptor reaches past the end of its buffer".into()))?;
             let (part, rest) = bytes.split_at_mut(known.len().min(bytes.len()));
             part.copy_from_slice(&known[..part.len()]);
             (offset, bytes) = (offset + part.len() as u64, rest);

@@ -90,8 +90,9 @@ impl Reader<'_, '_> {
         if operation.op == Op::ImageQuerySizeLod {
             let mips = self.bound.textures.view(operation.image)?.subresources.mips.len();
             let level = level.cast_signed();
-            return (level < 0 || level as usize >= mips)
-                .then(|| format!("it asks for the size of mip {level}, and the view's last is {}", mips - 1));
+            return (level < 0 || level as usize >= mips).then(|| {
+                format!("it asks for the size of mip {level}, and the view's last is {}", mips.saturating_sub(1))
+            });
         }
         let detail = Detail::Explicit(level.cast_signed() as f32);
         let fetch = operation.is_fetch().then(|| logged(operation, arguments, detail, &[0; 4]))?;

@@ -118,7 +118,11 @@ impl Driver {
                     let original = capture.manifest.rays.addresses.iter().find(|(id, _)| *id == it.resource);
                     self.range(it, original.and_then(|(_, address)| addresses.structure_at(*address)), 0)?
                 }
-                _ => self.range(it, addresses.start_of(it.resource).map(|start| start + it.offset), it.range)?,
+                _ => self.range(
+                    it,
+                    addresses.start_of(it.resource).map(|start| start.wrapping_add(it.offset)),
+                    it.range,
+                )?,
             };
             self.written.insert(it, bytes);
         }
