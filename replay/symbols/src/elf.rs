@@ -10,6 +10,10 @@ use std::ops::Deref;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+/// DWARF packs to about a quarter. A section that claims this much more, and is this large, would only exhaust memory.
+const LARGEST_GROWTH: usize = 64;
+const ALWAYS_UNPACKED: usize = 256 << 20;
+
 pub type Reader = EndianReader<RunTimeEndian, Bytes>;
 
 #[derive(Clone, Debug)]
@@ -101,20 +105,37 @@ impl Elf {
         let stored = section.compressed_file_range().map_err(|error| error.to_string())?;
         let range = stored.offset as usize..stored.offset.saturating_add(stored.compressed_size) as usize;
         let packed = self.map.get(range.clone()).ok_or_else(|| format!("{name} is cut short"))?;
-        let size = stored.uncompressed_size as usize;
-        let unpacked = match stored.format {
-            CompressionFormat::None => return Ok(whole.range(range)),
-            CompressionFormat::Zlib => miniz_oxide::inflate::decompress_to_vec_zlib_with_limit(packed, size).ok(),
-            CompressionFormat::Zstandard => unpack_zstandard(packed, size),
-            _ => None,
-        };
-        let unpacked = unpacked.ok_or_else(|| format!("{name} does not decompress"))?;
+        if stored.format == CompressionFormat::None {
+            return Ok(whole.range(range));
+        }
+        let unpacked =
+            unpack(stored.format, packed, stored.uncompressed_size as usize).map_err(|why| format!("{name} {why}"))?;
         Ok(Reader::new(Bytes::Unpacked(Arc::new(unpacked)), endian))
     }
+}
+
+fn unpack(format: CompressionFormat, packed: &[u8], size: usize) -> Result<Vec<u8>, String> {
+    if size > packed.len().saturating_mul(LARGEST_GROWTH).max(ALWAYS_UNPACKED) {
+        return Err(format!("claims to decompress from {} bytes to {size}", packed.len()));
+    }
+    let unpacked = match format {
+        CompressionFormat::Zlib => miniz_oxide::inflate::decompress_to_vec_zlib_with_limit(packed, size).ok(),
+        CompressionFormat::Zstandard => unpack_zstandard(packed, size),
+        _ => None,
+    };
+    unpacked.ok_or_else(|| "does not decompress".into())
 }
 
 fn unpack_zstandard(packed: &[u8], size: usize) -> Option<Vec<u8>> {
     let mut unpacked = Vec::new();
     zstd::Decoder::with_buffer(packed).ok()?.take(size as u64).read_to_end(&mut unpacked).ok()?;
     (unpacked.len() == size).then_some(unpacked)
+}
+
+#[test]
+fn a_section_that_would_exhaust_memory_is_not_unpacked() {
+    let packed = zstd::encode_all(&[7; 4096][..], 0).unwrap();
+    assert_eq!(unpack(CompressionFormat::Zstandard, &packed, 4096), Ok(vec![7; 4096]));
+    let refusal = unpack(CompressionFormat::Zstandard, &packed, 1 << 40).unwrap_err();
+    assert!(refusal.contains("claims to decompress"), "{refusal}");
 }
