@@ -4,12 +4,12 @@ use crate::calls::Templates;
 use crate::crash::{Extensions, Watch};
 use crate::gpu::Gpu;
 use crate::handle_map::HandleMap;
-use crate::instance::{self, Instance, look_up};
+use crate::instance::{Instance, look_up};
 use crate::intercept::{Intercepted, is_active};
 use crate::loader::{self, ChainLink};
 use crate::timing::own_time;
 use crate::track::{Object, State};
-use crate::{link, os, save};
+use crate::{link, offer, os, save};
 use ash::vk::{self, Handle as _};
 use framelight_link::{CrashOptions, FromProgram};
 use framelight_schema::{Command, Entry, Function, Handle, f};
@@ -119,7 +119,7 @@ pub unsafe fn create(instance: Arc<Instance>, intercepted: &Intercepted, chain: 
     let (Some(get_proc_addr), Some(set_loader_data)) = (chain.get_device_proc_addr, set_loader_data) else {
         return intercepted.answer(vk::Result::ERROR_INITIALIZATION_FAILED);
     };
-    if instance::refuse_hidden(intercepted) {
+    if offer::refuse_hidden(intercepted) {
         return;
     }
     // SAFETY: passed on to the caller.
@@ -145,7 +145,7 @@ pub unsafe fn create(instance: Arc<Instance>, intercepted: &Intercepted, chain: 
         };
         let system = describe(&instance, physical, &gpu);
         link::send(FromProgram::Device { gpu: system.gpu.clone() });
-        let extensions = system.hidden_extensions.iter().filter_map(|(name, _)| instance::hidden(name)).collect();
+        let extensions = system.hidden_extensions.iter().filter_map(|(name, _)| offer::hidden(name)).collect();
         link::send(FromProgram::Hidden { extensions });
 
         for_watch.load(own);
@@ -228,15 +228,13 @@ unsafe fn describe(instance: &Instance, physical: vk::PhysicalDevice, gpu: &Gpu)
     let extensions = unsafe {
         let extensions = instance.api.enumerate_device_extension_properties(physical).unwrap_or_default();
         let can_ask = instance.has_properties2();
-        let can_answer = extensions.iter().any(|it| instance::extension_name(it) == "VK_KHR_driver_properties");
-        let command = Command::vkGetPhysicalDeviceProperties2;
-        if let Some(function) = instance.function(command).filter(|_| can_ask && can_answer) {
-            let mut all = vk::PhysicalDeviceProperties2::default().push_next(&mut driver);
-            command.invoke(function, &[physical.as_raw(), (&raw mut all) as u64]);
+        let can_answer = extensions.iter().any(|it| offer::extension_name(it) == "VK_KHR_driver_properties");
+        if can_ask && can_answer {
+            instance.ask_properties(physical, &mut driver);
         }
         extensions
     };
-    let hidden = extensions.iter().filter_map(|extension| instance::hidden(instance::extension_name(extension)));
+    let hidden = extensions.iter().filter_map(|extension| offer::hidden(offer::extension_name(extension)));
     System {
         framelight: env!("CARGO_PKG_VERSION").into(),
         kernel: os::kernel_version(),

@@ -1,8 +1,9 @@
 //! Offers the program only the GPU that the user chose.
 
-use crate::instance::{self, Instance};
+use crate::instance::Instance;
 use crate::intercept::Intercepted;
 use crate::link;
+use crate::offer::{extension_name, hand_over};
 use ash::vk::{self, Handle as _};
 use framelight_link::FromProgram;
 use framelight_schema::Command;
@@ -73,22 +74,6 @@ fn groups_of(instance: &Instance, offered: &[vk::PhysicalDevice]) -> Vec<vk::Phy
     groups
 }
 
-/// Fills an array as Vulkan's enumerations do.
-///
-/// # Safety
-/// `count` is valid, and `places` is null or has room for that many.
-unsafe fn hand_over<T>(items: &[T], count: *mut u32, places: *mut T, write: impl Fn(*mut T, &T)) -> vk::Result {
-    // SAFETY: passed on to the caller.
-    unsafe {
-        let given = if places.is_null() { items.len() } else { items.len().min(*count as usize) };
-        if !places.is_null() {
-            items[..given].iter().enumerate().for_each(|(index, item)| write(places.add(index), item));
-        }
-        *count = given as u32;
-        if given < items.len() { vk::Result::INCOMPLETE } else { vk::Result::SUCCESS }
-    }
-}
-
 fn named(instance: &Instance, all: &[vk::PhysicalDevice]) -> Vec<(vk::PhysicalDevice, String)> {
     let with_name = |&gpu| {
         // SAFETY: a query on the instance's own physical device.
@@ -99,15 +84,15 @@ fn named(instance: &Instance, all: &[vk::PhysicalDevice]) -> Vec<(vk::PhysicalDe
 }
 
 fn slot_of(instance: &Instance, gpu: vk::PhysicalDevice) -> Option<PciAddress> {
-    let command = Command::vkGetPhysicalDeviceProperties2;
-    let function = instance.function(command).filter(|_| instance.has_properties2())?;
+    if !instance.has_properties2() {
+        return None;
+    }
     let mut slot = vk::PhysicalDevicePCIBusInfoPropertiesEXT::default();
     // SAFETY: queries on the instance's own physical device, the second only if it has the extension.
     unsafe {
         let extensions = instance.api.enumerate_device_extension_properties(gpu).ok()?;
-        extensions.iter().find(|it| instance::extension_name(it) == "VK_EXT_pci_bus_info")?;
-        let mut properties = vk::PhysicalDeviceProperties2::default().push_next(&mut slot);
-        command.invoke(function, &[gpu.as_raw(), (&raw mut properties) as u64]);
+        extensions.iter().find(|it| extension_name(it) == "VK_EXT_pci_bus_info")?;
+        instance.ask_properties(gpu, &mut slot)?;
     }
     Some([slot.pci_domain, slot.pci_bus, slot.pci_device, slot.pci_function])
 }

@@ -1,15 +1,15 @@
-//! Instances: what the program is offered, and its windows.
+//! Instances, and their windows.
 
 use crate::handle_map::HandleMap;
 use crate::intercept::{Intercepted, is_active, stand_down};
+use crate::offer::{offer_extensions, refuse_hidden};
 use crate::os::PerProcess;
 use crate::threads::Presence;
 use crate::track::Object;
 use crate::{device, link, loader, save};
 use ash::vk::{self, Handle as _};
-use framelight_link::{FromProgram, HiddenExtension, Window};
+use framelight_link::{FromProgram, Window};
 use framelight_schema::{Call, Command, Entry, Function, Handle, Value, f};
-use framelight_state::extensions::hidden_reason;
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 use std::ffi::CString;
@@ -76,6 +76,22 @@ impl Instance {
         let mut extensions = self.creation().get(f::ppEnabledExtensionNames).iter();
         self.api_version() >= vk::API_VERSION_1_1
             || extensions.any(|it| it.str().ends_with("physical_device_properties2"))
+    }
+
+    /// Has the driver fill in a struct of a GPU's properties, if the instance has the function for it.
+    ///
+    /// # Safety
+    /// The GPU is this instance's and has the struct's extension, and the instance [can ask](Self::has_properties2).
+    pub unsafe fn ask_properties(
+        &self,
+        gpu: vk::PhysicalDevice,
+        properties: &mut impl vk::ExtendsPhysicalDeviceProperties2,
+    ) -> Option<()> {
+        let command = Command::vkGetPhysicalDeviceProperties2;
+        let mut all = vk::PhysicalDeviceProperties2::default().push_next(properties);
+        // SAFETY: passed on to the caller.
+        unsafe { command.invoke(self.function(command)?, &[gpu.as_raw(), (&raw mut all) as u64]) };
+        Some(())
     }
 
     /// The highest that the program uses.
@@ -205,60 +221,5 @@ unsafe fn handle(instance: &Instance, intercepted: &Intercepted) {
             }
             _ => {}
         }
-    }
-}
-
-/// The entry for the launcher's list, if this extension is hidden.
-pub fn hidden(name: &str) -> Option<HiddenExtension> {
-    hidden_reason(name).map(|reason| HiddenExtension { name: name.into(), reason: reason.into() })
-}
-
-pub fn extension_name(extension: &vk::ExtensionProperties) -> &str {
-    extension.extension_name_as_c_str().ok().and_then(|name| name.to_str().ok()).unwrap_or_default()
-}
-
-/// Fails the creation of an instance or a device that asks for hidden extensions, and says so.
-pub fn refuse_hidden(intercepted: &Intercepted) -> bool {
-    let names = intercepted.call.get(f::pCreateInfo).get(f::ppEnabledExtensionNames);
-    let extensions: Vec<_> = names.iter().filter_map(|name| hidden(&name.str())).collect();
-    let is_refused = is_active() && !extensions.is_empty();
-    if is_refused {
-        link::send(FromProgram::Refused { extensions });
-        intercepted.answer(vk::Result::ERROR_EXTENSION_NOT_PRESENT);
-    }
-    is_refused
-}
-
-/// Answers an enumeration of extensions with those that are not hidden.
-///
-/// # Safety
-/// `count` and `properties` are the program's arguments, and `next` enumerates as Vulkan does.
-pub unsafe fn offer_extensions(
-    next: impl Fn(*mut u32, *mut vk::ExtensionProperties) -> vk::Result,
-    count: *mut u32,
-    properties: *mut vk::ExtensionProperties,
-) -> vk::Result {
-    let mut total = 0;
-    let mut result = next(&mut total, std::ptr::null_mut());
-    let mut offered = vec![vk::ExtensionProperties::default(); total as usize];
-    if result == vk::Result::SUCCESS {
-        result = next(&mut total, offered.as_mut_ptr());
-    }
-    if result.as_raw() < 0 {
-        return result;
-    }
-    offered.truncate(total as usize);
-    // A program that misses one gives up, or is refused by the loader, before the layer sees its device.
-    let extensions = offered.iter().filter_map(|extension| hidden(extension_name(extension))).collect();
-    link::send(FromProgram::Hidden { extensions });
-    offered.retain(|extension| hidden_reason(extension_name(extension)).is_none());
-    // SAFETY: `properties` is null or has room for `count` of them.
-    unsafe {
-        let given = if properties.is_null() { offered.len() } else { offered.len().min(*count as usize) };
-        if !properties.is_null() {
-            properties.copy_from_nonoverlapping(offered.as_ptr(), given);
-        }
-        *count = given as u32;
-        if given < offered.len() { vk::Result::INCOMPLETE } else { vk::Result::SUCCESS }
     }
 }

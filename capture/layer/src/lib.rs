@@ -23,6 +23,7 @@ mod intercept;
 mod link;
 mod loader;
 mod memory;
+mod offer;
 mod os;
 mod overlay;
 mod rays;

@@ -3,6 +3,7 @@
 use crate::device::Device;
 use crate::instance::{self, Instance};
 use crate::intercept::Layer;
+use crate::offer::offer_extensions;
 use ash::vk::{self, Handle as _};
 use framelight_schema::{Command, Entry, Scope, entry_point};
 use std::ffi::{CStr, c_char, c_void};
@@ -163,6 +164,6 @@ pub unsafe extern "system" fn enumerate_instance_extensions(
     // SAFETY: the program's arguments are passed on, or valid ones of the layer's own.
     unsafe {
         let next = |count, properties| (chain.call)(chain.next, layer, count, properties);
-        if layer.is_null() { instance::offer_extensions(next, count, properties) } else { next(count, properties) }
+        if layer.is_null() { offer_extensions(next, count, properties) } else { next(count, properties) }
     }
 }

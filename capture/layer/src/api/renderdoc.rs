@@ -6,7 +6,6 @@
 use super::{answer, files, native, notes};
 use parking_lot::Mutex;
 use std::ffi::{CStr, c_char, c_int, c_void};
-use std::os::unix::ffi::OsStrExt;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 /// Major times 10,000, plus minor times 100, plus patch.
@@ -160,7 +159,7 @@ unsafe extern "C" fn get_capture(
 ) -> u32 {
     let find = || files::all().get(index as usize).and_then(|file| Some((file.path()?, file.time)));
     let Some((path, saved_at)) = answer(find) else { return 0 };
-    let bytes = [path.as_os_str().as_bytes(), &[0]].concat();
+    let bytes = [path.as_os_str().as_encoded_bytes(), &[0]].concat();
     if !name.is_null() {
         // SAFETY: passed on to the caller.
         unsafe { name.copy_from_nonoverlapping(bytes.as_ptr().cast(), bytes.len()) };
@@ -205,7 +204,7 @@ unsafe extern "C" fn set_capture_file_comments(path: *const c_char, comments: *c
     // SAFETY: passed on to the caller.
     let (path, comments) = unsafe { (text(path).to_bytes(), text(comments).to_bytes()) };
     answer(|| {
-        let is_meant = |file: &files::File| file.path().is_some_and(|own| own.as_os_str().as_bytes() == path);
+        let is_meant = |file: &files::File| file.path().is_some_and(|own| own.as_os_str().as_encoded_bytes() == path);
         let file = files::all().into_iter().rfind(|file| path.is_empty() || is_meant(file));
         file.zip(notes::text_of(comments)).into_iter().for_each(|(file, text)| file.comment(text));
     });

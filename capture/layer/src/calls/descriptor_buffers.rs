@@ -3,7 +3,7 @@
 use crate::device::Device;
 use crate::intercept::Intercepted;
 use crate::track::{Object, State};
-use ash::vk::{self, Handle as _};
+use ash::vk;
 use framelight_schema::{Command, Struct, f};
 use framelight_state::Objects;
 use framelight_state::descriptor_buffers::{Encoding, SetOffsets, is_addressed, layout_flag};
@@ -65,12 +65,9 @@ pub fn measure_layout(device: &Device, state: &mut State, layout: &Arc<Object>) 
 }
 
 fn encoding(device: &Device, is_robust: bool) -> Encoding {
-    let command = Command::vkGetPhysicalDeviceProperties2;
     let mut it = vk::PhysicalDeviceDescriptorBufferPropertiesEXT::default();
-    let mut all = vk::PhysicalDeviceProperties2::default().push_next(&mut it);
-    let arguments = [device.gpu.physical.as_raw(), (&raw mut all) as u64];
     // SAFETY: the physical device is the instance's, and has the extension of the one struct in the chain.
-    device.instance.function(command).map(|function| unsafe { command.invoke(function, &arguments) });
+    unsafe { device.instance.ask_properties(device.gpu.physical, &mut it) };
     let pick = |plain, robust| if is_robust { robust } else { plain };
     let sizes = [
         (kind::SAMPLER, it.sampler_descriptor_size),

@@ -5,7 +5,7 @@ use crate::intercept::Intercepted;
 use crate::record::{Action, BRIEFLY};
 use crate::slot_of;
 use crate::track::{EVERYTHING, State};
-use ash::vk::{self, Handle as _};
+use ash::vk;
 use framelight_schema::{Call, Calls, Command, Context, Value, f};
 use framelight_state::effects::copy_span;
 use framelight_state::image::ImageInfo;
@@ -121,12 +121,9 @@ unsafe fn read_rows(
 }
 
 fn can_copy_from(device: &Device, layout: vk::ImageLayout) -> bool {
-    let command = Command::vkGetPhysicalDeviceProperties2;
     let mut layouts = [vk::ImageLayout::UNDEFINED; 64];
     let mut host_copy = vk::PhysicalDeviceHostImageCopyPropertiesEXT::default().copy_src_layouts(&mut layouts);
-    let mut all = vk::PhysicalDeviceProperties2::default().push_next(&mut host_copy);
-    let arguments = [device.gpu.physical.as_raw(), (&raw mut all) as u64];
     // SAFETY: the program uses host copies, so the device knows this struct.
-    device.instance.function(command).map(|function| unsafe { command.invoke(function, &arguments) });
+    unsafe { device.instance.ask_properties(device.gpu.physical, &mut host_copy) };
     layouts.contains(&layout)
 }

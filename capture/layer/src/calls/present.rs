@@ -87,11 +87,12 @@ fn prepare(state: &mut State, images: &[Id], queue: usize) -> Additions {
     if let (Ok(job), true) = (&mut job, state.wants_overlay()) {
         buffers.extend(images.iter().filter_map(|image| state.draw_overlay(*image, job)));
     }
+    let job = job.ok().filter(|_| !buffers.is_empty());
     let timed = |mut job| {
-        let buffers = state.timed_as_own(&mut job, buffers.clone());
+        let buffers = state.timed_as_own(&mut job, buffers);
         (job, buffers)
     };
-    Additions { job: job.ok().filter(|_| !buffers.is_empty()).map(timed), witnesses }
+    Additions { job: job.map(timed), witnesses }
 }
 
 /// Runs command buffers between the work that a present waits for and the present, by waiting for its semaphores and

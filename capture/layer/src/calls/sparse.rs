@@ -40,8 +40,7 @@ pub fn bind(device: &Device, intercepted: &Intercepted, queue: usize) {
     let binds_queue = usize::MAX - queue;
     let fenced = (fence != 0).then(|| Flight { queue: binds_queue, fence, ..Flight::default() });
     for flight in batches.iter().map(|batch| flight(batch, binds_queue)).chain(fenced) {
-        let dropped = state.flights.add(flight);
-        state.settle(dropped);
+        state.add_flight(flight);
     }
     state.log_call(intercepted);
     let action = state.journal.is_some().then(|| Action::SparseBind { call: state.objects.identify(call), contents });

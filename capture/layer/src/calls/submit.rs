@@ -42,8 +42,7 @@ pub fn submit(device: &Device, intercepted: &Intercepted, queue: usize) {
     }
     batches.iter().for_each(|batch| plan.add_batch(&mut state, batch, queue));
     if call.get(f::fence).bool() {
-        let writes = state.flights.add(Flight { queue, fence: call.get(f::fence).handle(), ..Flight::default() });
-        state.settle(writes);
+        state.add_flight(Flight { queue, fence: call.get(f::fence).handle(), ..Flight::default() });
     }
     let (draws, dispatches) = plan.recordings.iter().fold((0, 0), |sum, it| (sum.0 + it.draws, sum.1 + it.dispatches));
     state.frames.draws += draws;
@@ -176,8 +175,7 @@ impl Plan {
         let writes = state.apply(submission, queue);
         let flight = Flight { writes, ..flight(batch, queue) };
         state.note_semaphores(&flight);
-        let dropped = state.flights.add(flight);
-        state.settle(dropped);
+        state.add_flight(flight);
     }
 
     /// Puts the queue's checkpoints around each batch, and returns the batches' numbers.

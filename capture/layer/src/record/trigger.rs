@@ -22,7 +22,6 @@ const PAUSE_NS: u64 = 250_000_000;
 impl State {
     pub fn end_frame(&mut self, ended_by: String) {
         let (frame, timing) = self.frames.advance(ended_by);
-        self.flights.frame = self.frames.number;
         let mut report = framelight_link::Frame {
             number: frame.number,
             duration_ms: (milliseconds(frame.span_ns.end - frame.span_ns.start) - frame.layer_ms).max(0.0) as f32,

@@ -1,6 +1,7 @@
 //! Submitted work that the program has not yet seen finish. Until it has, the mapped memory that the work writes is
 //! the GPU's.
 
+use super::State;
 use framelight_state::Id;
 use framelight_state::ranges::Ranges;
 use std::collections::VecDeque;
@@ -29,18 +30,21 @@ pub struct Flight {
     pub writes: Vec<MemoryWrite>,
 }
 
+#[derive(Default)]
 pub struct Flights {
     /// In order of submission.
     all: VecDeque<Flight>,
-    /// The frame under way.
-    pub frame: u64,
+}
+
+impl State {
+    /// Notes a batch of the frame under way.
+    pub fn add_flight(&mut self, flight: Flight) {
+        let dropped = self.flights.add(Flight { frame: self.frames.number, ..flight });
+        self.settle(dropped);
+    }
 }
 
 impl Flights {
-    pub fn from_frame(frame: u64) -> Self {
-        Self { all: VecDeque::new(), frame }
-    }
-
     pub fn first_frame(&self) -> Option<u64> {
         self.all.front().map(|flight| flight.frame)
     }
@@ -51,7 +55,7 @@ impl Flights {
     }
 
     /// Returns the writes of a flight that was dropped to make room.
-    pub fn add(&mut self, flight: Flight) -> Vec<MemoryWrite> {
+    fn add(&mut self, flight: Flight) -> Vec<MemoryWrite> {
         // A fence or a binary semaphore that is used again now stands for this flight alone.
         for earlier in &mut self.all {
             if earlier.fence == flight.fence {
@@ -59,7 +63,7 @@ impl Flights {
             }
             earlier.signals.retain(|signal| !flight.signals.contains(signal));
         }
-        self.all.push_back(Flight { frame: self.frame, ..flight });
+        self.all.push_back(flight);
         if self.all.len() > MAX_FLIGHTS { self.land(|index, _| index == 0) } else { Vec::new() }
     }
 
@@ -121,7 +125,7 @@ fn a_fence_lands_its_queue_and_what_that_waited_for() {
         writes: vec![MemoryWrite { memory, range: 0..4, is_certain: true }],
         ..Flight::default()
     };
-    let mut flights = Flights::from_frame(0);
+    let mut flights = Flights::default();
     flights.add(Flight { signals: vec![(7, 1)], ..flight(1, 10) });
     flights.add(Flight { signals: vec![(7, 2)], ..flight(1, 11) });
     flights.add(Flight { waits: vec![(7, 1)], ..flight(0, 12) });

@@ -111,7 +111,7 @@ impl State {
             described: Default::default(),
             set_events: FxHashSet::default(),
             swapchains: FxHashMap::default(),
-            flights: Flights::from_frame(frames.number),
+            flights: Flights::default(),
             rays: Default::default(),
             frames,
             journal: None,
