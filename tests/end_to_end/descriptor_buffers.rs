@@ -14,16 +14,17 @@ fn picture(red: u8) -> impl Fn(u32, u32) -> Rgba {
 #[test]
 #[ignore = "needs Mesa 26: descriptor buffers"]
 fn descriptors_copied_by_the_host_and_the_gpu_are_replayed() {
-    check_replay("descriptor-buffers");
+    check_replay("descriptor-buffers", picture);
 }
 
 #[test]
 #[ignore = "needs Mesa 26: descriptor buffers"]
 fn mutable_descriptors_are_replayed() {
-    check_replay("descriptor-buffers-mutable");
+    check_replay("descriptor-buffers-mutable", picture);
 }
 
-fn check_replay(scene: &str) {
+/// The scenes of descriptor heaps do the same work, with another picture.
+pub fn check_replay<P: Fn(u32, u32) -> Rgba>(scene: &str, picture: fn(u8) -> P) {
     let bench = Bench::new();
     bench.capture("--frame 3 --frames 2", scene);
     bench.expect_verified();

@@ -1,6 +1,7 @@
 //! Descriptor heaps.
 
 use crate::bench::{Bench, Rgba, find_all};
+use crate::descriptor_buffers::check_replay;
 use crate::history::colors;
 
 const SCENES: [&str; 2] = ["descriptor-heaps", "descriptor-heaps-objects"];
@@ -17,14 +18,7 @@ fn picture(red: u8) -> impl Fn(u32, u32) -> Rgba {
 #[ignore = "needs Mesa 26: descriptor heaps"]
 fn every_source_of_mappings_is_replayed() {
     for scene in SCENES {
-        let bench = Bench::new();
-        bench.capture("--frame 3 --frames 2", scene);
-        bench.expect_verified();
-        bench.expect_image("--image color --frame 3", 64, picture(102));
-        bench.expect_image("--image color --frame 4", 64, picture(51));
-        let sums = bench.export_raw("--buffer sums --frame 3");
-        assert_eq!((sums[256], sums[512]), (4, 8));
-        assert_eq!(bench.export_raw("--image marks --frame 3"), 12u32.to_le_bytes());
+        check_replay(scene, picture);
     }
 }
 
