@@ -2,6 +2,7 @@
 //! `tests/scenes/src/scenes` says. Each capture and replay runs under the validation layer, and any error fails.
 
 mod addresses;
+mod architecture;
 mod as_ran;
 mod awkward_names;
 mod backlog;

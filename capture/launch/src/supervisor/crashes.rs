@@ -2,7 +2,7 @@
 
 use super::{Input, PeerId, Supervisor};
 use crate::dumper::{self, Order, Outcome};
-use crate::os::ExitWatch;
+use crate::os::{ExitWatch, SIGINT};
 use crate::{Event, Exit};
 use framelight_link::{Board, Descriptor, ThreadTable};
 use std::path::PathBuf;
@@ -29,7 +29,7 @@ impl Watched {
     fn crash(&self, exit: Option<Exit>) -> Option<String> {
         let (program, has_called_exit) = (&self.program, self.threads.as_ref().is_none_or(|it| it.has_called_exit()));
         match exit {
-            Some(Exit::Signal(libc::SIGINT) | Exit::Stopped | Exit::Status(0)) => None,
+            Some(Exit::Signal(SIGINT) | Exit::Stopped | Exit::Status(0)) => None,
             Some(exit @ Exit::Signal(_)) => Some(format!("{program} {exit}.")),
             _ if has_called_exit => None,
             Some(exit) => Some(format!("{program} {exit} from a handler of signals, or by _exit as those do.")),
