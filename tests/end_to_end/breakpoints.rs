@@ -56,10 +56,7 @@ fn breakpoints_hit_move_or_say_why_not() {
     ] {
         assert!(debug(format!("{orb} {flags}"), error)["error"].is_string());
     }
-    let mut finished = shell.finish();
-    // Validation layers older than WGSL's number in SPIR-V say this of the demo's own shaders.
-    let others = finished.stderr.lines().filter(|line| !line.ends_with("Invalid source language operand: 10"));
-    finished.stderr = others.collect::<Vec<_>>().join("\n");
+    let finished = shell.finish().of_the_demo();
     finished.expect_status(0).expect_message("has no code, so its breakpoint moved");
     bench.query(&format!("debug {orb} --stage vertex")).expect_status(2).expect_message("give --vertex");
 }

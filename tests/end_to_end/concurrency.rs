@@ -117,12 +117,8 @@ fn a_submit_reads_what_is_written_before_the_host_sets_its_event() {
     }
 }
 
-/// The demo's shaders name WGSL as their source, which Debian's validation layer does not know. That one message is
-/// the program's own; any other fails.
 fn expect_demo_verified(bench: &Bench) {
-    let mut verify = bench.query("verify --json");
-    let lines = verify.stderr.lines().filter(|line| !line.ends_with("Invalid source language operand: 10"));
-    verify.stderr = lines.collect::<Vec<_>>().join("\n");
+    let verify = bench.query("verify --json").of_the_demo();
     let result = verify.expect_status(0).json();
     assert!(result["matches"] == true && result["compared_images"] == 1, "{result}");
 }

@@ -40,10 +40,7 @@ fn follow(task: &str, bench: &Bench, variables: &[(&str, OsString)]) {
         let status = command.split_once("# status ").map_or(0, |(_, status)| status.parse().unwrap());
         let mut shell = bench.command("sh -c");
         shell.arg(format!("PATH=$PWD:$PATH; {command}")).envs(variables.iter().cloned());
-        let mut run = Running::start(&mut shell).finish();
-        // Validation layers older than WGSL's number in SPIR-V say this of the demo's own shaders.
-        let others = run.stderr.lines().filter(|line| !line.ends_with("Invalid source language operand: 10"));
-        run.stderr = others.flat_map(|line| [line, "\n"]).collect();
+        let run = Running::start(&mut shell).finish().of_the_demo();
         let run = run.expect_status(status);
         let output = format!("{}{}", run.stderr, run.stdout);
         let mut lines = output.lines();

@@ -228,9 +228,6 @@ fn the_demo_is_captured_and_verifies() {
     let bench = Bench::new();
     bench.open_display();
     bench.framelight(&format!("capture --frame 2 -o {FILE} -- ./framelight demo --frames 5")).expect_status(0);
-    let mut verified = bench.query("verify --json");
-    // Validation layers older than WGSL's number in SPIR-V say this of the demo's own shaders.
-    let others = verified.stderr.lines().filter(|line| !line.ends_with("Invalid source language operand: 10"));
-    verified.stderr = others.collect::<Vec<_>>().join("\n");
+    let verified = bench.query("verify --json").of_the_demo();
     assert_eq!(verified.expect_status(0).json()["compared_images"], 1);
 }

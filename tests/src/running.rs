@@ -127,6 +127,12 @@ impl Finished {
         self
     }
 
+    /// Leaves out what validation layers older than WGSL's number in SPIR-V say of the demo's own shaders.
+    pub fn of_the_demo(self) -> Self {
+        let others = self.stderr.lines().filter(|line| !line.ends_with("Invalid source language operand: 10"));
+        Self { stderr: others.flat_map(|line| [line, "\n"]).collect(), ..self }
+    }
+
     /// Asserts that standard error holds this text.
     #[track_caller]
     pub fn expect_message(self, text: &str) -> Self {
