@@ -5,7 +5,7 @@ use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM, SIGUSR1, SIGXFSZ};
 use signal_hook::iterator::Signals;
 use std::ffi::OsString;
 use std::os::unix::ffi::OsStringExt;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Arc, Once};
 use std::time::{Duration, Instant};
 use std::{io, thread};
@@ -13,7 +13,6 @@ use std::{io, thread};
 /// How long Ctrl-C waits for a file that is written in place. It may be a pipe that nobody reads.
 const WRITE_GRACE: Duration = Duration::from_secs(10);
 
-static WAS_INTERRUPTED: AtomicBool = AtomicBool::new(false);
 static IS_WRITING: AtomicBool = AtomicBool::new(false);
 
 pub enum Order {
@@ -32,7 +31,6 @@ impl Orders {
     pub fn deliver(mut self, obey: impl Fn(Order) + Send + 'static) {
         thread::spawn(move || {
             for signal in &mut self.0 {
-                WAS_INTERRUPTED.fetch_or(signal == SIGINT, Ordering::Relaxed);
                 obey(if signal == SIGUSR1 { Order::Capture } else { Order::Stop });
             }
         });
@@ -43,10 +41,27 @@ pub fn word_of_bytes(bytes: Vec<u8>) -> OsString {
     OsString::from_vec(bytes)
 }
 
-/// After [`Orders`] took a Ctrl-C, ends as it would have, so that a shell's loop stops too.
-pub fn end_if_interrupted() {
-    if WAS_INTERRUPTED.load(Ordering::Relaxed) {
-        end_by(SIGINT);
+/// From its creation on, a signal to stop is only noted, for work that has something to undo first.
+pub struct StopRequest(Arc<AtomicUsize>);
+
+impl StopRequest {
+    pub fn hold() -> io::Result<Self> {
+        let noted = Arc::new(AtomicUsize::new(0));
+        for signal in stop_signals() {
+            signal_hook::flag::register_usize(signal, noted.clone(), signal as usize)?;
+        }
+        Ok(Self(noted))
+    }
+
+    pub fn has_come(&self) -> bool {
+        self.0.load(Ordering::SeqCst) != 0
+    }
+
+    /// Ends as the signal would have, if one has come, so that a shell's loop stops too.
+    pub fn obey(&self) {
+        if self.has_come() {
+            end_by(self.0.load(Ordering::SeqCst) as i32);
+        }
     }
 }
 

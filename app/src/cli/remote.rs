@@ -1,7 +1,7 @@
 //! `--host`, `framelight copy` and `framelight captures`.
 
 use super::console::{self, say, size_in_words};
-use super::os::{self, Order, Orders};
+use super::os::StopRequest;
 use super::progress::ProgressLine;
 use super::table::Table;
 use super::{Status, WrongUsage, words};
@@ -12,8 +12,6 @@ use framelight_launch::{Destination, Launch, Session, typed_path};
 use serde_json::{Value, json};
 use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant, UNIX_EPOCH};
 
 #[derive(clap::Args)]
@@ -117,14 +115,11 @@ pub fn start(host: &Host, launch: &Launch, output: &Path) -> anyhow::Result<Sess
 
 pub fn copy(CopyArguments { from, to }: &CopyArguments) -> anyhow::Result<Status> {
     // A copy that is interrupted has a half file to remove.
-    let is_stopped = Arc::new(AtomicBool::new(false));
-    let stop = is_stopped.clone();
-    let orders = Orders::hold().context("cannot handle signals")?;
-    orders.deliver(move |order| _ = stop.fetch_or(matches!(order, Order::Stop), Ordering::Relaxed));
+    let stop = StopRequest::hold().context("cannot handle signals")?;
     let mut line = CopyProgress::default();
     let mut watch = |doing: &str, fraction: Option<f32>| {
         fraction.into_iter().for_each(|fraction| line.show(doing, fraction));
-        !is_stopped.load(Ordering::Relaxed)
+        !stop.has_come()
     };
     let name_of = |path: &Path| PathBuf::from(path.file_name().unwrap_or_default());
     let mut copy = || -> anyhow::Result<_> {
@@ -147,7 +142,7 @@ pub fn copy(CopyArguments { from, to }: &CopyArguments) -> anyhow::Result<Status
     };
     let copied = copy().with_context(|| format!("{} was not copied, and is as it was", from.display()));
     line.clear();
-    let (path, bytes) = copied.inspect_err(|_| os::end_if_interrupted())?;
+    let (path, bytes) = copied.inspect_err(|_| stop.obey())?;
     say(format_args!("copied {} to {} ({})", from.display(), path.display(), size_in_words(bytes)));
     Ok(Status::Done)
 }

@@ -38,8 +38,8 @@ pub enum Error {
     #[error("another Framelight is already listening for programs started elsewhere; they will appear there")]
     AlreadyListening,
     #[error(
-        "{0:?} is not a key; use F1 to F24, Print, Pause, ScrollLock, Insert, Home, End, a letter or a digit, \
-             after any of Ctrl+, Shift+ and Alt+"
+        "{0:?} is not a key; use F1 to F24, Print, Pause, ScrollLock, Insert, Delete, Home, End, PageUp, \
+         PageDown, a letter or a digit, after any of Ctrl+, Shift+ and Alt+"
     )]
     BadKey(String),
     #[error("{0:?} does not say what ends a frame; use auto, present, submit, window:K or label:NAME")]
