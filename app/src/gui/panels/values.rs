@@ -12,6 +12,8 @@ use std::collections::HashSet;
 
 const ROW: f32 = 20.0;
 const INDENT: f32 = 12.0;
+/// Of a number as [`brief`] writes it, with the space after it.
+const COMPONENT_WIDTH: f32 = 51.0;
 /// Longer arrays are shown in runs of this many, and of its powers.
 const RUN: usize = 100;
 /// A node opens by itself when that adds no more rows than this.
@@ -199,7 +201,7 @@ impl Tree<'_> {
     ) -> bool {
         let (id, colors) = (place.child(name).id, colors(ui));
         let is_open = self.is_open(id, opens_unasked);
-        let Some((response, mut rest)) = row(ui, place, name) else { return is_open };
+        let Some((response, mut rest)) = row(ui, place, name, 0) else { return is_open };
         let arrow = pos2(response.rect.left() + 13.0 + place.depth as f32 * INDENT, rest.center().y);
         widgets::paint_icon(ui.painter(), arrow, widgets::chevron(is_open), colors.weak);
         if let Some(link) = value.and_then(main_link) {
@@ -223,7 +225,8 @@ impl Tree<'_> {
     }
 
     fn leaf(&self, ui: &mut Ui, place: Place, name: &str, value: &Value) {
-        if let Some((response, rest)) = row(ui, place, name) {
+        let components = if let Value::Array(items) = value { items.len() } else { 0 };
+        if let Some((response, rest)) = row(ui, place, name, components) {
             let is_clicked = response.clicked();
             place.offer_copy(&response, name, value, |ui| self.offer_details(ui, value));
             self.value(ui, response, rest, name, value);
@@ -313,8 +316,9 @@ fn brief(value: &Value) -> String {
     }
 }
 
-/// Paints a row's name and returns the room for its value, unless the row is out of view.
-fn row(ui: &mut Ui, place: Place, name: &str) -> Option<(Response, Rect)> {
+/// Paints a row's name and returns the room for its value, unless the row is out of view. A vector that would
+/// be cut short starts further left.
+fn row(ui: &mut Ui, place: Place, name: &str, components: usize) -> Option<(Response, Rect)> {
     let (id, rect) = ui.allocate_space(vec2(ui.available_width(), ROW));
     if !ui.is_rect_visible(rect) {
         return None;
@@ -327,5 +331,6 @@ fn row(ui: &mut Ui, place: Place, name: &str) -> Option<(Response, Rect)> {
     let room = rect.with_min_x(left).with_max_x(rect.left() + rect.width() * 0.7);
     let end = widgets::paint_text(ui.painter(), room, name, theme::text_font(), colors(ui).text);
     let column = rect.left() + (rect.width() * 0.42).min(230.0);
+    let column = column.min(rect.right() - sizes().margin - components as f32 * COMPONENT_WIDTH);
     Some((response, rect.with_min_x(column.max(end + 10.0)).with_max_x(rect.right() - sizes().margin)))
 }

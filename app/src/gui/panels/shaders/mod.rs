@@ -22,7 +22,8 @@ impl Panel {
             let remedy = "It has no draw or dispatch. Capture another frame, or several at once.";
             return widgets::empty_state(ui, Icon::Code, "This frame runs no shader", remedy);
         }
-        let side = egui::Panel::left("shader list").frame(Frame::NONE).default_size(200.0).size_range(130.0..=420.0);
+        let width = (ui.available_width() * 0.27).min(260.0);
+        let side = egui::Panel::left("shader list").frame(Frame::NONE).default_size(width).size_range(130.0..=420.0);
         side.show(ui, |ui| {
             if let Some((shader, line)) = list::show(ui, shaders, document, commands) {
                 self.source.go_to(shader, line);

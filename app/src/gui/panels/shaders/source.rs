@@ -117,6 +117,8 @@ impl View {
         document: &Document,
         commands: &Commands,
     ) {
+        ui.spacing_mut().item_spacing.x = 3.0;
+        ui.spacing_mut().button_padding.x = 6.0;
         let source = shown.source.clone();
         if source.files.len() > 1 {
             let mut file = shown.file;
