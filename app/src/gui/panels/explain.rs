@@ -43,10 +43,12 @@ fn choose_frames(ui: &mut Ui, document: &Document, explained: &Explained, comman
         });
     widgets::named(shown.response, Role::ComboBox, "Frame to explain");
     ui.weak("against");
-    let against = chosen.against.map_or("The frame before".into(), |number| format!("Frame {number}"));
+    let is_first = frames.len() > 1 && frames[0].number == chosen.frame;
+    let neighbour = if is_first { "The frame after" } else { "The frame before" };
+    let against = chosen.against.map_or(neighbour.into(), |number| format!("Frame {number}"));
     let shown = ComboBox::from_id_salt("against").selected_text(against).show_ui(ui, |ui| {
         let mut choice = (chosen.against, chosen.other.take());
-        ui.selectable_value(&mut choice, (None, None), "The frame before");
+        ui.selectable_value(&mut choice, (None, None), neighbour);
         // Replaying a file runs its shaders, so one that has not been vouched for is not offered.
         let siblings = document.siblings.latest().into_iter().flat_map(|siblings| siblings.iter());
         for sibling in siblings.filter(|sibling| trust::is_trusted(Path::new(&sibling.path))) {

@@ -15,7 +15,9 @@ pub fn show(ui: &mut Ui, document: &Document, commands: &Commands) {
     let frames = &document.info.summary.frames;
     let held = frames.first().map_or(0, |it| it.number)..=frames.last().map_or(0, |it| it.number);
     let mut frame = choice.frame.or(answer.map(|diff| diff.frame)).unwrap_or(document.selection.frame);
-    let mut against = choice.against.or(answer.map(|diff| diff.against)).unwrap_or(frame.saturating_sub(1));
+    let neighbour =
+        frame.checked_sub(1).filter(|before| held.contains(before)).unwrap_or(frame.saturating_add(1).min(*held.end()));
+    let mut against = choice.against.or(answer.map(|diff| diff.against)).unwrap_or(neighbour);
     let picker = |ui: &mut Ui, value: &mut u64, range, name: &str| {
         let control =
             DragValue::new(value).range(range).clamp_existing_to_range(false).speed(0.1).update_while_editing(false);
