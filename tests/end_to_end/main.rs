@@ -8,6 +8,7 @@ mod awkward_names;
 mod backlog;
 mod bad_input;
 mod bench;
+mod bookmarks;
 mod breakpoints;
 mod buffers;
 mod compare;

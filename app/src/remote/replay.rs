@@ -36,7 +36,9 @@ impl Relay {
 
     /// Whether the request is about a file on this machine, and not about the open one.
     pub fn is_for_this_machine(request: &Request) -> bool {
-        matches!(request, Request::Siblings { path } | Request::Summary { path, .. } if Path::new(path).exists())
+        use Request::{Bookmarks, ChangeBookmarks, Siblings, Summary};
+        matches!(request, Siblings { path } | Summary { path, .. } | Bookmarks { path } | ChangeBookmarks { path, .. }
+            if Path::new(path).exists())
     }
 
     pub fn answer(&mut self, request: &Request, job: &dyn Job) -> Answer {
@@ -162,6 +164,8 @@ fn capture_in(request: &mut Request) -> Option<&mut OsString> {
         | Request::Summary { path, .. }
         | Request::Siblings { path }
         | Request::SaveNames { path }
+        | Request::Bookmarks { path }
+        | Request::ChangeBookmarks { path, .. }
         | Request::OfOther { path, .. } => Some(path),
         Request::Explain { other, .. } | Request::Diff { other, .. } => other.as_mut(),
         Request::Unedited(request) => capture_in(request),

@@ -8,12 +8,14 @@ mod error;
 mod os;
 mod reader;
 mod stream;
+mod tail;
 mod unfinished;
 mod writer;
 
 pub use error::{Error, Problem};
 pub use reader::Reader;
 pub use stream::BlobStream;
+pub use tail::Held;
 pub use unfinished::{Unfinished, with_remedy, write_whole};
 pub use writer::Writer;
 

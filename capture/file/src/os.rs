@@ -5,7 +5,7 @@ use std::fs::File;
 use std::io;
 use std::os::fd::AsRawFd;
 use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::{FileExt, OpenOptionsExt};
+use std::os::unix::fs::{FileExt, MetadataExt, OpenOptionsExt};
 use std::path::Path;
 
 /// Several threads may read one file at once.
@@ -44,4 +44,10 @@ pub fn file_size_limit() -> u64 {
     // SAFETY: it only fills in the struct.
     unsafe { libc::getrlimit64(libc::RLIMIT_FSIZE, &mut limit) };
     limit.rlim_cur
+}
+
+/// Whether the path still names this file.
+pub fn is_at(file: &File, path: &Path) -> bool {
+    let identity = |file: std::fs::Metadata| (file.dev(), file.ino());
+    file.metadata().map(identity).ok() == path.metadata().map(identity).ok()
 }

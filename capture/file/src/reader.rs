@@ -142,7 +142,7 @@ impl Reader {
         .map_err(|problem| problem.at(&self.path))
     }
 
-    fn index_offset(&self) -> Result<Option<u64>, Problem> {
+    pub(crate) fn index_offset(&self) -> Result<Option<u64>, Problem> {
         if self.size < PREAMBLE_SIZE + TRAILER_SIZE {
             return Ok(None);
         }
@@ -169,7 +169,7 @@ impl Reader {
     }
 
     /// The header and the end of the block at `offset`, if all of it lies within the file.
-    fn whole_block_at(&self, offset: u64) -> Result<Option<(Header, u64)>, Problem> {
+    pub(crate) fn whole_block_at(&self, offset: u64) -> Result<Option<(Header, u64)>, Problem> {
         if self.size.saturating_sub(offset) < HEADER_SIZE as u64 {
             return Ok(None);
         }

@@ -27,6 +27,10 @@ impl Engine {
     pub fn answer(&mut self, request: &Request, job: &dyn Job) -> Result<Response> {
         match request {
             Request::Summary { path, thumbnail } => Ok(framelight_model::summary(Path::new(path), *thumbnail)?.into()),
+            Request::Bookmarks { path } => Ok(framelight_model::bookmarks::read(Path::new(path))?.into()),
+            Request::ChangeBookmarks { path, capture, changes } => {
+                Ok(framelight_model::bookmarks::change(Path::new(path), *capture, changes)?.into())
+            }
             Request::Survey { library } => Ok(crate::survey::survey(library.as_deref(), &self.options).into()),
             Request::Siblings { path } => Ok(framelight_model::siblings(Path::new(path))?.into()),
             Request::Explain { frame, against, other: Some(path) } => {

@@ -5,6 +5,7 @@ mod access;
 mod activity;
 pub mod addresses;
 mod answer;
+pub mod bookmarks;
 pub mod bound;
 mod buffers;
 mod capture;

@@ -42,9 +42,25 @@ impl Events {
         event.kind == EventKind::Draw || (event.kind == EventKind::Gl && self.gl_call(event).is_some_and(gave_none))
     }
 
+    /// As [`event_title`].
+    pub fn title(&self, number: u32) -> Option<String> {
+        self.events.get(number as usize).map(|event| event_title(self.labels(event), self.authors_call(event)))
+    }
+
     pub fn labels(&self, event: &Event) -> &[String] {
         self.label_paths.get(event.labels as usize).map_or(&[], Vec::as_slice)
     }
+}
+
+/// An event by its innermost label and its call, as `Gold orb · DrawIndexed`.
+pub fn event_title(labels: &[String], call: &str) -> String {
+    let call = short_call(call);
+    labels.last().map_or_else(|| call.to_owned(), |label| format!("{label} · {call}"))
+}
+
+/// `vkCmdDrawIndexed` as `DrawIndexed`.
+pub fn short_call(call: &str) -> &str {
+    call.strip_prefix("vkCmd").or_else(|| call.strip_prefix("vk")).unwrap_or(call)
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

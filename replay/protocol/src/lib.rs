@@ -5,6 +5,7 @@
 
 mod analysis;
 mod as_ran;
+mod bookmarks;
 mod buffers;
 mod bytes;
 mod capture;
@@ -41,6 +42,7 @@ mod wire;
 
 pub use analysis::*;
 pub use as_ran::*;
+pub use bookmarks::*;
 pub use buffers::*;
 pub use bytes::Bytes;
 pub use capture::*;

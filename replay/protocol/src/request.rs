@@ -226,6 +226,16 @@ pub enum Request {
     SaveNames {
         path: OsString,
     },
+    /// Reads those of any file.
+    Bookmarks {
+        path: OsString,
+    },
+    /// Writes into any file, if it is still `capture`. Answered by [`Response::Bookmarks`].
+    ChangeBookmarks {
+        path: OsString,
+        capture: u64,
+        changes: Vec<BookmarkChange>,
+    },
     Counters {
         frame: Option<u64>,
     },
@@ -336,6 +346,7 @@ responses! {
     FrameStacks(FrameStacks),
     Modules(Vec<ModuleNames>),
     SaveNames(NameCounts),
+    Bookmarks(SavedBookmarks),
     Survey(Survey),
     ReplayGpu(ReplayGpu),
     Timeline(Timeline),

@@ -2,6 +2,7 @@
 
 mod answer;
 mod as_ran;
+mod bookmarks;
 mod buffer;
 mod compare;
 mod crash;
@@ -53,6 +54,8 @@ pub enum Query {
     Sites(With<sites::Arguments>),
     /// Say which of the stacks' names were found and why others were not, or save them into the capture
     Symbols(With<symbols::Arguments>),
+    /// List the bookmarks and notes that are kept in a capture, or add or remove one
+    Bookmarks(With<bookmarks::Arguments>),
     /// List the objects, or show one
     Resources(With<resources::Arguments>),
     /// Show how an object was created, its memory, and the events that use it
@@ -140,6 +143,7 @@ impl Query {
             Self::Inspect(with) => inspect::run(&with.own, capture, format),
             Self::Sites(with) => sites::run(&with.own, capture, format),
             Self::Symbols(with) => symbols::run(&with.own, capture, format),
+            Self::Bookmarks(with) => bookmarks::run(&with.own, capture, format),
             Self::Resources(with) => resources::run(&with.own, capture, format),
             Self::Resource(one) => resources::run_one(one, capture, format),
             Self::Visibility(with) => visibility::run(&with.own, capture, format),
@@ -176,6 +180,7 @@ impl Query {
             | Self::Inspect(With { common, .. })
             | Self::Sites(With { common, .. })
             | Self::Symbols(With { common, .. })
+            | Self::Bookmarks(With { common, .. })
             | Self::Resources(With { common, .. })
             | Self::Resource(resources::One { common, .. })
             | Self::Visibility(With { common, .. })
