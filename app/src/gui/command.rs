@@ -2,11 +2,11 @@
 
 use super::dialog::Dialog;
 use super::dock::Pane;
-use super::document::{Explained, Navigation};
+use super::document::{Explained, Field, Navigation};
 use super::notices::Level;
 use super::picker::Purpose;
 use framelight_launch::Profile;
-use framelight_protocol::EventRef;
+use framelight_protocol::{BookmarkChange, BookmarkPlace, EventRef, Line, OverlayKind, ShaderId};
 use std::cell::RefCell;
 use std::path::PathBuf;
 
@@ -24,10 +24,23 @@ pub enum Which {
 }
 
 pub enum Command {
+    All(Vec<Command>),
     Navigate(Navigation),
     Show(Page),
     Reveal(Pane),
     ResetLayout,
+    /// Or brings the others back.
+    Maximise(Pane),
+    /// With the start of a query.
+    ShowPalette(&'static str),
+    ShowKeys,
+    StartTour,
+    /// Brings a text field forward, and gives it the keyboard.
+    Focus(Field),
+    Scale(fn(&egui::Context)),
+    /// Once the notes are saved.
+    Quit,
+    QuitLosingNotes,
     SetTheme(egui::ThemePreference),
     SetSourceFolders(Vec<String>),
     SetStackSettings {
@@ -60,6 +73,13 @@ pub enum Command {
     Reconnect,
     OpenAt(PathBuf, EventRef),
     Explain(Explained),
+    ShowOverlay(Option<OverlayKind>),
+    /// Sets a breakpoint, and runs the shader up to it.
+    DebugLine(ShaderId, Line),
+    ToggleBookmark(BookmarkPlace),
+    ChangeBookmarks(BookmarkChange),
+    /// After a failure.
+    SaveBookmarks,
     /// Lets the capture that is being opened be replayed.
     Trust,
     CancelOpening,
@@ -109,6 +129,13 @@ pub enum Command {
     ListProgramGpus,
     ListReplayGpus,
     ReplayOn(Option<String>),
+}
+
+impl Command {
+    /// Brings Explain forward, on this frame.
+    pub fn explain(frame: u64) -> Self {
+        Self::All(vec![Self::Explain(Explained::frame(frame)), Self::Reveal(Pane::Explain)])
+    }
 }
 
 #[derive(Default)]

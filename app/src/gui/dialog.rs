@@ -34,6 +34,8 @@ pub enum Dialog {
     },
     SaveProfile(String),
     DeleteProfile(String),
+    /// Before quitting, with their text.
+    LoseNotes(String),
 }
 
 impl Dialog {
@@ -63,6 +65,13 @@ impl Dialog {
                 "Replay",
             ),
             Self::SaveProfile(_) => ("Save the profile".into(), "One of the same name is replaced.".into(), "Save"),
+            Self::LoseNotes(_) => (
+                "Quit without saving the notes?".into(),
+                "Some bookmarks or notes could not be written into their capture, and are lost if you quit. The \
+                 Bookmarks panel says why."
+                    .into(),
+                "Quit",
+            ),
             Self::DeleteProfile(name) => (format!("Delete the profile {name}?"), String::new(), "Delete"),
         }
     }
@@ -72,7 +81,9 @@ impl Dialog {
             Self::Rename { name, .. } | Self::SaveProfile(name) => Some(("Name", name)),
             Self::OpenPath(path) | Self::OtherPath(path) | Self::Export { path, .. } => Some(("Path", path)),
             Self::ExportMesh { path, .. } | Self::OpenAddress(path) => Some(("Path", path)),
-            Self::Delete(_) | Self::Trust(_) | Self::TrustOther(_) | Self::DeleteProfile(_) => None,
+            Self::Delete(_) | Self::Trust(_) | Self::TrustOther(_) | Self::DeleteProfile(_) | Self::LoseNotes(_) => {
+                None
+            }
         }
     }
 
@@ -88,6 +99,7 @@ impl Dialog {
             Self::TrustOther(path) => Command::CompareWith { path, is_trusted: true },
             Self::SaveProfile(name) => Command::SaveProfile(name.trim().into()),
             Self::DeleteProfile(name) => Command::DeleteProfile(name),
+            Self::LoseNotes(_) => Command::QuitLosingNotes,
         }
     }
 
@@ -111,11 +123,17 @@ impl Dialog {
                 complete = !text.trim().is_empty();
             }
             ui.add_space(6.0);
-            let fill = if action == "Delete" { colors(ui).danger } else { colors(ui).accent };
+            let fill = if matches!(action, "Delete" | "Quit") { colors(ui).danger } else { colors(ui).accent };
             let confirm = Button::new(RichText::new(action).color(colors(ui).on_accent)).fill(fill);
             let buttons = |ui: &mut egui::Ui| {
                 let confirmed = ui.add_enabled(complete, confirm).clicked() || (entered && complete);
-                (confirmed, ui.button("Cancel").clicked())
+                let cancelled = ui.button("Cancel").on_hover_text("Leave all as it is (Esc)").clicked();
+                if let Self::LoseNotes(text) = &self
+                    && ui.button("Copy the notes").on_hover_text("Paste them somewhere before you quit").clicked()
+                {
+                    ui.copy_text(text.clone());
+                }
+                (confirmed, cancelled)
             };
             ui.horizontal(|ui| widgets::right_aligned(ui, buttons)).inner
         });

@@ -17,6 +17,7 @@ pub enum Pane {
     Timeline,
     Events,
     Sites,
+    Bookmarks,
     Image,
     Mesh,
     Buffer,
@@ -44,6 +45,7 @@ impl Pane {
         Self::Timeline,
         Self::Events,
         Self::Sites,
+        Self::Bookmarks,
         Self::Image,
         Self::Mesh,
         Self::Buffer,
@@ -64,11 +66,16 @@ impl Pane {
         Self::About,
     ];
 
+    pub fn of(document: &Document) -> impl Iterator<Item = Self> {
+        document.is_dump().then_some(Self::Crash).into_iter().chain(Self::ALL.iter().copied())
+    }
+
     pub fn title(self) -> (Icon, &'static str) {
         match self {
             Self::Timeline => (Icon::ChartNoAxesGantt, "Timeline"),
             Self::Events => (Icon::ListTree, "Events"),
             Self::Sites => (Icon::FileCode, "Call sites"),
+            Self::Bookmarks => (Icon::Bookmark, "Bookmarks"),
             Self::Image => (Icon::Image, "Image"),
             Self::Mesh => (Icon::Shapes, "Mesh"),
             Self::Buffer => (Icon::Binary, "Buffer"),
@@ -79,7 +86,7 @@ impl Pane {
             Self::Edit => (Icon::Pencil, "Edit"),
             Self::Resources => (Icon::Boxes, "Resources"),
             Self::Inspector => (Icon::SlidersHorizontal, "Inspector"),
-            Self::Compare => (Icon::Bookmark, "Compare"),
+            Self::Compare => (Icon::Flag, "Compare"),
             Self::Visibility => (Icon::Eye, "Visibility"),
             Self::History => (Icon::Crosshair, "Pixel history"),
             Self::Costs => (Icon::Table, "Costs"),
@@ -97,6 +104,7 @@ impl Pane {
             Self::Timeline => "Where the frame's time went, in the program's run and in the replay",
             Self::Events => "The frame's calls, by submit, pass and label",
             Self::Sites => "Which lines of the program make the calls, and what they cost",
+            Self::Bookmarks => "Marked events and notes, which are saved inside the capture",
             Self::Image => "A target or a texture, as it is just after the selected event",
             Self::Mesh => "The selected draw's vertices, before and after each stage",
             Self::Buffer => "A buffer's contents at the selected event",
@@ -171,6 +179,7 @@ impl Panels {
             Pane::Explain => panels::explain::show(ui, document, commands),
             Pane::Events => self.events.show(ui, document, commands),
             Pane::Sites => self.sites.show(ui, document, commands),
+            Pane::Bookmarks => panels::bookmarks::show(ui, document, commands),
             Pane::Image => self.image.show(ui, document, commands),
             Pane::Mesh => self.mesh.show(ui, document, commands),
             Pane::Diff => self.diff.show(ui, document, commands),

@@ -2,6 +2,7 @@
 //! out; nothing here waits for a program or a worker.
 
 mod accessibility;
+mod actions;
 mod amount_field;
 mod app;
 mod background;
@@ -18,6 +19,7 @@ mod link_job;
 mod memo;
 mod notices;
 mod os;
+mod palette;
 mod panels;
 mod picker;
 mod profiles;
@@ -26,6 +28,7 @@ mod row_scroll;
 mod run;
 mod settings;
 mod theme;
+mod tour;
 mod widgets;
 mod words;
 

@@ -1,5 +1,6 @@
 //! Numbers and names as the GUI writes them.
 
+pub use framelight_protocol::short_call;
 use framelight_protocol::{Color, ImageDescription, Link, Shader};
 use std::path::Path;
 use std::time::SystemTime;
@@ -87,11 +88,6 @@ pub fn stem(path: &Path) -> String {
 
 pub fn file_name(path: &str) -> &str {
     path.rsplit('/').next().unwrap_or(path)
-}
-
-/// `vkCmdDrawIndexed` as `DrawIndexed`.
-pub fn short_call(call: &str) -> &str {
-    call.strip_prefix("vkCmd").or_else(|| call.strip_prefix("vk")).unwrap_or(call)
 }
 
 /// A function's last two names, without the arguments of templates.

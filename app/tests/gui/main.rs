@@ -20,10 +20,12 @@ mod idle;
 mod image;
 mod layout;
 mod mesh;
+mod palette;
 mod remote;
 mod shaders;
 mod stacks;
 mod surviving;
+mod tour;
 mod typed_input;
 mod validation;
 

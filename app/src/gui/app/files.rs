@@ -3,7 +3,7 @@
 use super::App;
 use crate::gui::command::Page;
 use crate::gui::dialog::Dialog;
-use crate::gui::dock::{Pane, Panels};
+use crate::gui::dock::Pane;
 use crate::gui::document::Opening;
 use crate::gui::link_job::LinkJob;
 use crate::gui::notices::Level;
@@ -79,8 +79,9 @@ impl App {
         self.replay_gpus = None;
         let pane = if document.explained.is_some() { Pane::Explain } else { Pane::Image };
         let pane = if document.is_dump() { Pane::Crash } else { pane };
-        self.open = Some((document, Panels::default()));
+        self.replace_document(Some(document));
         self.page = Page::Capture;
+        self.layout().reveal(Pane::Events);
         self.layout().reveal(pane);
         self.files_changed();
     }
@@ -103,7 +104,8 @@ impl App {
     }
 
     pub(super) fn close(&mut self) {
-        (self.open, self.replay_gpus) = (None, None);
+        self.replace_document(None);
+        self.replay_gpus = None;
         self.page = Page::Launch;
         self.files_changed();
     }

@@ -76,6 +76,10 @@ impl App {
         for saved in news.saved {
             self.library.far.note(&saved.path, saved.bytes);
             self.notices.add(Level::Info, format!("Saved {} ({})", words::stem(&saved.path), words::size(saved.bytes)));
+            let is_demo = self.launched.as_ref().is_some_and(|run| run.profile == Some(self.demo_profile()));
+            if let Some(tour) = self.tour.as_mut().filter(|_| is_demo) {
+                tour.capture = Some(saved.path.clone());
+            }
             // Someone who is studying a capture is not taken away from it.
             let is_free = self.page == Page::Launch && self.opening.is_none() && self.dialog.is_none();
             // A later dump of one crash replaces the first.

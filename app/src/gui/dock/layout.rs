@@ -46,7 +46,7 @@ impl Default for DumpLayout {
     fn default() -> Self {
         use Pane::*;
         let mut tiles = Tiles::default();
-        let events = tabs(&mut tiles, &[Events, Sites]);
+        let events = tabs(&mut tiles, &[Events, Sites, Bookmarks]);
         let inspector = tabs(&mut tiles, &[Inspector, Compare, About]);
         let viewers = tabs(&mut tiles, &[Crash, Shaders, Resources, Buffer, Image, Diff, Timeline]);
         let left = split(&mut tiles, LinearDir::Vertical, &[(events, 1.1), (inspector, 0.9)]);
@@ -59,7 +59,7 @@ impl Default for Layout {
     fn default() -> Self {
         let mut tiles = Tiles::default();
         let timeline = tabs(&mut tiles, &[Pane::Timeline]);
-        let events = tabs(&mut tiles, &[Pane::Events, Pane::Sites]);
+        let events = tabs(&mut tiles, &[Pane::Events, Pane::Sites, Pane::Bookmarks]);
         let viewers = tabs(
             &mut tiles,
             &[
@@ -180,12 +180,17 @@ impl Layout {
         }
     }
 
-    /// It goes beside the image. The variables are read together with the source, so they go beside the inspector.
+    /// It goes beside the image, unless it is read together with what is there.
     fn add_if_missing(&mut self, pane: Pane) {
         let tiles = &mut self.tree.tiles;
         if tiles.find_pane(&pane).is_none() {
-            let inspector = tiles.find_pane(&Pane::Inspector).filter(|_| pane == Pane::Variables);
-            let beside = inspector.or(tiles.find_pane(&Pane::Image)).and_then(|neighbour| tiles.parent_of(neighbour));
+            let neighbour = match pane {
+                Pane::Variables => Pane::Inspector,
+                Pane::Bookmarks => Pane::Events,
+                _ => Pane::Image,
+            };
+            let beside =
+                tiles.find_pane(&neighbour).or(tiles.find_pane(&Pane::Image)).and_then(|it| tiles.parent_of(it));
             let added = tiles.insert_pane(pane);
             match beside.and_then(|parent| tiles.get_mut(parent)) {
                 Some(Tile::Container(Container::Tabs(tabs))) => tabs.add_child(added),

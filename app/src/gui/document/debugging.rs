@@ -18,6 +18,8 @@ pub struct Debugging {
     pub next_goal: Cell<Option<Line>>,
     /// That line, once the run has been asked for. Any sooner, the run that is still open would take it.
     pub goal: Cell<Option<Line>>,
+    /// The step that the panel last showed.
+    pub position: Cell<usize>,
     /// Set to give up the run or the search that is under way.
     pub must_stop: Cell<bool>,
     /// Whether the fields that choose an invocation are shown above a run.
@@ -84,6 +86,10 @@ impl Document {
             Invocation::Thread(id) => Start::Thread { stage: None, id, task: [0; 3], draw: 0 },
         };
         Some(Navigation::Debug(At::event(self.selection.frame, event), start))
+    }
+
+    pub fn debug_last_write(&self) -> Option<Navigation> {
+        self.last_write().and_then(|write| self.debug_invocation(write.event, write.last_invocation()?))
     }
 
     /// The way to stop at a line: in the run that is open if that reaches it, else for the picked pixel, else in any.

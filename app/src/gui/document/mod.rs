@@ -1,5 +1,6 @@
 //! An open capture: the selection, and the worker's answers about it.
 
+mod bookmarks;
 mod buffers;
 mod compare;
 mod costs;
@@ -9,6 +10,8 @@ mod draws;
 mod editing;
 mod explained;
 mod findings;
+mod notebook;
+mod opening;
 mod query;
 mod selection;
 mod shown;
@@ -25,116 +28,35 @@ pub use debugging::{Conditions, Debugging};
 pub use draws::{Draws, Mark};
 pub use editing::{Change, Editing, Subject};
 pub use explained::Explained;
+pub use notebook::Notebook;
+pub use opening::Opening;
 pub use query::Query;
 pub use selection::{Navigation, Pick, Selection, extent};
 pub use uses::Uses;
 pub use viewer::{ImageExport, Viewer};
 
-use super::link_job::LinkJob;
+use super::dock::Pane;
 use super::notices::{Level, Notices};
-use crate::remote::{Address, FarFile, Host};
+use crate::remote::{Address, Host};
 use framelight_protocol::{
-    AsRan, At, Client, Counters, Event, EventRef, Events, Explanation, Fragment, Hint, History, HistoryEntry, Image,
-    ImageForm, Info, Inspection, Outcome, Progress, Request, Resource, ResourceDetails, Shader, ShaderId, Sibling,
-    Source, SourceForm, Ticket, Timeline, Update, Verification,
+    AsRan, At, Client, Counters, Event, Events, Explanation, Fragment, Hint, History, HistoryEntry, Image, ImageForm,
+    Info, Inspection, Outcome, Progress, Request, Resource, ResourceDetails, Shader, ShaderId, Sibling, Source,
+    SourceForm, Ticket, Timeline, Update, Verification,
 };
 use query::AnyQuery;
 use selection::{Awaiting, Trail};
 use std::cell::Cell;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 
 const TIMED_REPLAYS: u32 = 5;
 
-/// A file on its way to being a [`Document`]. Nothing in it has run on a GPU.
-pub struct Opening {
-    pub path: PathBuf,
-    pub info: Query<Info>,
-    /// The event to open on.
-    pub at: Option<EventRef>,
-    pub host: Option<Host>,
-    /// What the host knows of a file of its own.
-    pub far_file: Option<LinkJob<FarFile>>,
-    pub progress: Option<Progress>,
-    client: Client,
-}
-
-impl Opening {
-    pub fn start(ctx: &egui::Context, executable: &Path, path: PathBuf, host: Option<Host>, gpu: Option<&str>) -> Self {
-        let ctx = ctx.clone();
-        let mut client = crate::worker::client(executable, host.as_ref()).with_wake(move || ctx.request_repaint());
-        client.replay_on(gpu);
-        let mut info = Query::default();
-        info.want(&mut client, Some(Request::Open { path: path.clone().into() }));
-        Self { path, info, at: None, host, far_file: None, progress: None, client }
-    }
-
-    pub fn poll(&mut self, notices: &mut Notices) {
-        for update in self.client.poll() {
-            match update {
-                Update::Done(_, result) => self.info.accept(result),
-                Update::Notice(message) => notices.add(Level::Warning, message),
-                Update::Progress(_, progress) => self.progress = Some(progress),
-            }
-        }
-    }
-
-    pub fn finish(self) -> Option<Document> {
-        let info = self.info.current()?.clone();
-        let suspect = info.crash.as_ref().and_then(|crash| crash.suspects.first()).map(|suspect| suspect.at);
-        let mut document = Document {
-            explained: Explained::on_opening(&info).filter(|_| self.at.is_none()),
-            as_ran: Query::default(),
-            siblings: Query::default(),
-            explanation: Query::default(),
-            path: self.path,
-            host: self.host,
-            far_gpu: None,
-            is_cut_off: false,
-            selection: Selection::end_of(info.summary.trigger.frame, &info),
-            info,
-            client: self.client,
-            trail: Trail::default(),
-            is_pinned: false,
-            is_decompiled: false,
-            progress: None,
-            costs: None,
-            uses: None,
-            comparison: Comparison::default(),
-            film: Film::default(),
-            suspects: Default::default(),
-            debugging: Debugging::default(),
-            draws: Draws::default(),
-            editing: Editing::default(),
-            counterpart: Query::default(),
-            wants_counters: Cell::new(false),
-            wants_hints: Cell::new(false),
-            buffers: Default::default(),
-            findings: Default::default(),
-            counters: Query::default(),
-            hints: Query::default(),
-            mesh: Default::default(),
-            events: Query::default(),
-            inspection: Query::default(),
-            image: Query::default(),
-            viewer: Viewer::default(),
-            history: Query::default(),
-            trace: trace::Trace::default(),
-            shaders: Query::default(),
-            source: Query::default(),
-            sources: Default::default(),
-            stacks: Default::default(),
-            resources: Query::default(),
-            details: Query::default(),
-            verification: Query::default(),
-            timeline: Query::default(),
-        };
-        if let Some(EventRef { frame, event }) = self.at.or(suspect) {
-            document.navigate(Navigation::EventOf { frame, event });
-            document.trail = Trail::default();
-        }
-        Some(document)
-    }
+/// A text field that a command can lead to.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Field {
+    EventFilter,
+    CaptureNote,
+    BookmarkNote,
 }
 
 pub struct Document {
@@ -162,6 +84,8 @@ pub struct Document {
     pub debugging: Debugging,
     pub draws: Draws,
     pub editing: Editing,
+    pub notebook: Notebook,
+    pub wanted_field: Cell<Option<Field>>,
     /// These take replays of their own, so they are asked for only once a panel has set its flag.
     pub wants_counters: Cell<bool>,
     pub wants_hints: Cell<bool>,
@@ -225,6 +149,14 @@ impl Document {
         }
     }
 
+    /// Does so if a command led to this field.
+    pub fn give_keyboard(&self, field: Field, response: &egui::Response) {
+        if self.wanted_field.get() == Some(field) && response.enabled() {
+            self.wanted_field.set(None);
+            response.request_focus();
+        }
+    }
+
     pub fn is_dump(&self) -> bool {
         self.info.crash.is_some()
     }
@@ -237,8 +169,8 @@ impl Document {
         self.progress.as_ref().filter(|(ticket, _)| self.client.is_pending(*ticket)).map(|(_, progress)| progress)
     }
 
-    /// Takes in the worker's answers, and asks what the selection calls for.
-    pub fn update(&mut self, notices: &mut Notices) {
+    /// Takes in the worker's answers, and asks what the selection calls for. Names a panel that should come forward.
+    pub fn update(&mut self, notices: &mut Notices) -> Option<Pane> {
         for update in self.client.poll() {
             match update {
                 Update::Progress(ticket, progress) => self.progress = Some((ticket, progress)),
@@ -254,6 +186,7 @@ impl Document {
                 }
             }
         }
+        let has_new_note = self.notebook.read(&mut self.client) && !self.notebook.bookmarks.note.is_empty();
         self.carry_out_edits(notices);
         self.ask_about_debugging();
         self.ask_about_selection();
@@ -273,6 +206,7 @@ impl Document {
         if details.map(Arc::as_ptr) != self.uses.as_ref().map(|uses| Arc::as_ptr(&uses.details)) {
             self.uses = details.cloned().map(Uses::new);
         }
+        has_new_note.then_some(Pane::Bookmarks)
     }
 
     /// Asks again what failed, and measures the frame again.
@@ -292,6 +226,7 @@ impl Document {
     /// Follows a file that was renamed. A worker that has to start again needs its new path.
     pub fn moved_to(&mut self, path: PathBuf) {
         self.client.file_moved(path.clone().into());
+        self.notebook.path.clone_from(&path);
         self.path = path;
     }
 
@@ -380,6 +315,7 @@ impl Document {
             oddness,
             thumbnails,
             &mut self.counterpart,
+            &mut self.notebook.reading,
             &mut self.as_ran,
             &mut self.siblings,
             &mut self.explanation,

@@ -2,7 +2,9 @@
 
 use super::Document;
 use crate::gui::dock::Pane;
-use framelight_protocol::{At, EventKind, GroupKind, Id, ImageRef, Info, Invocation, Link, ShaderId, Start};
+use framelight_protocol::{
+    At, BookmarkPlace, EventKind, GroupKind, Id, ImageRef, Info, Invocation, Link, ShaderId, Start,
+};
 
 const LONGEST_TRAIL: usize = 200;
 
@@ -87,6 +89,7 @@ pub enum Navigation {
     Resource(Id),
     /// Sets or removes the draw that others are compared with.
     Mark(Option<super::Mark>),
+    Bookmark(BookmarkPlace),
     Back,
     Forward,
 }
@@ -240,6 +243,7 @@ impl Document {
                 if let Some(event) = at.event.filter(|_| at.frame == Some(selection.frame) && at != selection.at()) {
                     selection.select(event, Awaiting::Targets);
                 }
+                self.debugging.position.set(0);
                 self.debugging.wanted = Some((at, start));
                 return Some(Pane::Debugger);
             }
@@ -263,9 +267,26 @@ impl Document {
                 self.draws.mark = mark;
                 return self.draws.mark.as_ref().map(|_| Pane::Compare);
             }
+            Navigation::Bookmark(place) => return self.go_to_bookmark(place),
             Navigation::Back | Navigation::Forward => {}
         }
         None
+    }
+
+    fn go_to_bookmark(&mut self, BookmarkPlace { at, pixel }: BookmarkPlace) -> Option<Pane> {
+        // It comes from the file, which may have anything.
+        if at.event >= self.event_count(at.frame) {
+            return None;
+        }
+        self.comparison.follow(at.frame);
+        self.change_frame(at.frame);
+        self.selection.pick = None;
+        self.selection.select(at.event, Awaiting::Targets);
+        let pixel = pixel?;
+        self.selection.image = Some(self.marked_image(pixel)?);
+        self.selection.select(at.event, Awaiting::Shaders);
+        self.selection.pick([pixel.x, pixel.y]);
+        Some(Pane::Image)
     }
 
     /// Goes to another frame, holding on to the event, the image and the picked pixel.

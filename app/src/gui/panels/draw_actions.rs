@@ -4,7 +4,7 @@ use crate::gui::command::{Command, Commands};
 use crate::gui::dock::Pane;
 use crate::gui::document::{Document, Mark, Navigation, Subject};
 use crate::gui::widgets::{self, Icon};
-use egui::{Response, Ui};
+use egui::Ui;
 use framelight_protocol::{EventKind, EventRef};
 
 /// The event as a mark, if it can be one.
@@ -15,12 +15,6 @@ pub fn mark_of(document: &Document, number: u32) -> Option<Mark> {
         kind: event.kind,
         title: super::event_title(events.labels(event), events.authors_call(event)),
     })
-}
-
-pub fn context_menu(row: &Response, number: u32, document: &Document, commands: &Commands) {
-    if mark_of(document, number).is_some() {
-        row.context_menu(|ui| menu(ui, number, document, commands));
-    }
 }
 
 /// The items of an event's menu. It has none unless it is a draw or a dispatch.
@@ -74,10 +68,10 @@ fn show(ui: &mut Ui, own: Mark, has_room: bool, document: &Document, commands: &
         open(Pane::Compare);
     }
     if mark.is_some_and(|mark| mark.at == own.at) {
-        if lesser(ui, Icon::BookmarkX, "Remove the mark").clicked() {
+        if lesser(ui, Icon::FlagOff, "Remove the mark").clicked() {
             commands.go(Navigation::Mark(None));
         }
-    } else if lesser(ui, Icon::Bookmark, "Mark to compare")
+    } else if lesser(ui, Icon::Flag, "Mark to compare")
         .on_hover_text("Then select another, to list what differs")
         .clicked()
     {

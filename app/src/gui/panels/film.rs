@@ -6,9 +6,7 @@ use crate::gui::document::{Choice, Document, Navigation};
 use crate::gui::theme::{self, colors, sizes};
 use crate::gui::widgets::{self, Icon};
 use crate::gui::words;
-use egui::{
-    Align, Align2, Button, Key, Layout, Modifiers, Rect, Role, Sense, StrokeKind, TextureHandle, Ui, pos2, vec2,
-};
+use egui::{Align, Align2, Button, Layout, Rect, Role, Sense, StrokeKind, TextureHandle, Ui, pos2, vec2};
 use framelight_protocol::FrameScore;
 use std::collections::HashMap;
 
@@ -41,7 +39,6 @@ pub struct Panel {
 impl Panel {
     /// Its keys work even while it `is_hidden`.
     pub fn show(&mut self, ui: &mut Ui, is_hidden: bool, document: &Document, commands: &Commands) {
-        step_by_keys(ui, document, commands);
         if is_hidden || document.info.summary.frames.len() < LEAST_FRAMES || document.is_dump() {
             return;
         }
@@ -210,18 +207,5 @@ fn show_verdict(ui: &mut Ui, document: &Document, commands: &Commands) {
             widgets::spinner(ui);
             ui.weak("Looking for an odd frame…");
         });
-    }
-}
-
-fn step_by_keys(ui: &Ui, document: &Document, commands: &Commands) {
-    if ui.ctx().text_edit_focused() {
-        return;
-    }
-    let presses = |key| ui.input_mut(|input| input.count_and_consume_key(Modifiers::NONE, key)) as isize;
-    let (frames, steps) = (&document.info.summary.frames, presses(Key::Period) - presses(Key::Comma));
-    if let Some(current) =
-        frames.iter().position(|frame| frame.number == document.selection.frame).filter(|_| steps != 0)
-    {
-        commands.go(Navigation::Frame(frames[current.saturating_add_signed(steps).min(frames.len() - 1)].number));
     }
 }

@@ -6,7 +6,7 @@ use crate::gui::library::Library;
 use crate::gui::run::Run;
 use crate::gui::theme::{self, colors};
 use crate::gui::widgets::{self, Icon};
-use egui::{Frame, Panel, RichText, Ui};
+use egui::{Align, Frame, Layout, Panel, RichText, Ui};
 use std::path::Path;
 
 pub fn show(
@@ -66,15 +66,33 @@ fn welcome(ui: &mut Ui, commands: &Commands) {
         ui.weak(
             "Launch a Vulkan, OpenGL or Direct3D program, press the capture key in its window, and click the pixel.",
         );
-        ui.add_space(10.0);
-        ui.spacing_mut().button_padding = egui::vec2(16.0, 8.0);
-        if widgets::primary_button(ui, Icon::Sparkles, "Try the demo").clicked() {
-            commands.send(Command::TryDemo);
-        }
-        ui.label(RichText::new("A small scene with one wrongly drawn object and one slow frame.").small().weak());
-        ui.add_space(14.0);
-        ui.weak("A program started from an IDE or gdb appears here if it has the variables that this prints:");
-        ui.add(egui::Label::new(RichText::new("framelight env").monospace()).selectable(true));
+        ui.add_space(6.0);
+        show_invitations(ui, commands);
+        ui.label(
+            RichText::new("The demo is a small scene with one wrongly drawn object and one slow frame.").small().weak(),
+        );
+        ui.add_space(6.0);
+        let elsewhere =
+            "A program started from an IDE or gdb appears here if it has the variables that `framelight env` prints.";
+        ui.add(egui::Label::new(RichText::new(elsewhere).weak()).selectable(true));
+    });
+}
+
+fn show_invitations(ui: &mut Ui, commands: &Commands) {
+    ui.spacing_mut().button_padding = egui::vec2(16.0, 8.0);
+    ui.columns_const(|[left, right]| {
+        left.with_layout(Layout::top_down(Align::Max), |ui| {
+            let tip = "A few clicks, with a guide, from a black object to the line of shader that is at fault";
+            if widgets::primary_button(ui, Icon::Compass, "Take the tour").on_hover_text(tip).clicked() {
+                commands.send(Command::StartTour);
+            }
+        });
+        right.with_layout(Layout::top_down(Align::Min), |ui| {
+            let tip = "Capture the same scene and look around by yourself";
+            if widgets::button(ui, Icon::Sparkles, "Try the demo").on_hover_text(tip).clicked() {
+                commands.send(Command::TryDemo);
+            }
+        });
     });
 }
 

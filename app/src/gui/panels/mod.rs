@@ -3,6 +3,7 @@
 pub mod about;
 mod allocation;
 
+pub mod bookmarks;
 pub mod buffer;
 mod captures;
 pub mod compare;
@@ -12,7 +13,7 @@ pub mod crash;
 pub mod debugger;
 pub mod diff;
 pub mod doctor;
-mod draw_actions;
+pub mod draw_actions;
 pub mod edit;
 pub mod events;
 pub mod explain;
@@ -25,10 +26,12 @@ pub mod home;
 pub mod image;
 pub mod inspector;
 pub mod launch;
+mod menus;
 pub mod mesh;
 pub mod resources;
 mod running;
 pub mod shaders;
+pub mod shortcuts;
 pub mod sites;
 mod stack;
 pub mod status;
@@ -43,9 +46,8 @@ use super::command::{Command, Commands};
 use super::document::{Costs, Document, Query};
 use super::theme::{self, Colors, colors, sizes};
 use super::widgets::{self, Icon};
-use super::words;
 use egui::{Color32, Response, Ui, vec2};
-use framelight_protocol::{EventKind, Events};
+use framelight_protocol::{EventKind, Events, event_title};
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -110,12 +112,6 @@ fn look_of(kind: EventKind, colors: &Colors) -> (Icon, Color32) {
         EventKind::HostWrite => (Icon::Pencil, colors.weak),
         EventKind::State | EventKind::Command | EventKind::Host | EventKind::Gl => (Icon::Dot, colors.weak),
     }
-}
-
-/// An event by its innermost label and its call, as `Gold orb · DrawIndexed`.
-fn event_title(labels: &[String], call: &str) -> String {
-    let call = words::short_call(call);
-    labels.last().map_or_else(|| call.to_owned(), |label| format!("{label} · {call}"))
 }
 
 fn title_of_event(document: &Document, number: u32) -> String {

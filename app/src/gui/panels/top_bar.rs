@@ -1,82 +1,84 @@
-//! Menus, the two pages, back and forward, the frame strip, and the running program.
+//! Menus, the two pages, back and forward, the frame strip, the running program, and the way into the palette.
 
-use super::gpus::{self, GpuList};
-use super::{frame_strip, running};
+use super::gpus::GpuList;
+use super::{frame_strip, menus, running};
+use crate::gui::actions::Situation;
 use crate::gui::command::{Command, Commands, Page, Which};
-use crate::gui::dialog::Dialog;
 use crate::gui::dock::Pane;
 use crate::gui::document::{Document, Navigation};
-use crate::gui::picker::Purpose;
 use crate::gui::run::Run;
-use crate::gui::settings::Settings;
 use crate::gui::theme::colors;
 use crate::gui::widgets::{self, Icon};
 use crate::gui::words;
-use egui::{Button, Role, ThemePreference, Ui};
+use egui::{Button, RichText, Role, Ui};
 use framelight_launch::State;
 
-const KEYS: [(&str, &str); 9] = [
-    ("Up, Down", "Previous or next event"),
-    ("Left, Right", "Fold or unfold a group"),
-    ("Arrows, after a click on the image", "Move the picked pixel"),
-    ("Comma, Full stop", "Previous or next frame"),
-    ("Alt+Left, Alt+Right", "Back, forward"),
-    ("Ctrl+F", "Filter the events"),
-    ("Wheel, drag", "Zoom and pan the image or the timeline"),
-    ("Ctrl+L", "Launch page"),
-    ("Ctrl+Plus, Ctrl+Minus", "Larger or smaller text"),
-];
+/// A longer name would push the frames out of the bar.
+const WIDEST_TAB: f32 = 190.0;
 
-pub fn show(
-    ui: &mut Ui,
-    page: Page,
-    document: Option<&Document>,
-    runs: &[(Which, &Run)],
-    settings: &Settings,
-    gpus: &GpuList,
-    commands: &Commands,
-) {
-    let page = if document.is_some() { page } else { Page::Launch };
+pub fn show(ui: &mut Ui, situation: &Situation, runs: &[(Which, &Run)], gpus: &GpuList, commands: &Commands) {
     ui.horizontal(|ui| {
         widgets::logo(ui, 18.0);
-        ui.scope(|ui| {
-            egui::containers::menu::menu_style(ui.style_mut());
-            ui.spacing_mut().button_padding.x = 7.0;
-            ui.spacing_mut().item_spacing.x = 0.0;
-            ui.menu_button("File", |ui| file_menu(ui, document, settings, gpus, commands));
-            ui.menu_button("View", |ui| view_menu(ui, document, settings, commands));
-            ui.menu_button("Help", |ui| help_menu(ui, commands));
-        });
+        ui.scope(|ui| menus::show(ui, situation, gpus, commands));
         ui.separator();
-        let mut tab = |icon: Icon, title: &str, name: &str, target: Page| {
-            let button = Button::selectable(page == target, (widgets::icon(icon), title));
-            if widgets::named(ui.add(button), Role::Tab, name).clicked() {
+        let mut tab = |icon: Icon, title: &str, name: &str, tip: &str, target: Page| {
+            let button = Button::selectable(situation.page == target, (widgets::icon(icon), title)).truncate();
+            let button = ui.allocate_ui(egui::vec2(WIDEST_TAB, ui.available_height()), |ui| ui.add(button)).inner;
+            if widgets::named(button, Role::Tab, name).on_hover_text(tip).clicked() {
                 commands.send(Command::Show(target));
             }
         };
-        tab(Icon::Rocket, "Launch", "Launch page", Page::Launch);
-        let Some(document) = document else { return };
-        tab(Icon::ScanSearch, &words::stem(&document.path), "Capture page", Page::Capture);
-        if page == Page::Capture {
-            widgets::right_aligned(ui, |ui| {
-                runs.iter().for_each(|&(which, run)| show_run(ui, which, run, document, commands));
-                ui.with_layout(egui::Layout::left_to_right(egui::Align::Center), |ui| {
-                    ui.separator();
-                    show_trail(ui, document, commands);
-                    ui.separator();
-                    frame_strip::show(ui, document, commands);
-                });
-            });
+        tab(Icon::Rocket, "Launch", "Launch page", "Run a program, or open another capture (Ctrl+L)", Page::Launch);
+        if let Some(Document { path, .. }) = situation.document {
+            tab(Icon::ScanSearch, &words::stem(path), "Capture page", &path.display().to_string(), Page::Capture);
         }
+        widgets::right_aligned(ui, |ui| {
+            let is_crowded = situation.shown().is_some() && runs.iter().any(|(_, run)| !run.has_ended());
+            show_search(ui, ui.available_width() > if is_crowded { 1000.0 } else { 620.0 }, commands);
+            let Some(document) = situation.shown() else { return };
+            show_bookmarks(ui, document, commands);
+            runs.iter().for_each(|&(which, run)| show_run(ui, which, run, document, commands));
+            ui.with_layout(egui::Layout::left_to_right(egui::Align::Center), |ui| {
+                ui.separator();
+                show_trail(ui, document, commands);
+                ui.separator();
+                frame_strip::show(ui, document, commands);
+            });
+        });
     });
 }
 
+fn show_search(ui: &mut Ui, has_room: bool, commands: &Commands) {
+    let (icon, keys) = (widgets::icon(Icon::Search), RichText::new("Ctrl+K").small().weak());
+    let button = ui.add(if has_room { Button::new((icon, "Search", keys)) } else { Button::new(icon) });
+    let tip = "Find any action, panel, bookmark, label, resource or shader, or go to an event (Ctrl+K)";
+    if widgets::named(button, Role::Button, "Search everything").on_hover_text(tip).clicked() {
+        commands.send(Command::ShowPalette(""));
+    }
+}
+
+/// Whoever is sent a capture should see that it has some.
+fn show_bookmarks(ui: &mut Ui, document: &Document, commands: &Commands) {
+    let (bookmarks, is_failing) = (&document.notebook.bookmarks, document.notebook.failure.is_some());
+    if bookmarks.marks.is_empty() && bookmarks.note.is_empty() && !is_failing {
+        return;
+    }
+    let icon = widgets::icon(Icon::Bookmark).color(if is_failing { colors(ui).bad } else { colors(ui).marker });
+    let button = ui.add(Button::new((icon, bookmarks.marks.len().to_string())).frame_when_inactive(false));
+    let name = format!("Show {}", words::count(bookmarks.marks.len(), "bookmark"));
+    if widgets::named(button, Role::Button, &name).on_hover_text(format!("{name}. F2 goes to the next")).clicked() {
+        commands.send(Command::Reveal(Pane::Bookmarks));
+    }
+}
+
 fn show_trail(ui: &mut Ui, document: &Document, commands: &Commands) {
-    for (icon, name, trail, navigation) in [
-        (Icon::ArrowLeft, "Back", &document.trail.back, Navigation::Back),
-        (Icon::ArrowRight, "Forward", &document.trail.forward, Navigation::Forward),
+    let trail = &document.trail;
+    for (icon, name, tip, trail, navigation) in [
+        (Icon::ArrowLeft, "Back", "To the last event, image and pixel (Alt+Left)", &trail.back, Navigation::Back),
+        (Icon::ArrowRight, "Forward", "Undoes a step back (Alt+Right)", &trail.forward, Navigation::Forward),
     ] {
-        if ui.add_enabled_ui(!trail.is_empty(), |ui| widgets::icon_button(ui, icon, name)).inner.clicked() {
+        let button = ui.add_enabled_ui(!trail.is_empty(), |ui| widgets::icon_button(ui, icon, name)).inner;
+        if button.on_hover_text(tip).clicked() {
             commands.go(navigation);
         }
     }
@@ -86,10 +88,17 @@ fn show_trail(ui: &mut Ui, document: &Document, commands: &Commands) {
 fn show_run(ui: &mut Ui, which: Which, run: &Run, document: &Document, commands: &Commands) {
     let has_crashed = run.crash_dump().is_some();
     if has_crashed && which == Which::Launched && !run.has_ended() {
-        if widgets::button(ui, Icon::Square, "Stop").clicked() {
+        if widgets::button(ui, Icon::Square, "Stop")
+            .on_hover_text("End the program, which was left as it was")
+            .clicked()
+        {
             commands.send(Command::Stop);
         }
-    } else if run.can_capture() && widgets::button(ui, Icon::Camera, "Capture").clicked() {
+    } else if run.can_capture()
+        && widgets::button(ui, Icon::Camera, "Capture")
+            .on_hover_text("Capture the running program's next frame; this capture stays open")
+            .clicked()
+    {
         commands.send(Command::Capture(which));
     }
     if let Some(frame) = run.capturing.last() {
@@ -116,83 +125,4 @@ fn show_run(ui: &mut Ui, which: Which, run: &Run, document: &Document, commands:
         ui.weak(format!("{name} {doing}")).on_hover_text(run.state.to_string());
         widgets::dot(ui, running::state_color(&run.state, colors(ui)));
     }
-}
-
-fn file_menu(ui: &mut Ui, document: Option<&Document>, settings: &Settings, gpus: &GpuList, commands: &Commands) {
-    if ui.add(Button::new("Open a capture…").shortcut_text("Ctrl+O")).clicked() {
-        commands.send(Command::Browse(Purpose::Capture));
-    }
-    if ui.button("Open on another machine…").clicked() {
-        commands.send(Command::Ask(Dialog::OpenAddress(String::new())));
-    }
-    ui.menu_button("Open recent", |ui| {
-        if settings.recent.is_empty() {
-            ui.weak("No capture has been opened yet");
-        }
-        for path in &settings.recent {
-            if ui.add(Button::new(words::stem(path))).on_hover_text(path.display().to_string()).clicked() {
-                commands.send(Command::Open(path.clone()));
-            }
-        }
-    });
-    if ui.add_enabled(document.is_some(), Button::new("Close the capture").shortcut_text("Ctrl+W")).clicked() {
-        commands.send(Command::Close);
-    }
-    ui.menu_button("Replay on", |ui| {
-        if gpus.is_none() {
-            commands.send(Command::ListReplayGpus);
-        }
-        let chosen = document.filter(|it| it.host.is_some()).map_or(&settings.replay_gpu, |it| &it.far_gpu);
-        if let Some(gpu) = gpus::show(ui, gpus, chosen.as_deref(), "The GPU that the program ran on") {
-            commands.send(Command::ReplayOn(gpu));
-        }
-    });
-    ui.separator();
-    if ui.button("Try the demo").clicked() {
-        commands.send(Command::TryDemo);
-    }
-    ui.separator();
-    if ui.add(Button::new("Quit").shortcut_text("Ctrl+Q")).clicked() {
-        ui.send_viewport_cmd(egui::ViewportCommand::Close);
-    }
-}
-
-fn view_menu(ui: &mut Ui, document: Option<&Document>, settings: &Settings, commands: &Commands) {
-    let (is_open, crash) = (document.is_some(), document.filter(|it| it.is_dump()).map(|_| Pane::Crash));
-    for &pane in crash.iter().chain(Pane::ALL) {
-        let (icon, title) = pane.title();
-        if ui.add_enabled(is_open, Button::new((widgets::icon(icon), title))).clicked() {
-            commands.send(Command::Reveal(pane));
-        }
-    }
-    if ui.button("Reset the layout").clicked() {
-        commands.send(Command::ResetLayout);
-    }
-    ui.separator();
-    for (theme, title) in [
-        (ThemePreference::Dark, "Dark"),
-        (ThemePreference::Light, "Light"),
-        (ThemePreference::System, "As the desktop"),
-    ] {
-        if ui.radio(settings.theme == theme, title).clicked() {
-            commands.send(Command::SetTheme(theme));
-        }
-    }
-}
-
-fn help_menu(ui: &mut Ui, commands: &Commands) {
-    if ui.button("About, and check this machine…").clicked() {
-        commands.send(Command::About);
-    }
-    ui.separator();
-    widgets::padded(ui, |ui| {
-        ui.label(widgets::bold(ui, "Keys"));
-        egui::Grid::new("keys").spacing([20.0, 0.0]).show(ui, |ui| {
-            for (keys, meaning) in KEYS {
-                ui.label(keys);
-                ui.weak(meaning);
-                ui.end_row();
-            }
-        });
-    });
 }

@@ -39,6 +39,7 @@ impl Panel {
             return show_nothing(ui, document, commands);
         };
         controls::show(ui, session, document, commands);
+        document.debugging.position.set(session.stepper.position());
         let height = ui.available_height();
         let details = egui::Panel::bottom("debugger details").frame(Frame::NONE).resizable(true).default_size(130.0);
         details.size_range(34.0..=(height - 60.0).max(34.0)).show(ui, |ui| {

@@ -1,21 +1,19 @@
 //! The frame's events as a tree, by submit, pass and label.
 
 mod gl_tree;
+mod row;
+mod text;
 mod tree;
 
-use super::crash::Marks;
 use crate::gui::command::Commands;
-use crate::gui::document::{Document, Navigation};
-use crate::gui::theme::{self, colors, sizes};
+use crate::gui::copy;
+use crate::gui::document::{Document, Field, Navigation};
+use crate::gui::theme::sizes;
 use crate::gui::widgets::{self, Icon};
-use crate::gui::words;
-use egui::{Align2, Key, Modifiers, Rect, Ui, pos2, vec2};
-use framelight_protocol::{EventKind, Events, GroupKind};
+use egui::{Key, Modifiers, Ui};
+use framelight_protocol::{Events, GroupKind};
 use std::sync::Arc;
 use tree::{Node, Places, Row, View};
-
-const INDENT: f32 = 12.0;
-const TIME_WIDTH: f32 = 62.0;
 
 #[derive(Default)]
 pub struct Panel {
@@ -34,21 +32,31 @@ pub struct Panel {
 
 impl Panel {
     pub fn show(&mut self, ui: &mut Ui, document: &Document, commands: &Commands) {
-        widgets::toolbar(ui, |ui| self.show_toolbar(ui, document.info.gl.is_some()));
+        widgets::toolbar(ui, |ui| self.show_toolbar(ui, document));
         let Some(events) = super::answer(ui, &document.events, "the events", commands) else { return };
         self.view.marked = document.findings.events_of(events.frame);
         let suspects = document.info.crash.iter().flat_map(|crash| &crash.suspects).map(|suspect| suspect.at);
         let is_unlisted = |event: &u32| events.events.get(*event as usize).is_some_and(|it| !it.kind.is_action());
-        for suspect in suspects.filter(|at| at.frame == events.frame).map(|at| at.event).filter(is_unlisted) {
-            Arc::make_mut(&mut self.view.marked).insert(suspect);
+        let bookmarked = document.bookmarks_within(events.frame, 0..u32::MAX).iter().map(|mark| mark.place.at);
+        for event in
+            suspects.chain(bookmarked).filter(|at| at.frame == events.frame).map(|at| at.event).filter(is_unlisted)
+        {
+            Arc::make_mut(&mut self.view.marked).insert(event);
         }
         self.refresh(events);
         if document.selection.event != self.cursor.map(|(_, event)| event) {
             self.follow(events, document.selection.event);
         }
         if self.rows.is_empty() {
-            let why = if self.view.filter.is_empty() { "This frame draws nothing" } else { "No event matches" };
-            let remedy = "Change the filter, or choose All calls to list binds, barriers and host calls too.";
+            let (why, remedy) = match (self.view.filter.is_empty(), self.view.shows_every_call) {
+                (true, _) => {
+                    ("This frame draws nothing", "Choose All calls to list its binds, barriers and host calls.")
+                }
+                (false, true) => ("No event matches", "Try fewer words, or an event's number."),
+                (false, false) => {
+                    ("No draw matches", "Try fewer words, or choose All calls to search binds and barriers too.")
+                }
+            };
             return widgets::empty_state(ui, Icon::Search, why, remedy);
         }
         let page = (ui.available_height() / sizes().row) as usize;
@@ -66,20 +74,39 @@ impl Panel {
             let is_far = (nearest - self.scrolled).abs() > 2.0 * sizes().row;
             area = area.vertical_scroll_offset(if is_far { (top - height / 2.0).max(0.0) } else { nearest });
         }
+        let (cells, mut click) = (|index: usize| self.cells(self.rows[index], events, document), None);
+        let table = copy::Table::new(ui, copy::EVENTS, text::HEADINGS, self.rows.len(), self.cursor_index(), cells);
         let shown = area.show_rows(ui, sizes().row, self.rows.len(), |ui, visible| {
-            visible.for_each(|index| self.show_row(ui, self.rows[index], events, document, commands));
+            for (index, &row) in visible.clone().zip(&self.rows[visible]) {
+                let (response, folds) = self.show_row(ui, row, events, document);
+                table.offer_with(&response, index, |ui| row::show_menu(ui, row, document, commands));
+                click = (response.clicked() || folds).then_some((row, folds)).or(click);
+            }
         });
+        drop(table);
         self.scrolled = shown.state.clamped_offset().y;
+        click.into_iter().for_each(|(row, folds)| self.heed_click(row, folds, commands));
     }
 
-    fn show_toolbar(&mut self, ui: &mut Ui, has_gl: bool) {
-        let width = (ui.available_width() - if has_gl { 166.0 } else { 108.0 }).max(50.0);
-        let field =
-            widgets::text_field(ui, "Filter the events", &mut self.view.filter, "Filter by name or number", width);
-        // While the user types in the shader editor, the key finds in that.
-        if !ui.text_edit_focused() && ui.input_mut(|input| input.consume_key(Modifiers::COMMAND, Key::F)) {
-            field.request_focus();
+    fn heed_click(&mut self, row: Row, folds: bool, commands: &Commands) {
+        match row.node {
+            Node::Group(group) if folds => self.view.folded = Arc::new(&*self.view.folded ^ &[group].into()),
+            Node::Event(call) if folds && self.can_unfold(call) => {
+                self.view.unfolded = &self.view.unfolded ^ &[call].into()
+            }
+            _ => {
+                self.cursor = Some((row.node, row.event));
+                commands.go(Navigation::Event(row.event));
+            }
         }
+    }
+
+    fn show_toolbar(&mut self, ui: &mut Ui, document: &Document) {
+        let has_gl = document.info.gl.is_some();
+        let width = (ui.available_width() - if has_gl { 166.0 } else { 108.0 }).max(50.0);
+        let field = widgets::text_field(ui, "Filter the events", &mut self.view.filter, "Filter (Ctrl+F)", width);
+        document.give_keyboard(Field::EventFilter, &field);
+        let field = field.on_hover_text("Keeps the events whose call, label or pass has all these words (Ctrl+F)");
         let every_call = ui.toggle_value(&mut self.view.shows_every_call, "All calls");
         let tip = "List the Vulkan calls that Zink made, by submit and pass";
         if has_gl && ui.toggle_value(&mut self.view.shows_vulkan, "Vulkan").on_hover_text(tip).changed() {
@@ -185,136 +212,6 @@ impl Panel {
             self.cursor = Some((row.node, row.event));
             self.must_scroll = true;
             commands.go(Navigation::StepTo(row.event));
-        }
-    }
-
-    fn show_row(&mut self, ui: &mut Ui, row: Row, events: &Events, document: &Document, commands: &Commands) {
-        let colors = colors(ui);
-        let costs = document.costs.as_ref();
-        let groups = self.view.groups(events);
-        let gl_call = match row.node {
-            Node::Event(number) => Some(&events.events[number as usize]).filter(|event| event.kind == EventKind::Gl),
-            Node::Group(_) => None,
-        };
-        let gl_call = gl_call.and_then(|event| events.gl_call(event));
-        let (name, title, remark, (icon, tint), time) = match row.node {
-            Node::Group(index) => {
-                let group = &groups[index as usize];
-                let icon = if self.view.folded.contains(&index) { Icon::ChevronRight } else { Icon::ChevronDown };
-                let time = costs.and_then(|costs| costs.of_group(group));
-                (format!("Group {}", group.name), group.name.as_str(), String::new(), (icon, colors.weak), time)
-            }
-            Node::Event(number) if let Some(call) = gl_call => {
-                let timed = self.beneath(number).iter().filter_map(|event| costs?.of_event(*event));
-                let time = timed.map(|timed| timed.time.median_us).reduce(|sum, time| sum + time);
-                let has_failed = call.error.is_some() || (call.reason.is_some() && call.kind != EventKind::Clear);
-                let look =
-                    if has_failed { (Icon::TriangleAlert, colors.warning) } else { super::look_of(call.kind, colors) };
-                let remark = match call.remark().filter(|_| has_failed) {
-                    Some(remark) => remark.to_owned(),
-                    None if call.text.is_empty() => events.events[row.event as usize].text.clone(),
-                    None => call.text.replace("GL_", ""),
-                };
-                (format!("Event {} {}", row.event, call.name), call.name.as_str(), remark, look, time)
-            }
-            Node::Event(number) => {
-                let event = &events.events[number as usize];
-                let call = events.call(event);
-                let call = if self.view.gl(events).is_some() { call } else { words::short_call(call) };
-                let (title, remark) = match row.label {
-                    Some(label) => (events.groups[label as usize].name.as_str(), format!("{call} {}", event.text)),
-                    None => (call, event.text.clone()),
-                };
-                let time = costs.and_then(|costs| costs.of_event(number)).map(|timed| timed.time.median_us);
-                (format!("Event {number} {title}"), title, remark, super::look_of(event.kind, colors), time)
-            }
-        };
-        let covered = match row.node {
-            Node::Group(index) => groups[index as usize].events.clone(),
-            Node::Event(_) => row.event..row.event + 1,
-        };
-        let marks = Marks::of(document, events, covered.clone());
-        let name = marks.map_or(name.clone(), |marks| format!("{name}, {}", marks.in_words()));
-        let finding = document.findings.worst_within(events.frame, covered);
-        let name = if finding.is_some() { format!("{name}, has findings") } else { name };
-        let response = widgets::row(ui, sizes().row, &name, self.cursor.is_some_and(|(node, _)| node == row.node));
-        let (painter, rect) = (ui.painter(), response.rect);
-        let numbers = 10.0 + 7.5 * (events.events.len().max(1).ilog10() + 1) as f32;
-        let arrow = pos2(rect.left() + numbers + 11.0 + f32::from(row.depth) * INDENT, rect.center().y);
-        let has_arrow_column = self.view.gl(events).is_some() && matches!(row.node, Node::Event(_));
-        let icon_centre = if has_arrow_column { arrow + vec2(15.0, 0.0) } else { arrow };
-        if let Node::Event(number) = row.node
-            && self.can_unfold(number)
-        {
-            let icon = if self.view.unfolded.contains(&number) { Icon::ChevronDown } else { Icon::ChevronRight };
-            widgets::paint_icon(painter, arrow, icon, colors.weak);
-        }
-        let is_marked = document.draws.mark.as_ref().is_some_and(|mark| {
-            mark.at.frame == events.frame && matches!(row.node, Node::Event(_)) && row.event == mark.at.event
-        });
-        let look = if is_marked { (Icon::Bookmark, colors.marker) } else { (icon, tint) };
-        widgets::paint_icon(painter, icon_centre, look.0, look.1);
-
-        let spare = marks.inspect(|marks| marks.paint(ui, rect)).map_or(TIME_WIDTH, |_| Marks::WIDTH);
-        let mut text = Rect::from_x_y_ranges(icon_centre.x + 11.0..=rect.right() - spare - 10.0, rect.y_range());
-        let (font, color) = match row.node {
-            Node::Event(_) => {
-                let at = pos2(rect.left() + numbers, rect.center().y);
-                painter.text(at, Align2::RIGHT_CENTER, row.event, theme::small_font(), colors.weak);
-                (theme::text_font(), if tint == colors.weak { colors.weak } else { colors.text })
-            }
-            Node::Group(index) => match groups[index as usize].kind {
-                GroupKind::Label => (theme::bold_font(sizes().text), colors.strong),
-                GroupKind::Pass | GroupKind::Subpass => (theme::text_font(), colors.strong),
-                GroupKind::Submit => (theme::text_font(), colors.weak),
-            },
-        };
-        if let Some((icon, tint)) = finding.map(|severity| super::validation::look_of(severity, colors)) {
-            widgets::paint_icon(painter, text.right_center() - vec2(6.0, 0.0), icon, tint);
-            text.max.x -= 16.0;
-        }
-        text.min.x = widgets::paint_text(painter, text, title, font, color) + sizes().gap;
-        widgets::paint_text(painter, text, &remark, theme::small_font(), colors.weak);
-
-        if let Some(time) = time {
-            let right = rect.right() - 10.0;
-            if let (Node::Event(_), Some(dearest)) = (row.node, costs.and_then(|costs| costs.dearest.as_ref())) {
-                let width = (time / dearest.time.median_us.max(1e-9)).min(1.0) as f32 * TIME_WIDTH;
-                let bar =
-                    Rect::from_x_y_ranges(right + 3.0 - width..=right + 3.0, rect.y_range()).shrink2(vec2(0.0, 3.0));
-                painter.rect_filled(bar, 2, colors.marker.gamma_multiply(0.25));
-            }
-            let color = if matches!(row.node, Node::Event(_)) { colors.text } else { colors.weak };
-            painter.text(
-                pos2(right, rect.center().y),
-                Align2::RIGHT_CENTER,
-                words::duration(time),
-                theme::small_font(),
-                color,
-            );
-        }
-
-        if let Node::Event(_) = row.node {
-            super::draw_actions::context_menu(&response, row.event, document, commands);
-        }
-        let is_on_arrow = response.interact_pointer_pos().is_some_and(|pointer| pointer.x < arrow.x + 10.0);
-        match row.node {
-            Node::Group(group) if response.double_clicked() || (response.clicked() && is_on_arrow) => {
-                self.view.folded = Arc::new(&*self.view.folded ^ &[group].into());
-            }
-            Node::Event(call)
-                if self.can_unfold(call) && (response.double_clicked() || (response.clicked() && is_on_arrow)) =>
-            {
-                self.view.unfolded = &self.view.unfolded ^ &[call].into();
-            }
-            _ if response.clicked() => {
-                self.cursor = Some((row.node, row.event));
-                commands.go(Navigation::Event(row.event));
-            }
-            _ => {}
-        }
-        if text.width() < remark.len() as f32 * 6.0 + 1.0 {
-            response.on_hover_text(format!("{title}  {remark}"));
         }
     }
 }

@@ -32,7 +32,7 @@ pub struct View {
     pub unfolded: HashSet<u32>,
     /// Listed whatever the filter says, because another panel selected it.
     pub guest: Option<u32>,
-    /// Those that validation has findings on, or a crash dump suspects, which are listed like draws.
+    /// Those that validation has findings on, a crash dump suspects or a bookmark is on, which are listed like draws.
     pub marked: Arc<HashSet<u32>>,
 }
 

@@ -13,6 +13,8 @@ mod toolbar;
 
 pub use picture::display_color;
 
+pub use overlays::wording as overlay_wording;
+
 use crate::gui::command::Commands;
 use crate::gui::document::{Document, Navigation, extent};
 use crate::gui::theme::{self, colors, sizes};

@@ -13,7 +13,7 @@ use framelight_protocol::{Image, Mark, Overlay, OverlayKind};
 use std::sync::Arc;
 
 /// Its name, and what it shows.
-fn wording(kind: OverlayKind) -> (&'static str, &'static str) {
+pub fn wording(kind: OverlayKind) -> (&'static str, &'static str) {
     match kind {
         OverlayKind::Draw => ("This draw", "Where the draw lands before any test, and where it is discarded or culled"),
         OverlayKind::Wireframe => ("Wireframe", "The edges of the draw's triangles that are not culled"),

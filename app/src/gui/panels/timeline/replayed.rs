@@ -153,6 +153,7 @@ impl Panel {
             );
             painter.rect_stroke(span, 2, (2.0, colors(ui).marker), egui::StrokeKind::Middle);
         }
+        panels::bookmarks::show_on_timeline(ui, &axis, costs, document, commands);
         let top = rect.top() + AXIS_HEIGHT + count as f32 * height + 1.0;
         let marks = Rect::from_x_y_ranges(rect.x_range(), top..=top + marks_height);
         let frame = document.selection.frame;
