@@ -12,7 +12,11 @@ const INTERRUPTED: i32 = 130;
 
 /// Starts a save on a terminal of its own, and presses Ctrl-C once it has paused and shows this progress.
 fn interrupt(mishaps: &Mishaps, progress: &str) -> (Running, u32) {
-    let line = shell_words::quote(&format!("exec {}", mishaps.line("--endless"))).into_owned();
+    interrupt_line(mishaps, &mishaps.line("--endless"), progress)
+}
+
+fn interrupt_line(mishaps: &Mishaps, line: &str, progress: &str) -> (Running, u32) {
+    let line = shell_words::quote(&format!("exec {line}")).into_owned();
     // A job in the background ignores the signal, and so would this.
     let line = format!("env --default-signal=INT SHELL=/bin/sh TERM=xterm script -qefc {line} screen");
     let (mut running, writer) = mishaps.start_paused(&mut mishaps.command(&line), 100);
@@ -30,9 +34,21 @@ fn expect_line_wiped(screen: &str) {
 }
 
 #[test]
-fn ctrl_c_lets_a_capture_finish_its_save() {
+fn ctrl_c_kills_a_program_as_it_would_alone_and_leaves_no_half_file() {
     let mishaps = Mishaps::new(Save::Capture);
     let (running, program) = interrupt(&mishaps, "Capturing and saving frame 1");
+    wait_for_end(program);
+    let screen = running.finish().expect_status(3).stdout;
+    assert!(screen.contains("nothing was captured"), "{screen}");
+    expect_line_wiped(&screen);
+    mishaps.expect_as_before();
+}
+
+#[test]
+fn ctrl_c_lets_a_program_that_survives_it_finish_its_save() {
+    let mishaps = Mishaps::new(Save::Capture);
+    let line = mishaps.line("--endless").replace("./scenes", "env --ignore-signal=INT ./scenes");
+    let (running, program) = interrupt_line(&mishaps, &line, "Capturing and saving frame 1");
     mishaps.resume();
     // The launcher pauses too, where it renames the file.
     eventually("the launcher has paused", || mishaps.bench.path("paused").symlink_metadata().ok());

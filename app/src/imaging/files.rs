@@ -4,7 +4,6 @@ use super::{Mapping, dds, develop, marks};
 use anyhow::Context;
 use framelight_protocol::{Image, ImageForm, Overlay, Texels};
 use image::ImageEncoder;
-use std::io::{self, Write};
 use std::path::Path;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -51,20 +50,10 @@ impl FileKind {
             Self::Raw => None,
         };
         let bytes = encoded.as_ref().unwrap_or(&image.texels.bytes.0);
-        overwrite(path, bytes).with_context(|| format!("cannot write {}", path.display()))?;
+        framelight_launch::write_whole(path, |file| file.write_all(bytes))
+            .with_context(|| format!("cannot write {}", path.display()))?;
         Ok(bytes.len() as u64)
     }
-}
-
-/// A file that is exported again and again keeps its pages, where emptying it first would have them allocated anew.
-fn overwrite(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    let mut file = std::fs::File::options().write(true).create(true).truncate(false).open(path)?;
-    let written = file.write_all(bytes);
-    if file.metadata()?.is_file() {
-        // After a failure the old bytes must not pass for a part of the image.
-        file.set_len(if written.is_ok() { bytes.len() as u64 } else { 0 })?;
-    }
-    written
 }
 
 fn png(texels: &Texels, mapping: Mapping, overlay: Option<&Overlay>) -> anyhow::Result<Vec<u8>> {
@@ -90,13 +79,4 @@ fn exr(texels: &Texels, is_flipped: bool) -> anyhow::Result<Vec<u8>> {
     let (size, mut file) = ((texels.width as usize, texels.height as usize), std::io::Cursor::new(Vec::new()));
     Image::from_encoded_channels(size, Encoding::SMALL_LOSSLESS, channels).write().to_buffered(&mut file)?;
     Ok(file.into_inner())
-}
-
-#[test]
-fn nothing_is_left_of_a_longer_file() {
-    let file = tempfile::NamedTempFile::new().unwrap();
-    for bytes in [&b"the longer one"[..], b"short", b"long again"] {
-        overwrite(file.path(), bytes).unwrap();
-        assert_eq!(std::fs::read(file.path()).unwrap(), bytes);
-    }
 }

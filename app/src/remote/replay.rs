@@ -11,7 +11,8 @@ use std::path::Path;
 use std::time::{Duration, Instant};
 
 /// Those of this machine that hold for the replay there.
-const PASSED_ON: [&str; 3] = [protocol::GPU_VARIABLE, "FRAMELIGHT_VALIDATE", "FRAMELIGHT_IGNORE_MISSING"];
+const PASSED_ON: [&str; 4] =
+    [protocol::GPU_VARIABLE, protocol::PATIENCE_VARIABLE, "FRAMELIGHT_VALIDATE", "FRAMELIGHT_IGNORE_MISSING"];
 /// Requests that follow a failure to connect this closely were waiting behind it, and share it.
 const REST: Duration = Duration::from_millis(200);
 

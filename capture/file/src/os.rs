@@ -15,7 +15,7 @@ pub fn read_exact_at(file: &File, bytes: &mut [u8], offset: u64) -> io::Result<(
 
 /// `None` where the file system has no such files, or one could not be given a name later.
 pub fn create_nameless(folder: &Path) -> Option<File> {
-    let file = File::options().write(true).custom_flags(libc::O_TMPFILE).open(folder).ok()?;
+    let file = File::options().read(true).write(true).custom_flags(libc::O_TMPFILE).open(folder).ok()?;
     Path::new(&descriptor_path(&file)).exists().then_some(file)
 }
 
@@ -32,6 +32,12 @@ pub fn give_name(nameless: &File, path: &Path) -> io::Result<()> {
 /// The thread's, as the process's are gone once its first thread has ended.
 fn descriptor_path(file: &File) -> String {
     format!("/proc/thread-self/fd/{}", file.as_raw_fd())
+}
+
+/// As far as this user may.
+pub fn copy_owner(from: &std::fs::Metadata, to: &File) {
+    use std::os::unix::fs::{MetadataExt, fchown};
+    _ = fchown(to, Some(from.uid()), Some(from.gid()));
 }
 
 /// Such as `/dev/stdout`.

@@ -3,7 +3,7 @@
 use crate::os;
 use std::fs::{self, File};
 use std::hash::{BuildHasher, RandomState};
-use std::io::{self, BufWriter, ErrorKind, Write};
+use std::io::{self, BufWriter, ErrorKind, Seek, Write};
 use std::path::{Path, PathBuf};
 
 const PREFIX: &str = ".framelight-";
@@ -80,7 +80,8 @@ impl Drop for Unfinished {
     }
 }
 
-/// As `fs::write`, but a file of that name stays until the new one is whole. A pipe or a device is simply written to.
+/// As `fs::write`, but a file of that name stays until the new one is whole. A pipe, a device and a file that
+/// cannot be replaced are simply written to.
 pub fn write_whole(path: &Path, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
     let fill = |file: &mut dyn Write| {
         let mut buffered = BufWriter::new(file);
@@ -93,15 +94,32 @@ pub fn write_whole(path: &Path, write: impl FnOnce(&mut dyn Write) -> io::Result
         }
         // A symbolic link stays one.
         let path = path.canonicalize().unwrap_or_else(|_| path.into());
-        let mut file = Unfinished::beside(&path)?;
+        let mut file = match Unfinished::beside(&path) {
+            Err(error) if old.is_some() && forbids_replacing(&error) => return fill(&mut File::create(path)?),
+            file => file?,
+        };
         if let Some(old) = old {
             // Renaming would pass over a file that is read-only.
             File::options().write(true).open(&path)?;
+            os::copy_owner(&old, &file.file);
             _ = file.file.set_permissions(old.permissions());
         }
-        fill(&mut file).and_then(|()| file.finish(&path))
+        fill(&mut file)?;
+        let mut written = file.file.try_clone()?;
+        match file.finish(&path) {
+            Err(error) if forbids_replacing(&error) => {
+                written.rewind()?;
+                io::copy(&mut written, &mut File::create(path)?).map(drop)
+            }
+            finished => finished,
+        }
     };
     replace().map_err(|cause| io::Error::new(cause.kind(), with_remedy(&cause)))
+}
+
+/// The folder is not ours to change, or the file is mounted there, as in a container.
+fn forbids_replacing(error: &io::Error) -> bool {
+    matches!(error.kind(), ErrorKind::PermissionDenied | ErrorKind::ReadOnlyFilesystem | ErrorKind::ResourceBusy)
 }
 
 /// Why a file could not be written, and what to do about that.

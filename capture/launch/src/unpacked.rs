@@ -19,9 +19,7 @@ const KEPT_FOR: Duration = Duration::from_secs(60 * 24 * 3600);
 pub(crate) fn unpack(layer: &[u8]) -> Result<PathBuf, Error> {
     let hash = blake3::Hasher::new().update(layer).update(RENDERDOC_BYTES).finalize();
     let name = format!("{FOLDER_PREFIX}{}", &hash.to_hex()[..16]);
-    let mut places = places();
-    places.sort_by_key(|place| os::forbids_execution(place));
-    let [first, second] = places;
+    let [first, second] = places();
     unpack_under(&first, &name, layer).or_else(|cause| {
         unpack_under(&second, &name, layer).map_err(|other| Error::Unpack { tried: [(first, cause), (second, other)] })
     })
@@ -33,7 +31,17 @@ fn places() -> [PathBuf; 2] {
 }
 
 pub(crate) fn can_be_loaded() -> bool {
-    places().iter().any(|place| os::suits_loaders(place) && !os::forbids_execution(place))
+    places().iter().any(|place| check_place(place).is_ok())
+}
+
+fn check_place(place: &Path) -> io::Result<()> {
+    if !os::suits_loaders(place) {
+        return Err(io::Error::other("libraries are loaded only by a path in UTF-8 with no space, colon or $"));
+    }
+    if os::forbids_execution(place) {
+        return Err(io::Error::other("it is mounted noexec, so no library can be loaded from it"));
+    }
+    os::check_surroundings(place)
 }
 
 /// Whether it is the file of this name, as any version of Framelight unpacked it.
@@ -43,11 +51,8 @@ pub(crate) fn is_own(path: &Path, name: &str) -> bool {
 }
 
 fn unpack_under(parent: &Path, name: &str, layer: &[u8]) -> io::Result<PathBuf> {
-    if !os::suits_loaders(parent) {
-        return Err(io::Error::other("libraries are loaded only by a path in UTF-8 with no space, colon or $"));
-    }
+    check_place(parent)?;
     let folder = parent.join(name);
-    os::check_surroundings(parent)?;
     os::create_private_folder(parent)?;
     os::create_private_folder(&folder)?;
     let manifest = manifest(&folder.join(LAYER).to_string_lossy());

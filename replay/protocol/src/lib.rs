@@ -46,7 +46,7 @@ pub use bookmarks::*;
 pub use buffers::*;
 pub use bytes::Bytes;
 pub use capture::*;
-pub use client::{Client, GPU_VARIABLE, Ticket, Update};
+pub use client::{Client, GPU_VARIABLE, PATIENCE_VARIABLE, Ticket, Update, patience};
 pub use counters::*;
 pub use crash::*;
 pub use debug::*;

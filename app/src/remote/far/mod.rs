@@ -106,8 +106,10 @@ impl Server {
         match order {
             Order::Replay(variables) => {
                 let mut command = Command::new(&self.executable);
+                let patience = variables.iter().find(|(name, _)| name == framelight_protocol::PATIENCE_VARIABLE);
+                let patience = framelight_protocol::patience(patience.map(|(_, value)| value.as_str()));
                 command.arg("worker").envs(variables);
-                self.client = Some(Client::with_command(command).with_wake(self.waker()));
+                self.client = Some(Client::with_command(command).with_patience(patience).with_wake(self.waker()));
             }
             Order::Ask(number, mut request) => {
                 if let Request::WriteBuffer { path, .. } = &mut *request {

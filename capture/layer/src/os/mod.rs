@@ -2,14 +2,12 @@
 
 mod fork;
 mod images;
-mod interrupt;
 mod socket;
 mod stack;
 mod write_watch;
 
 pub use fork::{PerProcess, generation};
 pub use images::{Image, image_changes, loaded_images};
-pub use interrupt::{allow_interrupt, put_off_interrupt};
 pub use socket::{Claim, Socket};
 pub use stack::{StackReader, registers_here, thread_stack};
 pub use write_watch::WriteWatch;

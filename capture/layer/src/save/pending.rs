@@ -25,9 +25,7 @@ pub struct Pending(Turn);
 
 impl Pending {
     pub fn new(device: &Device, turn: Turn) -> Self {
-        let mut saving = SAVING.get().lock();
-        os::put_off_interrupt();
-        saving.push((std::ptr::from_ref(device).addr(), turn.clone()));
+        SAVING.get().lock().push((std::ptr::from_ref(device).addr(), turn.clone()));
         Self(turn)
     }
 
@@ -42,11 +40,7 @@ impl Pending {
 
 impl Drop for Pending {
     fn drop(&mut self) {
-        let mut saving = SAVING.get().lock();
-        saving.retain(|(_, turn)| !turn.is(&self.0));
-        if saving.is_empty() {
-            os::allow_interrupt();
-        }
+        SAVING.get().lock().retain(|(_, turn)| !turn.is(&self.0));
         SAVE_ENDED.get().notify_all();
     }
 }

@@ -3,6 +3,8 @@
 mod process;
 mod watchdog;
 
+pub use watchdog::{PATIENCE_VARIABLE, patience};
+
 use crate::wire::{FromWorker, ToWorker};
 use crate::{Error, Progress, Request, Response};
 use process::{Process, Wake};
@@ -70,7 +72,7 @@ impl Client {
             command,
             wake: Arc::new(|| {}),
             is_quiet: false,
-            patience: watchdog::patience_from_environment(),
+            patience: patience(std::env::var(PATIENCE_VARIABLE).ok().as_deref()),
             process: None,
             last_ticket: REOPEN,
             pending: Vec::new(),

@@ -9,15 +9,15 @@ use crate::wire::{FromWorker, ToWorker};
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-const PATIENCE_VARIABLE: &str = "FRAMELIGHT_HANG_AFTER";
+pub const PATIENCE_VARIABLE: &str = "FRAMELIGHT_HANG_AFTER";
 /// Well beyond the seconds after which a desktop's driver resets a GPU.
 const USUAL_PATIENCE: Duration = Duration::from_secs(60);
 /// Silence is counted in these, and not by the clock, which runs on while the whole job is suspended.
 const TICK: Duration = Duration::from_millis(200);
 
-/// How long a worker may be asleep and silent. Zero is for ever.
-pub(super) fn patience_from_environment() -> Duration {
-    let seconds = std::env::var(PATIENCE_VARIABLE).ok().and_then(|text| text.trim().replace(',', ".").parse().ok());
+/// How long a worker may be asleep and silent, by the value of [`PATIENCE_VARIABLE`]. Zero is for ever.
+pub fn patience(value: Option<&str>) -> Duration {
+    let seconds = value.and_then(|text| text.trim().replace(',', ".").parse().ok());
     seconds.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok()).unwrap_or(USUAL_PATIENCE)
 }
 
