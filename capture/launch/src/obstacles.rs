@@ -87,8 +87,9 @@ impl Obstacle {
                 "Close vkconfig, or have it leave the layers to the program.",
             ],
             Self::CacheNotExecutable => [
-                "The layer is unpacked to a file system that is mounted noexec, from which it cannot load.",
-                "Set XDG_CACHE_HOME to a folder on another.",
+                "The layer cannot load from the cache or the temporary folder: each is mounted noexec, can be changed by \
+                 other users, or has a path that the loaders cannot take.",
+                "Set XDG_CACHE_HOME to a folder of your own with a plain path.",
             ],
             Self::InsideSandbox => [
                 "Framelight itself runs in a sandbox, and reaches only the programs and drivers that are inside.",
