@@ -1,7 +1,7 @@
 //! The parts of a file that the reader and the writer share.
 
-use crate::{MAX_BLOB_SIZE, Problem};
-use serde::{Deserialize, Serialize};
+use crate::{MAX_BLOB_SIZE, MAX_BLOBS, MAX_SECTION_SIZE, MAX_SECTIONS, Problem};
+use serde::Serialize;
 use std::borrow::Cow;
 
 /// The high bit and the line ending show a transfer that treated the file as text.
@@ -24,10 +24,33 @@ const ZSTD_LEVEL: i32 = 1;
 const LZ4_MAX_RATIO: u64 = 255;
 
 /// Where each block starts.
-#[derive(Debug, Default, Serialize, Deserialize)]
+#[derive(Debug, Default, Serialize)]
 pub struct Index {
     pub sections: Vec<(String, u64)>,
     pub blobs: Vec<u64>,
+}
+
+impl Index {
+    pub fn from_bytes(bytes: &[u8]) -> Result<Self, Problem> {
+        let malformed = |_| Problem::Damaged("its index is malformed".into());
+        let count = |list| postcard::from_bytes::<usize>(list).map_err(malformed);
+        check_counts(count(bytes)?, 0)?;
+        let (sections, rest) = postcard::take_from_bytes(bytes).map_err(malformed)?;
+        check_counts(0, count(rest)?)?;
+        Ok(Self { sections, blobs: postcard::from_bytes(rest).map_err(malformed)? })
+    }
+}
+
+pub fn check_counts(sections: usize, blobs: usize) -> Result<(), Problem> {
+    match (sections > MAX_SECTIONS, blobs > MAX_BLOBS) {
+        (true, _) => Err(Problem::OverLimit(format!("it has more than {MAX_SECTIONS} sections"))),
+        (_, true) => Err(Problem::OverLimit(format!("it has more than {MAX_BLOBS} blobs"))),
+        _ => Ok(()),
+    }
+}
+
+fn largest_size(kind: u8) -> u64 {
+    (if kind == BLOB { MAX_BLOB_SIZE } else { MAX_SECTION_SIZE }) as u64
 }
 
 /// Precedes a block's name and its stored bytes.
@@ -37,7 +60,7 @@ pub struct Header {
     codec: u8,
     pub name_size: u16,
     pub stored_size: u64,
-    size: u64,
+    pub size: u64,
     checksum: [u8; 12],
 }
 
@@ -69,6 +92,15 @@ impl Header {
         offset.checked_add(HEADER_SIZE as u64 + u64::from(self.name_size))?.checked_add(self.stored_size)
     }
 
+    /// Whether reading and decoding it is within the limits. `what` names it.
+    pub fn check_size(self, what: &str) -> Result<(), Problem> {
+        let largest = largest_size(self.kind);
+        if self.size.max(self.stored_size) > largest {
+            return Err(Problem::OverLimit(format!("{what} has more than {} MiB", largest >> 20)));
+        }
+        Ok(())
+    }
+
     fn checksum_with(self, name: &[u8], stored: &[u8]) -> [u8; 12] {
         let hash = blake3::Hasher::new().update(&self.to_bytes()[..20]).update(name).update(stored).finalize();
         array_at(hash.as_bytes(), 0)
@@ -82,6 +114,9 @@ pub fn array_at<const N: usize>(bytes: &[u8], offset: usize) -> [u8; N] {
 /// Returns the header and the bytes to store.
 pub fn pack<'a>(kind: u8, name: &str, contents: &'a [u8]) -> Result<(Header, Cow<'a, [u8]>), Problem> {
     let name_size = u16::try_from(name.len()).map_err(|_| Problem::TooLarge("so long a section name".into()))?;
+    if contents.len() as u64 > largest_size(kind) {
+        return Err(Problem::TooLarge(format!("{} MiB of {name}; capture fewer frames", contents.len() >> 20)));
+    }
     let (codec, compressed) = match kind {
         BLOB => (ZSTD, zstd::bulk::compress(contents, ZSTD_LEVEL).map_err(Problem::Write)?),
         _ => (LZ4, lz4_flex::block::compress(contents)),
@@ -94,7 +129,7 @@ pub fn pack<'a>(kind: u8, name: &str, contents: &'a [u8]) -> Result<(Header, Cow
     Ok((header, stored))
 }
 
-/// `contents` is replaced, and its memory reused.
+/// `contents` is replaced, and its memory reused. The header has passed [`Header::check_size`].
 pub fn unpack(header: Header, name: &[u8], stored: &[u8], contents: &mut Vec<u8>) -> Result<(), String> {
     if header.checksum != header.checksum_with(name, stored) {
         return Err("fails its checksum".into());
@@ -106,7 +141,7 @@ pub fn unpack(header: Header, name: &[u8], stored: &[u8], contents: &mut Vec<u8>
             Some(stored.len())
         }
         LZ4 if header.size <= header.stored_size.saturating_mul(LZ4_MAX_RATIO) => {
-            *contents = vec![0; usize::try_from(header.size).map_err(|_| "is too large")?];
+            *contents = vec![0; header.size as usize];
             lz4_flex::block::decompress_into(stored, contents).ok()
         }
         ZSTD if header.size <= MAX_BLOB_SIZE as u64 => {

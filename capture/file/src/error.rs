@@ -32,6 +32,8 @@ pub enum Problem {
     Damaged(String),
     #[error("cannot hold {0}")]
     TooLarge(String),
+    #[error("is over Framelight's limits: {0}. If it is a real capture, take one of fewer frames")]
+    OverLimit(String),
 }
 
 impl Problem {

@@ -24,3 +24,11 @@ pub const FORMAT_VERSION: u32 = 1;
 
 /// Callers cut contents into blobs of at most this size, so that equal parts are shared and memory stays bounded.
 pub const MAX_BLOB_SIZE: usize = 4 << 20;
+
+/// After decoding. A frame of 100,000 draws takes a few MiB.
+pub const MAX_SECTION_SIZE: usize = 1 << 30;
+pub const MAX_SECTIONS: usize = 4096;
+pub const MAX_BLOBS: usize = 1 << 23;
+
+/// Of blobs that are read as one, such as an image. A short list could otherwise repeat one blob for terabytes.
+pub const MAX_CONTENTS_SIZE: u64 = 16 << 30;

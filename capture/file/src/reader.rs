@@ -1,7 +1,8 @@
 use crate::block::{self, HEADER_SIZE, Header, Index, PREAMBLE_SIZE, TRAILER_SIZE, array_at};
-use crate::{Error, FORMAT_VERSION, Problem};
+use crate::{Error, FORMAT_VERSION, MAX_CONTENTS_SIZE, Problem};
 use std::fs::File;
 use std::io;
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 /// An open capture. Opening reads only the index; each block is read and checked when it is asked for.
@@ -44,13 +45,14 @@ impl Reader {
         reader.version = u32::from_le_bytes(array_at(&reader.read_at(0, PREAMBLE_SIZE)?, 8));
         if reader.version > FORMAT_VERSION {
             return Err(Problem::NewerVersion(reader.version));
+        } else if reader.version == 0 {
+            return Err(Problem::Damaged("it has no format version".into()));
         }
         match reader.index_offset()? {
             Some(offset) => {
                 let mut index = Vec::new();
                 reader.block(offset, block::INDEX, "its index", &mut Vec::new(), &mut index)?;
-                reader.index =
-                    postcard::from_bytes(&index).map_err(|_| Problem::Damaged("its index is malformed".into()))?;
+                reader.index = Index::from_bytes(&index)?;
             }
             None => (reader.index, reader.cut) = (reader.scan()?, true),
         }
@@ -75,8 +77,12 @@ impl Reader {
         self.cut
     }
 
+    pub fn section_names(&self) -> impl Iterator<Item = &str> {
+        self.index.sections.iter().map(|(name, _)| name.as_str())
+    }
+
     pub fn has_section(&self, name: &str) -> bool {
-        self.index.sections.iter().any(|(section, _)| section == name)
+        self.section_names().any(|section| section == name)
     }
 
     pub fn section(&self, name: &str) -> Result<Vec<u8>, Error> {
@@ -100,19 +106,45 @@ impl Reader {
 
     /// The concatenation of these blobs.
     pub fn blobs(&self, numbers: &[u32]) -> Result<Vec<u8>, Error> {
-        let [mut contents, mut scratch, mut blob] = [const { Vec::new() }; 3];
+        match numbers {
+            &[only] => self.blob(only),
+            _ => self.part_of_blobs(numbers, 0..u64::MAX),
+        }
+    }
+
+    /// A range of their concatenation, cut at its end. Only the blobs that hold it are decoded.
+    pub fn part_of_blobs(&self, numbers: &[u32], range: Range<u64>) -> Result<Vec<u8>, Error> {
+        let (mut parts, mut position, mut total) = (Vec::new(), 0, 0);
         for &number in numbers {
-            if contents.is_empty() {
-                self.blob_into(number, &mut scratch, &mut contents)?;
-                continue;
+            if position >= range.end {
+                break;
             }
+            let size = self.blob_size(number)?;
+            let [start, end] = [range.start, range.end].map(|at| at.saturating_sub(position).min(size));
+            parts.extend((start < end).then_some((number, start as usize..end as usize)));
+            (position, total) = (position + size, total + end.saturating_sub(start));
+            if total > MAX_CONTENTS_SIZE {
+                let limit = format!("an image or a range of memory has more than {} GiB", MAX_CONTENTS_SIZE >> 30);
+                return Err(Problem::OverLimit(limit).at(&self.path));
+            }
+        }
+        let [mut contents, mut scratch, mut blob] = [const { Vec::new() }; 3];
+        let no_room = |_| Problem::Read(io::ErrorKind::OutOfMemory.into()).at(&self.path);
+        contents.try_reserve_exact(total as usize).map_err(no_room)?;
+        for (number, part) in parts {
             self.blob_into(number, &mut scratch, &mut blob)?;
-            if contents.try_reserve(blob.len()).is_err() {
-                return Err(Problem::Read(io::ErrorKind::OutOfMemory.into()).at(&self.path));
-            }
-            contents.extend_from_slice(&blob);
+            contents.extend_from_slice(blob.get(part).unwrap_or_default());
         }
         Ok(contents)
+    }
+
+    /// By its header, where that is plausible. Otherwise reading the blob says what is wrong with it.
+    fn blob_size(&self, number: u32) -> Result<u64, Error> {
+        let offset = self.index.blobs.get(number as usize);
+        match offset.and_then(|offset| self.whole_block_at(*offset).ok()?) {
+            Some((header, _)) if header.size > 0 && header.check_size("").is_ok() => Ok(header.size),
+            _ => self.blob(number).map(|blob| blob.len() as u64),
+        }
     }
 
     pub(crate) fn index(&self) -> &Index {
@@ -122,7 +154,8 @@ impl Reader {
     /// A block as it is in the file, header and all.
     pub(crate) fn stored_block(&self, offset: u64, kind: u8) -> Result<Vec<u8>, Problem> {
         let block = self.whole_block_at(offset)?.filter(|(header, _)| header.kind == kind);
-        let (_, end) = block.ok_or_else(|| Problem::Damaged("a block is not where it should be".into()))?;
+        let (header, end) = block.ok_or_else(|| Problem::Damaged("a block is not where it should be".into()))?;
+        header.check_size("a block")?;
         self.read_at(offset, end - offset)
     }
 
@@ -163,6 +196,7 @@ impl Reader {
                 }
                 _ => break,
             }
+            block::check_counts(index.sections.len(), index.blobs.len())?;
             offset = end;
         }
         Ok(index)
@@ -189,6 +223,7 @@ impl Reader {
             .whole_block_at(offset)?
             .filter(|(header, _)| header.kind == kind)
             .ok_or_else(|| Problem::Damaged(format!("{what} is not where it should be")))?;
+        header.check_size(what)?;
         let name = self.read_at(offset + HEADER_SIZE as u64, header.name_size.into())?;
         scratch.resize(header.stored_size as usize, 0);
         crate::os::read_exact_at(&self.file, scratch, end - header.stored_size).map_err(Problem::Read)?;

@@ -119,3 +119,14 @@ fn a_stream_gives_each_blob_whether_or_not_it_was_announced() {
         }
     }
 }
+
+#[test]
+fn a_part_of_uneven_blobs_is_cut_from_their_concatenation() {
+    let (_folder, path) = sample();
+    let reader = Reader::open(&path).unwrap();
+    let whole = [TEXT, &[7; 5000], TEXT].concat();
+    for range in [0..0, 3..9, 20..22, 21..5021, 5000..5030, 5040..9000] {
+        let expected = &whole[range.start as usize..whole.len().min(range.end as usize)];
+        assert_eq!(reader.part_of_blobs(&[1, 0, 1], range).unwrap(), expected);
+    }
+}

@@ -35,4 +35,4 @@ pub use generated::structs::Struct;
 pub use tables::{Enumeration, Extension};
 pub use value::Value;
 pub use view::View;
-pub use wire::{DecodeError, decode, encode};
+pub use wire::{DecodeError, decode, decode_with_sizes, encode};

@@ -6,6 +6,7 @@ use crate::edit::Added;
 use crate::events::{self, Event, FrameEvents, PassEvents, Run};
 use crate::gl::GlLog;
 use crate::objects::Images;
+use crate::sections::{self, file_error};
 use crate::shaders::Shaders;
 use framelight_file::{BlobStream, Reader};
 use framelight_protocol::Error;
@@ -50,12 +51,11 @@ impl Capture {
     }
 
     pub(crate) fn load(file: Arc<Reader>) -> Result<Self, Error> {
-        let summary = read_summary(&file)?;
-        let manifest = postcard::from_bytes(&file.section(saved::MANIFEST_SECTION).map_err(file_error)?)
-            .map_err(|error| Error::Damaged(format!("its manifest cannot be read: {error}")))?;
-        let calls = framelight_schema::decode(&file.section(saved::CALLS_SECTION).map_err(file_error)?)
-            .map_err(|error| Error::Damaged(format!("its calls cannot be read: {error}")))?;
+        let summary = sections::read(&file, saved::SUMMARY_SECTION)?;
+        let manifest = sections::read(&file, saved::MANIFEST_SECTION)?;
+        let (calls, sizes) = sections::read_calls(&file)?;
         crate::validate::validate(&summary, &manifest, &calls)?;
+        crate::limits::check(&manifest, &calls, &sizes)?;
         let mut flattened = events::flatten(&summary, &manifest, &calls)?;
         let gl = GlLog::read(&file, &calls, &mut flattened)?;
         let capture = Self::assemble(file, summary, manifest, calls, flattened);
@@ -135,13 +135,4 @@ impl Chunks {
     pub fn get<'a>(&'a mut self, capture: &'a Capture, number: u32) -> Result<&'a [u8], Error> {
         capture.added.blob(number).map_or_else(|| self.0.blob(number).map_err(file_error), Ok)
     }
-}
-
-pub(crate) fn read_summary(file: &Reader) -> Result<Summary, Error> {
-    postcard::from_bytes(&file.section(saved::SUMMARY_SECTION).map_err(file_error)?)
-        .map_err(|error| Error::Damaged(format!("its summary cannot be read: {error}")))
-}
-
-pub(crate) fn file_error(error: framelight_file::Error) -> Error {
-    Error::File(error.to_string())
 }

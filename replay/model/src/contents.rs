@@ -4,8 +4,10 @@
 //! inspection the wait for a device and its pipelines.
 
 use crate::Capture;
+use crate::limits;
+use crate::sections::file_error;
 use ash::vk::BufferUsageFlags as Usage;
-use framelight_file::MAX_BLOB_SIZE;
+use framelight_file::{MAX_BLOB_SIZE, MAX_CONTENTS_SIZE};
 use framelight_protocol::Error;
 use framelight_schema::Handle;
 use framelight_state::effects::{Effect, effects};
@@ -47,6 +49,9 @@ impl Capture {
     /// What the keyframe and the host's writes alone put in a range of a buffer.
     pub(crate) fn host_bytes(&self, buffer: Id, event: usize, range: Range<u64>) -> Result<Option<Vec<u8>>, Error> {
         let Some((memory, wanted)) = self.in_memory(buffer, &range) else { return Ok(None) };
+        if wanted.end - wanted.start > MAX_CONTENTS_SIZE {
+            return Err(limits::exceeded(format!("a range of memory has more than {} GiB", MAX_CONTENTS_SIZE >> 30)));
+        }
         let mut bytes = vec![0; (wanted.end - wanted.start) as usize];
         // Lays `length` bytes from `position` in a blob over the memory at `offset`.
         let mut lay = |offset: u64, length: u64, blob: &[u32], position: u64, total: u64| {
@@ -75,20 +80,22 @@ impl Capture {
         Ok(Some(bytes))
     }
 
-    /// Reads only the chunks that hold the range, when the blob was cut evenly.
     fn part_of(&self, blob: &[u32], total: u64, range: Range<u64>) -> Result<Vec<u8>, Error> {
-        let chunk = MAX_BLOB_SIZE as u64;
-        let chunks = match blob.len() as u64 == total.div_ceil(chunk) {
-            true => range.start / chunk..range.end.div_ceil(chunk),
-            false => 0..blob.len() as u64,
+        let (chunk, length) = (MAX_BLOB_SIZE as u64, range.end - range.start);
+        // Where it was cut evenly, a small range is mostly within one chunk.
+        let (first, is_even) = (range.start / chunk, blob.len() as u64 == total.div_ceil(chunk));
+        let part = match blob.get(first as usize).filter(|_| is_even && (range.end - 1) / chunk == first) {
+            Some(&number) => {
+                let start = (range.start % chunk) as usize;
+                self.recent_blob(number)?.get(start..start + length as usize).map(<[u8]>::to_vec)
+            }
+            None => match blob.first().and_then(|number| self.added.blob(*number)) {
+                Some(added) => added.get(range.start as usize..range.end as usize).map(<[u8]>::to_vec),
+                None => Some(self.file.part_of_blobs(blob, range).map_err(file_error)?),
+            },
         };
-        let base = chunks.start * chunk;
-        let bytes = match &blob[chunks.start as usize..chunks.end as usize] {
-            &[one] => self.recent_blob(one)?,
-            several => Arc::new(self.bytes(several)?),
-        };
-        let part = bytes.get((range.start - base) as usize..(range.end - base) as usize);
-        part.map(<[u8]>::to_vec).ok_or_else(|| Error::Damaged("the contents of a buffer are too short".into()))
+        let part = part.filter(|part| part.len() as u64 == length);
+        part.ok_or_else(|| Error::Damaged("the contents of a buffer are too short".into()))
     }
 
     fn recent_blob(&self, number: u32) -> Result<Arc<Vec<u8>>, Error> {

@@ -1,12 +1,14 @@
 //! The other captures of one run.
 
-use crate::capture::{file_error, read_summary};
+use crate::sections::{self, file_error};
 use framelight_file::Reader;
 use framelight_protocol::{Error, Sibling};
+use framelight_state::saved::{SUMMARY_SECTION, Summary};
 use std::path::{Path, PathBuf};
 
 /// Those that lie beside the capture at `path`, by their trigger frames.
 pub fn siblings(path: &Path) -> Result<Vec<Sibling>, Error> {
+    let read_summary = |file: &Reader| sections::read::<Summary>(file, SUMMARY_SECTION);
     let run = read_summary(&Reader::open(path).map_err(file_error)?)?.run;
     let folder = path.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."));
     let files = std::fs::read_dir(folder).into_iter().flatten().flatten();

@@ -3,10 +3,20 @@
 use framelight_protocol::Error;
 use framelight_schema::{Calls, Command, Scope};
 use framelight_state::saved::{Action, CallIndex, Manifest, Summary};
+use std::ops::Range;
 
 pub(crate) fn validate(summary: &Summary, manifest: &Manifest, calls: &Calls) -> Result<(), Error> {
     let command = |index: CallIndex| calls.get(index as usize).map(|call| call.command());
-    let is_recorded = |index| command(index).is_some_and(|command| command.scope() == Scope::CommandBuffer);
+    // Recordings may overlap, so none is walked.
+    let others: Vec<_> = (0..)
+        .zip(calls.iter())
+        .filter(|(_, call)| call.command().scope() != Scope::CommandBuffer)
+        .map(|(index, _)| index)
+        .collect();
+    let are_recorded = |range: &Range<CallIndex>| {
+        let next_other = others.get(others.partition_point(|other| *other < range.start));
+        range.end <= next_other.copied().unwrap_or(calls.len() as CallIndex)
+    };
     let are_recordings = |list: &[u32]| list.iter().all(|index| (*index as usize) < manifest.recordings.len());
     let entry_count = manifest.journal.len();
 
@@ -30,7 +40,7 @@ pub(crate) fn validate(summary: &Summary, manifest: &Manifest, calls: &Calls) ->
     for recording in &manifest.recordings {
         let begins = command(recording.calls.start) == Some(Command::vkBeginCommandBuffer);
         require(
-            begins && !recording.calls.is_empty() && recording.calls.clone().all(is_recorded),
+            begins && !recording.calls.is_empty() && are_recorded(&recording.calls),
             "a command buffer holds something other than commands",
         )?;
         require(are_recordings(&recording.secondaries), "a secondary command buffer is missing")?;

@@ -61,10 +61,11 @@ pub enum Value {
         length: u64,
     },
     /// Also a vector; a matrix is an array of its columns.
-    Array(Vec<Value>),
+    Array(#[serde(deserialize_with = "crate::nesting::limited")] Vec<Value>),
     /// `name` is its type's, or a short caption. It may be empty. The fields' names are unique.
     Struct {
         name: String,
+        #[serde(deserialize_with = "crate::nesting::limited")]
         fields: Vec<Field>,
     },
     /// Why the value is not known.

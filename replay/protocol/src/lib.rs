@@ -25,6 +25,7 @@ mod image;
 mod inputs;
 mod inspect;
 mod mesh;
+mod nesting;
 mod os;
 mod overlay;
 mod recording;

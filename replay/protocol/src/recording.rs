@@ -90,8 +90,8 @@ pub enum Data {
     /// An image, a sampler or an address; as the last of a list, that the rest is left out.
     Text(String),
     /// A vector, a matrix by columns, or an array.
-    List(Vec<Data>),
-    Struct(Vec<(String, Data)>),
+    List(#[serde(deserialize_with = "crate::nesting::limited")] Vec<Data>),
+    Struct(#[serde(deserialize_with = "crate::nesting::limited")] Vec<(String, Data)>),
 }
 
 /// Something that happened while a step's line ran.

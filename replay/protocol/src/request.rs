@@ -172,6 +172,7 @@ pub enum Request {
     /// Puts a question to a second file, which stays open beside the first. Answered as that question is.
     OfOther {
         path: OsString,
+        #[serde(deserialize_with = "crate::nesting::limited")]
         request: Box<Request>,
     },
     /// Makes these the open file's only edits, which all later answers see, but for `Validate`.
@@ -179,7 +180,7 @@ pub enum Request {
         edits: Vec<FrameEdit>,
     },
     /// Puts a question to the open file as it was captured. Answered as that question is.
-    Unedited(Box<Request>),
+    Unedited(#[serde(deserialize_with = "crate::nesting::limited")] Box<Request>),
     Adjustables {
         at: At,
     },

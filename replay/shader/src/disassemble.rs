@@ -105,7 +105,7 @@ impl<'a> Writer<'a> {
             Op::ConstantTrue => "true".into(),
             Op::ConstantFalse => "false".into(),
             Op::Constant => format!("{}_{}", part(0), self.number(it)),
-            Op::ExtInstImport => it.string(1),
+            Op::ExtInstImport => it.name(1),
             Op::Variable => match self.outline.built_ins.get(&(id, None)) {
                 Some(built_in) => format!("{built_in:?}"),
                 None => self.outline.name(self.outline.block_of(it)?.word(0))?.into(),
@@ -152,7 +152,7 @@ impl<'a> Writer<'a> {
     }
 
     fn extended(&self, instruction: &Instruction<'_>) -> Option<String> {
-        match self.outline.declared(instruction.word(2), Op::ExtInstImport)?.string(1).as_str() {
+        match self.outline.declared(instruction.word(2), Op::ExtInstImport)?.name(1).as_str() {
             "GLSL.std.450" => spirv::GlslStd450Op::from_u32(instruction.word(3)).map(|op| format!("{op:?}")),
             _ => self.outline.debug_op(instruction).map(|op| format!("{op:?}")),
         }

@@ -4,6 +4,8 @@ use spirv::{ExecutionModel, Op};
 
 /// The magic number, version, generator, id bound and a reserved word.
 pub const HEADER_WORDS: usize = 5;
+/// In bytes.
+pub(crate) const LONGEST_NAME: usize = 1024;
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Error {
@@ -42,6 +44,12 @@ impl<'a> Instruction<'a> {
     /// The bytes of the literal string at `index`. A long text may be cut in the middle of a character.
     pub fn string_bytes(&self, index: usize) -> Vec<u8> {
         self.rest(index).iter().flat_map(|word| word.to_le_bytes()).take_while(|byte| *byte != 0).collect()
+    }
+
+    /// A string that names something, cut at a length that no real name has, as it may be copied for each use.
+    pub fn name(&self, index: usize) -> String {
+        let operands = self.rest(index);
+        Self { operands: &operands[..operands.len().min(LONGEST_NAME / 4)], ..*self }.string(0)
     }
 
     pub fn string(&self, index: usize) -> String {

@@ -2,11 +2,14 @@
 
 use crate::Module;
 use crate::map::Text;
+use crate::module::LONGEST_NAME;
 use spirv::{NonsemanticShaderDebuginfo100Op as DebugOp, Op, SourceLanguage};
 use std::collections::{BTreeSet, HashMap};
 
 /// The version follows. Those after 100, which newer glslangs write, only add to it.
 pub(crate) const DEBUG_INFO: &str = "NonSemantic.Shader.DebugInfo.";
+/// Later ones are left out.
+const MOST_FILES: usize = 4096;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct EmbeddedSource {
@@ -77,7 +80,10 @@ impl Module {
             }
         }
 
-        let name = |id: u32| String::from_utf8_lossy(strings.get(&id).map_or(&[], Vec::as_slice)).into_owned();
+        let name = |id: u32| {
+            let bytes = strings.get(&id).map_or(&[][..], |bytes| &bytes[..bytes.len().min(LONGEST_NAME)]);
+            String::from_utf8_lossy(bytes).into_owned()
+        };
         // Real modules use each text once; without a limit, a small one could name a long text again and again.
         let mut budget = self.words().len() * 8;
         let mut text = |id: u32| {
@@ -114,8 +120,15 @@ impl Module {
             if let Some(file) = files.last_mut() {
                 file.text.append(&mut more);
             }
+            if files.len() == MOST_FILES {
+                break;
+            }
         }
-        files.extend(with_lines.into_iter().map(|id| Pieces { id: None, name: name(id), text: Vec::new() }));
+        files.extend(with_lines.into_iter().take(MOST_FILES).map(|id| Pieces {
+            id: None,
+            name: name(id),
+            text: Vec::new(),
+        }));
         files.sort_by_key(|file| main.is_some() && file.id != main);
         finish(language, files)
     }

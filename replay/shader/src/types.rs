@@ -189,8 +189,8 @@ impl Declarations {
             match op {
                 Op::Decorate => decorate((word(0), None), 1),
                 Op::MemberDecorate => decorate((word(0), Some(word(1))), 2),
-                Op::Name => _ = this.names.insert((word(0), None), instruction.string(1)),
-                Op::MemberName => _ = this.names.insert((word(0), Some(word(1))), instruction.string(2)),
+                Op::Name => _ = this.names.insert((word(0), None), instruction.name(1)),
+                Op::MemberName => _ = this.names.insert((word(0), Some(word(1))), instruction.name(2)),
                 Op::Variable => this.classes.extend(StorageClass::from_u32(word(2)).map(|class| (word(1), class))),
                 _ if op.is_constant() => this.declare_constant(op, &instruction, specialization),
                 _ if op.is_type() => this.declare_type(op, &instruction),

@@ -6,6 +6,9 @@ use std::marker::PhantomData;
 
 /// Far above the longest real `pNext` chain, which is a device's features.
 const MAX_DEPTH: u32 = 512;
+/// No struct grows by more when it is decoded: at worst a byte becomes a pointer, beside fields that take no byte.
+const MAX_GROWTH: usize = 32;
+const MAX_BYTES: usize = 4 << 30;
 
 #[derive(Debug, thiserror::Error, PartialEq, Eq)]
 pub enum DecodeError {
@@ -15,6 +18,8 @@ pub enum DecodeError {
     Unknown(String),
     #[error("its calls are damaged: {0}")]
     Damaged(String),
+    #[error("its calls take over {} GiB of memory", MAX_BYTES >> 30)]
+    TooLarge,
 }
 
 type Result<T> = std::result::Result<T, DecodeError>;
@@ -26,7 +31,13 @@ fn damaged<T>(what: impl Into<String>) -> Result<T> {
 /// Reads what [`crate::encode`] wrote. The bytes are untrusted: whatever they hold, each pointer of the result is
 /// null or leads to as many elements as its struct says, and memory use is in proportion to their length.
 pub fn decode(bytes: &[u8]) -> Result<Calls> {
-    let mut decoder = Decoder { bytes, arena: Arena::default(), depth: 0, lengths: Vec::new() };
+    decode_with_sizes(bytes).map(|(calls, _)| calls)
+}
+
+/// As [`decode`], with the bytes of memory that each call takes.
+pub fn decode_with_sizes(bytes: &[u8]) -> Result<(Calls, Vec<u32>)> {
+    let room = bytes.len().saturating_mul(MAX_GROWTH);
+    let mut decoder = Decoder { bytes, arena: Arena::default(), used: 0, room, depth: 0, lengths: Vec::new() };
     let entry = |name: &str| Entry::from_name(name).ok_or_else(|| DecodeError::Unknown(name.into()));
 
     let mut kinds = Vec::new();
@@ -43,18 +54,24 @@ pub fn decode(bytes: &[u8]) -> Result<Calls> {
         }
     }
 
-    let mut list = Vec::new();
+    let (mut list, mut sizes) = (Vec::new(), Vec::new());
     for _ in 0..decoder.count()? {
         let Some(&(entry, command)) = kinds.get(decoder.number()? as usize) else { return damaged("no such call") };
+        let before = decoder.used;
+        decoder.reserve(1, size_of::<Call>())?;
         let slots = decoder.allocate(Type::Arguments(command), 1)?.cast();
+        sizes.push((decoder.used - before) as u32);
         list.push(Call { entry, command, slots, borrow: PhantomData });
     }
-    Ok(Calls { arena: decoder.arena, list })
+    Ok((Calls { arena: decoder.arena, list }, sizes))
 }
 
 struct Decoder<'a> {
     bytes: &'a [u8],
     arena: Arena,
+    /// The bytes that have been allocated, and the most that input of this length can need.
+    used: usize,
+    room: usize,
     depth: u32,
     /// The arrays of the structs being read, to check once their counts are known.
     lengths: Vec<(Field, Length, usize)>,
@@ -97,8 +114,20 @@ impl<'a> Decoder<'a> {
         }
     }
 
+    /// Counts memory before it is allocated. Arrays within arrays could each claim all the bytes that are left.
+    fn reserve(&mut self, count: usize, size: usize) -> Result<usize> {
+        let bytes = count.saturating_mul(size);
+        self.used = self.used.saturating_add(bytes);
+        match self.used {
+            used if used > self.room => damaged("they count more elements than they hold"),
+            used if used >= MAX_BYTES => Err(DecodeError::TooLarge),
+            _ => Ok(bytes),
+        }
+    }
+
     fn allocate(&mut self, element: Type, count: usize) -> Result<*const u8> {
-        let start = self.arena.zeroed(count * element.size());
+        let bytes = self.reserve(count, element.size())?;
+        let start = self.arena.zeroed(bytes);
         // SAFETY: that is zeroed room for the elements.
         unsafe { self.elements(element, start, count) }?;
         Ok(start)
@@ -200,10 +229,11 @@ impl<'a> Decoder<'a> {
             let is_terminated = self.bytes.get(..count).and_then(<[u8]>::last) == Some(&0);
             return if is_terminated { self.allocate(element, count) } else { damaged("a string has no end") };
         }
+        let bytes = self.reserve(count, element.size())?;
         let start = self.arena.allocate_counted(count, element.size());
         // SAFETY: that is room for the elements, zeroed here.
         unsafe {
-            start.write_bytes(0, count * element.size());
+            start.write_bytes(0, bytes);
             self.elements(element, start, count)?;
         }
         Ok(start)
@@ -211,11 +241,22 @@ impl<'a> Decoder<'a> {
 
     fn pointers(&mut self, element: Type, count: usize) -> Result<*const u8> {
         let length = if element == Type::Char { Length::Text } else { Length::Ruled };
-        let start = self.arena.zeroed(count * 8).cast::<*const u8>();
+        let bytes = self.reserve(count, size_of::<*const u8>())?;
+        let start = self.arena.zeroed(bytes).cast::<*const u8>();
         for index in 0..count {
             // SAFETY: there is room for this many pointers.
             unsafe { start.add(index).write(self.unstated(element, length)?) };
         }
         Ok(start.cast())
+    }
+}
+
+#[test]
+fn no_pointer_is_ever_read_as_raw_bytes() {
+    let structs = crate::generated::structs::STRUCTS.iter();
+    for record in structs.chain(Entry::all().map(|entry| entry.command().record())) {
+        for field in record.fields.iter().filter(|field| !matches!(field.shape, Shape::Selected(_))) {
+            assert!(!(is_raw(field.element) && field.element.has_pointers()), "{:?} of {}", field.name, record.name);
+        }
     }
 }

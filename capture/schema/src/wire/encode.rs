@@ -1,4 +1,4 @@
-use super::{field_names, is_raw};
+use super::is_raw;
 use crate::tables::{Record, Shape, Type};
 use crate::{Call, Command, Entry, Struct, Value, f};
 use rustc_hash::FxHashMap;
@@ -56,7 +56,7 @@ impl Encoder {
 
     fn declare(&mut self, record: &Record) {
         self.text(record.name);
-        self.text(&field_names(record));
+        self.text(&record.fields.iter().map(|field| field.name.as_str()).collect::<Vec<_>>().join(","));
     }
 
     fn elements(&mut self, value: Value) {

@@ -3,17 +3,12 @@
 mod decode;
 mod encode;
 
-pub use decode::{DecodeError, decode};
+pub use decode::{DecodeError, decode, decode_with_sizes};
 pub use encode::encode;
 
-use crate::tables::{Record, Type};
+use crate::tables::Type;
 
 /// Whether elements of this type are stored as their bytes in memory, and not field by field or as varints.
 fn is_raw(element: Type) -> bool {
     element.size() == 1 || matches!(element, Type::F32 | Type::F64) || element.record().is_some_and(|r| r.is_union)
-}
-
-/// The names of a record's fields, as the file embeds them.
-fn field_names(record: &Record) -> String {
-    record.fields.iter().map(|field| field.name.as_str()).collect::<Vec<_>>().join(",")
 }

@@ -1,6 +1,6 @@
 //! A file's summary and thumbnail.
 
-use crate::capture::{file_error, read_summary};
+use crate::sections::{self, file_error};
 use crate::texel::Decoder;
 use ash::vk;
 use framelight_file::Reader;
@@ -12,12 +12,14 @@ use std::path::Path;
 /// Each pixel of a thumbnail is the mean of this many samples across and down.
 const SAMPLES: u64 = 3;
 const MAX_THUMBNAIL: u32 = 2048;
+/// Enough for 8K in half floats. A folder's covers are read just for listing it.
+const MAX_COVER_BLOBS: usize = 64;
 
 /// Reads only what a list of captures needs. `thumbnail` is its longest side, or 0 for none.
 pub fn summary(path: &Path, thumbnail: u32) -> Result<Summary, Error> {
     let file = Reader::open(path).map_err(file_error)?;
-    let saved = read_summary(&file)?;
-    let cover = saved.cover.as_ref().filter(|_| thumbnail > 0);
+    let saved: saved::Summary = sections::read(&file, saved::SUMMARY_SECTION)?;
+    let cover = saved.cover.as_ref().filter(|cover| thumbnail > 0 && cover.bytes.len() <= MAX_COVER_BLOBS);
     let mut thumbnail =
         cover.and_then(|cover| shrink(cover, &file.blobs(&cover.bytes).ok()?, thumbnail.min(MAX_THUMBNAIL)));
     let has_window = saved.frames.iter().any(|frame| frame.presents.iter().any(|count| *count > 0));
@@ -81,7 +83,7 @@ fn read_notes(file: &Reader) -> Option<Vec<saved::Note>> {
     if !file.has_section(saved::NOTES_SECTION) {
         return Some(Vec::new());
     }
-    postcard::from_bytes(&file.section(saved::NOTES_SECTION).ok()?).ok()
+    sections::read(file, saved::NOTES_SECTION).ok()
 }
 
 fn shrink(cover: &saved::Cover, bytes: &[u8], longest: u32) -> Option<Thumbnail> {

@@ -8,6 +8,8 @@ use framelight_state::saved::Id;
 
 /// Real pipelines link at most four libraries, or for ray tracing some hundreds.
 const MAX_LIBRARIES: usize = 4096;
+/// Vulkan has fewer than a hundred, and none may be listed twice.
+const MAX_DYNAMIC_STATES: usize = 256;
 
 #[derive(Clone)]
 pub struct Pipeline<'a> {
@@ -22,17 +24,19 @@ impl Capture {
         info_of(id)?;
         let mut pipeline = Pipeline { pieces: Vec::new(), dynamic: Vec::new() };
         let mut waiting = vec![id];
-        while let Some(id) = waiting.pop().filter(|_| pipeline.pieces.len() < MAX_LIBRARIES) {
+        let mut room = MAX_LIBRARIES;
+        while let Some(id) = waiting.pop() {
             let Some(info) = info_of(id) else { continue };
             let libraries = info.next(Struct::VkPipelineLibraryCreateInfoKHR).or(info.get(f::pLibraryInfo));
             let libraries = libraries.get(f::pLibraries);
-            waiting.extend(libraries.iter().rev().map(Value::handle).filter(|library| *library < id));
+            waiting.extend(libraries.iter().take(room).rev().map(Value::handle).filter(|library| *library < id));
+            room = room.saturating_sub(libraries.len());
             let subsets = match info.next(Struct::VkGraphicsPipelineLibraryCreateInfoEXT).present() {
                 Some(stated) => stated.get(f::flags).u32(),
                 None if libraries.is_empty() => u32::MAX,
                 None => 0,
             };
-            let states = info.get(f::pDynamicState).get(f::pDynamicStates).iter();
+            let states = info.get(f::pDynamicState).get(f::pDynamicStates).iter().take(MAX_DYNAMIC_STATES);
             pipeline.dynamic.extend(states.map(|state| vk::DynamicState::from_raw(state.i32())));
             pipeline.pieces.push((id, info, Subset::from_raw(subsets)));
         }

@@ -12,6 +12,8 @@ const IGNORED: [&str; 9] =
 /// Structs can hold each other many times over, so a few lines could otherwise describe any number of members.
 const MOST_MEMBERS: usize = 1 << 16;
 const DEEPEST: usize = 32;
+/// Each can hold the one before, and such a chain is freed by recursion.
+const MOST_STRUCTS: usize = 128;
 
 type Result<T> = std::result::Result<T, LayoutError>;
 
@@ -31,6 +33,7 @@ struct Parser<'a> {
     last_struct: Option<Arc<Shape>>,
     /// Whether the members are those of a `buffer` or `uniform` block, which comes once.
     is_block: bool,
+    struct_count: usize,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -48,6 +51,7 @@ pub fn parse(text: &str, packing: Packing) -> Result<BufferLayout> {
         structs: HashMap::new(),
         last_struct: None,
         is_block: false,
+        struct_count: 0,
     };
     let members = parser.members("", Qualifiers::default())?;
     let has_rows = members.last().is_some_and(|last| matches!(*last.shape, Shape::Array(_, None)));
@@ -186,6 +190,11 @@ impl<'a> Parser<'a> {
     }
 
     fn structure(&mut self) -> Result<Arc<Shape>> {
+        self.struct_count += 1;
+        if self.struct_count > MOST_STRUCTS {
+            return self
+                .fail(format!("there are over {MOST_STRUCTS} structs; leave out those that the buffer does not use"));
+        }
         self.advance();
         let name = self.name();
         self.expect("{")?;

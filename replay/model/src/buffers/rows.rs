@@ -18,6 +18,8 @@ use std::path::Path;
 /// One answer reads and holds at most this much, but always a row.
 const MOST_BYTES: u64 = 16 << 20;
 const MOST_CELLS: u64 = 1 << 18;
+/// Of a vector in SPIR-V.
+const MOST_COMPONENTS: u32 = 16;
 
 impl Capture {
     pub fn buffer_rows(
@@ -30,7 +32,10 @@ impl Capture {
         let hex = || BufferLayout { stride: HEX_ROW, ..BufferLayout::default() };
         let (layout, mistake) = match &view.reading {
             Reading::Hex => (hex(), None),
-            Reading::Layout(layout) => (layout.clone(), None),
+            Reading::Layout(layout) if layout.members.iter().chain(&layout.columns).all(is_readable) => {
+                (layout.clone(), None)
+            }
+            Reading::Layout(_) => return Err(Error::OutOfRange("the layout has a column of no known type".into())),
             Reading::Typed { text, packing } => {
                 super::declarations::parse(text, *packing).map_or_else(|it| (hex(), Some(it)), |it| (it, None))
             }
@@ -47,12 +52,12 @@ impl Capture {
         let first_end = layout.columns.iter().map(|it| extent(std::slice::from_ref(it))).min().unwrap_or(1);
         let room = (range.end - range.start).checked_sub(layout.start.saturating_add(first_end));
         let row_count = room
-            .and_then(|room| Some(room.checked_div(layout.stride)? + 1))
+            .and_then(|room| Some(room.checked_div(layout.stride)?.saturating_add(1)))
             .unwrap_or(0)
             .min(layout.length.unwrap_or(u64::MAX));
         let most = (MOST_BYTES / layout.stride.max(1)).min(MOST_CELLS / layout.columns.len().max(1) as u64).max(1);
         let first = rows.start.min(row_count);
-        let rows = first..rows.end.clamp(first, row_count).min(first + most);
+        let rows = first..rows.end.clamp(first, row_count).min(first.saturating_add(most));
         let row_size = if layout.columns.is_empty() { layout.stride } else { extent(&layout.columns).min(MOST_BYTES) };
         let size = (rows.end - first).checked_sub(1).map_or(0, |others| others * layout.stride + row_size);
         let bytes = read(layout.start.saturating_add(first * layout.stride), size)?;
@@ -141,6 +146,11 @@ impl Capture {
         let known = self.known_bytes(view.buffer, event, range.clone())?;
         known.map_or_else(|| source.read(view.buffer, event, range.start, range.end - range.start), Ok)
     }
+}
+
+fn is_readable(column: &BufferColumn) -> bool {
+    let has_odd_size = matches!(column.storage, Storage::Numbers { bytes, .. } if !matches!(bytes, 1 | 2 | 4 | 8));
+    column.components <= MOST_COMPONENTS && !has_odd_size
 }
 
 /// Where the last of these ends.

@@ -3,7 +3,7 @@
 mod fault;
 mod suspect;
 
-use crate::capture::file_error;
+use crate::sections;
 use crate::{Capture, EventKind};
 use framelight_protocol::{
     CheckpointWay, Crash, CrashReason, CrashedThread, Error, EventProgress, NamedEvent, StackOf, ThreadPlace,
@@ -42,8 +42,7 @@ impl Dump {
         if reason_of(&capture.summary.trigger).is_none() && !capture.file.has_section(CRASH_SECTION) {
             return Ok(None);
         }
-        let saved: crash::Crash = postcard::from_bytes(&capture.file.section(CRASH_SECTION).map_err(file_error)?)
-            .map_err(|error| Error::Damaged(format!("its account of the crash cannot be read: {error}")))?;
+        let saved: crash::Crash = sections::read(&capture.file, CRASH_SECTION)?;
         let mut spans = FxHashMap::<u32, Range<usize>>::default();
         for (index, event) in capture.events.iter().enumerate() {
             spans.entry(event.entry).or_insert(index..index).end = index + 1;
@@ -70,7 +69,8 @@ fn progress_of_all(
     spans: &FxHashMap<u32, Range<usize>>,
 ) -> Vec<EventProgress> {
     let mut all = vec![EventProgress::Finished; capture.events.len()];
-    for submit in unfinished {
+    let mut seen = FxHashSet::default();
+    for submit in unfinished.iter().filter(|submit| seen.insert(submit.entry)) {
         let Some((own, commands)) = spans.get(&submit.entry).and_then(|span| all[span.clone()].split_first_mut())
         else {
             continue;

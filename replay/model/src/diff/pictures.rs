@@ -14,7 +14,7 @@ const QUICK_PIXELS: u64 = 128 << 20;
 impl Capture {
     /// What each window showed, or with none the image that was written last, each with the index of its event.
     pub(super) fn pictures_of(&self, frame: &FrameEvents) -> Vec<(ImageRef, usize)> {
-        let contents = self.frame_contents(frame);
+        let contents = self.frame_contents(frame, &mut self.cursor());
         if contents.presented.is_empty() {
             return contents.cover.zip(frame.events.clone().last()).into_iter().collect();
         }

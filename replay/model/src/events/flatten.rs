@@ -11,10 +11,6 @@ use framelight_state::generated::work_of;
 use framelight_state::saved::{Action, CallIndex, Id, Manifest, Summary};
 use rustc_hash::FxHashMap;
 
-/// Command buffers can be run many times over, so a small file could otherwise ask for any amount of memory.
-const MAX_EVENTS: usize = 1 << 25;
-const MAX_NESTING: u32 = 32;
-
 #[derive(Default)]
 pub(crate) struct Flattened {
     pub events: Vec<Event>,
@@ -24,7 +20,7 @@ pub(crate) struct Flattened {
     pub labels: Labels,
 }
 
-/// The parts have been validated.
+/// The parts have been validated, and are within the limits.
 pub(crate) fn flatten(summary: &Summary, manifest: &Manifest, calls: &Calls) -> Result<Flattened, Error> {
     let mut builder = Builder {
         manifest,
@@ -45,7 +41,7 @@ pub(crate) fn flatten(summary: &Summary, manifest: &Manifest, calls: &Calls) -> 
         }
         builder.flat.frames.push(FrameEvents { number: frame.number, events: start..builder.flat.events.len() });
     }
-    Ok(Flattened { labels: builder.labels.finish(), ..builder.flat })
+    Ok(Flattened { labels: builder.labels.finish()?, ..builder.flat })
 }
 
 struct Builder<'a> {
@@ -95,7 +91,7 @@ impl<'a> Builder<'a> {
         self.add_event(call, None)?;
         if let Action::Submit { recordings, .. } = &self.manifest.journal[entry as usize].action {
             for &recording in recordings {
-                self.add_run(recording, None, 0)?;
+                self.add_run(recording, None)?;
                 if self.pass.is_some() {
                     return Err(Error::Damaged("a command buffer ends inside a pass".into()));
                 }
@@ -104,10 +100,7 @@ impl<'a> Builder<'a> {
         Ok(())
     }
 
-    fn add_run(&mut self, index: u32, parent: Option<u32>, depth: u32) -> Result<(), Error> {
-        if depth > MAX_NESTING || self.flat.runs.len() == MAX_EVENTS {
-            return Err(Error::Damaged("its secondary command buffers run each other without end".into()));
-        }
+    fn add_run(&mut self, index: u32, parent: Option<u32>) -> Result<(), Error> {
         let recording = &self.manifest.recordings[index as usize];
         let (run, start) = (self.flat.runs.len(), self.flat.events.len());
         self.flat.runs.push(Run { recording: index, queue: self.queue.unwrap_or(0), parent, events: start..start });
@@ -116,7 +109,7 @@ impl<'a> Builder<'a> {
             self.add_event(Some(index), Some(run as u32))?;
             if let Some(call) = self.call(Some(index)).filter(|call| call.command() == Command::vkCmdExecuteCommands) {
                 for &secondary in secondaries.by_ref().take(call.get(f::pCommandBuffers).len()) {
-                    self.add_run(secondary, Some(run as u32), depth + 1)?;
+                    self.add_run(secondary, Some(run as u32))?;
                 }
             }
         }
@@ -126,9 +119,7 @@ impl<'a> Builder<'a> {
 
     fn add_event(&mut self, call_index: Option<CallIndex>, run: Option<u32>) -> Result<(), Error> {
         let index = self.flat.events.len();
-        if index == MAX_EVENTS {
-            return Err(Error::Unsupported(format!("the capture has over {MAX_EVENTS} events; capture fewer frames")));
-        }
+
         let call = self.call(call_index);
         let kind = call.map_or(EventKind::HostWrite, |call| match work_of(call) {
             Some(Work::Draw) => EventKind::Draw,

@@ -1,6 +1,7 @@
 //! The debug labels that are open on each queue.
 
-use framelight_protocol::{Group, GroupKind};
+use crate::limits::{self, MAX_LABEL_BYTES};
+use framelight_protocol::{Error, Group, GroupKind};
 use framelight_schema::{Call, Command, f};
 use framelight_state::saved::Id;
 use rustc_hash::FxHashMap;
@@ -20,18 +21,27 @@ struct Open {
     span: usize,
     /// Whether the queue began it, not a command buffer. That is unknown for one from before the keyframe.
     by_queue: Option<bool>,
+    /// Of the labels up to this one.
+    path: u32,
 }
 
 #[derive(Default)]
 struct Stack {
     open: Vec<Open>,
     too_deep: usize,
-    path: u32,
+}
+
+impl Stack {
+    fn path(&self) -> u32 {
+        self.open.last().map_or(0, |open| open.path)
+    }
 }
 
 pub(super) struct Tracker {
     labels: Labels,
-    path_ids: FxHashMap<Vec<String>, u32>,
+    /// By the path without its last label, and that label.
+    path_ids: FxHashMap<(u32, String), u32>,
+    path_bytes: usize,
     stacks: FxHashMap<Id, Stack>,
 }
 
@@ -39,7 +49,8 @@ impl Tracker {
     pub fn new(open_at_keyframe: &[(Id, Vec<String>)]) -> Self {
         let mut this = Self {
             labels: Labels { paths: vec![Vec::new()], spans: Vec::new() },
-            path_ids: FxHashMap::from_iter([(Vec::new(), 0)]),
+            path_ids: FxHashMap::default(),
+            path_bytes: 0,
             stacks: FxHashMap::default(),
         };
         for (queue, names) in open_at_keyframe {
@@ -60,7 +71,7 @@ impl Tracker {
             let color = [0, 1, 2, 3].map(|channel| color.at(channel).f32());
             self.begin(queue, event, label_name(call), Some(color).filter(|color| *color != [0.0; 4]), Some(by_queue));
         }
-        let path = self.stacks.get(&queue).map_or(0, |stack| stack.path);
+        let path = self.stacks.get(&queue).map_or(0, Stack::path);
         if matches!(call.command(), vkCmdEndDebugUtilsLabelEXT | vkQueueEndDebugUtilsLabelEXT | vkCmdDebugMarkerEndEXT)
         {
             self.end(queue, event, by_queue);
@@ -68,8 +79,11 @@ impl Tracker {
         path
     }
 
-    pub fn finish(self) -> Labels {
-        self.labels
+    pub fn finish(self) -> Result<Labels, Error> {
+        if self.path_bytes > MAX_LABEL_BYTES {
+            return Err(limits::exceeded(format!("its debug labels take over {} MiB", MAX_LABEL_BYTES >> 20)));
+        }
+        Ok(self.labels)
     }
 
     fn begin(&mut self, queue: Id, event: u32, name: String, color: Option<[f32; 4]>, by_queue: Option<bool>) {
@@ -78,9 +92,10 @@ impl Tracker {
             stack.too_deep += 1;
             return;
         }
-        stack.open.push(Open { span: self.labels.spans.len(), by_queue });
+        let position = stack.open.len();
+        stack.open.push(Open { span: self.labels.spans.len(), by_queue, path: 0 });
         self.labels.spans.push(Group { kind: GroupKind::Label, name, parent: None, events: event..u32::MAX, color });
-        self.update_path(queue);
+        self.update_paths(queue, position);
     }
 
     fn end(&mut self, queue: Id, event: u32, by_queue: bool) {
@@ -89,17 +104,27 @@ impl Tracker {
             stack.too_deep -= 1;
         } else if let Some(position) = stack.open.iter().rposition(|open| open.by_queue != Some(!by_queue)) {
             self.labels.spans[stack.open.remove(position).span].events.end = event + 1;
-            self.update_path(queue);
+            self.update_paths(queue, position);
         }
     }
 
-    fn update_path(&mut self, queue: Id) {
-        let stack = self.stacks.entry(queue).or_default();
-        let names = stack.open.iter().map(|open| self.labels.spans[open.span].name.clone()).collect();
-        stack.path = *self.path_ids.entry(names).or_insert_with_key(|names| {
-            self.labels.paths.push(names.clone());
-            self.labels.paths.len() as u32 - 1
-        });
+    /// Of the open labels from this position inwards.
+    fn update_paths(&mut self, queue: Id, from: usize) {
+        let Self { labels: Labels { paths, spans }, path_ids, path_bytes, stacks } = self;
+        let (outer, inner) = stacks.entry(queue).or_default().open.split_at_mut(from);
+        let mut path = outer.last().map_or(0, |open| open.path);
+        for open in inner {
+            if *path_bytes > MAX_LABEL_BYTES {
+                return;
+            }
+            path = *path_ids.entry((path, spans[open.span].name.clone())).or_insert_with_key(|(outer, name)| {
+                let names: Vec<_> = paths[*outer as usize].iter().chain([name]).cloned().collect();
+                *path_bytes += names.iter().map(|name| size_of::<String>() + name.len()).sum::<usize>();
+                paths.push(names);
+                paths.len() as u32 - 1
+            });
+            open.path = path;
+        }
     }
 }
 

@@ -6,6 +6,8 @@
 use framelight_schema::{Call, Command, Struct, Value, f};
 use framelight_state::saved::Id;
 use rustc_hash::FxHashMap;
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
 
 /// A semaphore and a value, which means nothing for a binary one.
 type Point = (Id, u64);
@@ -42,18 +44,22 @@ impl Operation {
 /// The positions of the operations, in the order to run them.
 pub(crate) fn order(operations: &[Operation], is_timeline: impl Fn(Id) -> bool) -> Vec<usize> {
     let needs = dependencies(operations, is_timeline);
-    let mut done = vec![false; operations.len()];
-    let (mut order, mut waiting) = (Vec::new(), Vec::new());
-    for position in 0..operations.len() {
-        waiting.push(position);
-        while let Some(ready) = waiting.iter().position(|&other| needs[other].iter().all(|&need| done[need])) {
-            let ready = waiting.remove(ready);
-            done[ready] = true;
-            order.push(ready);
+    let mut followers = vec![Vec::new(); needs.len()];
+    for (position, needs) in needs.iter().enumerate() {
+        needs.iter().for_each(|need| followers[*need].push(position));
+    }
+    let mut unmet: Vec<_> = needs.iter().map(Vec::len).collect();
+    let mut ready: BinaryHeap<_> = (0..needs.len()).filter(|position| unmet[*position] == 0).map(Reverse).collect();
+    let mut order = Vec::new();
+    while let Some(Reverse(position)) = ready.pop() {
+        order.push(position);
+        for &follower in &followers[position] {
+            unmet[follower] -= 1;
+            ready.extend((unmet[follower] == 0).then_some(Reverse(follower)));
         }
     }
     // What is left waits in a circle, as the batches of two submits may.
-    order.extend(waiting);
+    order.extend((0..needs.len()).filter(|position| unmet[*position] > 0));
     order
 }
 
@@ -64,15 +70,18 @@ fn dependencies(operations: &[Operation], is_timeline: impl Fn(Id) -> bool) -> V
             signals.entry(semaphore).or_default().push((position, value));
         }
     }
+    for (_, signals) in signals.iter_mut().filter(|(semaphore, _)| is_timeline(**semaphore)) {
+        signals.sort_by_key(|(_, value)| *value);
+    }
     let signaller = |waiter: usize, (semaphore, wanted): Point| {
         let signals = signals.get(&semaphore)?;
         if !is_timeline(semaphore) {
-            return signals.iter().map(|(position, _)| *position).rfind(|position| *position < waiter);
+            return Some(signals[signals.partition_point(|(position, _)| *position < waiter).checked_sub(1)?].0);
         }
-        let &(position, value) =
-            signals.iter().filter(|(_, value)| *value >= wanted).min_by_key(|(_, value)| *value)?;
+        let lower = signals.partition_point(|(_, value)| *value < wanted);
+        let &(position, value) = signals.get(lower)?;
         // A larger value alone proves nothing: the wanted one may have been reached before the frame.
-        let is_unreached = value == wanted || signals.iter().any(|(_, value)| *value < wanted);
+        let is_unreached = value == wanted || lower > 0;
         (is_unreached && position != waiter).then_some(position)
     };
     let mut last_on_queue = FxHashMap::default();

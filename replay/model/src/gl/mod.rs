@@ -9,8 +9,8 @@ mod weave;
 pub(crate) use describe::in_a_line;
 
 use crate::Capture;
-use crate::capture::file_error;
 use crate::events::Flattened;
+use crate::sections;
 use framelight_file::Reader;
 use framelight_protocol::{Error, EventKind, GlContext, GlInfo};
 use framelight_schema::Calls;
@@ -42,8 +42,7 @@ impl GlLog {
         if !file.has_section(GL_SECTION) {
             return Ok(None);
         }
-        let saved: Gl = postcard::from_bytes(&file.section(GL_SECTION).map_err(file_error)?)
-            .map_err(|error| Error::Damaged(format!("its OpenGL calls cannot be read: {error}")))?;
+        let saved: Gl = sections::read(file, GL_SECTION)?;
         if !is_consistent(&saved) {
             return Err(Error::Damaged("its OpenGL calls refer to what it does not hold".into()));
         }
@@ -61,8 +60,7 @@ impl GlLog {
 
 /// Whether the file is of an OpenGL program that never drew to framebuffer 0.
 pub(crate) fn draws_only_bottom_up(file: &Reader) -> bool {
-    let gl = file.section(GL_SECTION).ok().and_then(|bytes| postcard::from_bytes::<Gl>(&bytes).ok());
-    gl.is_some_and(|gl| gl.states.iter().all(|state| state.framebuffer.name != 0))
+    sections::read::<Gl>(file, GL_SECTION).is_ok_and(|gl| gl.states.iter().all(|state| state.framebuffer.name != 0))
 }
 
 fn is_consistent(gl: &Gl) -> bool {

@@ -2,10 +2,12 @@
 
 use framelight_protocol::SourcePaths;
 use std::fs;
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
 /// A capture may name any file.
 const LARGEST: u64 = 16 << 20;
+const LONGEST_PATH: usize = 4096;
 
 pub(crate) struct Found {
     pub path: PathBuf,
@@ -15,7 +17,7 @@ pub(crate) struct Found {
 /// Tries the prefix maps; then the name below the user's folders, with ever fewer of its own; then the name as it
 /// is, and beside the program.
 pub(crate) fn find(name: &str, paths: &SourcePaths, program: &str) -> Option<Found> {
-    let name = name.replace('\\', "/");
+    let name = Some(name).filter(|name| name.len() <= LONGEST_PATH)?.replace('\\', "/");
     let mapped = paths.prefixes.iter().filter_map(|(from, to)| {
         Some(Path::new(to).join(Path::new(&name).strip_prefix(from.replace('\\', "/")).ok()?))
     });
@@ -29,6 +31,8 @@ pub(crate) fn find(name: &str, paths: &SourcePaths, program: &str) -> Option<Fou
 fn read(path: PathBuf) -> Option<Found> {
     // An empty one may be a device or a kernel's file, which could block.
     fs::metadata(&path).ok().filter(|file| file.is_file() && (1..=LARGEST).contains(&file.len()))?;
-    let text = framelight_protocol::decode_text(&fs::read(&path).ok()?);
+    let mut bytes = Vec::new();
+    fs::File::open(&path).ok()?.take(LARGEST).read_to_end(&mut bytes).ok()?;
+    let text = framelight_protocol::decode_text(&bytes);
     Some(Found { path: std::path::absolute(&path).unwrap_or(path), text })
 }

@@ -13,6 +13,9 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 type Mapped = Arc<(Source, SourceMap)>;
 
+/// For one shader, which could name one large file in many ways.
+const MOST_FOUND_BYTES: usize = 32 << 20;
+
 const HOW_TO_FIND: &str = "Name its folder with `--source-path`, or under Source folders in the Shaders panel";
 const NO_LINES: &str = "The SPIR-V has no line numbers for your source";
 
@@ -65,11 +68,13 @@ impl Capture {
 
     fn find_source_files<'a>(&self, embedded: &'a EmbeddedSource) -> Vec<(&'a str, Option<files::Found>)> {
         let paths = self.source_paths();
-        embedded
-            .missing
-            .iter()
-            .map(|name| (name.as_str(), files::find(name, &paths, &self.summary.program.path)))
-            .collect()
+        let mut room = MOST_FOUND_BYTES;
+        let mut find = |name: &str| {
+            let found = (room > 0).then(|| files::find(name, &paths, &self.summary.program.path))??;
+            room = room.saturating_sub(found.text.len());
+            Some(found)
+        };
+        embedded.missing.iter().map(|name| (name.as_str(), find(name))).collect()
     }
 
     pub(crate) fn mapped_source(&self, id: ShaderId, form: SourceForm) -> Result<Mapped, Error> {

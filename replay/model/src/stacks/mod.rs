@@ -6,7 +6,7 @@ mod modules;
 mod names;
 
 use crate::Capture;
-use crate::capture::file_error;
+use crate::sections;
 use framelight_protocol::{At, CallStack, Error, FrameStacks, Job, SharedStack, StackOf};
 use framelight_state::stacks::{DEEPEST, End, STACKS_SECTION, StackId, Stacks};
 use names::Resolver;
@@ -127,8 +127,7 @@ impl Capture {
             if !self.file.has_section(STACKS_SECTION) && !self.file.is_cut() {
                 return Ok(None);
             }
-            let mut stacks: Stacks = postcard::from_bytes(&self.file.section(STACKS_SECTION).map_err(file_error)?)
-                .map_err(|error| Error::Damaged(format!("its stacks cannot be read: {error}")))?;
+            let mut stacks: Stacks = sections::read(&self.file, STACKS_SECTION)?;
             stacks.table.stacks.iter_mut().for_each(|stack| stack.frames.truncate(DEEPEST));
             Ok(Some(stacks))
         };

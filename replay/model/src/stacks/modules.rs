@@ -3,7 +3,7 @@
 use super::names::{saved_in, worth};
 use super::{WERE_OFF, frames};
 use crate::Capture;
-use crate::capture::file_error;
+use crate::sections::file_error;
 use framelight_file::Reader;
 use framelight_protocol::{Error, Job, ModuleNames, NameCounts};
 use framelight_state::saved::SUMMARY_SECTION;

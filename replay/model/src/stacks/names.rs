@@ -46,7 +46,7 @@ impl Resolver {
 
 /// Names that cannot be read are as good as none: the modules' files have them too.
 pub(super) fn saved_in(file: &Reader) -> Names {
-    file.section(NAMES_SECTION).ok().and_then(|bytes| postcard::from_bytes(&bytes).ok()).unwrap_or_default()
+    crate::sections::read(file, NAMES_SECTION).unwrap_or_default()
 }
 
 /// How many names and lines are known.

@@ -2,10 +2,11 @@
 
 use super::{Compiled, Diagnostic, finish};
 use crate::map::Text;
-use crate::{EntryPoint, Module, SourceFile, Stage};
+use crate::{EntryPoint, Module, SourceFile, Stage, os};
 use spirv::Op;
 use std::path::{Component, Path, PathBuf};
 use std::process::{Command, Output};
+use std::time::Duration;
 use std::{fs, io};
 
 /// Newer releases have only the second name.
@@ -15,6 +16,7 @@ pub(crate) const MISSING: &str = "compiling GLSL and HLSL takes glslangValidator
 /// Relative names start this deep, so that those that begin with `..` keep their places.
 const BASE: &str = "0/1/2/3/4/5/6/7";
 const OUTPUT: &str = "out.spv";
+const PATIENCE: Duration = Duration::from_secs(60);
 /// The options that change the code, of those that glslang notes in a module.
 const CARRIED: [&str; 5] = ["auto-map-bindings", "auto-map-locations", "hlsl-iomap", "hlsl-offsets", "invert-y"];
 
@@ -46,7 +48,9 @@ pub(super) fn compile(
         arguments.extend(["-D", "-e", function].map(String::from));
     }
     arguments.extend(tree.folders().iter().map(|folder| format!("-I{}", folder.display())));
-    arguments.push(tree.files[0].0.display().to_string());
+    // A name must not pass for an option.
+    let main = tree.files[0].0.display().to_string();
+    arguments.push(if main.starts_with('-') { format!("./{main}") } else { main });
 
     let output = run(&arguments, tree.root.path()).ok_or_else(|| vec![Diagnostic::error(MISSING)])?.map_err(failed)?;
     let log = [output.stdout, output.stderr].map(|bytes| String::from_utf8_lossy(&bytes).into_owned()).join("\n");
@@ -79,8 +83,9 @@ pub(super) fn compile(
 }
 
 pub(crate) fn run(arguments: &[String], folder: &Path) -> Option<io::Result<Output>> {
-    let mut attempts =
-        PROGRAMS.iter().map(|program| Command::new(program).args(arguments).current_dir(folder).output());
+    let mut attempts = PROGRAMS
+        .iter()
+        .map(|program| os::output_within_limits(Command::new(program).args(arguments).current_dir(folder), PATIENCE));
     attempts.find(|attempt| !attempt.as_ref().is_err_and(|error| error.kind() == io::ErrorKind::NotFound))
 }
 

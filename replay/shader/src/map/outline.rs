@@ -58,8 +58,8 @@ impl<'a> Outline<'a> {
         let word = |index| instruction.word(index);
         let mut built_in = |key, value| self.built_ins.extend(BuiltIn::from_u32(value).map(|it| (key, it)));
         match instruction.op {
-            Some(Op::Name) => _ = self.names.insert(word(0), instruction.string(1)),
-            Some(Op::MemberName) => _ = self.member_names.insert((word(0), word(1)), instruction.string(2)),
+            Some(Op::Name) => _ = self.names.insert(word(0), instruction.name(1)),
+            Some(Op::MemberName) => _ = self.member_names.insert((word(0), word(1)), instruction.name(2)),
             Some(Op::Decorate) if word(1) == Decoration::BuiltIn as u32 => built_in((word(0), None), word(2)),
             Some(Op::MemberDecorate) if word(2) == Decoration::BuiltIn as u32 => {
                 built_in((word(0), Some(word(1))), word(3))
@@ -118,7 +118,7 @@ impl<'a> Outline<'a> {
     }
 
     pub fn string(&self, id: u32) -> String {
-        self.declared(id, Op::String).map(|it| it.string(1)).unwrap_or_default()
+        self.declared(id, Op::String).map(|it| it.name(1)).unwrap_or_default()
     }
 
     pub fn constant(&self, id: u32) -> Option<u32> {

@@ -28,6 +28,8 @@ pub enum Refusal {
     Compatibility,
     #[error("is linked from several shader objects")]
     Several,
+    #[error("uses #include, whose strings are not recorded")]
+    Includes,
     #[error("uses {0}, which Zink turns into something else")]
     Lowered(&'static str),
     #[error("is refused by glslang ({0})")]

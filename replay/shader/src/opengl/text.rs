@@ -21,6 +21,11 @@ pub(super) fn for_glslang(source: &str) -> Result<String, Refusal> {
         _ => {}
     }
 
+    // GL's includes are strings that the program named. glslang would open files of those names.
+    if lines.iter().any(|line| directive(line, "include").is_some()) {
+        return Err(Refusal::Includes);
+    }
+
     // SPIR-V has no layout that is left to the driver, and Zink's is std430. All three words are as long.
     let (text, mut is_in_layout) = (Text::new("", source), false);
     for token in &text.tokens {
@@ -63,9 +68,10 @@ fn lines_keep_their_numbers() {
 }
 
 #[test]
-fn old_versions_and_the_compatibility_profile_are_refused() {
+fn old_versions_the_compatibility_profile_and_includes_are_refused() {
     assert_eq!(for_glslang("void main() {}"), Err(Refusal::TooOld("110".into())));
     assert_eq!(for_glslang("#version 100\n"), Err(Refusal::TooOld("ES 100".into())));
     assert_eq!(for_glslang("# version 150 core\n"), Err(Refusal::TooOld("150".into())));
     assert_eq!(for_glslang("#version 450 compatibility\n"), Err(Refusal::Compatibility));
+    assert_eq!(for_glslang("#version 450\n# include \"/dev/zero\"\n"), Err(Refusal::Includes));
 }

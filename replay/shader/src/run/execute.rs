@@ -1,12 +1,15 @@
 //! Runs one instruction in one lane.
 
-use super::machine::{Machine, Nesting};
+use super::machine::{Machine, Nesting, RECORD_PARTS};
 use super::program::{Program, Ty};
 use super::pure::{self, UNSUPPORTED};
 use super::value::{Number, Raw, Span, State, Value, state_after};
 use super::{Concern, Ending, Interpolation, Result, atomics, glsl, images, malformed, rays};
 use crate::Instruction;
 use spirv::{BuiltIn, Decoration, FPRoundingMode, GlslStd450Op, Op};
+
+/// Of loops and calls together. SPIR-V allows control flow to nest 1023 deep.
+const MOST_NESTING: usize = 2048;
 
 /// Where the shader asks for that.
 fn flush_denormals(program: &Program, values: &mut [Value]) {
@@ -110,7 +113,7 @@ impl Machine<'_> {
             ExtInst | ExtInstWithForwardRefsKHR => match program.imports.get(&word(2)).map_or("", |name| name) {
                 "GLSL.std.450" => self.extended(lane, instruction)?,
                 "SPV_AMD_shader_trinary_minmax" => {
-                    pure::of_three(program, word(3), ty, &self.operands(lane, instruction.rest(4).iter())?)?
+                    pure::of_three(program, word(3), ty, &self.operands(lane, instruction.rest(4))?)?
                 }
                 set if set.starts_with("NonSemantic.") || set.contains("DebugInfo") => return Ok(()),
                 set => return Err(format!("{UNSUPPORTED}: number {} of {set}", word(3))),
@@ -128,7 +131,10 @@ impl Machine<'_> {
         use Op::*;
         let (program, id, ids) = (self.program, instruction.word(1), pure::id_count(op, instruction.rest(2).len()));
         program.register(id).ok_or(UNSUPPORTED)?;
-        let mut operands = self.operands(lane, instruction.rest(2).iter().take(ids)).map_err(|_| UNSUPPORTED)?;
+        // An instruction that is not known may have literals where ids are expected.
+        let unknown = |reason| if reason == malformed() { UNSUPPORTED.into() } else { reason };
+        let given = instruction.rest(2);
+        let mut operands = self.operands(lane, &given[..ids.min(given.len())]).map_err(unknown)?;
         let flush = |values: &mut [Value]| (!pure::only_moves(op)).then(|| flush_denormals(program, values));
         flush(&mut operands);
         let mut value = pure::compute(program, op, instruction.word(0), &operands, instruction.rest(2 + ids))?;
@@ -162,15 +168,16 @@ impl Machine<'_> {
         Ok(value)
     }
 
-    fn operands<'i>(&self, lane: usize, ids: impl Iterator<Item = &'i u32>) -> Result<Vec<Value>> {
-        ids.map(|id| self.get(lane, *id)).collect()
+    pub(super) fn operands(&self, lane: usize, ids: &[u32]) -> Result<Vec<Value>> {
+        self.program.check_operands(ids)?;
+        ids.iter().map(|id| self.get(lane, *id)).collect()
     }
 
     fn extended(&mut self, lane: usize, instruction: &Instruction) -> Result<Value> {
         use GlslStd450Op::*;
         let op = GlslStd450Op::from_u32(instruction.word(3)).ok_or(UNSUPPORTED)?;
         let (program, ty, mut operands) =
-            (self.program, instruction.word(0), self.operands(lane, instruction.rest(4).iter())?);
+            (self.program, instruction.word(0), self.operands(lane, instruction.rest(4))?);
         flush_denormals(program, &mut operands);
         let (first, second) = (operands.first().ok_or_else(malformed)?, operands.get(1).cloned().unwrap_or_default());
         let at = match (op, &second.numbers()[..]) {
@@ -209,6 +216,7 @@ impl Machine<'_> {
             _ => {
                 let outputs =
                     matches!(op, Op::EmitVertex | Op::EmitStreamVertex).then(|| self.outputs(lane)).transpose()?;
+                self.hold(outputs.as_ref().map_or(1, |outputs| RECORD_PARTS * outputs.len() as u64))?;
                 self.emitted.push((numbers.first().copied().unwrap_or(0), outputs));
             }
         }
@@ -222,6 +230,9 @@ impl Machine<'_> {
                 let own = &mut self.lanes[lane];
                 if !matches!(own.nesting.last(), Some(Nesting::Loop { header, .. }) if *header == position) {
                     own.nesting.push(Nesting::Loop { header: position, block: own.block, merge: word(0), turns: 0 });
+                }
+                if own.nesting.len() > MOST_NESTING {
+                    return Err("its loops are not nested properly".into());
                 }
             }
             Op::SelectionMerge => self.lanes[lane].merge = Some(word(0)),
@@ -242,9 +253,9 @@ impl Machine<'_> {
                 self.branch(lane, case.unwrap_or(word(1)))?;
             }
             Op::FunctionCall => {
-                let (arguments, block) = (self.operands(lane, instruction.rest(3).iter())?, self.lanes[lane].block);
+                let (arguments, block) = (self.operands(lane, instruction.rest(3))?, self.lanes[lane].block);
                 self.lanes[lane].nesting.push(Nesting::Call { position, block });
-                if self.lanes[lane].nesting.len() > self.program.code.len() {
+                if self.lanes[lane].nesting.len() > self.program.code.len().min(MOST_NESTING) {
                     return Err("it calls itself".into());
                 }
                 if self.is_watched(lane) {
@@ -317,12 +328,12 @@ impl Machine<'_> {
         // All of a block's phis choose at once.
         let choose = |phi: &Instruction| {
             let chosen = phi.rest(2).chunks_exact(2).find(|pair| pair[1] == from);
-            Ok((
-                phi.word(1),
-                chosen.map_or_else(|| program.zeros(phi.word(0), State::Unset), |it| self.get(lane, it[0]))?,
-            ))
+            let value = chosen.map_or_else(|| program.zeros(phi.word(0), State::Unset), |it| self.get(lane, it[0]))?;
+            program.check_fit(phi.word(0), &value).map(|()| (phi.word(1), value))
         };
-        let values = head.filter(|it| it.op == Some(Op::Phi)).map(choose).collect::<Result<Vec<_>>>()?;
+        let phis = head.filter(|it| it.op == Some(Op::Phi));
+        program.check_operands(&Vec::from_iter(phis.clone().map(|phi| phi.word(1))))?;
+        let values = phis.map(choose).collect::<Result<Vec<_>>>()?;
         values.into_iter().try_for_each(|(id, value)| self.set(lane, id, value))?;
         let own = &mut self.lanes[lane];
         let loops = own

@@ -8,6 +8,9 @@ use crate::patch::Slot;
 use crate::{Instruction, ScalarKind};
 use spirv::{ImageOperands, Op};
 
+/// The longest operand is the four offsets of a gather.
+const MOST_WORDS: usize = 8;
+
 /// The instruction that a sparse one is but for its residency code. `None` for one that reads no image.
 pub fn plain(op: Op) -> Option<Op> {
     use Op::*;
@@ -52,7 +55,7 @@ impl Machine<'_> {
     }
 
     pub(super) fn words(&self, lane: usize, id: u32) -> Result<Vec<u32>> {
-        Ok(self.get(lane, id)?.numbers().iter().map(word).collect())
+        Ok(self.get(lane, id)?.numbers().iter().take(MOST_WORDS).map(word).collect())
     }
 
     fn operation(&self, op: Op, ty: u32, (image, sampler): (Slot, Option<Slot>)) -> Result<ImageOperation> {

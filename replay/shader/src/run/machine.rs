@@ -1,13 +1,14 @@
 //! The lanes of a run, and whose turn it is.
 
 use super::memory::is_outside;
-use super::program::{Program, Variable, failure};
+use super::program::{Program, Variable, failure, too_large};
 use super::value::{Number, State, Value};
 use super::{Concern, Ending, Inputs, Inspect, Launch, Memory, Observer, Outcome, Output, Resources, Result, Store};
 use super::{images, malformed, rays, subgroups};
 use crate::patch::Slot;
 use crate::{Instruction, Stage};
 use spirv::{Op, StorageClass};
+use std::cell::Cell;
 use std::collections::HashMap;
 
 /// How many plain instructions one lane may run, and all of them together. See [`cost`].
@@ -17,7 +18,13 @@ const TOTAL_LIMIT: u64 = 40_000_000;
 const TURN: u64 = 100_000;
 const MOST_LANES: usize = 4096;
 /// In the results and variables of all lanes.
-const MOST_SCALARS: u64 = 1 << 26;
+const MOST_PARTS: u64 = 1 << 26;
+/// A value of more parts than this is charged for each time that it is read, and where it is kept.
+const SMALL: u64 = 32;
+const MOST_COPIED: u64 = 1 << 28;
+const MOST_HELD: u64 = 1 << 25;
+/// What an output or a store with its name costs to hold, in parts.
+pub const RECORD_PARTS: u64 = 8;
 
 /// What a lane is inside of. Positions are in the code.
 #[derive(Clone, Copy, Debug)]
@@ -76,6 +83,10 @@ pub struct Machine<'a> {
     has_guessed_subgroup: bool,
     has_open_derivatives: bool,
     cost: u64,
+    /// The parts of large values that have been read.
+    copied: Cell<u64>,
+    /// The parts that the run has come to hold beyond its variables and small results.
+    held: u64,
 }
 
 /// In plain instructions, so that the limits bound the time and the memory of any loop.
@@ -125,6 +136,8 @@ impl<'a> Machine<'a> {
             has_guessed_subgroup: false,
             has_open_derivatives: false,
             cost: 0,
+            copied: Cell::new(0),
+            held: 0,
         }
     }
 
@@ -153,9 +166,12 @@ impl<'a> Machine<'a> {
         let idle = Lane { ending: Some(Ending::Returned), ..Lane::default() };
         (self.lanes, self.shared) = (vec![idle; launch.lanes], vec![Value::Nothing; program.variables.len()]);
         let running: Vec<_> = (0..launch.lanes).filter(|lane| lane / together == launch.traced / together).collect();
-        let own = program.variables.iter().filter(|it| !it.is_shared && !is_outside(it.class));
-        let scalars = own.fold(program.registers as u64, |sum, it| sum.saturating_add(program.scalars(it.ty)));
-        if scalars.saturating_mul(running.len() as u64) > MOST_SCALARS {
+        let parts = program.variables.iter().map(|it| match it.is_shared {
+            _ if is_outside(it.class) => running.len() as u64,
+            true => program.parts(it.ty).saturating_add(running.len() as u64),
+            false => program.parts(it.ty).saturating_mul(running.len() as u64),
+        });
+        if parts.fold((program.registers * running.len()) as u64, u64::saturating_add) > MOST_PARTS {
             return Err(format!("the values of {} invocations of this shader are too large to hold", running.len()));
         }
         for &lane in &running {
@@ -187,7 +203,10 @@ impl<'a> Machine<'a> {
 
     pub(super) fn initial(&self, variable: &Variable) -> Result<Value> {
         let given = variable.initializer.and_then(|id| self.program.constant(id));
-        given.map_or_else(|| self.program.zeros(variable.ty, State::Unset), |value| Ok(value.clone()))
+        given.map_or_else(
+            || self.program.zeros(variable.ty, State::Unset),
+            |value| self.program.check_fit(variable.ty, value).map(|()| value.clone()),
+        )
     }
 
     fn run_lanes(&mut self) -> Result<Ending> {
@@ -332,12 +351,33 @@ impl<'a> Machine<'a> {
 
     pub(super) fn get(&self, lane: usize, id: u32) -> Result<Value> {
         let own = || self.lanes[lane].registers.get(self.program.register(id)?);
-        self.program.constant(id).or_else(own).cloned().ok_or_else(malformed)
+        let value = self.program.constant(id).or_else(own).ok_or_else(malformed)?;
+        if let Value::Composite(_) = value {
+            self.count_copy(self.program.type_of(id))?;
+        }
+        Ok(value.clone())
+    }
+
+    /// The cost of an instruction goes by its result, which may be small where its operands are not.
+    fn count_copy(&self, ty: u32) -> Result<()> {
+        let parts = self.program.parts(ty);
+        self.copied.set(self.copied.get().saturating_add(if parts > SMALL { parts } else { 0 }));
+        (self.copied.get() <= MOST_COPIED).then_some(()).ok_or_else(|| "it copies large values too often".into())
+    }
+
+    pub(super) fn hold(&mut self, parts: u64) -> Result<()> {
+        self.held = self.held.saturating_add(parts);
+        (self.held <= MOST_HELD).then_some(()).ok_or_else(too_large)
     }
 
     pub(super) fn set(&mut self, lane: usize, id: u32, value: Value) -> Result<()> {
-        *self.program.register(id).and_then(|at| self.lanes[lane].registers.get_mut(at)).ok_or_else(malformed)? = value;
-        Ok(())
+        let (program, ty, is_composite) =
+            (self.program, self.program.type_of(id), matches!(value, Value::Composite(_)));
+        program.check_fit(ty, &value)?;
+        let register =
+            program.register(id).and_then(|at| self.lanes[lane].registers.get_mut(at)).ok_or_else(malformed)?;
+        let is_first = !matches!(std::mem::replace(register, value), Value::Composite(_));
+        if is_composite && is_first && program.parts(ty) > SMALL { self.hold(program.parts(ty)) } else { Ok(()) }
     }
 
     pub(super) fn is_watched(&self, lane: usize) -> bool {

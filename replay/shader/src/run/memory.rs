@@ -1,6 +1,6 @@
 //! Pointers, and loads and stores through them.
 
-use super::machine::Machine;
+use super::machine::{Machine, RECORD_PARTS};
 use super::program::Ty;
 use super::value::{Number, Pointer, Raw, Span, State, Value};
 use super::{Concern, Linkage, Memory, Result, Store, malformed};
@@ -203,6 +203,7 @@ impl Machine<'_> {
     }
 
     pub(super) fn store(&mut self, lane: usize, pointer: &Pointer, value: Value, is_atomic: bool) -> Result<()> {
+        self.program.check_fit(pointer.ty, &value)?;
         let is_in_buffer = self.span(pointer).is_some();
         if self.lanes[lane].is_helper && (is_in_buffer || self.program.variable(pointer.root)?.1.is_shared) {
             return Ok(());
@@ -231,6 +232,9 @@ impl Machine<'_> {
                 format!("{name} lies outside its buffer, so the store is lost")
             });
             return Ok(());
+        }
+        if !self.written.contains_key(&(memory, offset)) {
+            self.hold(size as u64 + RECORD_PARTS)?;
         }
         let bytes = number.bits.to_le_bytes().into_iter().take(size);
         self.written

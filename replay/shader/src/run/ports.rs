@@ -1,11 +1,14 @@
 //! A stage's inputs and outputs, scalar by scalar.
 
 use super::machine::Machine;
-use super::program::{Program, Ty, Variable};
+use super::program::{Program, Ty, Variable, too_large};
 use super::value::{Pointer, Raw, State, Value};
 use super::{Interpolation, Output, Port, PortKind, Result};
 use crate::{Scalar, Stage};
 use spirv::{BuiltIn, Decoration, StorageClass};
+
+/// Of one variable, and of all outputs. A mesh shader has the most, some tens of thousands.
+const MOST_PORTS: u64 = 1 << 18;
 
 /// Walks one variable's type.
 struct Walk<'p> {
@@ -86,7 +89,9 @@ impl Machine<'_> {
     /// Each scalar's path in the variable, its port and its type.
     fn ports(&self, variable: &Variable) -> Result<Vec<(Vec<u32>, Port, Scalar)>> {
         let program = self.program;
-        program.check_size(variable.ty)?;
+        if program.parts(variable.ty) > MOST_PORTS {
+            return Err(too_large());
+        }
         let kind = match variable.class {
             StorageClass::TaskPayloadWorkgroupEXT => PortKind::Payload(0),
             _ => PortKind::Location { location: 0, component: 0, index: 0 },
@@ -158,6 +163,9 @@ impl Machine<'_> {
             for (path, port, scalar) in if is_output { self.ports(variable)? } else { Vec::new() } {
                 let bits = self.cell(lane, variable.id)?.at(&path).and_then(|it| it.number().ok()?.known_bits());
                 outputs.push(Output { port, name: program.name_of(variable.id, &path), scalar, bits });
+            }
+            if outputs.len() as u64 > MOST_PORTS {
+                return Err(too_large());
             }
         }
         Ok(outputs)

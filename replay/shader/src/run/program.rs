@@ -5,12 +5,14 @@ use super::{Launch, Names, Result, malformed, order, pure};
 use crate::types::Declarations;
 use crate::{Instruction, Scalar, ScalarKind, Stage};
 use spirv::{Decoration, Dim, ExecutionMode, Op, StorageClass};
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 /// The largest bound that Vulkan allows.
 const MOST_IDS: usize = 0x40_0000;
 /// Of one value. A larger one would not fit a GPU's registers or shared memory either.
-const MOST_SCALARS: u64 = 1 << 20;
+const MOST_PARTS: u64 = 1 << 21;
+/// Of one instruction's operands, and of all constants.
+const MOST_PARTS_AT_ONCE: u64 = 4 * MOST_PARTS;
 const DEEPEST_TYPE: u32 = 64;
 
 #[derive(Clone, Copy, Debug)]
@@ -50,13 +52,23 @@ pub struct Variable {
     pub is_used: bool,
 }
 
+/// Of a value of some type.
+#[derive(Clone, Copy)]
+struct Size {
+    scalars: u64,
+    /// Its scalars and the composites round them, itself included.
+    parts: u64,
+    depth: u32,
+}
+
+const SINGLE: Size = Size { scalars: 1, parts: 1, depth: 1 };
+
 /// What an id stands for.
 #[derive(Clone, Default)]
 enum Meaning {
     #[default]
     Unknown,
-    /// With how many scalars it has, and how deep it is.
-    Type(Ty, u64, u32),
+    Type(Ty, Size),
     Constant(Value),
     /// A result, by its place among a lane's.
     Register(usize),
@@ -82,6 +94,9 @@ pub struct Program<'a> {
     meanings: Vec<Meaning>,
     cells: Vec<Option<u32>>,
     value_types: Vec<u32>,
+    constant_parts: u64,
+    /// The ids that a type has named before they were declared.
+    pointers_to_come: HashSet<u32>,
 }
 
 impl<'a> Program<'a> {
@@ -100,6 +115,8 @@ impl<'a> Program<'a> {
             meanings: vec![Meaning::Unknown; bound],
             cells: vec![None; bound],
             value_types: vec![0; bound],
+            constant_parts: 0,
+            pointers_to_come: HashSet::new(),
         };
         for instruction in module.globals() {
             program.declare(&instruction, launch).map_err(|reason| failure(&instruction, &reason))?;
@@ -195,11 +212,34 @@ impl<'a> Program<'a> {
     }
 
     pub fn scalars(&self, ty: u32) -> u64 {
-        if let Meaning::Type(_, scalars, _) = self.meaning(ty) { *scalars } else { 0 }
+        if let Meaning::Type(_, size) = self.meaning(ty) { size.scalars } else { 0 }
+    }
+
+    /// What a value of the type costs to hold or to copy.
+    pub fn parts(&self, ty: u32) -> u64 {
+        if let Meaning::Type(_, size) = self.meaning(ty) { size.parts } else { 1 }
+    }
+
+    /// Nothing else checks that operands have the types that they should, so a value could grow with each instruction.
+    /// Every value that is kept passes this, and so its type bounds it.
+    pub fn check_fit(&self, ty: u32, value: &Value) -> Result<()> {
+        let Value::Composite(parts) = value else { return Ok(()) };
+        if self.length(ty).is_none_or(|length| parts.len() > length as usize) {
+            return Err(malformed());
+        }
+        self.check_size(ty)?;
+        let mut composites = (0..).zip(parts).filter(|(_, part)| matches!(part, Value::Composite(_)));
+        composites.try_for_each(|(index, part)| self.check_fit(self.part(ty, index)?, part))
+    }
+
+    /// Whether the values of these ids may all be copied at once.
+    pub fn check_operands(&self, ids: &[u32]) -> Result<()> {
+        let parts = ids.iter().map(|id| self.parts(self.type_of(*id))).fold(0, u64::saturating_add);
+        (parts <= MOST_PARTS_AT_ONCE).then_some(()).ok_or_else(too_large)
     }
 
     pub fn check_size(&self, ty: u32) -> Result<()> {
-        (self.scalars(ty) <= MOST_SCALARS).then_some(()).ok_or_else(|| "the value is too large to hold".into())
+        (self.parts(ty) <= MOST_PARTS).then_some(()).ok_or_else(too_large)
     }
 
     /// A value of a type, whose scalars `next` gives in order.
@@ -233,7 +273,13 @@ impl<'a> Program<'a> {
 
     fn declare(&mut self, instruction: &Instruction, launch: &Launch) -> Result<()> {
         let (ty, id) = (instruction.word(0), instruction.word(1));
-        let parts = |from| instruction.rest(from).iter().map(|id| self.constant(*id).cloned().ok_or_else(malformed));
+        let mut room = MOST_PARTS_AT_ONCE - self.constant_parts;
+        let mut operand = |id: &u32| {
+            room = room.checked_sub(self.parts(self.type_of(*id))).ok_or_else(too_large)?;
+            self.constant(*id).cloned().ok_or_else(malformed)
+        };
+        let mut operands =
+            |from, count| instruction.rest(from).iter().take(count).map(&mut operand).collect::<Result<Vec<_>>>();
         let value = match instruction.op {
             Some(Op::ExtInstImport) => {
                 self.imports.insert(ty, instruction.string(1));
@@ -249,32 +295,25 @@ impl<'a> Program<'a> {
             Some(op) if op.is_type() => return self.declare_type(op, instruction),
             Some(Op::Undef) => self.zeros(ty, State::Unset)?,
             Some(Op::ConstantNull) => self.zeros(ty, State::Defined)?,
-            Some(Op::ConstantComposite | Op::SpecConstantComposite) => {
-                Value::Composite(parts(2).collect::<Result<_>>()?)
+            Some(Op::ConstantComposite | Op::SpecConstantComposite) => Value::Composite(operands(2, usize::MAX)?),
+            Some(Op::ConstantCompositeReplicateEXT | Op::SpecConstantCompositeReplicateEXT) => {
+                pure::compute(self, Op::CompositeConstructReplicateEXT, ty, &operands(2, 1)?, &[])?
             }
-            Some(Op::ConstantCompositeReplicateEXT | Op::SpecConstantCompositeReplicateEXT) => pure::compute(
-                self,
-                Op::CompositeConstructReplicateEXT,
-                ty,
-                &parts(2).collect::<Result<Vec<_>>>()?,
-                &[],
-            )?,
             Some(Op::SpecConstantOp) => {
                 let op = Op::from_u32(instruction.word(2)).ok_or_else(malformed)?;
                 let ids = pure::id_count(op, instruction.rest(3).len());
-                pure::compute(
-                    self,
-                    op,
-                    ty,
-                    &parts(3).take(ids).collect::<Result<Vec<_>>>()?,
-                    instruction.rest(3 + ids),
-                )?
+                pure::compute(self, op, ty, &operands(3, ids)?, instruction.rest(3 + ids))?
             }
             _ => match self.declared.constants.get(&id).filter(|_| instruction.op.is_some_and(Op::is_constant)) {
                 Some(bits) => self.build_from(ty, [Raw::Bits(*bits)], State::Defined)?,
                 None => return Ok(()),
             },
         };
+        self.check_fit(ty, &value)?;
+        self.constant_parts = self.constant_parts.saturating_add(self.parts(ty));
+        if self.constant_parts > MOST_PARTS_AT_ONCE {
+            return Err(too_large());
+        }
         self.define(id, Meaning::Constant(value))?;
         self.value_types[id as usize] = ty;
         Ok(())
@@ -318,16 +357,30 @@ impl<'a> Program<'a> {
             Ty::Struct(members) => (&members[..], 1),
             _ => (&[][..], 1),
         };
-        // Only a pointer may be named before it is declared, and nothing is followed through one.
-        let is_pointer_to_come = |id: &u32| self.declared.ty(*id).as_ref() == &crate::Type::Address;
-        let size = |id: &u32| match self.meaning(*id) {
-            Meaning::Type(_, scalars, depth) if *depth < DEEPEST_TYPE => Ok((*scalars, *depth)),
-            _ => is_pointer_to_come(id).then_some((1, 0)).ok_or_else(malformed),
+        let sizes = parts.iter().map(|id| self.size_as_part(*id)).collect::<Result<Vec<_>>>()?;
+        if self.pointers_to_come.contains(&word(0)) && !matches!(ty, Ty::Pointer(..)) {
+            return Err(malformed());
+        }
+        let sum =
+            |of: fn(&Size) -> u64| sizes.iter().map(of).fold(0, u64::saturating_add).saturating_mul(copies.into());
+        let size = Size {
+            scalars: sum(|it| it.scalars).max(1),
+            parts: sum(|it| it.parts).saturating_add(1),
+            depth: 1 + sizes.iter().map(|it| it.depth).max().unwrap_or(0),
         };
-        let sizes = parts.iter().map(size).collect::<Result<Vec<_>>>()?;
-        let scalars = sizes.iter().fold(0, |sum: u64, it| sum.saturating_add(it.0)).saturating_mul(copies.into());
-        let depth = 1 + sizes.iter().map(|it| it.1).max().unwrap_or(0);
-        self.define(word(0), Meaning::Type(ty, scalars.max(1), depth))
+        self.define(word(0), Meaning::Type(ty, size))
+    }
+
+    /// Only a pointer may be named before it is declared, and nothing is followed through one.
+    fn size_as_part(&mut self, ty: u32) -> Result<Size> {
+        match *self.meaning(ty) {
+            Meaning::Type(_, size) if size.depth < DEEPEST_TYPE => Ok(size),
+            Meaning::Unknown if matches!(*self.declared.ty(ty), crate::Type::Address) => {
+                self.pointers_to_come.insert(ty);
+                Ok(SINGLE)
+            }
+            _ => Err(malformed()),
+        }
     }
 
     fn add_variable(&mut self, instruction: &Instruction, launch: &Launch) -> Result<()> {
@@ -358,6 +411,10 @@ impl<'a> Program<'a> {
     pub fn has(&self, id: u32, decoration: Decoration) -> bool {
         self.declared.decoration(id, decoration).is_some()
     }
+}
+
+pub fn too_large() -> String {
+    "the value is too large to hold".into()
 }
 
 /// Names the instruction that a reason is about.

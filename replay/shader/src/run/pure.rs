@@ -6,6 +6,8 @@ use super::{Result, arithmetic, glsl, malformed};
 use spirv::{FPRoundingMode, GlslStd450Op, Op, StorageClass};
 
 pub const UNSUPPORTED: &str = "Framelight's debugger does not support it";
+/// In an operand of arithmetic. A matrix has at most 16, and products multiply.
+const MOST_NUMBERS: usize = 256;
 
 /// How many of an instruction's operands are ids. Literals follow.
 pub fn id_count(op: Op, operands: usize) -> usize {
@@ -47,9 +49,15 @@ pub fn compute(program: &Program, op: Op, ty: u32, operands: &[Value], literals:
         Op::CompositeConstruct => Value::Composite(operands.to_vec()),
         Op::CompositeConstructReplicateEXT => {
             program.check_size(ty)?;
+            program.check_fit(program.part(ty, 0)?, operand(0)?)?;
             Value::Composite(vec![operand(0)?.clone(); program.length(ty).unwrap_or(0) as usize])
         }
         Op::VectorShuffle => {
+            if operands.iter().flat_map(Value::parts).any(|it| matches!(it, Value::Composite(_)))
+                || program.parts(program.part(ty, 0)?) > 1
+            {
+                return Err(malformed());
+            }
             let (all, unset) = (
                 [operand(0)?.parts(), operand(1)?.parts()].concat(),
                 program.zeros(program.part(ty, 0)?, State::Unset)?,
@@ -145,6 +153,9 @@ fn on_numbers(
     whole: impl FnOnce(u32, &[Vec<Number>]) -> Option<Vec<Raw>>,
 ) -> Result<Value> {
     let operands: Vec<_> = operands.iter().map(Value::numbers).collect();
+    if operands.iter().any(|numbers| numbers.len() > MOST_NUMBERS) {
+        return Err(malformed());
+    }
     let filler = *operands.first().and_then(|first| first.first()).ok_or(UNSUPPORTED)?;
     let width = match (program.scalar_of(ty), program.ty(ty)) {
         (Some(scalar), _) => 8 * scalar.bytes,

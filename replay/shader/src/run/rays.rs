@@ -15,8 +15,7 @@ pub fn is_of_ray_query(op: Op) -> bool {
 impl Machine<'_> {
     pub(super) fn ray_query(&mut self, lane: usize, op: Op, instruction: &Instruction) -> Result<()> {
         let has_result = op == Op::RayQueryProceedKHR || RayProbe::is_question(op);
-        let operands = instruction.rest(if has_result { 2 } else { 0 }).iter().map(|id| self.get(lane, *id));
-        let operands = operands.collect::<Result<Vec<_>>>()?;
+        let operands = self.operands(lane, instruction.rest(if has_result { 2 } else { 0 }))?;
         let (pointer, rest) = operands.split_first().ok_or_else(malformed)?;
         let (pointer, first) =
             (pointer.pointer()?, rest.first().and_then(|it| it.number().ok()).map(|it| it.bits as u32));

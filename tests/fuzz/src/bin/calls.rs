@@ -1,0 +1,3 @@
+#![no_main]
+
+framelight_fuzz::fuzz!(CALLS);

@@ -1,0 +1,116 @@
+//! Damage that mostly leaves its input readable, so that it gets past the first check.
+
+use crate::parts::{self, Parts};
+use fastrand::Rng;
+use framelight_shader::instructions;
+
+fn edge(rng: &mut Rng) -> u64 {
+    match rng.u8(..6) {
+        0 => rng.u64(..3),
+        1 => rng.u64(..64),
+        2 => u64::from(u32::MAX) - rng.u64(..3),
+        3 => u64::MAX - rng.u64(..3),
+        4 => (1 << rng.u32(..33)) - rng.u64(..2),
+        _ => (1 << rng.u32(..64)) - rng.u64(..2),
+    }
+}
+
+pub(crate) fn varint(number: u64) -> Vec<u8> {
+    postcard::to_stdvec(&number).unwrap()
+}
+
+/// For postcard and for calls, which are mostly LEB128.
+pub(crate) fn numbers(input: &[u8], rng: &mut Rng) -> Vec<u8> {
+    let mut bytes = input.to_vec();
+    for _ in 0..rng.usize(1..4) {
+        let start = rng.usize(..=bytes.len());
+        let end = bytes[start..].iter().position(|byte| *byte < 0x80).map_or(bytes.len(), |last| start + last + 1);
+        let new = match rng.u8(..16) {
+            0 => Vec::new(),
+            1 => bytes[start..bytes.len().min(start + rng.usize(..40))].to_vec(),
+            2..6 => bytes[start..end].iter().map(|byte| byte ^ 1 << rng.u8(..3)).collect(),
+            _ => varint(edge(rng)),
+        };
+        bytes.splice(start..end, new);
+    }
+    bytes
+}
+
+pub(crate) fn container(input: &[u8], rng: &mut Rng) -> Vec<u8> {
+    let mut file = input.to_vec();
+    let (start, length) = rng.choice(parts::blocks(&file)).unwrap_or((0, file.len()));
+    let (place, width) = match rng.u8(..6) {
+        0 => return file[..rng.usize(..=file.len())].to_vec(),
+        1 => (file.len().saturating_sub(16), 8),
+        2 | 3 => rng.choice([(0, 1), (1, 1), (2, 2), (4, 8), (12, 8)]).map(|(at, width)| (start + at, width)).unwrap(),
+        _ => (start + rng.usize(..=length), rng.usize(1..5)),
+    };
+    file.iter_mut().skip(place).zip(edge(rng).to_le_bytes()).take(width).for_each(|(byte, new)| *byte = new);
+    parts::reseal(&mut file);
+    file
+}
+
+pub(crate) fn capture(input: &[u8], rng: &mut Rng) -> Vec<u8> {
+    let Some(mut parts) = Parts::of(input).filter(|parts| !parts.sections.is_empty()) else { return input.into() };
+    // Most of what is worked out from a capture comes from its manifest and its calls.
+    let weight = |name: &str| if matches!(name, "manifest" | "calls") { 4 } else { 1 };
+    let places = parts.sections.iter().enumerate().flat_map(|(place, (name, _))| vec![place; weight(name)]);
+    let place = rng.choice(places.collect::<Vec<_>>()).unwrap();
+    match rng.u8(..40) {
+        0 => drop(parts.sections.remove(place)),
+        1 => parts.blobs.iter_mut().for_each(|blob| blob.truncate(rng.usize(..=blob.len()))),
+        _ => {
+            let (name, contents) = &mut parts.sections[place];
+            let new = if name == "calls" { calls(contents, rng) } else { numbers(contents, rng) };
+            *contents = new;
+        }
+    }
+    parts.to_bytes()
+}
+
+/// Names and shaders fill most of a section of calls, so half the time this keeps to the commands at its end.
+pub(crate) fn calls(input: &[u8], rng: &mut Rng) -> Vec<u8> {
+    let (kept, rest) = input.split_at(if rng.bool() { 0 } else { input.len().saturating_sub(1500) });
+    [kept, &numbers(rest, rng)].concat()
+}
+
+pub(crate) fn spirv(input: &[u8], rng: &mut Rng) -> Vec<u8> {
+    let mut words: Vec<u32> = input.as_chunks().0.iter().map(|word| u32::from_le_bytes(*word)).collect();
+    for _ in 0..rng.usize(1..4) {
+        let spans: Vec<_> = instructions(&words).map(|it| it.offset..it.end()).collect();
+        let (Some(own), Some(other)) = (rng.choice(spans.iter().cloned()), rng.choice(spans.iter().cloned())) else {
+            break;
+        };
+        let operand = rng.usize(own.clone()).max(own.start + 1).min(own.end - 1);
+        match rng.u8(..10) {
+            0 => drop(words.drain(own)),
+            1 => drop(words.splice(own.start..own.start, words[other].to_vec())),
+            2 | 3 => words[own.start] = words[own.start] & !0xffff | words[other.start] & 0xffff,
+            4 if own.len() > 1 => {
+                words[own.start] -= 1 << 16;
+                words.remove(own.end - 1);
+            }
+            5 | 6 => words[operand] = edge(rng) as u32,
+            7 => words[operand] = words[operand].wrapping_add_signed(rng.i32(-3..4)),
+            _ => words[operand] = rng.u32(..=words[3]),
+        }
+    }
+    words.into_iter().flat_map(u32::to_le_bytes).collect()
+}
+
+pub(crate) fn declarations(input: &[u8], rng: &mut Rng) -> Vec<u8> {
+    const WORDS: &str = "struct buffer uniform layout ( ) { } [ ] [] ; , : = /* */ // offset row_major std140 scalar \
+        float vec3 dmat4x3 half2 uint8_t address bool A B é";
+    let text = String::from_utf8_lossy(input);
+    let mut words: Vec<String> = text.split(' ').map(String::from).collect();
+    for _ in 0..rng.usize(1..4) {
+        let start = rng.usize(..words.len());
+        let new = match rng.u8(..4) {
+            0 => edge(rng).to_string(),
+            1 => words[start..words.len().min(start + 8)].join(" "),
+            _ => rng.choice(Vec::from_iter(WORDS.split(' '))).unwrap().into(),
+        };
+        words.splice(start..start + rng.usize(..2), [new]);
+    }
+    words.join(" ").into()
+}
