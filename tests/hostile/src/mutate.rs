@@ -2,7 +2,9 @@
 
 use crate::parts::{self, Parts};
 use fastrand::Rng;
+use framelight_schema::{ValueMut, View, decode, encode};
 use framelight_shader::instructions;
+use framelight_state::saved::{CALLS_SECTION, MANIFEST_SECTION, Manifest};
 
 fn edge(rng: &mut Rng) -> u64 {
     match rng.u8(..6) {
@@ -52,20 +54,74 @@ pub(crate) fn container(input: &[u8], rng: &mut Rng) -> Vec<u8> {
 
 pub(crate) fn capture(input: &[u8], rng: &mut Rng) -> Vec<u8> {
     let Some(mut parts) = Parts::of(input).filter(|parts| !parts.sections.is_empty()) else { return input.into() };
-    // Most of what is worked out from a capture comes from its manifest and its calls.
-    let weight = |name: &str| if matches!(name, "manifest" | "calls") { 4 } else { 1 };
-    let places = parts.sections.iter().enumerate().flat_map(|(place, (name, _))| vec![place; weight(name)]);
-    let place = rng.choice(places.collect::<Vec<_>>()).unwrap();
+    let place = rng.usize(..parts.sections.len());
     match rng.u8(..40) {
         0 => drop(parts.sections.remove(place)),
         1 => parts.blobs.iter_mut().for_each(|blob| blob.truncate(rng.usize(..=blob.len()))),
+        2..16 => parts.sections[place].1 = numbers(&parts.sections[place].1, rng),
+        // Asking about a capture is slow, so most cases have much damage, of the kinds that let it open.
         _ => {
-            let (name, contents) = &mut parts.sections[place];
-            let new = if name == "calls" { calls(contents, rng) } else { numbers(contents, rng) };
-            *contents = new;
+            for (name, contents) in &mut parts.sections {
+                match name.as_str() {
+                    CALLS_SECTION => change_arguments(contents, rng),
+                    MANIFEST_SECTION => change_manifest(contents, rng),
+                    _ => {}
+                }
+            }
         }
     }
     parts.to_bytes()
+}
+
+fn change_manifest(section: &mut Vec<u8>, rng: &mut Rng) {
+    let positions = |bytes: &[u8]| {
+        let Manifest { objects, recordings, journal, .. } = postcard::from_bytes(bytes).ok()?;
+        let objects = Vec::from_iter(objects.iter().map(|it| (it.id, it.creation)));
+        Some((objects, Vec::from_iter(recordings.into_iter().map(|it| it.calls)), journal.len()))
+    };
+    let before = positions(section);
+    for _ in 0..rng.usize(..12) {
+        let new = numbers(section, rng);
+        if positions(&new) == before {
+            *section = new;
+        }
+    }
+}
+
+fn change_arguments(section: &mut Vec<u8>, rng: &mut Rng) {
+    let Some(mut calls) = decode(section).ok().filter(|calls| !calls.is_empty()) else { return };
+    for _ in 0..rng.usize(..3 * calls.len()) {
+        change_number(calls.edit(rng.usize(..calls.len())), rng);
+    }
+    *section = encode(calls.iter());
+}
+
+/// Descends at random. It keeps away from what may be a length or a union's selector, which cannot be set.
+fn change_number(value: ValueMut, rng: &mut Rng) {
+    let read = value.read();
+    match read.view() {
+        View::Struct(_) => {
+            let is_pointer = |it: View| matches!(it, View::Array | View::Bytes(_) | View::Null);
+            let has_arrays = read.fields().any(|(name, it)| name.as_str() != "pNext" && is_pointer(it.view()));
+            let is_length = |name: &str| ["Count", "ize", "Samples", "Length"].iter().any(|end| name.ends_with(end));
+            let is_selector = |name: &str| ["sType", "type", "geometryType", "opType", "source"].contains(&name);
+            let is_fixed =
+                |name: &str| is_selector(name) || name == "commandBufferCount" || has_arrays && is_length(name);
+            let names: Vec<_> = read.fields().map(|(name, _)| name).filter(|name| !is_fixed(name.as_str())).collect();
+            if let Some(name) = rng.choice(names) {
+                change_number(value.get(name), rng);
+            }
+        }
+        View::Array => {
+            let index = rng.usize(..read.len().max(1));
+            change_number(value.at(index), rng);
+        }
+        // Another object, or another kind, would mostly end the question early.
+        View::Handle(..) | View::Enum(..) if rng.u8(..6) > 0 => {}
+        View::Enum(all, _) if rng.bool() => value.set(rng.choice(all.values).map_or(0, |(number, _)| *number)),
+        View::Null | View::Text(_) | View::Bytes(_) => {}
+        _ => value.set(edge(rng)),
+    }
 }
 
 /// Names and shaders fill most of a section of calls, so half the time this keeps to the commands at its end.
