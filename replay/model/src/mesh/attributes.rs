@@ -11,6 +11,9 @@ use framelight_schema::{Struct, Value, f};
 use framelight_shader::Stage;
 use std::ops::RangeInclusive;
 
+/// No device has more.
+const MOST_ATTRIBUTES: usize = 128;
+
 pub struct Attribute {
     pub column: MeshColumn,
     /// Whether the vertex shader declares it.
@@ -28,7 +31,7 @@ pub struct Attribute {
 /// Those of the draw that the cursor is at, by location.
 pub fn attributes(cursor: &Cursor) -> Result<Vec<Attribute>, Error> {
     let input = cursor.fixed().vertex_input();
-    let described = input.get(f::pVertexAttributeDescriptions).iter();
+    let described = input.get(f::pVertexAttributeDescriptions).iter().take(MOST_ATTRIBUTES);
     let mut attributes = described.map(|it| Attribute::new(cursor, input, it)).collect::<Result<Vec<_>, _>>()?;
     attributes.sort_by_key(|attribute| attribute.column.location);
     Ok(attributes)

@@ -1,7 +1,7 @@
 //! The rows of the stages that have one for each index.
 
 use super::assembly::{assemble, shape_of, with_adjacency};
-use super::{Attribute, Indices, Plan, attributes, to_bytes};
+use super::{Attribute, Indices, MOST_BYTES, Plan, attributes, to_bytes};
 use crate::bound::Setting;
 use crate::{BufferSource, Cursor};
 use ash::vk::PrimitiveTopology;
@@ -76,6 +76,10 @@ pub fn add_inputs(mesh: &mut Mesh, cursor: &Cursor, plan: &Plan, buffers: &mut d
         (0..mesh.row_count()).map(|row| mesh.origin(row).filter(|it| !it.is_restart).map(|it| it.vertex)).collect();
     let used = vertices.iter().flatten().fold((u32::MAX, 0), |(low, high), it| (low.min(*it), high.max(*it)));
     let (row_size, instances) = (mesh.row_words * 4, &mesh.options.instances);
+    if (vertices.len() * row_size) as u64 > MOST_BYTES {
+        let text = format!("the draw's vertices take over {} GiB; choose an instance or a draw", MOST_BYTES >> 30);
+        return Err(Error::Unsupported(text));
+    }
     let mut values = vec![0; vertices.len() * row_size];
     for (number, (attribute, column)) in attributes.iter().zip(&mesh.columns).enumerate() {
         let elements = if attribute.divisor.is_some() { instances.start..=instances.end } else { used.0..=used.1 };

@@ -27,10 +27,8 @@ pub(super) fn check(input: &[u8]) -> bool {
         let mut cursor = capture.cursor();
         let cursor = cursor.seek(index);
         if let Ok((plan, mut rows)) = mesh::Plan::new(cursor, MeshChoice::default(), &mut read_buffer)
-            && let Ok(indices) = mesh::Indices::read(cursor, &plan.draws, &mut read_buffer)
             && plan.draws.iter().map(mesh::SubDraw::rows).sum::<u64>() < 10_000
         {
-            mesh::add_rows(&mut rows, cursor, &plan, &indices, &plan.views);
             _ = mesh::add_inputs(&mut rows, cursor, &plan, &mut read_buffer);
         }
     }
