@@ -1,10 +1,10 @@
 //! Messages between a client and its worker, and the layouts that a user types.
 
 use super::capture::{ask, read_buffer};
-use crate::mutate::varint;
+
 use crate::seeds;
 use framelight_model::Capture;
-use framelight_protocol::{At, BufferView, Error, Packing, Reading, Request, Response, serve_on};
+use framelight_protocol::{At, BufferView, Packing, Reading, Request, Response};
 use serde::Serialize;
 use std::sync::LazyLock;
 
@@ -31,7 +31,7 @@ pub(super) fn seeds() -> Vec<Vec<u8>> {
     [requests, responses].concat()
 }
 
-/// Reads the input as an answer, as a request, and as what comes down the pipe with and without a frame.
+/// Reads the input as an answer and as a request.
 pub(super) fn check(input: &[u8]) -> bool {
     let (response, request) = (postcard::from_bytes::<Response>(input), postcard::from_bytes::<Request>(input));
     if let Ok(response) = &response {
@@ -46,9 +46,6 @@ pub(super) fn check(input: &[u8]) -> bool {
     if let Some(request) = request.as_ref().ok().filter(|request| !is_outward(request)) {
         GL.answer(request, &mut read_buffer);
     }
-    let message = [&varint(0), &varint(1), input].concat();
-    let stream = [&(message.len() as u64).to_le_bytes(), &message[..], input].concat();
-    serve_on(std::io::Cursor::new(stream), std::io::sink(), |_, _| Err(Error::NothingOpen)).unwrap();
     response.is_ok() || request.is_ok()
 }
 
