@@ -1,6 +1,6 @@
 //! Reading and changing a file's bookmarks. Neither opens the capture, so both are quick however large it is.
 
-use crate::capture::file_error;
+use crate::sections::file_error;
 use framelight_file::{Held, Reader};
 use framelight_protocol::{BookmarkChange, Bookmarks, Error, SavedBookmarks};
 use framelight_state::saved::SUMMARY_SECTION;

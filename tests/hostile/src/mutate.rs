@@ -103,7 +103,11 @@ fn change_number(value: ValueMut, rng: &mut Rng) {
         View::Struct(_) => {
             let is_pointer = |it: View| matches!(it, View::Array | View::Bytes(_) | View::Null);
             let has_arrays = read.fields().any(|(name, it)| name.as_str() != "pNext" && is_pointer(it.view()));
-            let is_length = |name: &str| ["Count", "ize", "Samples", "Length"].iter().any(|end| name.ends_with(end));
+            let has_mask = read.fields().any(|(name, _)| name.as_str() == "pSampleMask");
+            let is_length = |name: &str| {
+                ["Count", "ize", "Samples", "Length"].iter().any(|end| name.ends_with(end))
+                    || has_mask && name == "samples"
+            };
             let is_selector = |name: &str| ["sType", "type", "geometryType", "opType", "source"].contains(&name);
             let is_fixed =
                 |name: &str| is_selector(name) || name == "commandBufferCount" || has_arrays && is_length(name);

@@ -20,6 +20,7 @@ fn the_sections_types_are_those_of_the_current_format_version() {
         layout_of::<stacks::Names>(stacks::NAMES_SECTION),
         layout_of::<gl::Gl>(gl::GL_SECTION),
         layout_of::<crash::Crash>(crash::CRASH_SECTION),
+        layout_of::<framelight_protocol::Bookmarks>("bookmarks"),
     ]
     .join("\n");
     let kept = seeds::folder_of_version(FORMAT_VERSION).join("layout.txt");
