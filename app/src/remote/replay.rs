@@ -98,6 +98,10 @@ impl Relay {
 
     fn relay(&mut self, link: &mut Link, request: &Request, job: &dyn Job) -> Result<Answer, Error> {
         let mut sent = request.clone();
+        // The copy comes back in place of the file, which may have gained bookmarks since it was sent.
+        if let Request::SaveNames { path } = request {
+            self.files.remove(path);
+        }
         if let Some(name) = capture_in(&mut sent) {
             *name = self.locate(link, name, job)?.path.into();
         }

@@ -130,6 +130,7 @@ fn bookmarks_and_notes_go_with_the_file_and_leave_its_trust_as_it_was() {
     let listed = bookmarks(&sent, &["--add", "0"]);
     assert_eq!(listed["bookmarks"][2]["note"], "Too dark.");
     assert_eq!(listed["bookmarks"][2]["pixel"], json!([10, 12]));
+    gui.keys(Modifiers::NONE, Key::Escape);
     gui.keys(Modifiers::COMMAND, Key::W);
     gui.drop_file(&sent);
     gui.sees(&["Replay sent.flcap?"]);
@@ -151,6 +152,7 @@ fn a_note_that_a_read_only_file_cannot_take_is_kept_until_it_can() {
     let mut gui = opened(home.path(), &file);
     gui.choose("note on the capture", "Write a note on the capture");
     gui.type_text("Not to be lost");
+    gui.keys(Modifiers::NONE, Key::Escape);
     gui.keys(Modifiers::COMMAND, Key::W);
     gui.sees(&["are not saved", "it is read-only"]);
 

@@ -30,7 +30,7 @@ fn the_tour_waits_for_each_step_and_finds_both_faults() {
         gui.0.key_press(Key::F10);
         gui.0.run_steps(3);
     }
-    gui.sees(&["5 of 7", "reflectance is 0", FAULT]);
+    gui.sees(&["5 of 7", "reflectance becomes 0", FAULT]);
     gui.sees(&["click the tall one, frame 60"]);
     (0..2).for_each(|_| gui.press(Role::Button, "Next frame"));
     gui.sees(&["6 of 7", "Frame 60 took"]);

@@ -21,6 +21,8 @@ pub use writer::Writer;
 
 /// The version that this build writes, and the newest that it reads.
 pub const FORMAT_VERSION: u32 = 1;
+/// The one section that holds what a user wrote.
+pub const BOOKMARKS_SECTION: &str = "bookmarks";
 
 /// Callers cut contents into blobs of at most this size, so that equal parts are shared and memory stays bounded.
 pub const MAX_BLOB_SIZE: usize = 4 << 20;

@@ -6,7 +6,7 @@ use framelight_protocol::{BookmarkChange, Bookmarks, Error, SavedBookmarks};
 use framelight_state::saved::SUMMARY_SECTION;
 use std::path::Path;
 
-const SECTION: &str = "bookmarks";
+const SECTION: &str = framelight_file::BOOKMARKS_SECTION;
 const MOST_BOOKMARKS: usize = 10_000;
 const MOST_BYTES: usize = 4 << 20;
 

@@ -51,9 +51,9 @@ pub fn pressed(ctx: &egui::Context, situation: &Situation) -> Vec<Command> {
     all.into_iter().filter_map(|(_, action)| (action.command)(situation)).collect()
 }
 
-/// Ctrl+F finds in the shader editor.
+/// Ctrl+F finds in the shader editor, and Ctrl+W deletes a word.
 fn is_for_text(keys: &KeyboardShortcut) -> bool {
-    matches!(keys.logical_key, Key::Comma | Key::Period | Key::F)
+    matches!(keys.logical_key, Key::Comma | Key::Period | Key::F | Key::W | Key::ArrowLeft | Key::ArrowRight)
 }
 
 #[test]

@@ -41,16 +41,12 @@ impl App {
     }
 
     /// The notes of the capture that was open go on being saved, or wait for it to be opened again.
-    pub(super) fn replace_document(&mut self, mut document: Option<Document>) {
+    pub(super) fn replace_document(&mut self, document: Option<Document>) {
         if let Some((Document { mut notebook, .. }, _)) = self.open.take().filter(|it| !it.0.notebook.is_saved()) {
             if !notebook.is_stuck() {
                 notebook.save_now();
             }
             self.closed_notebooks.push(notebook);
-        }
-        if let Some(document) = &mut document {
-            let earlier = self.closed_notebooks.extract_if(.., |it| it.path == document.path && it.is_stuck());
-            earlier.for_each(|earlier| document.notebook.inherit(earlier));
         }
         self.open = document.map(|document| (document, Panels::default()));
     }
@@ -59,6 +55,9 @@ impl App {
         self.closed_notebooks.iter_mut().for_each(|notebook| notebook.go_on_saving(&mut self.notices));
         let has_saved = self.closed_notebooks.extract_if(.., |notebook| notebook.is_saved()).count() > 0;
         if let Some((document, _)) = &mut self.open {
+            let earlier: Vec<_> =
+                self.closed_notebooks.extract_if(.., |it| document.notebook.can_inherit(it)).collect();
+            earlier.into_iter().for_each(|earlier| document.notebook.inherit(earlier));
             if has_saved {
                 document.notebook.read_again();
             }

@@ -4,6 +4,11 @@ use super::{Document, Pick};
 use framelight_protocol::{Bookmark, BookmarkChange, BookmarkPlace, EventRef, ImageRef, MarkedPixel};
 use std::ops::Range;
 
+/// The same, but perhaps for having a pixel or not.
+fn is_near(one: BookmarkPlace, other: BookmarkPlace) -> bool {
+    one == other || one.at == other.at && (one.pixel.is_none() || other.pixel.is_none())
+}
+
 impl Document {
     /// The selected event, or the frame's last, with the picked pixel if that is of the image in view.
     pub fn place_in_view(&self) -> Option<BookmarkPlace> {
@@ -23,7 +28,7 @@ impl Document {
     pub fn bookmark_at(&self, place: BookmarkPlace) -> Option<&Bookmark> {
         let mut marks = self.bookmarks_within(place.at.frame, place.at.event..place.at.event.saturating_add(1)).iter();
         let exact = marks.clone().find(|mark| mark.place == place);
-        exact.or_else(|| marks.find(|mark| mark.place.pixel.is_none() || place.pixel.is_none()))
+        exact.or_else(|| marks.find(|mark| is_near(mark.place, place)))
     }
 
     pub fn bookmarks_within(&self, frame: u64, events: Range<u32>) -> &[Bookmark] {
@@ -55,7 +60,7 @@ impl Document {
         }
         let events = self.events.current().filter(|events| events.frame == place.at.frame);
         let title = events.and_then(|it| it.title(place.at.event)).unwrap_or(format!("Event {}", place.at.event));
-        let removed = self.notebook.removed.clone().filter(|removed| removed.place == place);
+        let removed = self.notebook.removed.clone().filter(|removed| is_near(removed.place, place));
         self.notebook.change(BookmarkChange::Put(removed.unwrap_or(Bookmark { place, title, note: String::new() })));
         true
     }

@@ -69,6 +69,12 @@ impl Notebook {
         self.due.get_or_insert_with(|| Instant::now() + DELAY);
     }
 
+    /// Another capture may have taken the file's name, and those notes are not its own.
+    pub fn can_inherit(&self, earlier: &Self) -> bool {
+        let is_same = self.capture.is_some_and(|own| earlier.capture.is_none_or(|other| other == own));
+        is_same && earlier.path == self.path && earlier.is_stuck()
+    }
+
     /// Takes over what could not be saved when the file was open before.
     pub fn inherit(&mut self, earlier: Self) {
         earlier.unsaved.into_iter().for_each(|change| self.change(change));

@@ -101,7 +101,7 @@ fn find_wrong_object(document: &Document) -> Option<(Step, Advice)> {
         );
     }
     let code = trace.source.files.get(line.file as usize)?.text.lines().nth(line.line.checked_sub(1)? as usize)?.trim();
-    let cause = format!("Found: {name} is 0, as line {} divides whole numbers:  {code}", line.line);
+    let cause = format!("Found: {name} becomes 0 at line {}:  {code}", line.line);
     go_to_slow_frame(document, cause)
 }
 

@@ -85,7 +85,7 @@ impl Supervisor {
         match outcome {
             Outcome::Dumped { mut saved, replaces } => {
                 let last = self.watched.get(&id).and_then(|watched| watched.last_dump.clone()).filter(|_| replaces);
-                match last.filter(|last| std::fs::rename(&saved.path, last).is_ok()) {
+                match last.filter(|last| !has_bookmarks(last) && std::fs::rename(&saved.path, last).is_ok()) {
                     Some(last) => saved.path = last,
                     None => {
                         self.move_if_first(&mut saved);
@@ -111,4 +111,9 @@ impl Supervisor {
             }
         }
     }
+}
+
+/// Someone has written in it, so it must not be replaced.
+fn has_bookmarks(dump: &std::path::Path) -> bool {
+    framelight_file::Reader::open(dump).is_ok_and(|file| file.has_section(framelight_file::BOOKMARKS_SECTION))
 }

@@ -4,7 +4,7 @@ use super::names::{saved_in, worth};
 use super::{WERE_OFF, frames};
 use crate::Capture;
 use crate::sections::file_error;
-use framelight_file::Reader;
+use framelight_file::Held;
 use framelight_protocol::{Error, Job, ModuleNames, NameCounts};
 use framelight_state::saved::SUMMARY_SECTION;
 use framelight_state::stacks::{NAMES_SECTION, Names, STACKS_SECTION};
@@ -23,13 +23,15 @@ impl Capture {
             let reason = modules.iter().find_map(|module| module.missing.as_deref()).unwrap_or_default();
             return Err(Error::Unsupported(format!("there are no names to save. {reason}")));
         }
-        let file = Reader::open(path).map_err(file_error)?;
+        // A bookmark that was saved meanwhile would go to the file that is being replaced.
+        let held = Held::open(path).map_err(file_error)?;
+        let file = &held.reader;
         if [SUMMARY_SECTION, STACKS_SECTION].iter().any(|name| file.section(name).ok() != self.file.section(name).ok())
         {
             let path = path.display();
             return Err(Error::File(format!("{path} has been replaced since it was opened; open it again")));
         }
-        let mut names = saved_in(&file);
+        let mut names = saved_in(file);
         for (address, places) in found {
             let saved = names.entry(address).or_default();
             if worth(&places) > worth(saved) {

@@ -24,7 +24,7 @@ pub fn show(ui: &mut Ui, document: &Document, commands: &Commands) {
     widgets::padded(ui, |ui| {
         show_troubles(ui, notebook, commands);
         let field = (Field::CaptureNote, "Note on the capture", "A note on the whole capture, for whoever opens it");
-        if let Some(note) = edit(ui, field, &notebook.bookmarks.note, tallest_note, document) {
+        if let Some(note) = edit(ui, field, (None, &notebook.bookmarks.note), tallest_note, document) {
             commands.send(Command::ChangeBookmarks(BookmarkChange::Note(note)));
         }
     });
@@ -32,7 +32,7 @@ pub fn show(ui: &mut Ui, document: &Document, commands: &Commands) {
         let footer = egui::Panel::bottom("bookmark's note").frame(Frame::new().inner_margin(sizes().margin));
         footer.resizable(false).show(ui, |ui| {
             let field = (Field::BookmarkNote, "Note on the bookmark", "What is to be seen here?");
-            if let Some(note) = edit(ui, field, &mark.note, tallest_note, document) {
+            if let Some(note) = edit(ui, field, (Some(mark.place), &mark.note), tallest_note, document) {
                 commands.send(Command::ChangeBookmarks(BookmarkChange::Put(Bookmark { note, ..mark.clone() })));
             }
         });
@@ -92,12 +92,14 @@ fn show_troubles(ui: &mut Ui, notebook: &Notebook, commands: &Commands) {
 fn edit(
     ui: &mut Ui,
     (field, name, hint): (Field, &str, &str),
-    text: &str,
+    (place, text): (Option<framelight_protocol::BookmarkPlace>, &str),
     height: f32,
     document: &Document,
 ) -> Option<String> {
     let (mut text, hint) = (text.to_owned(), RichText::new(hint).color(colors(ui).weak));
-    let edit = TextEdit::multiline(&mut text).id(egui::Id::unique(name)).hint_text(hint).char_limit(LONGEST_NOTE);
+    // Each note has an undo history of its own.
+    let id = egui::Id::unique((name, &document.path, place));
+    let edit = TextEdit::multiline(&mut text).id(id).hint_text(hint).char_limit(LONGEST_NOTE);
     let edit = edit.desired_rows(2).desired_width(f32::INFINITY).margin(vec2(6.0, 4.0));
     let area = egui::ScrollArea::vertical().id_salt(name).min_scrolled_height(height).max_height(height);
     let response = area.show(ui, |ui| ui.add(edit)).inner.accessible_name(name);
