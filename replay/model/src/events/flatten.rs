@@ -41,7 +41,7 @@ pub(crate) fn flatten(summary: &Summary, manifest: &Manifest, calls: &Calls) -> 
         }
         builder.flat.frames.push(FrameEvents { number: frame.number, events: start..builder.flat.events.len() });
     }
-    Ok(Flattened { labels: builder.labels.finish()?, ..builder.flat })
+    Ok(Flattened { labels: builder.labels.finish(), ..builder.flat })
 }
 
 struct Builder<'a> {

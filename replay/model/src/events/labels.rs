@@ -1,10 +1,11 @@
 //! The debug labels that are open on each queue.
 
-use crate::limits::{self, MAX_LABEL_BYTES};
-use framelight_protocol::{Error, Group, GroupKind};
+use crate::limits::MAX_LABEL_BYTES;
+use framelight_protocol::{Group, GroupKind};
 use framelight_schema::{Call, Command, f};
 use framelight_state::saved::Id;
 use rustc_hash::FxHashMap;
+use std::collections::hash_map::Entry;
 
 /// A program that never ends its labels nests them without limit. Deeper ones are counted and not shown.
 pub(crate) const MAX_DEPTH: usize = 64;
@@ -79,11 +80,8 @@ impl Tracker {
         path
     }
 
-    pub fn finish(self) -> Result<Labels, Error> {
-        if self.path_bytes > MAX_LABEL_BYTES {
-            return Err(limits::exceeded(format!("its debug labels take over {} MiB", MAX_LABEL_BYTES >> 20)));
-        }
-        Ok(self.labels)
+    pub fn finish(self) -> Labels {
+        self.labels
     }
 
     fn begin(&mut self, queue: Id, event: u32, name: String, color: Option<[f32; 4]>, by_queue: Option<bool>) {
@@ -114,15 +112,17 @@ impl Tracker {
         let (outer, inner) = stacks.entry(queue).or_default().open.split_at_mut(from);
         let mut path = outer.last().map_or(0, |open| open.path);
         for open in inner {
-            if *path_bytes > MAX_LABEL_BYTES {
-                return;
+            match path_ids.entry((path, spans[open.span].name.clone())) {
+                Entry::Occupied(known) => path = *known.get(),
+                // A long run with a label for each frame gets this far. Its events keep the labels around this one.
+                Entry::Vacant(_) if *path_bytes > MAX_LABEL_BYTES => {}
+                Entry::Vacant(new) => {
+                    let names: Vec<_> = paths[path as usize].iter().chain([&new.key().1]).cloned().collect();
+                    *path_bytes += names.iter().map(|name| size_of::<String>() + name.len()).sum::<usize>();
+                    paths.push(names);
+                    path = *new.insert(paths.len() as u32 - 1);
+                }
             }
-            path = *path_ids.entry((path, spans[open.span].name.clone())).or_insert_with_key(|(outer, name)| {
-                let names: Vec<_> = paths[*outer as usize].iter().chain([name]).cloned().collect();
-                *path_bytes += names.iter().map(|name| size_of::<String>() + name.len()).sum::<usize>();
-                paths.push(names);
-                paths.len() as u32 - 1
-            });
             open.path = path;
         }
     }

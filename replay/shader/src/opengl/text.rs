@@ -21,8 +21,8 @@ pub(super) fn for_glslang(source: &str) -> Result<String, Refusal> {
         _ => {}
     }
 
-    // GL's includes are strings that the program named. glslang would open files of those names.
-    if lines.iter().any(|line| directive(line, "include").is_some()) {
+    let enables_includes = |line: &String| directive(line, "extension").is_some_and(|it| it.contains("_include"));
+    if lines.iter().any(enables_includes) && lines.iter().any(|line| directive(line, "include").is_some()) {
         return Err(Refusal::Includes);
     }
 
@@ -47,7 +47,20 @@ pub(super) fn for_glslang(source: &str) -> Result<String, Refusal> {
         let extension = if is_es || number >= 430 { "" } else { KNOWS_STD430 };
         lines[version_line] += &format!("\n{extension}{DEFAULT_LAYOUT}#line {}", version_line + 2);
     }
-    Ok(without_renumbering(lines.iter().map(String::as_str)))
+    without_includes(&without_renumbering(lines.iter().map(String::as_str)))
+}
+
+/// GL's includes are strings that the program named, and glslang would open files of those names. With the word spoilt,
+/// one that is skipped does no harm, and any other is an error, however it is disguised.
+fn without_includes(source: &str) -> Result<String, Refusal> {
+    let ends_word = |it: char| !(it.is_ascii_alphanumeric() || it == '_');
+    let spoil = |word: &str| match word.strip_prefix("include").filter(|rest| rest.chars().all(ends_word)) {
+        Some(rest) => format!("includ_{rest}"),
+        None => word.into(),
+    };
+    let spoilt: String = source.split_inclusive(ends_word).map(spoil).collect();
+    let joined = spoilt.replace("\r\n", "\n").replace('\r', "\n").replace("\\\n", "");
+    if joined.split(ends_word).any(|word| word == "include") { Err(Refusal::Includes) } else { Ok(spoilt) }
 }
 
 /// Engines that join strings give several lines one number.
@@ -73,5 +86,16 @@ fn old_versions_the_compatibility_profile_and_includes_are_refused() {
     assert_eq!(for_glslang("#version 100\n"), Err(Refusal::TooOld("ES 100".into())));
     assert_eq!(for_glslang("# version 150 core\n"), Err(Refusal::TooOld("150".into())));
     assert_eq!(for_glslang("#version 450 compatibility\n"), Err(Refusal::Compatibility));
-    assert_eq!(for_glslang("#version 450\n# include \"/dev/zero\"\n"), Err(Refusal::Includes));
+    let includes = "#version 450\n#extension GL_ARB_shading_language_include : require\n# include \"/a\"\n";
+    assert_eq!(for_glslang(includes), Err(Refusal::Includes));
+}
+
+#[test]
+fn no_include_reaches_glslang() {
+    for text in ["#if 0\n#include <a>\n#endif\n", "/**/#include\"/a\"\n"] {
+        let source = format!("#version 450\n{text}");
+        assert_eq!(for_glslang(&source), Ok(source.replace("include", "includ_")));
+    }
+    assert_eq!(for_glslang("#version 450\n#inc\\\nlude \"/a\"\n"), Err(Refusal::Includes));
+    assert_eq!(for_glslang("#version 450\nint included;\n"), Ok("#version 450\nint included;\n".into()));
 }
