@@ -15,6 +15,8 @@ pub(crate) const MAX_LABEL_BYTES: usize = 256 << 20;
 const MAX_EVENTS: u64 = 1 << 25;
 /// Of the arguments of all events.
 const MAX_ARGUMENT_BYTES: u64 = 8 << 30;
+/// Of the keyframe and the host's writes together. A diff keeps a note of each page.
+const MAX_MEMORY_BYTES: u64 = 256 << 30;
 const MAX_SECONDARY_DEPTH: u32 = 32;
 /// In all sets, each binding counted up to the last element that is written.
 const MAX_DESCRIPTORS: u64 = 1 << 25;
@@ -38,6 +40,9 @@ pub(crate) fn check(manifest: &Manifest, calls: &Calls, sizes: &[u32]) -> Result
     at_most(total.runs, MAX_EVENTS, "runs of command buffers")?;
     if total.bytes > MAX_ARGUMENT_BYTES {
         return Err(exceeded(format!("its events have over {} GiB of arguments", MAX_ARGUMENT_BYTES >> 30)));
+    }
+    if memory_bytes(manifest) > MAX_MEMORY_BYTES {
+        return Err(exceeded(format!("it fills over {} GiB of buffers", MAX_MEMORY_BYTES >> 30)));
     }
     at_most(set_bindings(manifest, calls).saturating_add(written_descriptors(calls)?), MAX_DESCRIPTORS, "descriptors")
 }
@@ -117,6 +122,15 @@ impl<'a> Weigher<'a> {
         let own = self.calls(recording.calls.start + 1, recording.calls.end);
         Ok(inner.plus(Weight { runs: 1, depth: inner.depth + 1, ..own }))
     }
+}
+
+fn memory_bytes(manifest: &Manifest) -> u64 {
+    let runs = manifest.journal.iter().flat_map(|entry| match &entry.action {
+        Action::HostWrite { runs, .. } | Action::AmbiguousWrite { runs, .. } => &runs[..],
+        Action::Call { .. } | Action::Submit { .. } => &[],
+    });
+    let saved = manifest.keyframe.memory.iter().map(|range| range.size);
+    saved.chain(runs.map(|(_, length)| *length)).fold(0, u64::saturating_add)
 }
 
 fn set_bindings(manifest: &Manifest, calls: &Calls) -> u64 {

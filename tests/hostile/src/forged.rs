@@ -14,7 +14,7 @@ use std::ffi::CString;
 pub type Forger = fn() -> Vec<u8>;
 
 /// Each with a part of the message that refuses it.
-pub const OVER_THE_LIMITS: [(Forger, &str); 14] = [
+pub const OVER_THE_LIMITS: [(Forger, &str); 15] = [
     (many_sections, "more than 4096 sections"),
     (many_blobs, "more than 8388608 blobs"),
     (large_section, "\"calls\" has more than 1024 MiB"),
@@ -26,6 +26,7 @@ pub const OVER_THE_LIMITS: [(Forger, &str); 14] = [
     (deep_secondaries, "more than 32 deep"),
     (large_arguments, "over 8 GiB of arguments"),
     (large_labels, "labels take over 256 MiB"),
+    (vast_write, "over 256 GiB of buffers"),
     (far_descriptors, "more than 33554432 descriptors"),
     (far_pushed_descriptor, "more than 4096 descriptors in a pushed binding"),
     (unknown_command, "vkCmdFromTheFuture, which this version of Framelight does not know"),
@@ -174,6 +175,10 @@ fn large_arguments() -> Vec<u8> {
 
 fn large_labels() -> Vec<u8> {
     Addition::make(|file| file.submit_tree(64, 1, Addition::begin_large_label))
+}
+
+fn vast_write() -> Vec<u8> {
+    Addition::make(|file| file.act(Action::HostWrite { memory: 1, runs: vec![(0, 1 << 50)], bytes: vec![0] }))
 }
 
 fn far_write(buffers: &[vk::DescriptorBufferInfo], set: u64) -> vk::WriteDescriptorSet<'_> {
