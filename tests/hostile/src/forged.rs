@@ -14,7 +14,7 @@ use std::ffi::CString;
 pub type Forger = fn() -> Vec<u8>;
 
 /// Each with a part of the message that refuses it.
-pub const OVER_THE_LIMITS: [(Forger, &str); 15] = [
+pub const OVER_THE_LIMITS: [(Forger, &str); 14] = [
     (many_sections, "more than 4096 sections"),
     (many_blobs, "more than 8388608 blobs"),
     (large_section, "\"calls\" has more than 1024 MiB"),
@@ -25,15 +25,14 @@ pub const OVER_THE_LIMITS: [(Forger, &str); 15] = [
     (many_runs, "more than 33554432 runs of command buffers"),
     (deep_secondaries, "more than 32 deep"),
     (large_arguments, "over 8 GiB of arguments"),
-    (large_labels, "labels take over 256 MiB"),
     (vast_write, "over 256 GiB of buffers"),
     (far_descriptors, "more than 33554432 descriptors"),
     (far_pushed_descriptor, "more than 4096 descriptors in a pushed binding"),
     (unknown_command, "vkCmdFromTheFuture, which this version of Framelight does not know"),
 ];
 
-/// These open, unless some step takes time by the square of their length.
-pub const LONG: [Forger; 3] = [blocked_submits, overlapping_recordings, many_binds];
+/// These open, unless some step takes time or memory by the square of their length.
+pub const LONG: [Forger; 4] = [blocked_submits, overlapping_recordings, many_binds, large_labels];
 
 fn stack() -> Parts {
     Parts::of(&seeds::kept("stack")).unwrap()
