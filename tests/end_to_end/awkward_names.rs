@@ -58,6 +58,7 @@ fn no_query_steers_the_terminal_or_lets_a_name_start_a_line() {
         ("explain", "--frame 2 --no-hints".into(), 0),
         ("timeline", "--samples 1".into(), 0),
         ("hints", String::new(), 0),
+        ("bookmarks", format!("--add {first}"), 0),
     ];
     let mut shell = bench.start(&format!("./framelight shell {FILE}"));
     shell.type_line("absent");

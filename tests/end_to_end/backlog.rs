@@ -93,7 +93,7 @@ fn with_no_hitch_nothing_is_saved_and_the_message_gives_the_range() {
     let capture = |options| bench.framelight(&format!("capture {options} -o {FILE} -- ./scenes hitch --frames 30"));
     capture("--slower-than 20000").expect_status(3).expect_message("no frame met the condition. They took from");
     capture("--slower-than 0 --after 99").expect_status(3).expect_message("--after");
-    capture("--slower-than nan").expect_status(2).expect_message("plain number");
+    capture("--slower-than nan").expect_status(2).expect_message("write a time");
     assert!(!bench.path(FILE).exists());
 }
 

@@ -54,10 +54,8 @@ impl App {
     pub(super) fn poll_notes(&mut self) {
         self.closed_notebooks.iter_mut().for_each(|notebook| notebook.go_on_saving(&mut self.notices));
         let has_saved = self.closed_notebooks.extract_if(.., |notebook| notebook.is_saved()).count() > 0;
+        self.inherit_notes();
         if let Some((document, _)) = &mut self.open {
-            let earlier: Vec<_> =
-                self.closed_notebooks.extract_if(.., |it| document.notebook.can_inherit(it)).collect();
-            earlier.into_iter().for_each(|earlier| document.notebook.inherit(earlier));
             if has_saved {
                 document.notebook.read_again();
             }
@@ -67,6 +65,15 @@ impl App {
             }
         }
         self.go_on_quitting();
+    }
+
+    fn inherit_notes(&mut self) {
+        let Some((document, _)) = &mut self.open else { return };
+        let earlier: Vec<_> = self.closed_notebooks.extract_if(.., |it| document.notebook.can_inherit(it)).collect();
+        if !earlier.is_empty() {
+            earlier.into_iter().for_each(|earlier| document.notebook.inherit(earlier));
+            self.reveal(Pane::Bookmarks);
+        }
     }
 
     fn go_on_quitting(&mut self) {
