@@ -1,9 +1,9 @@
 //! A module as a list of instructions that can be added to, section by section.
 
 use super::PatchError;
+use crate::module::{HEADER_WORDS, literal};
 use spirv::{Capability, Decoration, ExecutionMode, ExecutionModel, Op, StorageClass};
 
-const HEADER_WORDS: usize = 5;
 /// The largest bound that Vulkan allows, which also keeps new ids from overflowing.
 const MAX_BOUND: u32 = 0x3f_ffff;
 
@@ -131,7 +131,7 @@ impl Editor {
     }
 
     pub fn require_extension(&mut self, name: &str) {
-        let name = string_words(name);
+        let name = literal(name);
         if self.extensions.iter().all(|declared| declared.operands != name) {
             self.extensions.push(Instruction::new(Op::Extension, &name));
         }
@@ -242,7 +242,7 @@ impl Editor {
     }
 
     pub fn entry(&self, model: ExecutionModel, name: &str) -> Result<Entry, PatchError> {
-        let words = string_words(name);
+        let words = literal(name);
         let found =
             self.entry_points.iter().filter(|entry| entry.at(0) == model as u32).find_map(|entry| {
                 Some((entry.at(1), entry.operands.get(2..)?.strip_prefix(words.as_slice())?.to_vec()))
@@ -269,7 +269,7 @@ impl Editor {
     pub fn keep_only(&mut self, entry: Entry) {
         self.modes.retain(|mode| mode.at(0) == entry.function);
         let start = [entry.model as u32, entry.function];
-        let operands = [&start[..], &string_words(&entry.name), &entry.interface].concat();
+        let operands = [&start[..], &literal(&entry.name), &entry.interface].concat();
         self.entry_points = vec![Instruction::new(Op::EntryPoint, &operands)];
     }
 
@@ -288,10 +288,4 @@ impl Editor {
     pub fn emit_void(&mut self, op: Op, operands: &[u32]) {
         self.functions.push(Instruction::new(op, operands));
     }
-}
-
-pub(super) fn string_words(text: &str) -> Vec<u32> {
-    let mut bytes = text.as_bytes().to_vec();
-    bytes.resize(text.len() / 4 * 4 + 4, 0);
-    bytes.as_chunks().0.iter().map(|&word| u32::from_le_bytes(word)).collect()
 }

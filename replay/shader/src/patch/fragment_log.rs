@@ -1,7 +1,7 @@
 //! Makes a fragment shader append a record of each of its invocations to a log.
 
 use super::PatchError;
-use super::editor::{Editor, Entry, string_words};
+use super::editor::{Editor, Entry};
 use super::interface::Typed;
 use super::log_buffer::{LogBuffer, Record};
 use super::quad_log::QuadLog;
@@ -9,6 +9,7 @@ use super::read_log::{LoggedRead, READ_WORDS, ReadLog};
 use super::unclip::CLIP_LOCATIONS;
 use super::varyings::{Leaf, Varying};
 use crate::Module;
+use crate::module::literal;
 use crate::types::Declarations;
 use spirv::{BuiltIn, Capability, Decoration, ExecutionMode, ExecutionModel, Op, StorageClass};
 
@@ -317,7 +318,7 @@ fn log_color(editor: &mut Editor, record: &Record, output: Typed, location: u32,
 /// A fragment shader, `main`, that does nothing: what to patch for a pipeline that has none.
 pub fn empty_fragment_shader() -> Vec<u32> {
     let [main, void, signature, label, bound] = [1, 2, 3, 4, 5];
-    let entry_point = [&[ExecutionModel::Fragment as u32, main][..], &string_words("main")].concat();
+    let entry_point = [&[ExecutionModel::Fragment as u32, main][..], &literal("main")].concat();
     let instructions: [(Op, &[u32]); 10] = [
         (Op::Capability, &[Capability::Shader as u32]),
         (Op::MemoryModel, &[spirv::AddressingModel::Logical as u32, spirv::MemoryModel::GLSL450 as u32]),
