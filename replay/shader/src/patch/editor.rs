@@ -251,15 +251,21 @@ impl Editor {
         Ok(Entry { model, name: name.into(), function, interface })
     }
 
-    /// Makes a new function the module's only entry point. `body` emits its code, and calls the old one where it likes.
-    pub fn wrap(&mut self, mut entry: Entry, body: impl FnOnce(&mut Self, &mut Entry)) {
+    /// Adds a function with no parameters and no result.
+    pub fn define(&mut self, body: impl FnOnce(&mut Self)) -> u32 {
         let void = self.shared_type(Op::TypeVoid, &[]);
         let signature = self.shared_type(Op::TypeFunction, &[void]);
-        let (wrapper, label) = (self.emit(Op::Function, void, &[0, signature]), self.new_id());
+        let (function, label) = (self.emit(Op::Function, void, &[0, signature]), self.new_id());
         self.emit_void(Op::Label, &[label]);
-        body(self, &mut entry);
+        body(self);
         self.emit_void(Op::Return, &[]);
         self.emit_void(Op::FunctionEnd, &[]);
+        function
+    }
+
+    /// Makes a new function the module's only entry point. `body` emits its code, and calls the old one where it likes.
+    pub fn wrap(&mut self, mut entry: Entry, body: impl FnOnce(&mut Self, &mut Entry)) {
+        let wrapper = self.define(|editor| body(editor, &mut entry));
         self.modes.retain(|mode| mode.at(0) == entry.function);
         self.modes.iter_mut().filter_map(|mode| mode.operands.first_mut()).for_each(|target| *target = wrapper);
         self.keep_only(Entry { function: wrapper, ..entry });

@@ -339,16 +339,4 @@ impl Editor {
         }
         words
     }
-
-    /// Adds a function with no parameters and no result.
-    pub(super) fn define(&mut self, body: impl FnOnce(&mut Self)) -> u32 {
-        let void = self.shared_type(Op::TypeVoid, &[]);
-        let signature = self.shared_type(Op::TypeFunction, &[void]);
-        let (function, label) = (self.emit(Op::Function, void, &[0, signature]), self.new_id());
-        self.emit_void(Op::Label, &[label]);
-        body(self);
-        self.emit_void(Op::Return, &[]);
-        self.emit_void(Op::FunctionEnd, &[]);
-        function
-    }
 }
