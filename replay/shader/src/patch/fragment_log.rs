@@ -274,14 +274,7 @@ impl FragmentLog {
             (word::VIEWPORT, self.viewport_index.then_some(BuiltIn::ViewportIndex)),
         ];
         for (index, built_in) in numbers.into_iter().filter_map(|(index, built_in)| Some((index, built_in?))) {
-            match built_in {
-                BuiltIn::ViewIndex => {
-                    editor.require(Capability::MultiView);
-                    editor.require_extension("SPV_KHR_multiview");
-                }
-                BuiltIn::ViewportIndex => editor.require(Capability::MultiViewport),
-                _ => editor.require(Capability::Geometry),
-            }
+            editor.require_for(built_in);
             let value = editor.load_built_in(entry, built_in, uint);
             record.store(editor, index, value);
         }

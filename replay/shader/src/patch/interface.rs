@@ -3,7 +3,7 @@
 use super::PatchError;
 use super::editor::{Editor, Entry};
 use crate::ScalarKind;
-use spirv::{BuiltIn, Decoration, ExecutionModel, Op, StorageClass};
+use spirv::{BuiltIn, Capability, Decoration, ExecutionModel, Op, StorageClass};
 use std::collections::{HashMap, HashSet};
 
 /// Deeper than any real interface type, and a stop for one that contains itself.
@@ -43,6 +43,18 @@ impl Editor {
             Typed { id, ty }
         });
         self.load(variable)
+    }
+
+    /// Lets a fragment shader read `ViewIndex`, `ViewportIndex`, `Layer` or `PrimitiveId`.
+    pub(super) fn require_for(&mut self, which: BuiltIn) {
+        match which {
+            BuiltIn::ViewIndex => {
+                self.require(Capability::MultiView);
+                self.require_extension("SPV_KHR_multiview");
+            }
+            BuiltIn::ViewportIndex => self.require(Capability::MultiViewport),
+            _ => self.require(Capability::Geometry),
+        }
     }
 
     pub(super) fn load(&mut self, variable: Typed) -> Typed {

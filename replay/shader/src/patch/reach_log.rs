@@ -3,7 +3,7 @@
 use super::PatchError;
 use super::editor::Editor;
 use super::log_buffer::LogBuffer;
-use spirv::{BuiltIn, Capability, ExecutionModel, Op};
+use spirv::{BuiltIn, ExecutionModel, Op};
 
 /// A record is the pixel's x, y and layer.
 #[derive(Clone, Copy, Debug)]
@@ -36,12 +36,7 @@ impl ReachLog<'_> {
                 record.store_bits(editor, axis, pixel);
             }
             let Some(built_in) = self.layer else { return };
-            if built_in == BuiltIn::ViewIndex {
-                editor.require(Capability::MultiView);
-                editor.require_extension("SPV_KHR_multiview");
-            } else {
-                editor.require(Capability::Geometry);
-            }
+            editor.require_for(built_in);
             let layer = editor.load_built_in(&mut entry, built_in, uint);
             record.store(editor, 2, layer);
         });

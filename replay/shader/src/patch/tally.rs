@@ -5,7 +5,7 @@
 use super::PatchError;
 use super::editor::{Editor, Entry, Instruction};
 use super::log_buffer::LogBuffer;
-use spirv::{BuiltIn, Capability, ExecutionMode, ExecutionModel, Op, StorageClass};
+use spirv::{BuiltIn, ExecutionMode, ExecutionModel, Op, StorageClass};
 
 const HEADER_WORDS: usize = 3;
 
@@ -89,12 +89,7 @@ impl Tally {
             editor.emit(Op::ConvertFToU, uint, &[coordinate.id])
         });
         let layer = self.layer.map_or(zero, |built_in| {
-            if built_in == BuiltIn::ViewIndex {
-                editor.require(Capability::MultiView);
-                editor.require_extension("SPV_KHR_multiview");
-            } else {
-                editor.require(Capability::Geometry);
-            }
+            editor.require_for(built_in);
             let layer = editor.load_built_in(entry, built_in, uint);
             editor.bits(layer)
         });
