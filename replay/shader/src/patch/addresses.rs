@@ -6,6 +6,7 @@
 use super::PatchError;
 use super::address_lookup::{AddressTable, emit_lookup, pair_constant, pair_type};
 use super::editor::{Editor, Instruction};
+use super::stores::is_atomic_update;
 use spirv::{Op, StorageClass};
 use std::collections::{HashMap, HashSet};
 
@@ -68,13 +69,11 @@ impl Relocation {
 
 /// The operands that an instruction may reach memory through, each with whether it writes there.
 fn accesses(instruction: &Instruction) -> Vec<(usize, bool)> {
-    let updates = Op::AtomicExchange as u32..=Op::AtomicXor as u32;
     match instruction.op() {
         Op::Load | Op::AtomicLoad | Op::CooperativeMatrixLoadKHR | Op::CooperativeMatrixLoadNV => vec![(2, false)],
         Op::Store | Op::AtomicStore | Op::CooperativeMatrixStoreKHR | Op::CooperativeMatrixStoreNV => vec![(0, true)],
         Op::CopyMemory | Op::CopyMemorySized => vec![(0, true), (1, false)],
-        Op::AtomicFAddEXT | Op::AtomicFMinEXT | Op::AtomicFMaxEXT => vec![(2, true)],
-        op if updates.contains(&(op as u32)) => vec![(2, true)],
+        op if is_atomic_update(op) => vec![(2, true)],
         Op::ExtInst if MODF_AND_FREXP.contains(&instruction.at(3)) => vec![(5, true)],
         _ => Vec::new(),
     }

@@ -13,6 +13,8 @@ pub fn remove_stores(words: &[u32]) -> Result<Vec<u32>, PatchError> {
     editor.functions.retain_mut(|instruction| match instruction.op() {
         Op::ImageWrite => false,
         Op::Store | Op::CopyMemory | Op::AtomicStore => !pointers.contains(&instruction.at(0)),
+        // A compare-exchange goes too: it could take a lock that nothing would release. A loop that retries it ends as
+        // soon as it compares with what was loaded.
         op if is_atomic_update(op) && pointers.contains(&instruction.at(2)) => {
             let [ty, id, pointer, scope] = std::array::from_fn(|index| instruction.at(index));
             *instruction = Instruction::new(Op::AtomicLoad, &[ty, id, pointer, scope, relaxed]);
@@ -23,9 +25,7 @@ pub fn remove_stores(words: &[u32]) -> Result<Vec<u32>, PatchError> {
     Ok(editor.into_words())
 }
 
-fn is_atomic_update(op: Op) -> bool {
-    // A compare-exchange goes too: it could take a lock that nothing would release. A loop that retries it ends as soon
-    // as it compares with what was loaded.
+pub(super) fn is_atomic_update(op: Op) -> bool {
     let simple = Op::AtomicExchange as u32..=Op::AtomicXor as u32;
     simple.contains(&(op as u32)) || matches!(op, Op::AtomicFAddEXT | Op::AtomicFMinEXT | Op::AtomicFMaxEXT)
 }
