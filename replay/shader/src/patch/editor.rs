@@ -295,3 +295,13 @@ impl Editor {
         self.functions.push(Instruction::new(op, operands));
     }
 }
+
+/// The type of this many scalars, which for one is the scalar's own.
+pub(super) fn vector(editor: &mut Editor, scalar: u32, count: usize) -> u32 {
+    if count == 1 { scalar } else { editor.shared_type(Op::TypeVector, &[scalar, count as u32]) }
+}
+
+pub(super) fn compose(editor: &mut Editor, scalar: u32, components: &[u32]) -> u32 {
+    let ty = vector(editor, scalar, components.len());
+    if let [only] = components { *only } else { editor.emit(Op::CompositeConstruct, ty, components) }
+}

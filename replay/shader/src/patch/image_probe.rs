@@ -2,7 +2,7 @@
 //!
 //! It takes each pixel's operands from a buffer at set 0, reads the image at set 1, and puts out the result's bits.
 
-use super::editor::{Editor, Entry, Instruction};
+use super::editor::{Editor, Entry, Instruction, compose, vector};
 use super::read_log::axes_of;
 use crate::run::{ImageArguments, ImageOperation};
 use crate::{Scalar, ScalarKind};
@@ -346,15 +346,6 @@ impl Record {
 
 fn signed(editor: &mut Editor) -> u32 {
     editor.shared_type(Op::TypeInt, &[32, 1])
-}
-
-pub(super) fn vector(editor: &mut Editor, scalar: u32, count: usize) -> u32 {
-    if count == 1 { scalar } else { editor.shared_type(Op::TypeVector, &[scalar, count as u32]) }
-}
-
-pub(super) fn compose(editor: &mut Editor, scalar: u32, components: &[u32]) -> u32 {
-    let ty = vector(editor, scalar, components.len());
-    if let [only] = components { *only } else { editor.emit(Op::CompositeConstruct, ty, components) }
 }
 
 fn constant(editor: &mut Editor, op: Op, ty: u32, operands: &[u32]) -> u32 {

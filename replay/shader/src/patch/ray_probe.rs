@@ -3,8 +3,7 @@
 //! Its buffer at set 0 holds the query and takes the answer. The acceleration structure is at set 1.
 
 use super::Slot;
-use super::editor::Editor;
-use super::image_probe::{compose, vector};
+use super::editor::{Editor, compose, vector};
 use spirv::{Capability, Decoration, ExecutionMode, ExecutionModel, Op, StorageClass};
 
 pub const MOST_RAY_STEPS: usize = 1024;

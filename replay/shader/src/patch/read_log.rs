@@ -1,7 +1,7 @@
 //! Makes a shader log each of its reads of an image: through which descriptor, where, and what came back.
 
 use super::PatchError;
-use super::editor::{Editor, Entry, Instruction};
+use super::editor::{Editor, Entry, Instruction, compose};
 use super::interface::Typed;
 use super::log_buffer::LogBuffer;
 use super::origins::{Origins, Slot, Slots};
@@ -311,13 +311,7 @@ impl Reader<'_> {
         editor.require(Capability::ImageQuery);
         let float = editor.float();
         let place: Vec<_> = place.iter().map(|bits| editor.emit(Op::Bitcast, float, &[*bits])).collect();
-        let place = match place[..] {
-            [only] => only,
-            _ => {
-                let ty = editor.shared_type(Op::TypeVector, &[float, place.len() as u32]);
-                editor.emit(Op::CompositeConstruct, ty, &place)
-            }
-        };
+        let place = compose(editor, float, &place);
         let ty = editor.shared_type(Op::TypeVector, &[float, 2]);
         let id = editor.emit(Op::ImageQueryLod, ty, &[self.instruction.at(2), place]);
         let level = editor.element(Typed { id, ty }, 1);
