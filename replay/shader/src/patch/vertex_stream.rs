@@ -36,8 +36,7 @@ impl VertexStream<'_> {
             // What the shader leaves unwritten then reads the same in every run.
             for Typed { id, ty } in variables {
                 if editor.globals.iter().any(|it| it.op() == Op::Variable && it.at(1) == id && it.at(3) == 0) {
-                    let zero = editor.new_id();
-                    editor.globals.push(Instruction::new(Op::ConstantNull, &[ty, zero]));
+                    let zero = editor.null(ty);
                     editor.emit_void(Op::Store, &[id, zero]);
                 }
             }
