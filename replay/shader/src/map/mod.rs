@@ -65,3 +65,24 @@ pub struct Link {
     pub id: u32,
     pub path: Vec<u32>,
 }
+
+impl SourceMap {
+    pub(crate) fn add_variable(&mut self, name: String, scope: Option<u32>) -> u32 {
+        self.variables.push(SourceVariable { name, scope });
+        self.variables.len() as u32 - 1
+    }
+
+    pub(crate) fn add_scope(&mut self, scope: Scope) -> u32 {
+        self.scopes.push(scope);
+        self.scopes.len() as u32 - 1
+    }
+
+    pub(crate) fn link(&mut self, offset: usize, variable: u32, id: u32) {
+        self.links.entry(offset).or_default().push(Link { variable, id, path: Vec::new() });
+    }
+
+    pub(crate) fn add_global(&mut self, name: String, id: u32) {
+        let variable = self.add_variable(name, None);
+        self.global_links.push(Link { variable, id, path: Vec::new() });
+    }
+}

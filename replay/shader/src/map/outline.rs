@@ -1,6 +1,5 @@
 //! A module's names, declarations and functions, as every kind of map needs them.
 
-use super::{Link, SourceMap, SourceVariable};
 use crate::source::DEBUG_INFO;
 use crate::types::Declarations;
 use crate::{EntryPoint, Instruction, Module};
@@ -183,26 +182,5 @@ pub(crate) fn targets<'a>(instruction: &Instruction<'a>) -> &'a [u32] {
         Some(Op::BranchConditional) => instruction.operands.get(1..3).unwrap_or_default(),
         Some(Op::Switch) => instruction.rest(1),
         _ => &[],
-    }
-}
-
-impl SourceMap {
-    pub(crate) fn add_variable(&mut self, name: String, scope: Option<u32>) -> u32 {
-        self.variables.push(SourceVariable { name, scope });
-        self.variables.len() as u32 - 1
-    }
-
-    pub(crate) fn add_scope(&mut self, scope: super::Scope) -> u32 {
-        self.scopes.push(scope);
-        self.scopes.len() as u32 - 1
-    }
-
-    pub(crate) fn link(&mut self, offset: usize, variable: u32, id: u32) {
-        self.links.entry(offset).or_default().push(Link { variable, id, path: Vec::new() });
-    }
-
-    pub(crate) fn add_global(&mut self, name: String, id: u32) {
-        let variable = self.add_variable(name, None);
-        self.global_links.push(Link { variable, id, path: Vec::new() });
     }
 }
