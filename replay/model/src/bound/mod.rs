@@ -256,6 +256,14 @@ pub(crate) fn work_of(stage: Stage) -> Work {
     }
 }
 
+pub(crate) fn pipeline_bind_point(work: Option<Work>) -> vk::PipelineBindPoint {
+    match work {
+        Some(Work::Dispatch) => vk::PipelineBindPoint::COMPUTE,
+        Some(Work::TraceRays) => vk::PipelineBindPoint::RAY_TRACING_KHR,
+        _ => vk::PipelineBindPoint::GRAPHICS,
+    }
+}
+
 fn buffer_range(buffer: Value<'_>, offset: Value<'_>, size: Value<'_>) -> BufferRange {
     BufferRange {
         buffer: buffer.handle(),

@@ -2,14 +2,14 @@
 
 use super::Addition;
 use super::values::{Leaf, Walk};
-use crate::bound::SetSource;
+use crate::bound::{SetSource, pipeline_bind_point};
 use crate::{BoundBinding, BufferSource, Cursor};
 use ash::vk::{self, Handle as _};
 use framelight_protocol::{Adjustable, Adjustables, Error};
 use framelight_schema::{Call, Command, Value, f};
 use framelight_shader::Type;
 use framelight_state::descriptors::{Descriptor, kind};
-use framelight_state::effects::{Work, transfer_arguments};
+use framelight_state::effects::transfer_arguments;
 use framelight_state::saved::{CallIndex, Id};
 
 /// Of one block. The others can still be set by name.
@@ -220,11 +220,7 @@ fn rebind(
     bytes: Vec<u8>,
 ) {
     let Some(own) = bound.set else { return };
-    let point = match cursor.work() {
-        Some(Work::Dispatch) => vk::PipelineBindPoint::COMPUTE,
-        Some(Work::TraceRays) => vk::PipelineBindPoint::RAY_TRACING_KHR,
-        _ => vk::PipelineBindPoint::GRAPHICS,
-    };
+    let point = pipeline_bind_point(cursor.work());
     let (number, size) = (bound.variable.binding, bytes.len() as u64);
     let head = [0, point.as_raw() as u64, own.pipeline_layout, bound.variable.set.into(), 1];
     let change = element.map(|(index, old)| {

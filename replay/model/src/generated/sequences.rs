@@ -3,10 +3,10 @@
 use super::layout::{Action, Layout, PushRange, Token};
 use super::{Extent, Generated, Lowered, double_word, from, word};
 use crate::addresses::Place;
+use crate::bound::pipeline_bind_point;
 use ash::vk::{self, BufferUsageFlags as Usage};
 use framelight_protocol::Error;
 use framelight_schema::{Command, Handle, f};
-use framelight_state::effects::Work;
 use framelight_state::generated::{executed_set, work_of};
 use framelight_state::saved::Id;
 
@@ -105,11 +105,7 @@ impl Lowering<'_> {
     }
 
     fn bind_pipeline(&mut self, sequence: u32, data: &[u8]) -> Result<Vec<Id>, Error> {
-        let point = match work_of(self.source.call) {
-            Some(Work::Dispatch) => vk::PipelineBindPoint::COMPUTE,
-            Some(Work::TraceRays) => vk::PipelineBindPoint::RAY_TRACING_KHR,
-            _ => vk::PipelineBindPoint::GRAPHICS,
-        };
+        let point = pipeline_bind_point(work_of(self.source.call));
         let pipeline = self.entry(sequence, word(data, 0))?;
         // SAFETY: these are its two arguments.
         unsafe { self.lowered.push(Command::vkCmdBindPipeline, &[point.as_raw() as u64, pipeline]) };
