@@ -1,9 +1,8 @@
 //! Questions about the selected draw. Each is worked out only while a panel shows it.
 
-use super::query::{AnyQuery, Query};
+use super::query::{AnyQuery, WhileShown};
 use super::{Document, Selection};
 use framelight_protocol::{At, Client, DrawComparison, EventKind, EventRef, Request, Visibility};
-use std::cell::Cell;
 
 /// The draw or dispatch that others are compared with.
 #[derive(Clone, Debug, PartialEq)]
@@ -11,30 +10,6 @@ pub struct Mark {
     pub at: EventRef,
     pub kind: EventKind,
     pub title: String,
-}
-
-/// A query that its panel renews each time it is drawn. The answer outlasts the panel until the question changes.
-pub struct WhileShown<T> {
-    pub query: Query<T>,
-    pub is_in_view: Cell<bool>,
-    asked: Option<Request>,
-}
-
-impl<T> Default for WhileShown<T> {
-    fn default() -> Self {
-        Self { query: Query::default(), is_in_view: Cell::new(false), asked: None }
-    }
-}
-
-impl<T> WhileShown<T> {
-    pub(super) fn want(&mut self, client: &mut Client, request: Option<Request>) {
-        if self.is_in_view.take() || self.asked == request {
-            self.asked = request;
-        } else {
-            self.asked = None;
-        }
-        self.query.want(client, self.asked.clone());
-    }
 }
 
 #[derive(Default)]

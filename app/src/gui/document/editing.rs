@@ -1,7 +1,6 @@
 //! The edits that the frame is replayed with, and what the Edit panel asks.
 
-use super::draws::WhileShown;
-use super::query::{AnyQuery, Query};
+use super::query::{AnyQuery, Query, WhileShown};
 use super::{Document, Selection, TIMED_REPLAYS};
 use crate::gui::notices::{Level, Notices};
 use framelight_protocol::{

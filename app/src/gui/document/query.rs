@@ -2,6 +2,7 @@
 
 use crate::gui::words;
 use framelight_protocol::{Client, Error, Request, Response, Ticket};
+use std::cell::Cell;
 use std::sync::Arc;
 
 pub struct Query<T> {
@@ -68,6 +69,30 @@ impl<T> Query<T> {
             None => self.answer = None,
         }
         self.request = request;
+    }
+}
+
+/// A query that its panel renews each time it is drawn. The answer outlasts the panel until the question changes.
+pub struct WhileShown<T> {
+    pub query: Query<T>,
+    pub is_in_view: Cell<bool>,
+    asked: Option<Request>,
+}
+
+impl<T> Default for WhileShown<T> {
+    fn default() -> Self {
+        Self { query: Query::default(), is_in_view: Cell::new(false), asked: None }
+    }
+}
+
+impl<T> WhileShown<T> {
+    pub(super) fn want(&mut self, client: &mut Client, request: Option<Request>) {
+        if self.is_in_view.take() || self.asked == request {
+            self.asked = request;
+        } else {
+            self.asked = None;
+        }
+        self.query.want(client, self.asked.clone());
     }
 }
 
