@@ -5,7 +5,7 @@ use crate::texel::format_name;
 use ash::vk;
 use framelight_protocol::{Aspect, ImageDescription, ImageRef, Link, Subresource};
 use framelight_schema::format::{ASPECT_COLOR, ASPECT_DEPTH, ASPECT_STENCIL, Numeric};
-use framelight_schema::{Call, Handle, Value, f};
+use framelight_schema::{Call, Handle, Struct, Value, f};
 use framelight_state::Objects;
 use framelight_state::image::{ImageInfo, Subresources, ViewInfo};
 use framelight_state::pass::{Pass, Subpass};
@@ -50,6 +50,17 @@ impl Capture {
     /// Null if there is no such object.
     pub fn create_info_of(&self, kind: Handle, id: Id) -> Value<'_> {
         self.object_of(kind, id).map_or(Value::NULL, |object| self.create_info(object))
+    }
+
+    /// The program's `VkDeviceCreateInfo`, or null.
+    pub(crate) fn device_info(&self) -> Value<'_> {
+        self.objects_of(Handle::Device).next().map_or(Value::NULL, |device| self.create_info(device))
+    }
+
+    /// The `VkPhysicalDeviceFeatures` that the program enabled, or null.
+    pub(crate) fn core_features(&self) -> Value<'_> {
+        let device = self.device_info();
+        device.get(f::pEnabledFeatures).or(device.next(Struct::VkPhysicalDeviceFeatures2).get(f::features))
     }
 
     pub fn link(&self, kind: Handle, id: Id) -> Link {

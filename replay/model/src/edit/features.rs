@@ -2,7 +2,7 @@
 
 use crate::Capture;
 use ash::vk;
-use framelight_schema::{Handle, Struct, Value, f};
+use framelight_schema::{Handle, Value, f};
 use framelight_shader::Module;
 use framelight_shader::spirv::{Capability, Op};
 use rustc_hash::FxHashSet;
@@ -28,9 +28,8 @@ pub(super) fn lacking(capture: &Capture, module: &Module) -> Vec<(&'static str, 
 }
 
 fn enabled(capture: &Capture) -> FxHashSet<String> {
-    let info = |kind| capture.objects_of(kind).next().map_or(Value::NULL, |object| capture.create_info(object));
-    let (instance, device) = (info(Handle::Instance), info(Handle::Device));
-    let core = device.get(f::pEnabledFeatures).or(device.next(Struct::VkPhysicalDeviceFeatures2).get(f::features));
+    let instance = capture.objects_of(Handle::Instance).next().map_or(Value::NULL, |it| capture.create_info(it));
+    let (device, core) = (capture.device_info(), capture.core_features());
     let fields = [core].into_iter().chain(device.chain()).flat_map(Value::fields);
     let features = fields.filter(|(_, value)| value.bool()).map(|(name, _)| name.as_str().to_owned());
     let extensions = device.get(f::ppEnabledExtensionNames).iter().map(|name| name.str().into_owned());

@@ -153,8 +153,7 @@ fn hindrance(cursor: &Cursor<'_>, changes: &[(Setting, u32)]) -> Option<&'static
     ];
     let is_read_only =
         subpass.depth_stencil.is_some_and(|it| read_only.contains(&ImageLayout::from_raw(it.layout as i32)));
-    let device = capture.objects_of(Handle::Device).next().map_or(Value::NULL, |device| capture.create_info(device));
-    let features = device.get(f::pEnabledFeatures).or(device.next(Struct::VkPhysicalDeviceFeatures2).get(f::features));
+    let features = capture.core_features();
     let blendable = blendable(cursor);
     let can_blend =
         !blendable.contains(&false) || blendable.contains(&true) && features.get(f::independentBlend).bool();

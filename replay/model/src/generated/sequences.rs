@@ -27,8 +27,8 @@ impl Generated<'_> {
 
     pub(super) fn lower_sequences(self, count: u32, stream: &[u8]) -> Result<Lowered, Error> {
         let layout = &self.layout()?;
-        let device = self.capture.objects_of(Handle::Device).next().map(|device| self.capture.create_info(device));
-        let has = |feature| device.is_some_and(|device| device.chain().any(|link| link.get(feature).bool()));
+        let device = self.capture.device_info();
+        let has = |feature| device.chain().any(|link| link.get(feature).bool());
         let mut lowering = Lowering {
             source: self,
             layout,
