@@ -48,6 +48,12 @@ pub struct SpecConstant {
     pub bits: u64,
 }
 
+impl SpecConstant {
+    pub fn name_or_id(&self) -> String {
+        if self.name.is_empty() { format!("constant_{}", self.id) } else { self.name.clone() }
+    }
+}
+
 impl Module {
     /// `specialization` pairs constant ids with the bits of their values, which may set the lengths of arrays.
     pub fn reflect(&self, entry: &EntryPoint, specialization: &[(u32, u64)]) -> Reflection {

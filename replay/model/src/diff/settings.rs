@@ -109,7 +109,7 @@ impl Settings<'_> {
         let path = format!("shaders.{}", stage.stage.name());
         let mut facts = vec![(path.clone(), Value::Text(format!("code {:016x}", code_digest(self.capture, stage))))];
         facts.extend(self.capture.reflection(stage).spec_constants.iter().map(|it| {
-            let name = if it.name.is_empty() { format!("constant_{}", it.id) } else { it.name.clone() };
+            let name = it.name_or_id();
             (format!("{path}.specialization.{name}"), scalar_value(it.scalar, it.bits))
         }));
         facts

@@ -54,11 +54,8 @@ impl Inspector<'_, '_> {
         if let Some(size) = reflection.workgroup_size {
             fields.push(Field::new("workgroup_size", size.map(Value::from).to_vec()));
         }
-        let constants = reflection.spec_constants.iter().map(|constant| {
-            let name =
-                if constant.name.is_empty() { format!("constant_{}", constant.id) } else { constant.name.clone() };
-            Field::new(name, scalar_value(constant.scalar, constant.bits))
-        });
+        let constants =
+            reflection.spec_constants.iter().map(|it| Field::new(it.name_or_id(), scalar_value(it.scalar, it.bits)));
         let constants = with_unique_names(constants.collect());
         fields.extend((!constants.is_empty()).then(|| Field::new("specialization", Value::structure("", constants))));
         let traits = [
