@@ -92,9 +92,13 @@ impl Inspector<'_, '_> {
 
     fn stored_set(&self, number: u32) -> Value {
         let Some(set) = self.cursor.stored_set(number as usize) else { return Value::Missing("none".into()) };
-        let buffer = self.capture.link(Handle::Buffer, set.buffer);
-        let caption = format!("{buffer} at offset {}", set.offset);
-        Value::structure(caption, vec![Field::new("buffer", buffer), Field::new("offset", set.offset)])
+        self.buffer_place(set.buffer, set.offset)
+    }
+
+    pub(super) fn buffer_place(&self, buffer: Id, offset: u64) -> Value {
+        let buffer = self.capture.link(Handle::Buffer, buffer);
+        let caption = format!("{buffer} at offset {offset}");
+        Value::structure(caption, vec![Field::new("buffer", buffer), Field::new("offset", offset)])
     }
 
     pub(super) fn contents(&mut self, binding: &BoundBinding<'_>, immutable_samplers: &[Id]) -> Vec<Field> {

@@ -47,10 +47,7 @@ impl Inspector<'_, '_> {
             Ok(Target::EmbeddedSampler) => {}
             Ok(target) => {
                 if let Target::InHeap { buffer, offset, .. } = target {
-                    let buffer = capture.link(Handle::Buffer, *buffer);
-                    let caption = format!("{buffer} at offset {offset}");
-                    let place = vec![Field::new("buffer", buffer), Field::new("offset", *offset)];
-                    fields.push(Field::new("heap", Value::structure(caption, place)));
+                    fields.push(Field::new("heap", self.buffer_place(*buffer, *offset)));
                 }
                 let contents = self.contents(binding, &[]);
                 let is_empty = contents.is_empty();
