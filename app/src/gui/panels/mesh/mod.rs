@@ -1,6 +1,7 @@
 //! The selected draw's vertices at one stage, as a 3D view above a table.
 
 mod camera;
+mod picking;
 mod renderer;
 mod scene;
 mod space;
