@@ -158,8 +158,7 @@ impl Capture {
 
     /// The buffers and images that a host write falls in.
     pub(crate) fn host_written(&self, event: usize) -> Vec<Id> {
-        let Action::HostWrite { memory, runs, .. } = &self.manifest.journal[self.events[event].entry as usize].action
-        else {
+        let Action::HostWrite { memory, runs, .. } = &self.entry_of(event).action else {
             return Vec::new();
         };
         let is_hit = |object: &&Object| {

@@ -19,7 +19,7 @@ impl Capture {
         if let Some(call) = self.gl_call(event).filter(|_| self.events[event].kind == EventKind::Gl) {
             return crate::gl::in_a_line(call);
         }
-        let action = &self.manifest.journal[self.events[event].entry as usize].action;
+        let action = &self.entry_of(event).action;
         let Some(call) = self.event_call(event) else { return self.host_write_text(event, action) };
         match (self.events[event].kind, action) {
             _ if is_generated(call.command()) => self.generated_text(event, call),
