@@ -51,8 +51,8 @@ impl Default for Graphics<'_> {
 impl Gpu {
     pub fn graphics_pipeline(&self, name: &str, target: &Target, graphics: Graphics) -> Pipeline {
         let stages = [
-            self.stage(vk::ShaderStageFlags::VERTEX, graphics.vertex),
-            self.stage(vk::ShaderStageFlags::FRAGMENT, graphics.fragment),
+            self.unowned_stage(vk::ShaderStageFlags::VERTEX, graphics.vertex),
+            self.unowned_stage(vk::ShaderStageFlags::FRAGMENT, graphics.fragment),
         ];
         let assembly =
             vk::PipelineInputAssemblyStateCreateInfo::default().topology(vk::PrimitiveTopology::TRIANGLE_LIST);
@@ -102,16 +102,10 @@ impl Gpu {
     }
 
     pub fn compute_pipeline_in(&self, name: &str, code: &[u8], layout: vk::PipelineLayout) -> Pipeline {
-        let stage = self.stage(vk::ShaderStageFlags::COMPUTE, code);
+        let stage = self.unowned_stage(vk::ShaderStageFlags::COMPUTE, code);
         let info = vk::ComputePipelineCreateInfo::default().stage(stage).layout(layout);
         let raw = call!(self.device.create_compute_pipelines(vk::PipelineCache::null(), &[info], None)).unwrap()[0];
         self.finish_pipeline(name, &[stage], Pipeline { raw, layout, bind_point: vk::PipelineBindPoint::COMPUTE })
-    }
-
-    fn stage(&self, stage: vk::ShaderStageFlags, code: &[u8]) -> vk::PipelineShaderStageCreateInfo<'static> {
-        let words = ash::util::read_spv(&mut std::io::Cursor::new(code)).unwrap();
-        let module = call!(self.device.create_shader_module(&vk::ShaderModuleCreateInfo::default().code(&words), None));
-        vk::PipelineShaderStageCreateInfo::default().stage(stage).module(module.unwrap()).name(c"main")
     }
 
     fn pipeline_layout(&self, set: Option<&Set>) -> vk::PipelineLayout {

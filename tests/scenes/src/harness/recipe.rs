@@ -52,13 +52,7 @@ impl Recipe<'_> {
 
     /// `change` has the last word.
     pub fn build_unowned(self, gpu: &Gpu, change: impl FnOnce(&mut vk::GraphicsPipelineCreateInfo)) -> vk::Pipeline {
-        let stage = |&(stage, code): &(Stages, &[u8])| {
-            let words = ash::util::read_spv(&mut std::io::Cursor::new(code)).unwrap();
-            let info = vk::ShaderModuleCreateInfo::default().code(&words);
-            let module = call!(gpu.device.create_shader_module(&info, None)).unwrap();
-            vk::PipelineShaderStageCreateInfo::default().stage(stage).module(module).name(c"main")
-        };
-        let stages: Vec<_> = self.stages.iter().map(stage).collect();
+        let stages: Vec<_> = self.stages.iter().map(|&(stage, code)| gpu.unowned_stage(stage, code)).collect();
         let assembly = vk::PipelineInputAssemblyStateCreateInfo::default().topology(self.topology);
         let tessellation = vk::PipelineTessellationStateCreateInfo::default().patch_control_points(1);
         let count = u32::from(!self.dynamic.contains(&vk::DynamicState::VIEWPORT_WITH_COUNT));

@@ -11,7 +11,9 @@
 
 use super::SIZE;
 use crate::Options;
-use crate::harness::{BLACK, Descriptor, Gpu, Graphics, Needs, Rgba, Stage, Target, color_of_frame, normalised};
+use crate::harness::{
+    BLACK, Descriptor, Gpu, Graphics, Needs, Rgba, Stage, Target, color_of_frame, normalised, spirv_words,
+};
 use ash::vk;
 
 const ADDRESSED: vk::BufferUsageFlags = vk::BufferUsageFlags::SHADER_DEVICE_ADDRESS;
@@ -72,8 +74,7 @@ pub fn run_without_modules(options: &Options) {
     let set = gpu.set(&[Descriptor::Uniform(&links, 0)]);
     let mut chase = gpu.compute_pipeline("chase", spirv!("chase.comp"), &set);
 
-    let (words, compute) =
-        (ash::util::read_spv(&mut std::io::Cursor::new(spirv!("chase.comp"))).unwrap(), vk::ShaderStageFlags::COMPUTE);
+    let (words, compute) = (spirv_words(spirv!("chase.comp")), vk::ShaderStageFlags::COMPUTE);
     let mut code = vk::ShaderModuleCreateInfo::default().code(&words);
     let stage = vk::PipelineShaderStageCreateInfo::default().stage(compute).name(c"main").push_next(&mut code);
     let info = vk::ComputePipelineCreateInfo::default().stage(stage).layout(chase.layout);

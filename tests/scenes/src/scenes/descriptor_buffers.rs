@@ -240,12 +240,10 @@ impl<'a> Driver<'a> {
     }
 
     fn compute_pipeline(&self, code: &[u8], layout: vk::PipelineLayout) -> vk::Pipeline {
-        let (device, words) = (&self.gpu.device, ash::util::read_spv(&mut std::io::Cursor::new(code)).unwrap());
-        let module = call!(device.create_shader_module(&vk::ShaderModuleCreateInfo::default().code(&words), None));
-        let stage = vk::PipelineShaderStageCreateInfo::default().stage(vk::ShaderStageFlags::COMPUTE).name(c"main");
+        let device = &self.gpu.device;
         let info = vk::ComputePipelineCreateInfo::default()
             .flags(vk::PipelineCreateFlags::DESCRIPTOR_BUFFER_EXT)
-            .stage(stage.module(self.gpu.own(module, ash::Device::destroy_shader_module)))
+            .stage(self.gpu.shader_stage(vk::ShaderStageFlags::COMPUTE, code))
             .layout(layout);
         let made = call!(device.create_compute_pipelines(vk::PipelineCache::null(), &[info], None)).unwrap();
         self.gpu.own(Ok(made[0]), ash::Device::destroy_pipeline)

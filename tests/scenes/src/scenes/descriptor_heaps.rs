@@ -18,7 +18,7 @@ use super::SIZE;
 use crate::Options;
 use crate::harness::heaps::{self, Heaps, SLOT, mapping, mapping_info};
 use crate::harness::recipe::{FLAT, QUAD, Recipe};
-use crate::harness::{BLACK, Commands, Gpu, Needs, Quad, Stage, Target, heap_shader, normalised};
+use crate::harness::{BLACK, Commands, Gpu, Needs, Quad, Stage, Target, heap_shader, normalised, spirv_words};
 use ash::ext::shader_object;
 use ash::vk::{self, BufferUsageFlags as Usage, DescriptorType as Type, ShaderStageFlags as Stages};
 
@@ -196,16 +196,12 @@ fn run_with(options: &Options, as_objects: bool, is_indexed: bool) {
     }
 }
 
-fn words_of(code: &[u8]) -> Vec<u32> {
-    ash::util::read_spv(&mut std::io::Cursor::new(code)).unwrap()
-}
-
 /// The last stage has the mappings.
 fn create_pipeline(gpu: &Gpu, target: &Target, stages: &[(Stages, &[u8])], mappings: &[[u64; 12]]) -> Shaders {
     let mappings = mapping_info(mappings);
     let mut flags = vk::PipelineCreateFlags2CreateInfoKHR::default().flags(heaps::PIPELINE_FLAG);
     let pipeline = if let [(Stages::COMPUTE, code)] = stages {
-        let words = words_of(code);
+        let words = spirv_words(code);
         let module = vk::ShaderModuleCreateInfo { p_next: mappings.as_ptr().cast(), ..Default::default() }.code(&words);
         let stage = vk::PipelineShaderStageCreateInfo { p_next: (&raw const module).cast(), ..Default::default() };
         let info = vk::ComputePipelineCreateInfo::default().stage(stage.stage(Stages::COMPUTE).name(c"main"));
@@ -225,7 +221,7 @@ fn create_pipeline(gpu: &Gpu, target: &Target, stages: &[(Stages, &[u8])], mappi
 fn create_objects(gpu: &Gpu, stages: &[(Stages, &[u8])], mappings: &[[u64; 12]]) -> Shaders {
     let (api, mappings) = (shader_object::Device::new(&gpu.instance, &gpu.device), mapping_info(mappings));
     let create = |&(stage, code): &(Stages, &[u8])| {
-        let words = words_of(code);
+        let words = spirv_words(code);
         let info = vk::ShaderCreateInfoEXT::default().flags(heaps::SHADER_FLAG).stage(stage).name(c"main");
         let info = info.code_type(vk::ShaderCodeTypeEXT::SPIRV).code(bytemuck::cast_slice(&words));
         let info = match stage {

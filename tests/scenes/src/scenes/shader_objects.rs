@@ -11,7 +11,7 @@ use super::dynamic_state::{draw_with_dynamic_state, dynamic_quads};
 use crate::Options;
 use crate::harness::patches::{WRONG, patch_color, patch_paint};
 use crate::harness::recipe::{ATTRIBUTES, FLAT, PUSH_RANGE, QUAD, Recipe, UNIFORM, VARYING, binding};
-use crate::harness::{BLACK, Descriptor, Gpu, Needs, Quad, Stage, Target};
+use crate::harness::{BLACK, Descriptor, Gpu, Needs, Quad, Stage, Target, spirv_words};
 use ash::vk::{self, BufferUsageFlags as Usage, DescriptorType as Type, ShaderStageFlags as Stages};
 use ash::{ext, khr};
 use std::ffi::{CStr, CString};
@@ -131,7 +131,7 @@ pub fn run(options: &Options) {
 }
 
 fn linked_shaders(gpu: &Gpu, objects: &ash::ext::shader_object::Device) -> Vec<vk::ShaderEXT> {
-    let codes = [ATTRIBUTES, VARYING].map(|(_, code)| ash::util::read_spv(&mut std::io::Cursor::new(code)).unwrap());
+    let codes = [ATTRIBUTES, VARYING].map(|(_, code)| spirv_words(code));
     let info = vk::ShaderCreateInfoEXT::default().flags(vk::ShaderCreateFlagsEXT::LINK_STAGE).name(c"main");
     let info = info.code_type(vk::ShaderCodeTypeEXT::SPIRV).push_constant_ranges(&PUSH_RANGE);
     let infos = [

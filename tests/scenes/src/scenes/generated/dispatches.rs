@@ -50,10 +50,7 @@ pub fn run(options: &Options) {
 }
 
 fn bindable(gpu: &Gpu, layout: vk::PipelineLayout, code: &[u8]) -> vk::Pipeline {
-    let words = ash::util::read_spv(&mut std::io::Cursor::new(code)).unwrap();
-    let module = call!(gpu.device.create_shader_module(&vk::ShaderModuleCreateInfo::default().code(&words), None));
-    let module = gpu.own(module, ash::Device::destroy_shader_module);
-    let stage = vk::PipelineShaderStageCreateInfo::default().stage(Stages::COMPUTE).module(module).name(c"main");
+    let stage = gpu.shader_stage(Stages::COMPUTE, code);
     let mut flags = vk::PipelineCreateFlags2CreateInfoKHR::default().flags(PIPELINE_BINDABLE);
     let info = vk::ComputePipelineCreateInfo::default().stage(stage).layout(layout).push_next(&mut flags);
     let pipeline = call!(gpu.device.create_compute_pipelines(Default::default(), &[info], None)).unwrap()[0];

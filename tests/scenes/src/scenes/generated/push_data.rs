@@ -5,7 +5,7 @@ use super::generator::{Generator, Shaders, Token};
 use super::{Stream, halves};
 use crate::Options;
 use crate::harness::heaps::{self, Heaps, mapping, mapping_info};
-use crate::harness::{Gpu, Stage};
+use crate::harness::{Gpu, Stage, spirv_words};
 use ash::vk::{self, BufferUsageFlags as Usage, ShaderStageFlags as Stages};
 
 const SOURCE_PUSH_ADDRESS: u64 = 6;
@@ -33,7 +33,7 @@ pub fn run(options: &Options) {
 }
 
 fn mapped_pipeline(gpu: &Gpu) -> vk::Pipeline {
-    let words = ash::util::read_spv(&mut std::io::Cursor::new(spirv!("add_to_slot.comp"))).unwrap();
+    let words = spirv_words(spirv!("add_to_slot.comp"));
     let mappings = [mapping(0..1, SOURCE_PUSH_ADDRESS, &[4 * ADDRESS_WORD])];
     let mappings = mapping_info(&mappings);
     let module = vk::ShaderModuleCreateInfo { p_next: mappings.as_ptr().cast(), ..Default::default() }.code(&words);

@@ -12,7 +12,7 @@ use super::{Stream, pushed};
 use crate::Options;
 use crate::harness::patches::patch_color;
 use crate::harness::recipe::{ATTRIBUTES, FLAT, PUSH_RANGE, QUAD, VARYING};
-use crate::harness::{BLACK, Gpu, Quad, Stage, Target};
+use crate::harness::{BLACK, Gpu, Quad, Stage, Target, spirv_words};
 use ash::ext::shader_object;
 use ash::vk::{self, ShaderStageFlags as Stages};
 
@@ -61,7 +61,7 @@ pub fn run(options: &Options) {
 
 fn shader(gpu: &Gpu, (stage, code): (Stages, &[u8])) -> vk::ShaderEXT {
     let objects = shader_object::Device::new(&gpu.instance, &gpu.device);
-    let words = ash::util::read_spv(&mut std::io::Cursor::new(code)).unwrap();
+    let words = spirv_words(code);
     let info = vk::ShaderCreateInfoEXT::default()
         .flags(SHADER_BINDABLE)
         .stage(stage)

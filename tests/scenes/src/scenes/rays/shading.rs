@@ -62,11 +62,7 @@ impl<'a> Shading<'a> {
     }
 
     pub fn stage(&self, stage: vk::ShaderStageFlags, code: &[u8]) -> vk::PipelineShaderStageCreateInfo<'static> {
-        let words = ash::util::read_spv(&mut std::io::Cursor::new(code)).unwrap();
-        let module =
-            call!(self.gpu.device.create_shader_module(&vk::ShaderModuleCreateInfo::default().code(&words), None));
-        let module = self.gpu.own(module, ash::Device::destroy_shader_module);
-        vk::PipelineShaderStageCreateInfo::default().stage(stage).module(module).name(c"main")
+        self.gpu.shader_stage(stage, code)
     }
 
     pub fn compute_pipeline(&self, code: &[u8]) -> vk::Pipeline {
