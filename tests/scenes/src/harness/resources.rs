@@ -162,12 +162,20 @@ impl Gpu {
     }
 
     pub fn allocate(&self, requirements: vk::MemoryRequirements, flags: vk::MemoryPropertyFlags) -> vk::DeviceMemory {
+        call!(self.device.allocate_memory(&self.allocation(requirements, flags), None)).unwrap()
+    }
+
+    /// From the first type of memory that fits.
+    pub(super) fn allocation(
+        &self,
+        requirements: vk::MemoryRequirements,
+        flags: vk::MemoryPropertyFlags,
+    ) -> vk::MemoryAllocateInfo<'static> {
         let properties = call!(self.instance.get_physical_device_memory_properties(self.physical));
         let mut types = (0..).zip(properties.memory_types_as_slice());
         let fitting = types.find(|(index, kind)| {
             requirements.memory_type_bits >> index & 1 == 1 && kind.property_flags.contains(flags)
         });
-        let info = vk::MemoryAllocateInfo::default().allocation_size(requirements.size);
-        call!(self.device.allocate_memory(&info.memory_type_index(fitting.unwrap().0), None)).unwrap()
+        vk::MemoryAllocateInfo::default().allocation_size(requirements.size).memory_type_index(fitting.unwrap().0)
     }
 }

@@ -26,20 +26,13 @@ impl Addressed {
         let device = &gpu.device;
         let usage = usage | Usage::SHADER_DEVICE_ADDRESS | Usage::TRANSFER_DST;
         let raw = call!(device.create_buffer(&vk::BufferCreateInfo::default().size(ROOM).usage(usage), None)).unwrap();
-        let needs = call!(device.get_buffer_memory_requirements(raw));
         let mappable = vk::MemoryPropertyFlags::HOST_VISIBLE | vk::MemoryPropertyFlags::HOST_COHERENT;
         let is_mapped = usage.intersects(INPUT | Usage::SHADER_BINDING_TABLE_KHR);
         let wanted = if is_mapped { mappable } else { vk::MemoryPropertyFlags::DEVICE_LOCAL };
-        let properties = call!(gpu.instance.get_physical_device_memory_properties(gpu.physical));
-        let mut types = (0..).zip(properties.memory_types_as_slice());
-        let kind =
-            types.find(|(index, it)| needs.memory_type_bits >> index & 1 == 1 && it.property_flags.contains(wanted));
-        let mut flags = vk::MemoryAllocateFlagsInfo::default().flags(vk::MemoryAllocateFlags::DEVICE_ADDRESS);
-        let info = vk::MemoryAllocateInfo::default().allocation_size(needs.size).memory_type_index(kind.unwrap().0);
-        let memory = call!(device.allocate_memory(&info.push_next(&mut flags), None)).unwrap();
+        let memory = gpu.allocate_addressed(raw, wanted);
         call!(device.bind_buffer_memory(raw, memory, 0)).unwrap();
         let map = || call!(device.map_memory(memory, 0, ROOM, Default::default())).unwrap().cast();
-        let address = call!(device.get_buffer_device_address(&vk::BufferDeviceAddressInfo::default().buffer(raw)));
+        let address = gpu.address_of(raw);
         Self { raw, address, memory, mapping: if is_mapped { map() } else { std::ptr::null_mut() } }
     }
 
