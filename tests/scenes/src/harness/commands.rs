@@ -43,6 +43,35 @@ impl Quad {
 }
 
 impl Gpu {
+    pub fn secondary(&self) -> vk::CommandBuffer {
+        let info = vk::CommandBufferAllocateInfo::default().command_pool(self.pool).command_buffer_count(1);
+        call!(self.device.allocate_command_buffers(&info.level(vk::CommandBufferLevel::SECONDARY))).unwrap()[0]
+    }
+
+    /// Begins a command buffer, records it and ends it.
+    pub fn record(&self, raw: vk::CommandBuffer, info: vk::CommandBufferBeginInfo, record: impl FnOnce(Commands)) {
+        call!(self.device.begin_command_buffer(raw, &info)).unwrap();
+        record(Commands { gpu: self, raw });
+        call!(self.device.end_command_buffer(raw)).unwrap();
+    }
+
+    /// Records a secondary command buffer that goes on with a render pass, or if that is null, with dynamic rendering.
+    pub fn record_inside(
+        &self,
+        raw: vk::CommandBuffer,
+        pass: vk::RenderPass,
+        flags: vk::RenderingFlags,
+        record: impl FnOnce(Commands),
+    ) {
+        let mut rendering = vk::CommandBufferInheritanceRenderingInfo::default()
+            .flags(flags)
+            .color_attachment_formats(&[vk::Format::R8G8B8A8_UNORM])
+            .rasterization_samples(vk::SampleCountFlags::TYPE_1);
+        let inherited = vk::CommandBufferInheritanceInfo::default().render_pass(pass).push_next(&mut rendering);
+        let info = vk::CommandBufferBeginInfo::default().flags(vk::CommandBufferUsageFlags::RENDER_PASS_CONTINUE);
+        self.record(raw, info.inheritance_info(&inherited), record);
+    }
+
     pub fn command_buffer(&self) -> vk::CommandBuffer {
         let info = vk::CommandBufferAllocateInfo::default().command_pool(self.pool).command_buffer_count(1);
         call!(self.device.allocate_command_buffers(&info)).unwrap()[0]

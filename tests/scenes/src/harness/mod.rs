@@ -22,6 +22,7 @@ mod descriptors;
 mod gpu;
 pub mod heap_shader;
 pub mod heaps;
+pub mod layouts;
 pub mod patches;
 mod pipeline;
 pub mod recipe;

@@ -101,3 +101,17 @@ impl<'a> Target<'a> {
         self.framebuffer = gpu.own(call!(gpu.device.create_framebuffer(&info, None)), ash::Device::destroy_framebuffer);
     }
 }
+
+impl Commands<'_> {
+    /// Dynamic rendering to a view in the attachment layout, from black or from what it holds.
+    pub fn rendering(self, view: vk::ImageView, info: vk::RenderingInfo, clears: bool, draw: impl FnOnce()) {
+        let attachments = [vk::RenderingAttachmentInfo::default()
+            .image_view(view)
+            .image_layout(vk::ImageLayout::COLOR_ATTACHMENT_OPTIMAL)
+            .load_op(if clears { vk::AttachmentLoadOp::CLEAR } else { vk::AttachmentLoadOp::LOAD })
+            .clear_value(vk::ClearValue { color: vk::ClearColorValue { float32: [0.0, 0.0, 0.0, 1.0] } })];
+        call!(self.gpu.device.cmd_begin_rendering(self.raw, &info.layer_count(1).color_attachments(&attachments)));
+        draw();
+        call!(self.gpu.device.cmd_end_rendering(self.raw));
+    }
+}

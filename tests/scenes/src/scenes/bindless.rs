@@ -6,8 +6,9 @@
 
 use super::SIZE;
 use crate::Options;
+use crate::harness::layouts::binding;
 use crate::harness::patches::{WRONG, patch_paint};
-use crate::harness::recipe::{QUAD, Recipe, binding};
+use crate::harness::recipe::{QUAD, Recipe};
 use crate::harness::{BLACK, Gpu, Needs, Quad, Stage, Target, normalised};
 use ash::vk::{self, DescriptorBindingFlags as Flags, DescriptorType as Type};
 use ash::vk::{DescriptorPoolCreateFlags as Pool, DescriptorSetLayoutCreateFlags as Layout};

@@ -9,8 +9,9 @@
 
 use super::SIZE;
 use crate::Options;
+use crate::harness::layouts::binding;
 use crate::harness::patches::{WRONG, patch_color, patch_paint};
-use crate::harness::recipe::{QUAD, Recipe, UNIFORM, binding};
+use crate::harness::recipe::{QUAD, Recipe, UNIFORM};
 use crate::harness::{BLACK, Descriptor, Gpu, Needs, Quad, Stage, Target, normalised};
 use ash::vk::{self, DescriptorType as Type, Handle, PipelineBindPoint as Point};
 

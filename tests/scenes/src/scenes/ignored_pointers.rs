@@ -3,8 +3,9 @@
 
 use super::SIZE;
 use crate::Options;
+use crate::harness::layouts::binding;
 use crate::harness::patches::{WRONG, patch_paint};
-use crate::harness::recipe::{QUAD, Recipe, UNIFORM, binding};
+use crate::harness::recipe::{QUAD, Recipe, UNIFORM};
 use crate::harness::{BLACK, Gpu, Image, Needs, Quad, Stage, Target};
 use ash::vk::{self, DescriptorType as Type, Handle};
 

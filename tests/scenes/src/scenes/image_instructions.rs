@@ -7,7 +7,7 @@
 
 use super::SIZE;
 use crate::Options;
-use crate::harness::recipe::binding;
+use crate::harness::layouts::binding;
 use crate::harness::{BLACK, Gpu, Graphics, Image, Needs, Quad, Stage, Target};
 use ash::vk::{self, DescriptorType as Type, ImageUsageFlags as Usage, ImageViewType as Kind};
 

@@ -6,7 +6,7 @@
 
 use super::SIZE;
 use crate::Options;
-use crate::harness::recipe::binding;
+use crate::harness::layouts::binding;
 use crate::harness::{BLACK, Gpu, Graphics, Needs, Quad, Stage, Target};
 use ash::vk::{self, DescriptorType as Type, ImageViewType as Kind, SamplerAddressMode as Address};
 

@@ -5,8 +5,9 @@
 
 use super::SIZE;
 use crate::Options;
+use crate::harness::layouts::binding;
 use crate::harness::patches::{WRONG, patch_color};
-use crate::harness::recipe::{FLAT, QUAD, Recipe, binding};
+use crate::harness::recipe::{FLAT, QUAD, Recipe};
 use crate::harness::{Commands, Gpu, Needs, Quad, Stage, Target};
 use ash::khr::dynamic_rendering_local_read as local_read;
 use ash::vk::{self, ATTACHMENT_UNUSED as UNUSED, ImageLayout as Layout, ShaderStageFlags as Stages};

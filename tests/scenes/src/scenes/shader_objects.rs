@@ -9,8 +9,9 @@
 use super::SIZE;
 use super::dynamic_state::{draw_with_dynamic_state, dynamic_quads};
 use crate::Options;
+use crate::harness::layouts::{PUSH_RANGE, binding};
 use crate::harness::patches::{WRONG, patch_color, patch_paint};
-use crate::harness::recipe::{ATTRIBUTES, FLAT, PUSH_RANGE, QUAD, Recipe, UNIFORM, VARYING, binding};
+use crate::harness::recipe::{ATTRIBUTES, FLAT, QUAD, Recipe, UNIFORM, VARYING};
 use crate::harness::{BLACK, Descriptor, Gpu, Needs, Quad, Stage, Target, spirv_words};
 use ash::vk::{self, BufferUsageFlags as Usage, DescriptorType as Type, ShaderStageFlags as Stages};
 use ash::{ext, khr};

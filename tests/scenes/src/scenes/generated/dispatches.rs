@@ -7,7 +7,7 @@ use super::Stream;
 use super::api::{ExecutionSet, PIPELINE_BINDABLE};
 use super::generator::{Extras, Generator, Shaders, Token};
 use crate::Options;
-use crate::harness::recipe::PUSH_RANGE;
+use crate::harness::layouts::PUSH_RANGE;
 use crate::harness::{Descriptor, Gpu, Stage};
 use ash::vk::{self, ShaderStageFlags as Stages};
 

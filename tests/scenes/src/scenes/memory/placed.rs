@@ -8,8 +8,9 @@
 //! | 3 | is placed, of memory that is freed while mapped; its addresses are then put to another use |
 
 use crate::Options;
+use crate::harness::layouts::binding;
 use crate::harness::patches::{WRONG, patch_paint};
-use crate::harness::recipe::{QUAD, Recipe, UNIFORM, binding};
+use crate::harness::recipe::{QUAD, Recipe, UNIFORM};
 use crate::harness::{BLACK, Gpu, Needs, Quad, Stage, Target};
 use crate::scenes::SIZE;
 use ash::{ext, khr, vk};
