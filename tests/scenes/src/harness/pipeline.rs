@@ -110,9 +110,7 @@ impl Gpu {
 
     fn pipeline_layout(&self, set: Option<&Set>) -> vk::PipelineLayout {
         let set = set.map(|set| set.layout);
-        let constants = [vk::PushConstantRange { stage_flags: vk::ShaderStageFlags::ALL, offset: 0, size: 64 }];
-        let info = vk::PipelineLayoutCreateInfo::default().set_layouts(set.as_slice()).push_constant_ranges(&constants);
-        self.own(call!(self.device.create_pipeline_layout(&info, None)), ash::Device::destroy_pipeline_layout)
+        self.layout(set.as_slice())
     }
 
     fn finish_pipeline(

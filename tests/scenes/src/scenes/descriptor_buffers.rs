@@ -76,11 +76,11 @@ fn run_with(options: &Options, images: Type) {
         (Type::SAMPLER, 1),
     ];
     let (draw_set, compute_set) = (driver.set_layout(&draw_bindings, &[]), driver.set_layout(&COMPUTE_BINDINGS, &[]));
-    let draw_layout = driver.pipeline_layout(&[driver.set_layout(&[(Type::SAMPLER, 1)], &[sampler]), draw_set]);
+    let draw_layout = driver.gpu.layout(&[driver.set_layout(&[(Type::SAMPLER, 1)], &[sampler]), draw_set]);
     let (flags, fragment) = (vk::PipelineCreateFlags::DESCRIPTOR_BUFFER_EXT, spirv!("stored_set.frag"));
     let graphics = Graphics { fragment, layout: Some(draw_layout), flags, ..Graphics::default() };
     let draw = gpu.graphics_pipeline("draw", &clearing, graphics);
-    let compute_layout = driver.pipeline_layout(&[compute_set]);
+    let compute_layout = driver.gpu.layout(&[compute_set]);
     let compute = driver.compute_pipeline(spirv!("stored_set.comp"), compute_layout);
 
     let usage = addressed | Usage::RESOURCE_DESCRIPTOR_BUFFER_EXT | Usage::SAMPLER_DESCRIPTOR_BUFFER_EXT;
@@ -231,12 +231,6 @@ impl<'a> Driver<'a> {
         let info = if is_mutable { info.push_next(&mut lists) } else { info };
         let layout = call!(self.gpu.device.create_descriptor_set_layout(&info, None));
         self.gpu.own(layout, ash::Device::destroy_descriptor_set_layout)
-    }
-
-    fn pipeline_layout(&self, sets: &[vk::DescriptorSetLayout]) -> vk::PipelineLayout {
-        let constants = [vk::PushConstantRange { stage_flags: vk::ShaderStageFlags::ALL, offset: 0, size: 64 }];
-        let info = vk::PipelineLayoutCreateInfo::default().set_layouts(sets).push_constant_ranges(&constants);
-        self.gpu.own(call!(self.gpu.device.create_pipeline_layout(&info, None)), ash::Device::destroy_pipeline_layout)
     }
 
     fn compute_pipeline(&self, code: &[u8], layout: vk::PipelineLayout) -> vk::Pipeline {
