@@ -100,8 +100,4 @@ impl Gpu {
         hasher.write(&copy.read());
         println!("picture {:x}", hasher.finish());
     }
-
-    pub fn semaphore(&self) -> vk::Semaphore {
-        self.own(call!(self.device.create_semaphore(&Default::default(), None)), ash::Device::destroy_semaphore)
-    }
 }
