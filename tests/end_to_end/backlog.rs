@@ -103,8 +103,7 @@ fn the_worst_frames_are_all_that_is_left_and_the_longest_has_the_name() {
     // The run outlasts the delay before a save, so files are written and then displaced.
     let said = bench.capture("--keep-worst 2 --after 5", "hitch --variant cpu:2500 --at 20 --frames 60").stderr;
     expect_kept(&bench, 20, "worst");
-    let files = fs::read_dir(bench.path("")).unwrap().map(|entry| entry.unwrap().file_name().into_string().unwrap());
-    let files: Vec<String> = files.filter(|name| name.contains("shot")).collect();
+    let files = bench.files(|name| name.contains("shot"));
     assert!(files.len() == 2 && files.iter().all(|name| said.contains(name)), "{files:?}\n{said}");
 }
 

@@ -46,6 +46,15 @@ impl Bench {
         self.folder.path().join(name)
     }
 
+    /// The names in the folder that pass a test, sorted.
+    pub fn files(&self, is_wanted: impl Fn(&str) -> bool) -> Vec<String> {
+        let entries = fs::read_dir(self.folder.path()).unwrap();
+        let names = entries.map(|entry| entry.unwrap().file_name().into_string().unwrap());
+        let mut names: Vec<String> = names.filter(|name| is_wanted(name.as_str())).collect();
+        names.sort();
+        names
+    }
+
     pub fn open_display(&self) {
         self.display.get_or_init(Display::start);
     }

@@ -23,10 +23,7 @@ fn expect_frames(bench: &Bench, expected: &[[u64; 3]]) -> Value {
 }
 
 fn captures(bench: &Bench) -> Vec<String> {
-    let names = fs::read_dir(bench.path("")).unwrap().map(|entry| entry.unwrap().file_name().into_string().unwrap());
-    let mut names: Vec<_> = names.filter(|name| name.ends_with(".flcap")).collect();
-    names.sort();
-    names
+    bench.files(|name| name.ends_with(".flcap"))
 }
 
 #[test]

@@ -22,10 +22,7 @@ fn expect_captured_by(bench: &Bench, reason: &str) -> u64 {
 }
 
 fn captures(bench: &Bench) -> Vec<String> {
-    let names = fs::read_dir(bench.path("")).unwrap().map(|entry| entry.unwrap().file_name().into_string().unwrap());
-    let mut names: Vec<String> = names.filter(|name| name.contains("shot")).collect();
-    names.sort();
-    names
+    bench.files(|name| name.contains("shot"))
 }
 
 #[test]
