@@ -1,13 +1,12 @@
 //! The images that two frames read, write and show.
 
 use super::comparison::{Comparison, NEW, OLD};
+use super::probes::{Probe, Probes, Purpose};
 use super::report::{Report, Weight};
 use super::sketch::Sketch;
 use super::{Replayed, oddness, pixels};
 use framelight_protocol::{At, Change, Error, ImagePair, Job, Novelty, Oddness, Subresource, Texels, Topic};
 use framelight_schema::Handle;
-
-use super::probes::{Probe, Probes, Purpose};
 
 /// What is known of a probe's first part that differs.
 struct Finding {

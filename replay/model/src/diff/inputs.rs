@@ -3,11 +3,10 @@
 use super::facts::{Fact, digest, flatten};
 use super::settings::Settings;
 use super::steps::{ImageUse, Walker};
-use crate::BoundBinding;
-use crate::Cursor;
 use crate::access::is_indexed;
 use crate::bound::{BufferRange, SetSource};
 use crate::heaps::Target;
+use crate::{BoundBinding, Cursor};
 use ash::vk;
 use framelight_schema::{Call, Command, Handle, Value, f};
 use framelight_shader::Type;
