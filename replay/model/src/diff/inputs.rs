@@ -190,7 +190,10 @@ impl<'a> Walker<'a, '_> {
         for binding in settings.vertex_input.get(f::pVertexBindingDescriptions).iter() {
             let number = binding.get(f::binding).u32();
             let Some(range) = bound.vertex_buffers.get(number as usize).copied().flatten() else { continue };
-            let stride = bound.vertex_strides.get(number as usize).copied().flatten();
+            let is_dynamic = [vk::DynamicState::VERTEX_INPUT_BINDING_STRIDE, vk::DynamicState::VERTEX_INPUT_EXT]
+                .into_iter()
+                .any(|state| cursor.fixed().has_dynamic(state));
+            let stride = bound.vertex_strides.get(number as usize).copied().flatten().filter(|_| is_dynamic);
             let stride = stride.unwrap_or(binding.get(f::stride).u64());
             let is_per_instance = binding.get(f::inputRate).bool();
             let taken = if is_per_instance { span(f::firstInstance, f::instanceCount) } else { vertices.clone() };

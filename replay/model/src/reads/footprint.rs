@@ -90,7 +90,7 @@ impl Footprint {
                 if axis < axes { taps(at, is_linear) } else { vec![(0, 1.0)] }
             });
             for (index, weight) in combinations(&taps) {
-                let weight = if is_gather { 0.25 } else { weight * mip_weight };
+                let weight = mip_weight * if is_gather { 0.25 } else { weight };
                 let found = if is_cube {
                     Some(on_cube(face, index, size[0]))
                 } else {
