@@ -224,6 +224,10 @@ impl<'a> Program<'a> {
     /// Every value that is kept passes this, and so its type bounds it.
     pub fn check_fit(&self, ty: u32, value: &Value) -> Result<()> {
         let Value::Composite(parts) = value else { return Ok(()) };
+        // An acceleration structure that is made from an address keeps that address's two words.
+        if let (Meaning::Type(Ty::Opaque, _), [Value::Number(_), Value::Number(_)]) = (self.meaning(ty), &parts[..]) {
+            return Ok(());
+        }
         if self.length(ty).is_none_or(|length| parts.len() > length as usize) {
             return Err(malformed());
         }
