@@ -4,23 +4,25 @@
 layout(local_size_x = 1) in;
 
 layout(push_constant) uniform Deadline {
-    // Since the origin. A negative one sets the origin.
-    float ticks;
+    // Since the origin. Zero sets the origin.
+    uint ticks;
+    // A deadline that is further ahead than this has passed, and the clock has wrapped since.
+    uint reach;
 };
 
 layout(binding = 0) buffer Origin {
-    uvec2 origin;
+    uint origin;
 };
 
-float elapsed() {
-    vec2 now = vec2(clock2x32ARB()), then = vec2(origin);
-    return (now.y - then.y) * 4294967296.0 + (now.x - then.x);
+// Mesa 22 leaves the high word zero, so the clock wraps every 4.3 seconds.
+uint now() {
+    return clock2x32ARB().x;
 }
 
 void main() {
-    if (ticks < 0) {
-        origin = clock2x32ARB();
+    if (ticks == 0) {
+        origin = now();
     }
-    while (elapsed() < ticks) {
+    while (origin + ticks - now() < reach) {
     }
 }

@@ -63,21 +63,27 @@ pub fn deadline(options: &Options) {
     let mut features = vk::PhysicalDeviceShaderClockFeaturesKHR::default().shader_subgroup_clock(true);
     let extensions = &[ash::khr::shader_clock::NAME];
     let gpu = Gpu::new(options, Needs { extensions, more: vec![&mut features], ..Needs::default() });
-    let origin = gpu.buffer("origin", Usage::STORAGE_BUFFER, &[0u64]);
+    let origin = gpu.buffer("origin", Usage::STORAGE_BUFFER, &[0u32]);
     let set = gpu.set(&[Descriptor::Storage(&origin)]);
     let pipeline = gpu.compute_pipeline("deadline", spirv!("deadline.comp"), &set);
 
-    let (mut stage, start) = (Stage::new(&gpu, options, None, 1), std::time::Instant::now());
+    let (mut stage, mut start) = (Stage::new(&gpu, options, None, 1), std::time::Instant::now());
     while let Some(frame) = stage.begin() {
         // lavapipe cuts a long loop short, so the time is spread over many groups.
-        let (ticks, groups) = match frame.number {
-            0 => (-1.0, 1),
-            number if number == options.at => (start.elapsed().as_nanos() as f32 + 3e8, 2048),
-            _ => (0.0, 2048),
+        let (deadline, groups): ([u32; 2], _) = match frame.number {
+            // The second time, no compiling comes between the host's clock and the shader's.
+            0 | 1 => {
+                start = std::time::Instant::now();
+                ([0, 0], 1)
+            }
+            number if number == options.at => {
+                ([(start.elapsed().as_nanos() + 300_000_000) as u32, 1_000_000_000], 2048)
+            }
+            _ => ([1, 0], 2048),
         };
         frame.commands.memory_barrier();
         frame.commands.bind(&pipeline, Some(&set));
-        frame.commands.push(&pipeline, &ticks);
+        frame.commands.push(&pipeline, &deadline);
         call!(gpu.device.cmd_dispatch(frame.commands.raw, groups, 1, 1));
         stage.end(&frame);
     }
