@@ -3,7 +3,7 @@
 use crate::gui::command::Command;
 use crate::gui::document::{Document, Navigation, extent};
 use crate::gui::words;
-use framelight_protocol::{Data, Flag, Frame, Line, Trace, VariableClass, event_title, milliseconds};
+use framelight_protocol::{Cause, Data, Flag, Frame, Line, Trace, VariableClass, event_title, milliseconds};
 
 #[derive(Clone, Copy, Default, PartialEq)]
 pub enum Step {
@@ -169,13 +169,18 @@ fn find_slow_draw(document: &Document, last_finding: &str) -> Option<(Step, Advi
         return advice(Step::Explain, finding, task, Some(Command::explain(slow.number)));
     };
     let dearest = document.costs.as_ref()?.dearest.as_ref()?;
+    let is_of_dearest = |cause: &Cause| cause.at.is_some_and(|at| (at.frame, at.event) == (slow.number, dearest.event));
+    let task = match explanation.causes.iter().any(is_of_dearest) {
+        true => format!("Explain lists the causes, largest first. Click \"Go to event {}\" beside GPU.", dearest.event),
+        // A busy machine may have held the frame up for longer than its draw did.
+        false => "Explain lists the causes. For the draw, click the link after \"dearest\" in the timeline.".into(),
+    };
     let (title, time) = (document.events.current()?.title(dearest.event)?, words::duration(dearest.time.median_us));
     if document.selection.event != Some(dearest.event) {
         return advice(
             Step::FindDraw,
             format!("{}.", explanation.headline()),
-            "Explain lists the causes; a software driver's drawing may count as CPU. For the draw behind them, click the \
-             link after \"dearest\" in the timeline.",
+            task,
             Some(Command::Navigate(Navigation::Event(dearest.event))),
         );
     }

@@ -69,11 +69,17 @@ impl Side<'_> {
         covered_ms(calls.map(|call| overlap(&call.span, &self.times.span_ns)).collect())
     }
 
-    /// A submit that returns only once the work has run is a wait for the GPU in all but name.
+    /// A submit that returns only once its work has run, or the work whose semaphore it waits for, is a wait for the
+    /// GPU in all but name.
     pub(super) fn time_blocked_in_submits(&self) -> f64 {
+        let submit_at =
+            |event| self.submits.binary_search_by_key(&event, |it| it.event).ok().map(|at| &self.submits[at]);
         let blocked = self.own_calls(Activity::Submit).filter_map(|call| {
-            let submit = &self.submits[self.submits.binary_search_by_key(&call.event, |it| it.event).ok()?];
-            Some(ms_in(&overlap(&overlap(&call.span, &self.times.span_ns), submit.span.as_ref()?)))
+            let submit = submit_at(call.event)?;
+            let awaited = submit.release.filter(|signal| signal.time_ns <= call.span.end);
+            let work = awaited.and_then(|signal| submit_at(signal.event)).into_iter().chain([submit]);
+            let during = overlap(&call.span, &self.times.span_ns);
+            Some(covered_ms(work.filter_map(|it| Some(overlap(&during, it.span.as_ref()?))).collect()))
         });
         (blocked.sum::<f64>() - self.time_charged_as_waits()).max(0.0)
     }
@@ -148,6 +154,7 @@ impl Side<'_> {
 
 /// The time within any of the spans.
 fn covered_ms(mut spans: Vec<Range<u64>>) -> f64 {
+    spans.retain(|span| !span.is_empty());
     spans.sort_by_key(|span| span.start);
     let mut reached = 0;
     let fresh = spans.into_iter().map(|span| {
