@@ -6,6 +6,7 @@ use ash::vk;
 use framelight_model::{Access, Capture, Cursor, EventKind};
 use framelight_protocol::{At, Culprit, Finding, Link, Severity, Validation};
 use framelight_schema::{Handle, f};
+use framelight_shader::spirv::SourceLanguage;
 use framelight_state::Id;
 use rustc_hash::FxHashMap;
 use std::collections::BTreeSet;
@@ -27,7 +28,8 @@ pub fn report(capture: &Capture, log: &Log, first_acquires: &[(Id, usize)]) -> V
     let creations = calls.flat_map(|(event, call)| call.created().map(move |id| (id, event))).collect();
     let mut reporter = Reporter { capture, log, first_acquires, creations, accesses: FxHashMap::default() };
     reporter.look_up_accesses();
-    let mut findings: Vec<_> = log.entries.iter().map(|entry| reporter.finding(entry)).collect();
+    let (unread, entries): (Vec<_>, Vec<_>) = log.entries.iter().partition(|it| is_too_new(&it.message.text));
+    let mut findings: Vec<_> = entries.into_iter().map(|entry| reporter.finding(entry)).collect();
     // The layer reports a race once for each region or subresource, and again when the command buffer is submitted.
     let mut seen = BTreeSet::new();
     findings.retain(|it| {
@@ -35,10 +37,22 @@ pub fn report(capture: &Capture, log: &Log, first_acquires: &[(Id, usize)]) -> V
     });
     let cut = log.counts.iter().filter(|(_, count)| **count > MOST_OF_ONE_KIND);
     let notes = cut.map(|(id, count)| format!("Of {count} messages of {id}, the first {MOST_OF_ONE_KIND} are listed."));
+    let notes = notes.chain((!unread.is_empty()).then(|| {
+        let count = unread.len();
+        format!("This layer is older than the source language of {count} of the shaders, so it did not check those.")
+    }));
     let version = log.listener.version;
     let layer =
         [vk::api_version_major, vk::api_version_minor, vk::api_version_patch].map(|part| part(version).to_string());
     Validation { layer: layer.join("."), findings, notes: notes.collect::<BTreeSet<_>>().into_iter().collect() }
+}
+
+/// Whether the layer gave up on a shader for stating a language that SPIR-V has gained since, such as WGSL or Slang.
+fn is_too_new(message: &str) -> bool {
+    let number = message
+        .split_once("Invalid source language operand: ")
+        .and_then(|(_, rest)| rest.split(|letter: char| !letter.is_ascii_digit()).next()?.parse().ok());
+    number.and_then(SourceLanguage::from_u32).is_some()
 }
 
 impl Reporter<'_> {
