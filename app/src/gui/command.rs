@@ -2,7 +2,7 @@
 
 use super::dialog::Dialog;
 use super::dock::Pane;
-use super::document::{Explained, Field, Navigation};
+use super::document::{Explained, Export, Field, Navigation};
 use super::notices::Level;
 use super::picker::Purpose;
 use framelight_launch::Profile;
@@ -99,6 +99,9 @@ pub enum Command {
         path: PathBuf,
         name: String,
     },
+    /// Brings its panel forward, which asks where to write.
+    StartExport(Export),
+    StartTraceExport,
     Export {
         path: PathBuf,
         text: String,

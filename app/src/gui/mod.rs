@@ -6,6 +6,7 @@ mod actions;
 mod amount_field;
 mod app;
 mod background;
+mod clicks;
 mod code_view;
 mod command;
 mod copy;

@@ -1,10 +1,11 @@
 //! The small controls and painted pieces that panels share.
 
 use super::theme::{self, colors, sizes};
+use egui::style::ScrollAnimation;
 use egui::text::{LayoutJob, TextWrapping};
 use egui::{
-    Align, Align2, Button, Color32, EventFilter, FontId, Frame, Layout, Painter, Pos2, Rect, Response, RichText, Role,
-    Sense, Stroke, StrokeKind, Ui, WidgetInfo, pos2, vec2,
+    Align, Align2, Button, Color32, EventFilter, FontId, Frame, Key, Layout, Painter, Pos2, Rect, Response, RichText,
+    Role, Sense, Stroke, StrokeKind, Ui, WidgetInfo, pos2, vec2,
 };
 pub use lucide_icons::Icon;
 
@@ -100,7 +101,7 @@ pub fn text_field(ui: &mut Ui, name: &str, text: &mut String, hint: &str, width:
 
 /// Whether Enter has just been pressed in a field.
 pub fn is_entered(field: &Response) -> bool {
-    field.lost_focus() && field.ctx.input(|input| input.key_pressed(egui::Key::Enter))
+    field.lost_focus() && field.ctx.input(|input| input.key_pressed(Key::Enter))
 }
 
 /// A row of controls across the top of a panel.
@@ -162,9 +163,31 @@ pub fn banner(ui: &mut Ui, color: Color32, glyph: Icon, message: &str) {
     });
 }
 
-/// A full-width row of a list, to be painted on. Lists take the keyboard as a whole, so rows never do.
+/// A full-width row of a list, to be painted on. Tab and the arrows reach it, and Enter clicks it.
 pub fn row(ui: &mut Ui, height: f32, name: &str, selected: bool) -> Response {
-    let (rect, response) = ui.allocate_exact_size(vec2(ui.available_width(), height), Sense::CLICK);
+    let row = paint_row(ui, height, name, selected, Sense::click());
+    // Tab does not scroll, or it would take a press for each row to leave a long list.
+    if row.gained_focus() && !ui.input(|input| input.key_pressed(Key::Tab)) {
+        ui.scroll_to_rect_animation(row.rect.expand2(vec2(0.0, height)), None, ScrollAnimation::none());
+    }
+    paint_focus(ui, &row);
+    row
+}
+
+/// A [`row`] of a list that reads the keys itself.
+pub fn keyed_row(ui: &mut Ui, height: f32, name: &str, selected: bool) -> Response {
+    paint_row(ui, height, name, selected, Sense::CLICK)
+}
+
+/// Outlines a painted control while it has the keyboard.
+pub fn paint_focus(ui: &Ui, control: &Response) {
+    if control.has_focus() {
+        ui.painter().rect_stroke(control.rect, sizes().radius, (1.0, colors(ui).link), StrokeKind::Inside);
+    }
+}
+
+fn paint_row(ui: &mut Ui, height: f32, name: &str, selected: bool, sense: Sense) -> Response {
+    let (rect, response) = ui.allocate_exact_size(vec2(ui.available_width(), height), sense);
     if selected {
         ui.painter().rect_filled(rect, 0, colors(ui).selection);
     } else if response.contains_pointer() {

@@ -18,6 +18,7 @@ mod gl_shaders;
 mod history;
 mod idle;
 mod image;
+mod keyboard;
 mod layout;
 mod mesh;
 mod palette;

@@ -12,7 +12,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 impl Gui {
-    fn keys(&mut self, modifiers: Modifiers, key: Key) {
+    pub fn keys(&mut self, modifiers: Modifiers, key: Key) {
         self.0.key_press_modifiers(modifiers, key);
         self.0.run_steps(3);
     }
@@ -23,7 +23,7 @@ impl Gui {
     }
 
     /// Takes the palette's first entry, once `found` is listed.
-    fn choose(&mut self, query: &str, found: &str) {
+    pub fn choose(&mut self, query: &str, found: &str) {
         self.keys(Modifiers::COMMAND, Key::K);
         self.type_text(query);
         self.sees(&[found]);

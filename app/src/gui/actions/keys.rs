@@ -6,7 +6,14 @@ use egui::{Key, KeyboardShortcut};
 
 /// By where they work.
 pub const PANEL_KEYS: &[(&str, &[(&str, &str)])] = &[
-    ("Any panel", &[("Ctrl+M", "Maximise the one under the pointer"), ("Ctrl+C", "Copy the selected row")]),
+    (
+        "Any panel",
+        &[
+            ("Ctrl+M", "Maximise the one under the pointer"),
+            ("Ctrl+C", "Copy the selected row"),
+            ("Tab, arrows, Enter", "Go to a control or a row, and press it"),
+        ],
+    ),
     (
         "Events",
         &[

@@ -38,6 +38,7 @@ impl<'a> Situation<'a> {
 #[derive(Clone, Copy, PartialEq)]
 pub enum Section {
     Open,
+    Export,
     Program,
     Quit,
     Layout,

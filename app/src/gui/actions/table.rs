@@ -4,7 +4,7 @@ use super::{Action, Section, Situation};
 use crate::gui::command::{Command, Page};
 use crate::gui::dialog::Dialog;
 use crate::gui::dock::Pane;
-use crate::gui::document::{Change, Field, Mark, Navigation, Subject};
+use crate::gui::document::{Change, Export, Field, Mark, Navigation, Subject};
 use crate::gui::panels::draw_actions;
 use crate::gui::picker::Purpose;
 use crate::gui::widgets::Icon;
@@ -45,6 +45,46 @@ pub static ACTIONS: &[Action] = &[
         purpose: "End its replay, and go to the launch page",
         keys: &[ctrl(Key::W)],
         command: |now| now.document.map(|_| Command::Close),
+    },
+    Action {
+        section: Section::Export,
+        icon: Icon::Download,
+        title: "Export the image…",
+        purpose: "Save the one in view as PNG, EXR, DDS or raw bytes",
+        keys: &[],
+        command: |now| now.replayed()?.selection.image.as_ref().map(|_| Command::StartExport(Export::Image)),
+    },
+    Action {
+        section: Section::Export,
+        icon: Icon::Download,
+        title: "Export the mesh…",
+        purpose: "Save the selected draw's vertices as OBJ or CSV",
+        keys: &[],
+        command: |now| selected_draw(now).map(|_| Command::StartExport(Export::Mesh)),
+    },
+    Action {
+        section: Section::Export,
+        icon: Icon::Download,
+        title: "Export the buffer…",
+        purpose: "Save the one in the Buffer panel as CSV or raw bytes",
+        keys: &[],
+        command: |now| now.shown().map(|_| Command::StartExport(Export::Buffer)),
+    },
+    Action {
+        section: Section::Export,
+        icon: Icon::Download,
+        title: "Export the costs…",
+        purpose: "Save each event's GPU time and counters as CSV",
+        keys: &[],
+        command: |now| now.replayed().map(|_| Command::StartExport(Export::Costs)),
+    },
+    Action {
+        section: Section::Export,
+        icon: Icon::Download,
+        title: "Export a trace…",
+        purpose: "Save the timeline as JSON, for Perfetto",
+        keys: &[],
+        command: |now| now.shown()?.as_ran.current().map(|_| Command::StartTraceExport),
     },
     Action {
         section: Section::Program,
@@ -268,9 +308,7 @@ pub static ACTIONS: &[Action] = &[
         title: "Why is this draw invisible?",
         purpose: "Where a missing object was lost: culled, clipped or rejected by a test",
         keys: &[],
-        command: |now| {
-            selected_work(now).filter(|it| it.kind == EventKind::Draw).map(|_| Command::Reveal(Pane::Visibility))
-        },
+        command: |now| selected_draw(now).map(|_| Command::Reveal(Pane::Visibility)),
     },
     Action {
         section: Section::Frame,
@@ -410,6 +448,10 @@ fn step_frame(now: &Situation, step: isize) -> Option<Command> {
 /// The selected draw or dispatch.
 fn selected_work(now: &Situation) -> Option<Mark> {
     now.replayed().and_then(|document| draw_actions::mark_of(document, document.selection.event?))
+}
+
+fn selected_draw(now: &Situation) -> Option<Mark> {
+    selected_work(now).filter(|it| it.kind == EventKind::Draw)
 }
 
 fn switch_draw(now: &Situation) -> Option<Command> {

@@ -5,6 +5,7 @@ use crate::gui::command::{Command, Page};
 use crate::gui::dock::{DumpLayout, Layout, Pane};
 use crate::gui::document::Document;
 use crate::gui::palette::Palette;
+use crate::gui::panels::timeline;
 use crate::gui::tour::Tour;
 
 impl App {
@@ -12,6 +13,7 @@ impl App {
         match command {
             Command::All(commands) => commands.into_iter().for_each(|command| self.carry_out(command)),
             Command::Navigate(navigation) => {
+                self.open.iter().for_each(|(document, _)| document.asked_export.set(None));
                 if let Some(pane) = self.open.as_mut().and_then(|(document, _)| document.navigate(navigation)) {
                     self.reveal(pane);
                 }
@@ -36,6 +38,13 @@ impl App {
                 self.carry_out(Command::TryDemo);
             }
             Command::Focus(field) => self.focus(field),
+            Command::StartExport(export) => {
+                self.open.iter().for_each(|(document, _)| document.asked_export.set(Some(export)));
+                self.carry_out(Command::Reveal(export.pane()));
+            }
+            Command::StartTraceExport => {
+                self.open.iter().for_each(|(document, _)| timeline::export_trace(document, &self.commands));
+            }
             Command::Scale(scale) => scale(&self.ctx),
             Command::Quit => self.ctx.send_viewport_cmd(egui::ViewportCommand::Close),
             Command::QuitLosingNotes => self.quit_now(),

@@ -67,6 +67,7 @@ impl App {
         let settings: Stored<Settings> = Stored::load(options.settings_folder.join("settings.ron"), &mut notices);
         theme::install(ctx);
         ctx.add_plugin(super::accessibility::Names);
+        ctx.add_plugin(super::clicks::Steady::default());
         ctx.set_theme(settings.value.theme);
         let mut app = Self {
             ctx: ctx.clone(),

@@ -220,8 +220,10 @@ impl Layout {
             self.toggle_maximised(pane);
             ui.request_repaint();
         }
-        self.is_automatic &= !behavior.was_edited;
-        behavior.was_edited
+        let was_edited = behavior.was_edited;
+        panels.events.step_unseen(ui, document, commands);
+        self.is_automatic &= !was_edited;
+        was_edited
     }
 
     /// A drop at the edge of a tabbed panel splits only that tab, which would leave tabs inside a tab. This moves its

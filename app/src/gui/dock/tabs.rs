@@ -110,7 +110,7 @@ impl egui_tiles::Behavior<Pane> for Behavior<'_> {
         let galley = ui.painter().layout_no_wrap(text.into(), theme::text_font(), color);
         let indent = padding + if has_icon { ICON_WIDTH } else { 0.0 };
         let (_, rect) = ui.allocate_space(vec2(indent + galley.size().x + padding, ui.available_height()));
-        let response = ui.interact(rect, id, Sense::CLICK | Sense::DRAG);
+        let response = ui.interact(rect, id, Sense::click_and_drag());
         if !state.is_being_dragged {
             if state.active || response.hovered() {
                 let corners = egui::CornerRadius { nw: sizes().radius, ne: sizes().radius, sw: 0, se: 0 };
@@ -121,6 +121,7 @@ impl egui_tiles::Behavior<Pane> for Behavior<'_> {
                 widgets::paint_icon(ui.painter(), centre, icon, if state.active { self.colors.link } else { color });
             }
             ui.painter().galley(pos2(rect.left() + indent, rect.center().y - galley.size().y / 2.0), galley, color);
+            widgets::paint_focus(ui, &response);
         }
         if response.double_clicked() && state.active {
             self.to_maximise = pane;

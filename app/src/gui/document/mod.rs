@@ -61,6 +61,26 @@ pub enum Field {
     BookmarkNote,
 }
 
+/// A panel's button for exporting, which a command can press.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Export {
+    Image,
+    Mesh,
+    Buffer,
+    Costs,
+}
+
+impl Export {
+    pub fn pane(self) -> Pane {
+        match self {
+            Self::Image => Pane::Image,
+            Self::Mesh => Pane::Mesh,
+            Self::Buffer => Pane::Buffer,
+            Self::Costs => Pane::Costs,
+        }
+    }
+}
+
 pub struct Document {
     /// An address, if the file is on another machine.
     pub path: PathBuf,
@@ -88,6 +108,8 @@ pub struct Document {
     pub editing: Editing,
     pub notebook: Notebook,
     pub wanted_field: Cell<Option<Field>>,
+    /// It waits for its panel to have something to export, until the user goes elsewhere.
+    pub asked_export: Cell<Option<Export>>,
     /// These take replays of their own, so they are asked for only once a panel has set its flag.
     pub wants_counters: Cell<bool>,
     pub wants_hints: Cell<bool>,
@@ -157,6 +179,12 @@ impl Document {
             self.wanted_field.set(None);
             response.request_focus();
         }
+    }
+
+    /// Whether the button was clicked, or a command led to it.
+    pub fn is_pressed(&self, export: Export, button: &egui::Response) -> bool {
+        let is_asked = self.asked_export.get() == Some(export) && button.enabled();
+        button.clicked() || (is_asked && self.asked_export.take().is_some())
     }
 
     pub fn is_dump(&self) -> bool {

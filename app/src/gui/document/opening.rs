@@ -61,6 +61,7 @@ impl Opening {
             client: self.client,
             notebook: self.notebook,
             wanted_field: Cell::new(None),
+            asked_export: Cell::new(None),
             trail: Trail::default(),
             is_pinned: false,
             is_decompiled: false,

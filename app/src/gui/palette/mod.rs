@@ -121,7 +121,7 @@ impl Palette {
 
 fn show_row(ui: &mut Ui, entry: &Entry, is_chosen: bool) -> egui::Response {
     let (colors, is_idle) = (colors(ui), matches!(entry.target, Target::Nothing));
-    let row = widgets::row(ui, ROW, &format!("{}: {}, {}", entry.kind, entry.title, entry.detail), is_chosen);
+    let row = widgets::keyed_row(ui, ROW, &format!("{}: {}, {}", entry.kind, entry.title, entry.detail), is_chosen);
     if !ui.is_rect_visible(row.rect) {
         return row;
     }

@@ -4,7 +4,7 @@ use crate::cost_table::{CostTable, TIMES};
 use crate::gui::command::{Command, Commands};
 use crate::gui::copy;
 use crate::gui::dialog::Dialog;
-use crate::gui::document::{Document, Navigation};
+use crate::gui::document::{Document, Export, Navigation};
 use crate::gui::theme::{self, colors, sizes};
 use crate::gui::widgets::{self, Icon};
 use crate::gui::words;
@@ -13,7 +13,7 @@ use framelight_protocol::{Counters, EventTime, Timeline};
 use std::sync::Arc;
 
 const NUMBER_WIDTH: f32 = 46.0;
-const NAME_WIDTH: f32 = 170.0;
+const USUAL_NAME_WIDTH: f32 = 190.0;
 const NARROWEST: f32 = 66.0;
 const PADDING: f32 = 8.0;
 const HEADER_HEIGHT: f32 = 36.0;
@@ -25,6 +25,7 @@ pub struct Panel {
     sorted: Option<Sorted>,
     /// How far the columns of numbers have moved to the left.
     scrolled: f32,
+    name_width: f32,
 }
 
 struct Sorted {
@@ -45,7 +46,13 @@ struct Column<'a> {
 
 impl Default for Panel {
     fn default() -> Self {
-        Self { sort: Some(TIMES[0].name.into()), descending: true, sorted: None, scrolled: 0.0 }
+        Self {
+            sort: Some(TIMES[0].name.into()),
+            descending: true,
+            sorted: None,
+            scrolled: 0.0,
+            name_width: USUAL_NAME_WIDTH,
+        }
     }
 }
 
@@ -69,7 +76,9 @@ impl Panel {
         });
         widgets::toolbar(ui, |ui| show_toolbar(ui, table, &sorted.order, document, commands));
 
-        let columns = columns(ui, table);
+        let widest = (ui.available_width() - NUMBER_WIDTH - NARROWEST).max(NARROWEST);
+        let columns = columns(ui, table, self.name_width.min(widest));
+        let corner = ui.cursor().min;
         let hidden = (columns.iter().map(|it| it.width).sum::<f32>() + PADDING - ui.available_width()).max(0.0);
         if ui.rect_contains_pointer(ui.available_rect_before_wrap()) {
             self.scrolled -= ui.input(|input| input.smooth_scroll_delta().x);
@@ -77,6 +86,9 @@ impl Panel {
         self.scrolled = self.scrolled.clamp(0.0, hidden);
         ui.spacing_mut().item_spacing.y = 0.0;
         let clicked = show_header(ui, &columns, self.sort.as_deref(), self.descending, &mut self.scrolled);
+        if let Some(edge) = show_divider(ui, corner + vec2(columns[0].width, 0.0)) {
+            self.name_width = (edge - corner.x - NUMBER_WIDTH).clamp(NARROWEST, widest);
+        }
         let at = table.timeline.events.binary_search_by_key(&document.selection.event, |timed| Some(timed.event));
         let selected = at.ok().map(|at| sorted.rows[at]);
         let dearest = costs.dearest.as_ref().map_or(0.0, |it| it.time.median_us);
@@ -109,7 +121,7 @@ fn cells(table: CostTable, row: &EventTime) -> Vec<String> {
 
 fn show_toolbar(ui: &mut Ui, table: CostTable, order: &[usize], document: &Document, commands: &Commands) {
     let Timeline { frame, samples, gpu, .. } = table.timeline;
-    if widgets::button(ui, Icon::Download, "Export CSV").clicked() {
+    if document.is_pressed(Export::Costs, &widgets::button(ui, Icon::Download, "Export CSV")) {
         let path = document.beside(format!("{}-frame-{frame}.csv", words::stem(&document.path)));
         commands.send(Command::Ask(Dialog::Export {
             path: framelight_launch::typed_path::to_text(path),
@@ -131,13 +143,13 @@ fn show_toolbar(ui: &mut Ui, table: CostTable, order: &[usize], document: &Docum
     }
 }
 
-fn columns<'a>(ui: &Ui, table: CostTable<'a>) -> Vec<Column<'a>> {
+fn columns<'a>(ui: &Ui, table: CostTable<'a>, name_width: f32) -> Vec<Column<'a>> {
     let column = |name, title: String, description| {
         let text = widgets::text_width(ui, &title, theme::small_font());
         Column { name: Some(name), title, description, width: (text + PADDING + 16.0).max(NARROWEST) }
     };
     let description = "In the frame's order";
-    let event = Column { name: None, title: "Event".into(), description, width: NUMBER_WIDTH + NAME_WIDTH };
+    let event = Column { name: None, title: "Event".into(), description, width: NUMBER_WIDTH + name_width };
     let times = TIMES.iter().map(|time| column(time.name, time.title.into(), time.description));
     let counters = table.counters.columns.iter().map(|it| column(&it.name, two_lines(&it.name), &it.description));
     std::iter::once(event).chain(times).chain(counters).collect()
@@ -182,6 +194,16 @@ fn show_header(
     ui.painter().hline(ui.max_rect().x_range(), header.response.rect.bottom(), (1.0, colors(ui).border));
     ui.add_space(2.0);
     clicked
+}
+
+/// The edge between the names and the numbers. Returns where it is being dragged to.
+fn show_divider(ui: &Ui, top: egui::Pos2) -> Option<f32> {
+    let grip = Rect::from_min_size(top, vec2(0.0, HEADER_HEIGHT)).expand2(vec2(4.0, 0.0));
+    let grip = ui.interact(grip, ui.scope_id().with("divider"), Sense::DRAG);
+    let color = if grip.hovered() || grip.dragged() { colors(ui).link } else { colors(ui).border };
+    ui.painter().vline(top.x, grip.rect.y_range().shrink(6.0), (1.0, color));
+    let grip = widgets::named(grip, Role::Splitter, "Resize the names").on_hover_cursor(egui::CursorIcon::ResizeColumn);
+    grip.interact_pointer_pos().map(|pointer| pointer.x)
 }
 
 /// `descending` is set for the column that the table is sorted by.

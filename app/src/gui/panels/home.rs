@@ -27,10 +27,8 @@ pub fn show(
         card.show(ui, |ui| {
             ui.reset_style();
             let height = ui.available_height() * if runs.is_empty() { 0.7 } else { 0.55 };
-            egui::ScrollArea::vertical().id_salt("form").max_height(height).auto_shrink([false, true]).show(ui, |ui| {
-                let is_running = runs.iter().any(|(which, run)| *which == Which::Launched && run.takes_options());
-                form.show(ui, is_running, commands);
-            });
+            let is_running = runs.iter().any(|(which, run)| *which == Which::Launched && run.takes_options());
+            form.show(ui, height, is_running, commands);
         });
         for (index, &(which, run)) in runs.iter().enumerate() {
             card.show(ui, |ui| {

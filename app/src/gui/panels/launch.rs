@@ -13,6 +13,7 @@ use egui::{DragValue, Ui, vec2};
 use framelight_launch::{CaptureOptions, CrashOptions, Error, FrameEnd, Profile};
 
 const LABEL_WIDTH: f32 = 92.0;
+const BUTTONS_HEIGHT: f32 = 38.0;
 
 pub struct Form {
     /// Its arguments and environment are as they were loaded; the lines below are what is being typed.
@@ -67,8 +68,25 @@ impl Form {
         Ok(profile)
     }
 
+    /// In less than `height`, the fields scroll and the buttons stay.
+    pub fn show(&mut self, ui: &mut Ui, height: f32, is_running: bool, commands: &Commands) {
+        let fields = egui::ScrollArea::vertical().id_salt("form").max_height(height - BUTTONS_HEIGHT);
+        fields.auto_shrink([false, true]).show(ui, |ui| self.show_fields(ui, is_running, commands));
+        ui.add_space(4.0);
+        labelled(ui, "", |ui| {
+            ui.spacing_mut().button_padding = vec2(14.0, 6.0);
+            if widgets::primary_button(ui, Icon::Play, "Launch").clicked() {
+                self.launch(true, commands);
+            }
+            let bare = ui.button("Run without Framelight");
+            if bare.on_hover_text("To see whether a fault is the program's own").clicked() {
+                self.launch(false, commands);
+            }
+        });
+    }
+
     /// While a program runs, the conditions are beside it, where they take effect at once.
-    pub fn show(&mut self, ui: &mut Ui, is_running: bool, commands: &Commands) {
+    fn show_fields(&mut self, ui: &mut Ui, is_running: bool, commands: &Commands) {
         ui.horizontal(|ui| {
             ui.label(egui::RichText::new("Launch a program").heading().color(colors(ui).strong));
             widgets::right_aligned(ui, |ui| self.show_profiles(ui, commands));
@@ -109,17 +127,9 @@ impl Form {
             super::conditions::show(ui, &mut self.profile.capture);
         }
         labelled(ui, "A frame ends", |ui| show_frame_end(ui, &mut self.profile.capture.frame_end));
-        ui.add_space(4.0);
-        labelled(ui, "", |ui| {
-            ui.spacing_mut().button_padding = vec2(14.0, 6.0);
-            if widgets::primary_button(ui, Icon::Play, "Launch").clicked() || entered {
-                self.launch(true, commands);
-            }
-            let bare = ui.button("Run without Framelight");
-            if bare.on_hover_text("To see whether a fault is the program's own").clicked() {
-                self.launch(false, commands);
-            }
-        });
+        if entered {
+            self.launch(true, commands);
+        }
     }
 
     fn show_gpu(&mut self, ui: &mut Ui, commands: &Commands) {

@@ -25,7 +25,7 @@ pub fn show(ui: &mut Ui, situation: &Situation, gpus: &GpuList, commands: &Comma
         submenu(ui, Icon::History, "Open recent", |ui| show_recent(ui, situation, commands));
         submenu(ui, Icon::Cpu, "Replay on", |ui| show_gpus(ui, situation, gpus, commands));
         ui.separator();
-        sections(ui, &[Section::Program, Section::Quit]);
+        sections(ui, &[Section::Export, Section::Program, Section::Quit]);
     });
     ui.menu_button("View", |ui| {
         submenu(ui, Icon::PanelsTopLeft, "Panels", |ui| show_panes(ui, situation, commands));

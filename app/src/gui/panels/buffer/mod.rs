@@ -7,7 +7,7 @@ mod table;
 mod transfer;
 
 use crate::gui::command::Commands;
-use crate::gui::document::{Document, Navigation, WantedOfBuffer};
+use crate::gui::document::{Document, Export, Navigation, WantedOfBuffer};
 use crate::gui::theme::colors;
 use crate::gui::widgets::{self, Icon};
 use crate::gui::words;
@@ -217,7 +217,7 @@ impl Panel {
         if widgets::icon_button(ui, Icon::Copy, "Copy the selected rows, or those in view").clicked() {
             self.transfer.copy(view, self.table.chosen());
         }
-        if widgets::icon_button(ui, Icon::Download, "Export the buffer").clicked() {
+        if document.is_pressed(Export::Buffer, &widgets::icon_button(ui, Icon::Download, "Export the buffer")) {
             let name = format!("{}-buffer-{}", words::stem(&document.path), view.buffer);
             self.transfer.path = Some(framelight_launch::typed_path::to_text(document.beside(name)));
         }

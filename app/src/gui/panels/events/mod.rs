@@ -28,25 +28,18 @@ pub struct Panel {
     cursor: Option<(Node, u32)>,
     must_scroll: bool,
     scrolled: f32,
+    /// How many rows fit, when it was last shown.
+    page: usize,
+    /// In this pass.
+    was_shown: bool,
 }
 
 impl Panel {
     pub fn show(&mut self, ui: &mut Ui, document: &Document, commands: &Commands) {
+        self.was_shown = true;
         widgets::toolbar(ui, |ui| self.show_toolbar(ui, document));
         let Some(events) = super::answer(ui, &document.events, "the events", commands) else { return };
-        self.view.marked = document.findings.events_of(events.frame);
-        let suspects = document.info.crash.iter().flat_map(|crash| &crash.suspects).map(|suspect| suspect.at);
-        let is_unlisted = |event: &u32| events.events.get(*event as usize).is_some_and(|it| !it.kind.is_action());
-        let bookmarked = document.bookmarks_within(events.frame, 0..u32::MAX).iter().map(|mark| mark.place.at);
-        for event in
-            suspects.chain(bookmarked).filter(|at| at.frame == events.frame).map(|at| at.event).filter(is_unlisted)
-        {
-            Arc::make_mut(&mut self.view.marked).insert(event);
-        }
-        self.refresh(events);
-        if document.selection.event != self.cursor.map(|(_, event)| event) {
-            self.follow(events, document.selection.event);
-        }
+        self.catch_up(events, document);
         if self.rows.is_empty() {
             let (why, remedy) = match (self.view.filter.is_empty(), self.view.shows_every_call) {
                 (true, _) => {
@@ -59,11 +52,8 @@ impl Panel {
             };
             return widgets::empty_state(ui, Icon::Search, why, remedy);
         }
-        let page = (ui.available_height() / sizes().row) as usize;
-        if ui.memory(|memory| memory.focused().is_none() && memory.top_modal_layer().is_none()) && !ui.any_popup_open()
-        {
-            self.read_keys(ui, page, commands);
-        }
+        self.page = (ui.available_height() / sizes().row) as usize;
+        self.read_keys(ui, commands);
         self.refresh(events);
 
         ui.spacing_mut().item_spacing.y = 0.0;
@@ -86,6 +76,36 @@ impl Panel {
         drop(table);
         self.scrolled = shown.state.clamped_offset().y;
         click.into_iter().for_each(|(row, folds)| self.heed_click(row, folds, commands));
+    }
+
+    /// Called after the panels in every pass, so that the keys also step while the tree is behind another.
+    pub fn step_unseen(&mut self, ui: &Ui, document: &Document, commands: &Commands) {
+        let is_key_pressed =
+            ui.input(|input| input.events.iter().any(|event| matches!(event, egui::Event::Key { .. })));
+        if !std::mem::take(&mut self.was_shown)
+            && is_key_pressed
+            && let Some(events) = document.events.current()
+        {
+            self.catch_up(events, document);
+            self.read_keys(ui, commands);
+        }
+    }
+
+    /// Brings the rows and the cursor into line with the document.
+    fn catch_up(&mut self, events: &Arc<Events>, document: &Document) {
+        self.view.marked = document.findings.events_of(events.frame);
+        let suspects = document.info.crash.iter().flat_map(|crash| &crash.suspects).map(|suspect| suspect.at);
+        let is_unlisted = |event: &u32| events.events.get(*event as usize).is_some_and(|it| !it.kind.is_action());
+        let bookmarked = document.bookmarks_within(events.frame, 0..u32::MAX).iter().map(|mark| mark.place.at);
+        for event in
+            suspects.chain(bookmarked).filter(|at| at.frame == events.frame).map(|at| at.event).filter(is_unlisted)
+        {
+            Arc::make_mut(&mut self.view.marked).insert(event);
+        }
+        self.refresh(events);
+        if document.selection.event != self.cursor.map(|(_, event)| event) {
+            self.follow(events, document.selection.event);
+        }
     }
 
     fn heed_click(&mut self, row: Row, folds: bool, commands: &Commands) {
@@ -182,9 +202,13 @@ impl Panel {
         self.places.get(self.cursor?.0)
     }
 
-    fn read_keys(&mut self, ui: &Ui, page: usize, commands: &Commands) {
+    fn read_keys(&mut self, ui: &Ui, commands: &Commands) {
+        let is_taken = ui.memory(|memory| memory.focused().is_some() || memory.top_modal_layer().is_some());
+        if is_taken || ui.any_popup_open() || self.rows.is_empty() {
+            return;
+        }
         let presses = |key| ui.input_mut(|input| input.count_and_consume_key(Modifiers::NONE, key));
-        let last = self.rows.len() - 1;
+        let (last, page) = (self.rows.len() - 1, self.page.max(1));
         let down = presses(Key::ArrowDown) + presses(Key::PageDown) * page + presses(Key::End) * last;
         let up = presses(Key::ArrowUp) + presses(Key::PageUp) * page + presses(Key::Home) * last;
         let (left, right) = (presses(Key::ArrowLeft) > 0, presses(Key::ArrowRight) > 0);

@@ -39,7 +39,8 @@ impl Panel {
         name.extend(progress.map(|progress| format!(", {}", progress.in_words())));
         name.extend(finding.map(|_| ", has findings"));
         name.extend(bookmarks.first().map(|_| ", bookmarked"));
-        let response = widgets::row(ui, sizes().row, &name, self.cursor.is_some_and(|(node, _)| node == row.node));
+        let response =
+            widgets::keyed_row(ui, sizes().row, &name, self.cursor.is_some_and(|(node, _)| node == row.node));
 
         let (painter, rect) = (ui.painter(), response.rect);
         let numbers = rect.left() + 6.0 + 7.0 * (events.events.len().max(1).ilog10() + 1) as f32;

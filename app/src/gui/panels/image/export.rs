@@ -1,7 +1,7 @@
 //! Asks for a kind of file and a path, to export the image in view.
 
 use super::picture::Picture;
-use crate::gui::document::{Document, ImageExport};
+use crate::gui::document::{Document, Export, ImageExport};
 use crate::gui::theme::colors;
 use crate::gui::widgets::{self, Icon};
 use crate::gui::words;
@@ -39,8 +39,11 @@ impl Form {
         let is_ready = picture.is_some() && document.selection.image.is_some() && !document.viewer.is_exporting();
         let button = ui.add_enabled_ui(is_ready, |ui| button(ui, Icon::Download, "Export image")).inner;
         let Some(picture) = picture else { return };
-        if button.clicked() {
+        if document.is_pressed(Export::Image, &button) {
             self.suggest_path(picture, document);
+            if !button.clicked() {
+                egui::Popup::open_id(ui, egui::Popup::default_response_id(&button));
+            }
         }
         egui::Popup::menu(&button).close_behavior(egui::PopupCloseBehavior::CloseOnClickOutside).show(|ui| {
             ui.set_width(WIDTH);

@@ -19,7 +19,7 @@ impl Panel {
         let button = if ui.available_width() < ROOM_FOR_WORDS { widgets::icon_button } else { widgets::button };
         let image = document.image.latest().filter(|_| document.selection.image.is_some());
         widgets::toolbar(ui, |ui| {
-            ui.spacing_mut().item_spacing.x = 3.0;
+            ui.spacing_mut().item_spacing.x = 2.0;
             ui.spacing_mut().button_padding.x = 6.0;
             sources::show(ui, &mut self.filter, sources, document, commands);
             overlays::show_choice(ui, document);

@@ -5,8 +5,8 @@ use crate::gui::command::Commands;
 use crate::gui::copy;
 use crate::gui::row_scroll::{BAR_WIDTH, Scroll};
 use crate::gui::theme::{self, Colors, colors, sizes};
-use crate::gui::{widgets, words};
-use crate::mesh_table::Key;
+use crate::gui::widgets;
+use crate::mesh_table::{Key, cells, headings};
 use egui::{Align2, Color32, Rect, Role, Sense, Stroke, Ui, WidgetInfo, pos2, vec2};
 use framelight_protocol::{Mesh, Number};
 
@@ -37,9 +37,8 @@ impl Table {
         self.scroll.update(ui, body, mesh.row_count() as u64, height);
         let bar = whole.with_min_x(whole.right() - BAR_WIDTH);
         ui.painter().rect_filled(bar.with_max_y(body.top()), 0, colors(ui).raised);
-        let table = copy::Table::new(ui, "mesh", headings(mesh, &keys), mesh.row_count(), selected.row, |row| {
-            cells(mesh, &keys, row)
-        });
+        let table =
+            copy::Table::new(ui, "mesh", headings(mesh), mesh.row_count(), selected.row, |row| cells(mesh, &keys, row));
 
         let numbers: usize = mesh.columns.iter().map(|column| column.components).sum();
         let width = (keys.len() + 1) as f32 * KEY_WIDTH + numbers as f32 * NUMBER_WIDTH;
@@ -62,23 +61,6 @@ impl Table {
             show_headings(ui, line(0), area.bottom(), mesh, &keys);
         });
     }
-}
-
-/// Each component has a column of its own.
-fn headings(mesh: &Mesh, keys: &[Key]) -> Vec<String> {
-    let values = mesh.columns.iter().flat_map(|column| words::components(&column.name, column.components));
-    ["row"].into_iter().chain(keys.iter().map(|key| key.name())).map(String::from).chain(values).collect()
-}
-
-fn cells(mesh: &Mesh, keys: &[Key], row: usize) -> Vec<String> {
-    let mut cells = vec![row.to_string()];
-    cells.extend(keys.iter().map(|key| key.text(mesh, row)));
-    for column in 0..mesh.columns.len() {
-        let has_value = mesh.has_value(row, column);
-        cells
-            .extend(mesh.numbers(row, column).map(|number| if has_value { number.to_string() } else { String::new() }));
-    }
-    cells
 }
 
 fn step_by_keys(ui: &Ui, rows: usize, page: usize, selected: &mut Selected) {

@@ -5,7 +5,7 @@ use super::scene::Scene;
 use super::space::{Space, Up};
 use crate::gui::command::{Command, Commands};
 use crate::gui::dialog::Dialog;
-use crate::gui::document::Document;
+use crate::gui::document::{Document, Export};
 use crate::gui::theme::colors;
 use crate::gui::widgets::{self, Icon};
 use crate::gui::words;
@@ -39,12 +39,12 @@ impl Panel {
             }
             super::offer_debugger(ui, mesh, row, commands);
             for (name, extension) in [("OBJ", "obj"), ("CSV", "csv")] {
-                let is_possible = extension == "csv" || scene.look.position.is_some();
-                if is_possible
-                    && widgets::button(ui, Icon::Download, name)
-                        .on_hover_text(format!("Export the mesh as {name}"))
-                        .clicked()
-                {
+                if extension == "obj" && scene.look.position.is_none() {
+                    continue;
+                }
+                let button =
+                    widgets::button(ui, Icon::Download, name).on_hover_text(format!("Export the mesh as {name}"));
+                if document.is_pressed(Export::Mesh, &button) {
                     let stage = mesh.stage.to_string().replace(':', "_");
                     let name =
                         format!("{}-event-{}-{stage}.{extension}", words::stem(&document.path), mesh.event.event);

@@ -131,7 +131,7 @@ impl Panel {
     }
 }
 
-fn export_trace(document: &Document, commands: &Commands) {
+pub fn export_trace(document: &Document, commands: &Commands) {
     let Some(as_ran) = document.as_ran.current() else { return };
     let replayed = document.timeline.current().map(AsRef::as_ref).zip(document.events.current().map(AsRef::as_ref));
     if replayed.is_none() {

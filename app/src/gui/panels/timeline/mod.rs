@@ -4,6 +4,8 @@ mod as_ran;
 pub(super) mod axis;
 mod replayed;
 
+pub use as_ran::export_trace;
+
 use crate::gui::command::Commands;
 use crate::gui::document::Document;
 use crate::gui::theme::{colors, sizes};
