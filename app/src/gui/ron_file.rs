@@ -3,9 +3,8 @@
 use ron::value::RawValue;
 use serde::de::{DeserializeOwned, MapAccess, Visitor};
 use serde::{Deserializer as _, Serialize};
-use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-use std::{fmt, fs};
+use std::{fmt, fs, io};
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -29,7 +28,7 @@ pub fn load<T: DeserializeOwned>(path: &Path) -> Result<Option<T>, Error> {
 pub fn save<T: Serialize + DeserializeOwned>(path: &Path, value: &T) -> Result<(), Error> {
     let old = read::<T>(path).map_err(|error| Error::Kept(error.into()))?.map(|(_, text)| text).unwrap_or_default();
     let new = ron::ser::to_string_pretty(value, Default::default()).map_err(io::Error::other);
-    new.and_then(|new| replace(path, &(with_unknown_fields(&new, &old, "") + "\n")))
+    new.and_then(|new| framelight_launch::write_settings(path, (with_unknown_fields(&new, &old, "") + "\n").as_bytes()))
         .map_err(|cause| Error::Save { path: path.into(), cause })
 }
 
@@ -44,17 +43,6 @@ fn read<T: DeserializeOwned>(path: &Path) -> Result<Option<(T, String)>, Error> 
     }
     let value = ron::from_str(&text).map_err(|cause| Error::Broken { path: path.into(), cause: cause.into() })?;
     Ok(Some((value, text)))
-}
-
-/// A link, as to a repository of dotfiles, stays one.
-fn replace(path: &Path, text: &str) -> io::Result<()> {
-    let path = path.canonicalize().unwrap_or(path.into());
-    let folder = path.parent().unwrap_or(&path);
-    fs::create_dir_all(folder)?;
-    let mut file = tempfile::NamedTempFile::new_in(folder)?;
-    file.write_all(text.as_bytes())?;
-    file.as_file().sync_all()?;
-    Ok(file.into_temp_path().persist(&path)?)
 }
 
 /// `new`, with each field of `old` that it lacks, in the structs within it too.

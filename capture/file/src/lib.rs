@@ -16,7 +16,7 @@ pub use error::{Error, Problem};
 pub use reader::Reader;
 pub use stream::BlobStream;
 pub use tail::Held;
-pub use unfinished::{Unfinished, with_remedy, write_whole};
+pub use unfinished::{Unfinished, with_remedy, write_settings, write_whole};
 pub use writer::Writer;
 
 /// The version that this build writes, and the newest that it reads.

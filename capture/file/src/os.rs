@@ -5,7 +5,7 @@ use std::fs::File;
 use std::io;
 use std::os::fd::AsRawFd;
 use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::{FileExt, MetadataExt, OpenOptionsExt};
+use std::os::unix::fs::{FileExt, MetadataExt, OpenOptionsExt, PermissionsExt};
 use std::path::Path;
 
 /// Several threads may read one file at once.
@@ -38,6 +38,11 @@ fn descriptor_path(file: &File) -> String {
 pub fn copy_owner(from: &std::fs::Metadata, to: &File) {
     use std::os::unix::fs::{MetadataExt, fchown};
     _ = fchown(to, Some(from.uid()), Some(from.gid()));
+}
+
+/// As far as the file system has permissions.
+pub fn make_private(file: &File) {
+    _ = file.set_permissions(std::fs::Permissions::from_mode(0o600));
 }
 
 /// Such as `/dev/stdout`.

@@ -83,6 +83,23 @@ impl Drop for Unfinished {
 /// As `fs::write`, but a file of that name stays until the new one is whole. A pipe, a device and a file that
 /// cannot be replaced are simply written to.
 pub fn write_whole(path: &Path, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
+    write_as(Kind::Output, path, write)
+}
+
+/// As [`write_whole`], but it makes the folder, keeps the file from other users, and has it on the disk before the
+/// old one goes.
+pub fn write_settings(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    fs::create_dir_all(folder_of(path))?;
+    write_as(Kind::Settings, path, |file| file.write_all(bytes))
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Kind {
+    Output,
+    Settings,
+}
+
+fn write_as(kind: Kind, path: &Path, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
     let fill = |file: &mut dyn Write| {
         let mut buffered = BufWriter::new(file);
         write(&mut buffered).and_then(|()| buffered.flush())
@@ -104,7 +121,13 @@ pub fn write_whole(path: &Path, write: impl FnOnce(&mut dyn Write) -> io::Result
             os::copy_owner(&old, &file.file);
             _ = file.file.set_permissions(old.permissions());
         }
+        if kind == Kind::Settings {
+            os::make_private(&file.file);
+        }
         fill(&mut file)?;
+        if kind == Kind::Settings {
+            file.file.sync_all()?;
+        }
         let mut written = file.file.try_clone()?;
         match file.finish(&path) {
             Err(error) if forbids_replacing(&error) => {
@@ -167,6 +190,16 @@ mod tests {
         writer.lock().unwrap();
         write_whole(&folder.path().join("new"), |file| file.write_all(b"whole")).unwrap();
         assert_eq!([abandoned.exists(), busy.exists()], [false, true]);
+    }
+
+    #[test]
+    fn settings_make_their_folder_and_replace_the_old_ones() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("profiles/game.ron");
+        for text in ["the first", "second"] {
+            write_settings(&path, text.as_bytes()).unwrap();
+            assert_eq!(fs::read_to_string(&path).unwrap(), text);
+        }
     }
 
     #[test]

@@ -33,7 +33,7 @@ pub use ending::{Ending, Exit};
 pub use environment::environment;
 pub use error::Error;
 pub use event::{Event, KeyState, Saved, State};
-pub use framelight_file::{Unfinished, with_remedy, write_whole};
+pub use framelight_file::{Unfinished, with_remedy, write_settings, write_whole};
 pub use framelight_link::{
     Conditions, CrashOptions, DISABLE_VARIABLE, Frame, FrameEnd, HostWriteMethod, Place, Reason,
 };
