@@ -4,6 +4,7 @@ use super::{Status, console};
 use crate::integration::{self, Files};
 use anyhow::Context;
 use clap_complete::Shell;
+use framelight_launch::folders;
 use std::env;
 use std::path::PathBuf;
 
@@ -20,7 +21,10 @@ pub struct Arguments {
 pub fn run(arguments: &Arguments, grammar: &clap::Command) -> anyhow::Result<Status> {
     let (share, executable) = match &arguments.into {
         Some(folder) => (folder.clone(), None),
-        None => (own_share()?, Some(env::current_exe().context("cannot find Framelight's own path")?)),
+        None => (
+            folders::share().context("there is no home folder; set XDG_DATA_HOME, or give --into")?,
+            Some(env::current_exe().context("cannot find Framelight's own path")?),
+        ),
     };
     // An entry is UTF-8, so it can only leave any other path to PATH.
     let files = Files::new(grammar, executable.as_deref().and_then(|path| path.to_str()))?;
@@ -35,12 +39,6 @@ pub fn run(arguments: &Arguments, grammar: &clap::Command) -> anyhow::Result<Sta
         ));
     }
     Ok(Status::Done)
-}
-
-fn own_share() -> anyhow::Result<PathBuf> {
-    let named = env::var_os("XDG_DATA_HOME").map(PathBuf::from).filter(|path| path.is_absolute());
-    let share = named.or_else(|| Some(env::home_dir()?.join(".local/share")));
-    share.context("there is no home folder; set XDG_DATA_HOME, or give --into")
 }
 
 pub fn print_completions(shell: Shell, grammar: &clap::Command) -> anyhow::Result<Status> {

@@ -6,7 +6,7 @@ use std::{env, io};
 
 /// Settings.
 pub fn config() -> PathBuf {
-    base("XDG_CONFIG_HOME", ".config")
+    own_in(base("XDG_CONFIG_HOME", ".config"))
 }
 
 /// Launch profiles.
@@ -16,12 +16,17 @@ pub fn profiles() -> PathBuf {
 
 /// Captures taken from the GUI.
 pub fn captures() -> PathBuf {
-    base("XDG_DATA_HOME", ".local/share").join("captures")
+    own_in(share()).join("captures")
+}
+
+/// The user's data of all programs, with the desktop's menu entries. `None` without a home.
+pub fn share() -> Option<PathBuf> {
+    base("XDG_DATA_HOME", ".local/share")
 }
 
 /// What can be made again, such as the unpacked layer.
 pub fn cache() -> PathBuf {
-    base("XDG_CACHE_HOME", ".cache")
+    own_in(base("XDG_CACHE_HOME", ".cache"))
 }
 
 /// A new one that only this user can enter, and that is removed when it is dropped.
@@ -37,10 +42,12 @@ pub(crate) fn runtime() -> PathBuf {
     }
 }
 
-fn base(variable: &str, under_home: &str) -> PathBuf {
-    absolute_variable(variable)
-        .or_else(|| Some(env::home_dir().filter(|home| home.is_absolute())?.join(under_home)))
-        .map_or_else(without_home, |folder| folder.join("framelight"))
+fn base(variable: &str, under_home: &str) -> Option<PathBuf> {
+    absolute_variable(variable).or_else(|| Some(env::home_dir().filter(|home| home.is_absolute())?.join(under_home)))
+}
+
+fn own_in(base: Option<PathBuf>) -> PathBuf {
+    base.map_or_else(without_home, |folder| folder.join("framelight"))
 }
 
 /// Settings name programs to run, so none are read from a folder that another user got to first.
