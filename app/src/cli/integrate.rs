@@ -43,6 +43,7 @@ pub fn run(arguments: &Arguments, grammar: &clap::Command) -> anyhow::Result<Sta
 
 pub fn print_completions(shell: Shell, grammar: &clap::Command) -> anyhow::Result<Status> {
     let script = integration::completions(grammar, shell);
-    String::from_utf8_lossy(&script).lines().try_for_each(|line| console::answer(line).map(drop))?;
+    let text = String::from_utf8_lossy(&script);
+    console::answer(text.strip_suffix('\n').unwrap_or(&text))?;
     Ok(Status::Done)
 }
