@@ -4,12 +4,14 @@ mod fixed;
 mod overrides;
 mod pipeline;
 mod settings;
+mod vertices;
 
 pub(crate) use fixed::DynamicValues;
 pub use fixed::FixedState;
 pub use pipeline::Pipeline;
 pub(crate) use settings::Shape;
 pub use settings::{Part, Setting};
+pub(crate) use vertices::{attribute_name, index_width};
 
 use crate::Capture;
 use crate::shaders::{stage_of, stages_in};
@@ -31,7 +33,7 @@ pub struct BoundState<'a> {
     pub index_buffer: Option<IndexBuffer>,
     pub vertex_buffers: Vec<Option<BufferRange>>,
     /// Strides given with the buffers, by binding.
-    pub vertex_strides: Vec<Option<u64>>,
+    vertex_strides: Vec<Option<u64>>,
     pub stream_out_buffers: Vec<Option<BufferRange>>,
     pub is_streaming_out: bool,
     /// The address of each bound descriptor buffer.

@@ -2,14 +2,14 @@
 
 use super::columns::{self, numbers};
 use crate::access::is_indexed;
-use crate::bound::BufferRange;
+use crate::bound::{BufferRange, attribute_name};
 use crate::texel::format_name;
 use crate::{Capture, Cursor, EventKind};
 use ash::vk;
 use framelight_protocol::{At, BoundBuffer, BufferColumn, BufferLayout, Error, Storage};
 use framelight_schema::format::Format;
 use framelight_schema::{Call, Handle, f};
-use framelight_shader::{Scalar, ScalarKind, Stage};
+use framelight_shader::{Scalar, ScalarKind};
 
 /// How many buffers of one array of descriptors are listed.
 const MOST_ELEMENTS: usize = 256;
@@ -76,10 +76,6 @@ impl List<'_> {
 
     fn vertices(&mut self, cursor: &Cursor) {
         let (bound, fixed) = (cursor.bound(), cursor.fixed());
-        let stages = cursor.stages().filter(|stage| stage.stage == Stage::Vertex);
-        let variables: Vec<_> = stages.flat_map(|stage| &self.capture.reflection(stage).inputs).collect();
-        let is_dynamic = fixed.has_dynamic(vk::DynamicState::VERTEX_INPUT_BINDING_STRIDE)
-            || fixed.has_dynamic(vk::DynamicState::VERTEX_INPUT_EXT);
         for binding in fixed.vertex_input().get(f::pVertexBindingDescriptions).iter() {
             let number = binding.get(f::binding).u32();
             let Some(range) = bound.vertex_buffers.get(number as usize).copied().flatten() else { continue };
@@ -87,21 +83,13 @@ impl List<'_> {
             let attributes =
                 attributes.filter(|attribute| attribute.get(f::binding).u32() == number).filter_map(|attribute| {
                     let location = attribute.get(f::location).u32();
-                    let variable = variables.iter().find(|it| location.wrapping_sub(it.location) < it.ty.locations());
-                    let name = match variable.filter(|variable| !variable.name.is_empty()) {
-                        Some(it) if it.ty.locations() > 2 || location > it.location => {
-                            format!("{}[{}]", it.name, location - it.location)
-                        }
-                        Some(variable) => variable.name.clone(),
-                        None => format!("location_{location}"),
-                    };
+                    let name = attribute_name(cursor.vertex_variable(location), location);
                     Some(of_format(name, Format::of(attribute.get(f::format).u32())?, attribute.get(f::offset).u64()))
                 });
             let mut columns: Vec<_> = attributes.collect();
             columns.sort_by_key(|column| column.offset);
-            let stride = bound.vertex_strides.get(number as usize).copied().flatten().filter(|_| is_dynamic);
             // With no stride, every vertex reads the same values.
-            let layout = match stride.unwrap_or(binding.get(f::stride).u64()) {
+            let layout = match cursor.dynamic_stride(number).unwrap_or(binding.get(f::stride).u64()) {
                 0 => BufferLayout { members: columns, ..BufferLayout::default() },
                 stride => rows(columns, stride),
             };
@@ -113,11 +101,7 @@ impl List<'_> {
 
     fn indices(&mut self, cursor: &Cursor, call: Call) {
         let Some(indices) = cursor.bound().index_buffer.filter(|_| is_indexed(call)) else { return };
-        let bytes = match vk::IndexType::from_raw(indices.index_type as i32) {
-            vk::IndexType::UINT16 => 2,
-            vk::IndexType::UINT32 => 4,
-            _ => 1,
-        };
+        let bytes = indices.width();
         let column = numbers("index", Scalar { kind: ScalarKind::Uint, bytes }, 1, 0);
         self.add("indices".into(), None, indices.range, rows(vec![column], bytes.into()));
     }

@@ -7,7 +7,6 @@ use crate::access::is_indexed;
 use crate::bound::{BufferRange, SetSource};
 use crate::heaps::Target;
 use crate::{BoundBinding, Cursor};
-use ash::vk;
 use framelight_schema::{Call, Command, Handle, Value, f};
 use framelight_shader::Type;
 use framelight_state::descriptors::{Descriptor, kind};
@@ -172,11 +171,7 @@ impl<'a> Walker<'a, '_> {
         };
         let mut vertices = span(f::firstVertex, f::vertexCount);
         if let Some(indices) = bound.index_buffer.filter(|_| is_indexed(call)) {
-            let width = match vk::IndexType::from_raw(indices.index_type.cast_signed()) {
-                vk::IndexType::UINT16 => 2,
-                vk::IndexType::UINT32 => 4,
-                _ => 1,
-            };
+            let width = u64::from(indices.width());
             let taken = span(f::firstIndex, f::indexCount);
             let input = self.stream(Slot::Indices, event, indices.range, taken.clone(), width);
             if let (Some(_), [(_, Read::Bytes { bytes, .. })]) = (taken, &input.elements[..]) {
@@ -190,11 +185,7 @@ impl<'a> Walker<'a, '_> {
         for binding in settings.vertex_input.get(f::pVertexBindingDescriptions).iter() {
             let number = binding.get(f::binding).u32();
             let Some(range) = bound.vertex_buffers.get(number as usize).copied().flatten() else { continue };
-            let is_dynamic = [vk::DynamicState::VERTEX_INPUT_BINDING_STRIDE, vk::DynamicState::VERTEX_INPUT_EXT]
-                .into_iter()
-                .any(|state| cursor.fixed().has_dynamic(state));
-            let stride = bound.vertex_strides.get(number as usize).copied().flatten().filter(|_| is_dynamic);
-            let stride = stride.unwrap_or(binding.get(f::stride).u64());
+            let stride = cursor.dynamic_stride(number).unwrap_or(binding.get(f::stride).u64());
             let is_per_instance = binding.get(f::inputRate).bool();
             let taken = if is_per_instance { span(f::firstInstance, f::instanceCount) } else { vertices.clone() };
             inputs.push(match stride {

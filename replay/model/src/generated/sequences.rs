@@ -3,7 +3,7 @@
 use super::layout::{Action, Layout, PushRange, Token};
 use super::{Extent, Generated, Lowered, double_word, from, word};
 use crate::addresses::Place;
-use crate::bound::pipeline_bind_point;
+use crate::bound::{index_width, pipeline_bind_point};
 use ash::vk::{self, BufferUsageFlags as Usage};
 use framelight_protocol::Error;
 use framelight_schema::{Command, Handle, f};
@@ -161,11 +161,8 @@ impl Lowering<'_> {
             DXGI_R8_UINT => vk::IndexType::UINT8_KHR,
             _ => vk::IndexType::UINT16,
         };
-        let index_size = match kind {
-            vk::IndexType::UINT16 => 2,
-            vk::IndexType::UINT32 => 4,
-            vk::IndexType::UINT8_KHR => 1,
-            _ => return Err(self.source.fault(&format!("has {what} of the unknown type {}", kind.as_raw()))),
+        let Some(index_size) = index_width(kind).map(u64::from) else {
+            return Err(self.source.fault(&format!("has {what} of the unknown type {}", kind.as_raw())));
         };
         let (Place { buffer, offset }, size, kind) = (place, size - size % index_size, kind.as_raw() as u64);
         // SAFETY: these are each command's arguments, and none is a pointer.

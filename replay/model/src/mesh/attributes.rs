@@ -4,11 +4,9 @@ use super::read;
 use crate::bound::BufferRange;
 use crate::texel::{Decoder, format_name};
 use crate::{BufferSource, Cursor};
-use ash::vk;
 use framelight_protocol::{Aspect, Color, Error, MeshColumn, NumberKind};
 use framelight_schema::format::{Format, Numeric};
 use framelight_schema::{Struct, Value, f};
-use framelight_shader::Stage;
 use std::ops::RangeInclusive;
 
 /// No device has more.
@@ -47,14 +45,8 @@ impl Attribute {
         let bindings = input.get(f::pVertexBindingDescriptions);
         let divisors = input.next(Struct::VkPipelineVertexInputDivisorStateCreateInfo).get(f::pVertexBindingDivisors);
         let divisor = of_binding(bindings, f::divisor).or(of_binding(divisors, f::divisor)).unwrap_or(1);
-        let is_stride_dynamic = [vk::DynamicState::VERTEX_INPUT_BINDING_STRIDE, vk::DynamicState::VERTEX_INPUT_EXT]
-            .into_iter()
-            .any(|state| cursor.fixed().has_dynamic(state));
-        let stride = cursor.bound().vertex_strides.get(number as usize).copied().flatten();
 
-        let stages = cursor.stages().filter(|stage| stage.stage == Stage::Vertex);
-        let mut variables = stages.flat_map(|stage| &cursor.capture.reflection(stage).inputs);
-        let variable = variables.find(|it| location.wrapping_sub(it.location) < it.ty.locations());
+        let variable = cursor.vertex_variable(location);
         let name = match variable.filter(|variable| !variable.name.is_empty()) {
             Some(it) if matches!(*it.ty, framelight_shader::Type::Vector { .. }) || it.ty.locations() == 1 => {
                 it.name.clone()
@@ -91,7 +83,7 @@ impl Attribute {
             divisor: (of_binding(bindings, f::inputRate).unwrap_or(0) != 0).then_some(divisor),
             buffer: cursor.bound().vertex_buffers.get(number as usize).copied().flatten(),
             offset: description.get(f::offset).u64(),
-            stride: stride.filter(|_| is_stride_dynamic).unwrap_or(of_binding(bindings, f::stride).unwrap_or(0).into()),
+            stride: cursor.dynamic_stride(number).unwrap_or(of_binding(bindings, f::stride).unwrap_or(0).into()),
             size: layout.block_size as usize,
         })
     }

@@ -3,7 +3,6 @@
 use super::{SubDraw, read};
 use crate::bound::Setting;
 use crate::{BufferSource, Cursor};
-use ash::vk::IndexType;
 use framelight_protocol::Error;
 
 /// The part of the index buffer that some draws use.
@@ -25,11 +24,7 @@ impl Indices {
             return Ok(Self::default());
         }
         let bound = cursor.bound().index_buffer;
-        let width = match bound.map(|bound| IndexType::from_raw(bound.index_type.cast_signed())) {
-            Some(IndexType::UINT16) => 2,
-            Some(IndexType::UINT8_EXT) => 1,
-            _ => 4,
-        };
+        let width = u64::from(bound.map_or(4, |bound| bound.width()));
         let used = || draws.iter().filter(|draw| draw.rows() > 0);
         let start = used().map(|draw| u64::from(draw.first)).min().unwrap_or(0);
         let end = used().map(|draw| u64::from(draw.first) + u64::from(draw.count)).max().unwrap_or(0);

@@ -3,12 +3,11 @@
 use super::Inspector;
 use crate::access::is_indexed;
 use crate::answer::values::{named, with_unique_names};
-use crate::bound::BufferRange;
+use crate::bound::{BufferRange, attribute_name};
 use crate::texel::format_name;
 use ash::vk;
 use framelight_protocol::{Field, Value};
 use framelight_schema::{self as schema, Command, Handle, f};
-use framelight_shader::Stage;
 
 /// How many of an indirect draw's commands are listed.
 const MAX_COMMANDS: u64 = 256;
@@ -26,27 +25,18 @@ impl Inspector<'_, '_> {
         }
         let input = self.cursor.fixed().vertex_input();
         let attributes = input.get(f::pVertexAttributeDescriptions);
-        let stages = self.cursor.stages().filter(|stage| stage.stage == Stage::Vertex);
-        let variables: Vec<_> = stages.flat_map(|stage| &self.capture.reflection(stage).inputs).collect();
 
         let mut listed = Vec::new();
         for attribute in attributes.iter() {
             let location = attribute.get(f::location).u32();
-            let variable = variables.iter().find(|it| location.wrapping_sub(it.location) < it.ty.locations());
-            let name = match variable.filter(|variable| !variable.name.is_empty()) {
-                Some(it) if it.ty.locations() > 2 || location > it.location => {
-                    format!("{}[{}]", it.name, location - it.location)
-                }
-                Some(variable) => variable.name.clone(),
-                None => format!("location_{location}"),
-            };
+            let variable = self.cursor.vertex_variable(location);
+            let name = attribute_name(variable, location);
             let reader = variable.map_or("not read by the shader".into(), |variable| variable.ty.to_string());
             let caption = format!("{}, {reader}", format_name(attribute.get(f::format).u32()));
             listed.push((location, Field::new(name, Value::structure(caption, self.attribute(input, attribute)))));
         }
-        for variable in
-            variables.iter().filter(|it| attributes.iter().all(|other| other.get(f::location).u32() != it.location))
-        {
+        let is_fed = |location: u32| attributes.iter().any(|it| it.get(f::location).u32() == location);
+        for variable in self.cursor.vertex_variables().filter(|it| !is_fed(it.location)) {
             let reason = format!("the shader reads location {}, and no attribute feeds it", variable.location);
             listed.push((
                 variable.location,
@@ -60,13 +50,11 @@ impl Inspector<'_, '_> {
     }
 
     fn attribute(&self, input: schema::Value<'_>, attribute: schema::Value<'_>) -> Vec<Field> {
-        let (capture, bound, fixed) = (self.capture, self.cursor.bound(), self.cursor.fixed());
+        let (capture, bound) = (self.capture, self.cursor.bound());
         let number = attribute.get(f::binding).u32();
         let binding = input.get(f::pVertexBindingDescriptions).iter().find(|it| it.get(f::binding).u32() == number);
         let binding = binding.unwrap_or(schema::Value::NULL);
-        let is_dynamic = fixed.has_dynamic(vk::DynamicState::VERTEX_INPUT_BINDING_STRIDE)
-            || fixed.has_dynamic(vk::DynamicState::VERTEX_INPUT_EXT);
-        let stride = bound.vertex_strides.get(number as usize).copied().flatten().filter(|_| is_dynamic);
+        let stride = self.cursor.dynamic_stride(number);
         let mut fields: Vec<_> = [f::location, f::format, f::binding, f::offset]
             .map(|it| Field::new(it.as_str(), capture.value(attribute.get(it))))
             .into();
