@@ -96,6 +96,13 @@ impl Type {
 }
 
 impl Scalar {
+    /// In a matrix of these, the bytes from one column to the next, and from one row to the next. `holder` is the
+    /// innermost member around the matrix.
+    pub fn matrix_steps(self, holder: Option<&Member>) -> [u32; 2] {
+        let stride = holder.map_or(0, |member| member.matrix_stride);
+        if holder.is_some_and(|member| member.row_major) { [self.bytes, stride] } else { [stride, self.bytes] }
+    }
+
     /// Its name, and the prefix of its vectors' names.
     fn spelling(self) -> (String, String) {
         let (name, letter) = match self.kind {

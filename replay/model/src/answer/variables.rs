@@ -42,9 +42,7 @@ impl<'a> Block<'a> {
             Type::Scalar(scalar) => self.scalar(*scalar, offset),
             Type::Vector { scalar, count } => self.vector(*scalar, *count, offset, scalar.bytes),
             Type::Matrix { scalar, columns, rows } => {
-                let stride = holder.map_or(0, |member| member.matrix_stride);
-                let is_row_major = holder.is_some_and(|member| member.row_major);
-                let (across, down) = if is_row_major { (scalar.bytes, stride) } else { (stride, scalar.bytes) };
+                let [across, down] = scalar.matrix_steps(holder);
                 let column = |index| self.vector(*scalar, *rows, offset + u64::from(across) * index, down);
                 Value::Array((0..u64::from(*columns)).map(column).collect())
             }

@@ -84,9 +84,7 @@ impl List {
             Type::Scalar(scalar) => self.columns.push(numbers(&path, *scalar, 1, offset)),
             Type::Vector { scalar, count } => self.columns.push(numbers(&path, *scalar, *count, offset)),
             Type::Matrix { scalar, columns, rows } => {
-                let stride = holder.map_or(0, |member| member.matrix_stride);
-                let is_row_major = holder.is_some_and(|member| member.row_major);
-                let (across, down) = if is_row_major { (scalar.bytes, stride) } else { (stride, scalar.bytes) };
+                let [across, down] = scalar.matrix_steps(holder);
                 for index in 0..u64::from(*columns) {
                     let mut column =
                         numbers(&format!("{path}[{index}]"), *scalar, *rows, offset + index * u64::from(across));

@@ -238,8 +238,7 @@ impl<'t> Block<'_, '_, '_, 't> {
                 self.leaf(scalar, &offsets, count as usize);
             }
             Type::Matrix { scalar, columns, rows } => {
-                let is_row_major = holder.is_some_and(|member| member.row_major);
-                let (across, down) = if is_row_major { (scalar.bytes, stride) } else { (stride, scalar.bytes) };
+                let [across, down] = scalar.matrix_steps(holder);
                 let at = |index: u32| {
                     offset + u64::from(index / rows) * u64::from(across) + u64::from(index % rows) * u64::from(down)
                 };

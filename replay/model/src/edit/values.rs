@@ -38,7 +38,7 @@ impl Walk<'_> {
                 );
             }
             &Type::Matrix { scalar, columns, rows } => {
-                let (across, down) = matrix_steps(scalar, holder);
+                let [across, down] = scalar.matrix_steps(holder).map(|step| step as usize);
                 let column =
                     |column: usize| (0..rows.min(4) as usize).map(move |row| offset + column * across + row * down);
                 let columns = 0..columns.min(4) as usize;
@@ -131,24 +131,18 @@ fn parse(scalar: Scalar, word: &str) -> Option<u64> {
     }
 }
 
-/// From one column to the next, and from one row to the next.
-fn matrix_steps(scalar: Scalar, holder: Option<&Member>) -> (usize, usize) {
-    let (stride, size) = (holder.map_or(0, |member| member.matrix_stride) as usize, scalar.bytes as usize);
-    if holder.is_some_and(|member| member.row_major) { (size, stride) } else { (stride, size) }
-}
-
 /// Up to its last byte. An array with no length counts as empty.
 pub(super) fn size_of_type(ty: &Type, holder: Option<&Member>) -> u64 {
-    let steps = |count: u32, step: usize| u64::from(count.saturating_sub(1)) * step as u64;
+    let steps = |count: u32, step: u32| u64::from(count.saturating_sub(1)) * u64::from(step);
     match ty {
         Type::Scalar(scalar) => scalar.bytes.into(),
         Type::Vector { scalar, count } => u64::from(scalar.bytes) * u64::from(*count),
         Type::Matrix { scalar, columns, rows } => {
-            let (across, down) = matrix_steps(*scalar, holder);
+            let [across, down] = scalar.matrix_steps(holder);
             steps(*columns, across).saturating_add(steps(*rows, down)).saturating_add(scalar.bytes.into())
         }
         Type::Array { element, length: Some(length), stride } => {
-            steps(*length, *stride as usize).saturating_add(size_of_type(element, holder))
+            steps(*length, *stride).saturating_add(size_of_type(element, holder))
         }
         Type::Struct { members, .. } => {
             let last = members.iter().max_by_key(|member| member.offset);
