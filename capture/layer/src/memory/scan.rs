@@ -42,7 +42,10 @@ enum Author {
     Either,
 }
 
-fn in_parts(ranges: &Ranges) -> Vec<Ranges> {
+fn in_parts(ranges: Ranges) -> Vec<Ranges> {
+    if ranges.size() <= BYTES_BETWEEN_BUDGET_CHECKS {
+        return vec![ranges];
+    }
     let (mut parts, mut size) = (vec![Ranges::default()], 0);
     for piece in ranges.iter().flat_map(|range| pieces(range, BYTES_BETWEEN_BUDGET_CHECKS)) {
         if size >= BYTES_BETWEEN_BUDGET_CHECKS {
@@ -171,9 +174,8 @@ impl State {
             }
             let (certain, possible) = self.flights.writes_to(id);
             let candidates = candidates.and(memory.watched()).without(&certain);
-            let written = candidates.without(&possible);
             let mut changed_pages = 0;
-            for part in in_parts(&written) {
+            for part in in_parts(candidates.without(&possible)) {
                 changed_pages += self.update(id, &part, Author::Program);
                 between_parts(self);
             }
