@@ -5,7 +5,7 @@ use crate::os::{Descriptor, SharedMemory};
 use serde::{Deserialize, Serialize};
 use std::io;
 use std::sync::atomic::AtomicU64;
-use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
 /// The first row is the table's own. Threads beyond these are not listed.
 const ROWS: usize = 512;
@@ -60,7 +60,11 @@ impl ThreadTable {
     }
 
     pub fn claim(&self, id: u32, name: &str) -> Option<Row<'_>> {
-        let row = (1..ROWS).find(|row| self.word(*row, ID).compare_exchange(0, id.into(), Relaxed, Relaxed).is_ok())?;
+        let row = (1..ROWS).find(|row| self.word(*row, ID).compare_exchange(0, id.into(), Acquire, Relaxed).is_ok())?;
+        // A thread that has ended may have had it.
+        for word in [CALL, PLACE, COUNT] {
+            self.word(row, word).store(0, Relaxed);
+        }
         let mut bytes = [[0; 8]; 2];
         bytes.as_flattened_mut().iter_mut().zip(name.bytes()).for_each(|(place, byte)| *place = byte);
         for (word, bytes) in NAME.into_iter().zip(bytes) {
@@ -110,7 +114,7 @@ impl Row<'_> {
     }
 
     pub fn release(self) {
-        self.0[ID].store(0, Relaxed);
+        self.0[ID].store(0, Release);
     }
 }
 
@@ -125,4 +129,15 @@ fn another_mapping_sees_each_thread_until_it_ends() {
     let name = "a name that is t".into();
     let expected = Thread { id: 8, name, entry: 4, stack: 9, place: Place::Driver, calls: 1 };
     assert_eq!(ThreadTable::open(descriptor).unwrap().threads(), [expected]);
+}
+
+#[test]
+fn a_thread_inherits_nothing_with_the_row_of_one_that_ended() {
+    let (table, _descriptor) = ThreadTable::create().unwrap();
+    let ended = table.claim(7, "a long first name").unwrap();
+    ended.enter(3, 5);
+    ended.release();
+    table.claim(8, "next").unwrap();
+    let expected = Thread { id: 8, name: "next".into(), entry: 0, stack: 0, place: Place::Program, calls: 0 };
+    assert_eq!(table.threads(), [expected]);
 }
