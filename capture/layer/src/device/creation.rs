@@ -1,9 +1,10 @@
-//! A device, from its creation to its destruction.
+//! `vkCreateDevice`, with the extensions that the layer adds for itself.
 
+use super::system::describe;
+use super::{DEVICES, Device};
 use crate::calls::Templates;
 use crate::crash::{Extensions, Watch};
 use crate::gpu::Gpu;
-use crate::handle_map::HandleMap;
 use crate::instance::{Instance, look_up};
 use crate::intercept::{Intercepted, is_active};
 use crate::loader::{self, ChainLink};
@@ -12,101 +13,11 @@ use crate::track::{Object, State};
 use crate::{link, offer, os, save};
 use ash::vk::{self, Handle as _};
 use framelight_link::{CrashOptions, FromProgram};
-use framelight_schema::{Command, Entry, Function, Handle, f};
-use framelight_state::saved::System;
-use parking_lot::{Mutex, MutexGuard};
+use framelight_schema::{Entry, Function, Handle, f};
+use parking_lot::Mutex;
 use std::ffi::CStr;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::{Arc, Weak};
-
-static DEVICES: HandleMap<Device> = HandleMap::new();
-
-pub struct Device {
-    pub instance: Arc<Instance>,
-    pub gpu: Arc<Gpu>,
-    pub get_proc_addr: vk::PFN_vkGetDeviceProcAddr,
-    /// One for each queue that the device was created with. The layer submits on the program's queues, so it has to
-    /// take turns with the program.
-    queue_locks: Vec<Mutex<()>>,
-    /// Shared while the host copies to or from an image, so that a save starts no copy of its own meanwhile.
-    pub host_access: parking_lot::RwLock<()>,
-    pub templates: Templates,
-    pub own_time: Arc<own_time::Account>,
-    pub state: Mutex<State>,
-    /// With crash dumps on.
-    pub watch: Option<Arc<Watch>>,
-    /// Set when its destruction has run out of patience with the saves.
-    is_abandoned: AtomicBool,
-    generation: u32,
-    next: Vec<Option<Function>>,
-    this: Weak<Self>,
-}
-
-impl Device {
-    /// # Safety
-    /// `handle` is null, or a device, queue or command buffer that outlives the result.
-    pub unsafe fn of<'a>(handle: u64) -> Option<&'a Self> {
-        // SAFETY: passed on to the caller.
-        if handle == 0 { None } else { unsafe { DEVICES.get(loader::dispatch_key(handle)) } }
-    }
-
-    pub fn share(&self) -> Option<Arc<Self>> {
-        self.this.upgrade()
-    }
-
-    #[inline]
-    pub fn next(&self, entry: Entry) -> Option<Function> {
-        self.next[entry.index()]
-    }
-
-    /// Makes a call of the layer's own, under whichever of the command's names the device has.
-    ///
-    /// # Safety
-    /// The arguments, which follow the device, are valid.
-    pub unsafe fn invoke(&self, command: Command, arguments: &[u64]) -> Option<u64> {
-        let function = self.instance.names_of(command, vk::API_VERSION_1_2).find_map(|entry| self.next(entry))?;
-        let arguments = [&[self.gpu.api.handle().as_raw()], arguments].concat();
-        // SAFETY: passed on to the caller.
-        Some(unsafe { command.invoke(function, &arguments) })
-    }
-
-    pub fn queue_lock(&self, queue: usize) -> &Mutex<()> {
-        &self.queue_locks[queue]
-    }
-
-    pub fn lock_all_queues(&self) -> Vec<MutexGuard<'_, ()>> {
-        self.queue_locks.iter().map(Mutex::lock).collect()
-    }
-
-    /// Whether this process is a child that was forked after the device was made.
-    pub fn is_inherited(&self) -> bool {
-        self.generation != os::generation()
-    }
-
-    /// Whether the layer is to start no more work on it.
-    pub fn is_abandoned(&self) -> bool {
-        self.is_abandoned.load(Relaxed) || !is_active()
-    }
-
-    /// Finishes the saves, and frees all that the layer made on the device.
-    pub fn destroy(&self) {
-        if is_active() {
-            self.state.lock().close_at_exit();
-        }
-        save::wait_for_saves(Some(self));
-        // One that is still going now fails at its next step, after which it reads no more of the device's memory.
-        self.is_abandoned.store(true, Relaxed);
-        save::wait_for_saves(Some(self));
-        let _queues = self.lock_all_queues();
-        // SAFETY: no queue is in use. The program's work is done, so this waits only for the layer's.
-        unsafe {
-            let _ = self.gpu.api.device_wait_idle();
-            self.watch.iter().for_each(|watch| watch.close());
-            self.state.lock().shut_down();
-            DEVICES.remove(loader::dispatch_key(self.gpu.api.handle().as_raw()));
-        }
-    }
-}
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 
 /// # Safety
 /// The call is the loader's `vkCreateDevice`, and `chain` this layer's link from it.
@@ -215,41 +126,5 @@ unsafe fn forward_with_own_extensions(
         arguments[1] = crate::slot_of(&info);
         intercepted.forward_with(&arguments);
         for_watch
-    }
-}
-
-/// # Safety
-/// The physical device is the instance's.
-unsafe fn describe(instance: &Instance, physical: vk::PhysicalDevice, gpu: &Gpu) -> System {
-    let text = |name: Result<&CStr, _>| name.map(|name| name.to_string_lossy().into_owned()).unwrap_or_default();
-    let properties = &gpu.properties;
-    let mut driver = vk::PhysicalDeviceDriverProperties::default();
-    // SAFETY: the queries are valid for this instance's version or extensions.
-    let extensions = unsafe {
-        let extensions = instance.api.enumerate_device_extension_properties(physical).unwrap_or_default();
-        let can_ask = instance.has_properties2();
-        let can_answer = extensions.iter().any(|it| offer::extension_name(it) == "VK_KHR_driver_properties");
-        if can_ask && can_answer {
-            instance.ask_properties(physical, &mut driver);
-        }
-        extensions
-    };
-    let hidden = extensions.iter().filter_map(|extension| offer::hidden(offer::extension_name(extension)));
-    System {
-        framelight: env!("CARGO_PKG_VERSION").into(),
-        kernel: os::kernel_version(),
-        gpu: crate::gpu_choice::name_of(instance, physical).unwrap_or_else(|| text(properties.device_name_as_c_str())),
-        driver: format!("{} {}", text(driver.driver_name_as_c_str()), text(driver.driver_info_as_c_str()))
-            .trim()
-            .into(),
-        vendor_id: properties.vendor_id,
-        device_id: properties.device_id,
-        driver_version: properties.driver_version,
-        api_version: properties.api_version,
-        memory_types: gpu.memory_types.iter().map(|flags| flags.as_raw()).collect(),
-        memory_heaps: gpu.memory_heaps.clone(),
-        queue_families: gpu.families.iter().map(|family| family.queue_flags.as_raw()).collect(),
-        hidden_extensions: hidden.map(|extension| (extension.name, extension.reason)).collect(),
-        ..System::default()
     }
 }
