@@ -50,6 +50,18 @@ impl fmt::Display for Exit {
     }
 }
 
+impl Ending {
+    /// `why_nothing`, for a reader who has just been told these messages of failed captures.
+    pub fn why_nothing_beyond(&self, told: &[String]) -> Option<String> {
+        let why = self.why_nothing.clone()?;
+        Some(told.iter().fold(why, |why, message| why.replacen(&closing_cause(message), ".", 1)))
+    }
+}
+
+fn closing_cause(message: &str) -> String {
+    format!(": {}.", message.trim_end_matches('.'))
+}
+
 impl fmt::Display for Ending {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         match &self.why_nothing {
@@ -143,7 +155,7 @@ impl Record {
             return format!("{ended}: {why}.");
         }
         let mut text = if let Some((frame, message)) = &self.failure {
-            format!("{ended}, and frame {frame} could not be captured: {}.", message.trim_end_matches('.'))
+            format!("{ended}, and frame {frame} could not be captured{}", closing_cause(message))
         } else if let Some(frame) = self.interrupted {
             format!("{ended} while frame {frame} was being captured and saved. Capture an earlier frame.")
         } else if self.has_discarded && self.wanted_frame.is_none() && !self.asked_by_hand {
@@ -253,6 +265,14 @@ mod tests {
             let ending = record.ending(exit, true);
             assert!(ending.failed && ending.to_string().contains(expected), "{ending}");
         }
+    }
+
+    #[test]
+    fn a_cause_that_was_told_is_not_repeated() {
+        let ending = Record { failure: Some((2, "disk full.".into())), ..drew(Some(5)) }.ending(Exit::Status(0), true);
+        let why = |told: &str| ending.why_nothing_beyond(&[told.into()]).unwrap();
+        assert_eq!(why("disk full."), "game ended, and frame 2 could not be captured.");
+        assert_eq!(why("another"), "game ended, and frame 2 could not be captured: disk full.");
     }
 
     #[test]

@@ -60,7 +60,7 @@ pub fn run(arguments: Arguments) -> anyhow::Result<Status> {
     let is_by_hand =
         options.frame.is_none() && options.crash_dump.is_none() && options.conditions.armed().next().is_none();
     let mut needs_hint = is_by_hand;
-    let (mut capture_failed, mut saves) = (false, Saves::default());
+    let (mut failures, mut saves) = (Vec::new(), Saves::default());
     while let Some(event) = session.wait() {
         stalls.note(&event);
         // There, the copy that follows has the line.
@@ -107,8 +107,8 @@ pub fn run(arguments: Arguments) -> anyhow::Result<Status> {
                 say(format_args!("saved frame {} to {} ({size})", saved.frame, saved.path.display()));
             }
             Event::Failed { frame, message } => {
-                capture_failed = true;
                 say(format_args!("frame {frame} was not captured: {message}"));
+                failures.push(message);
             }
             Event::Notice(text) => say(text),
             Event::State(State::UsesGl) => say("the program uses OpenGL; to capture it, run this again with --gl"),
@@ -118,9 +118,9 @@ pub fn run(arguments: Arguments) -> anyhow::Result<Status> {
                     let unwatched = if ending.watched.is_none() { "; it made no Vulkan device to watch" } else { "" };
                     say(format_args!("{ending}{unwatched}"));
                 }
-                let Some(why) = ending.why_nothing else { return Ok(Status::Done) };
+                let Some(why) = ending.why_nothing_beyond(&failures) else { return Ok(Status::Done) };
                 say(format_args!("nothing was captured: {why}"));
-                let stopped_by_failure = capture_failed && ending.exit == Exit::Stopped;
+                let stopped_by_failure = !failures.is_empty() && ending.exit == Exit::Stopped;
                 return Ok(if stopped_by_failure { Status::Failed } else { Status::NothingCaptured });
             }
             Event::Key(_) | Event::Frame(_) | Event::State(_) => {}
