@@ -2,8 +2,8 @@
 //! such characters, in comments and in the names of files, as `@u0000e9`.
 
 use super::{Compiled, Diagnostic, finish};
-use crate::SourceFile;
 use crate::module::literal;
+use crate::{Module, SourceFile};
 use spirv::Op;
 
 const MARK: &str = "@u";
@@ -17,7 +17,11 @@ pub(super) fn around(
     let files: Vec<_> =
         files.iter().map(|it| SourceFile { name: spelled(&it.name), text: spelled(&it.text) }).collect();
     let Compiled { module, warnings } = compile(&files).map_err(restored_messages)?;
-    let module = finish::rewrite(&module, |instruction| {
+    Ok(Compiled { module: restored_module(&module), warnings: restored_messages(warnings) })
+}
+
+pub(crate) fn restored_module(module: &Module) -> Module {
+    finish::rewrite(module, |instruction| {
         let start = match instruction.op? {
             Op::SourceContinued => 0,
             Op::String => 1,
@@ -25,11 +29,10 @@ pub(super) fn around(
             _ => return None,
         };
         Some([instruction.operands.get(..start)?, &literal(&restored(&instruction.string(start)))].concat())
-    });
-    Ok(Compiled { module, warnings: restored_messages(warnings) })
+    })
 }
 
-fn spelled(text: &str) -> String {
+pub(crate) fn spelled(text: &str) -> String {
     let mut ascii = String::new();
     for character in text.trim_start_matches('\u{feff}').chars() {
         if character.is_ascii() {
@@ -41,7 +44,7 @@ fn spelled(text: &str) -> String {
     ascii
 }
 
-fn restored(text: &str) -> String {
+pub(crate) fn restored(text: &str) -> String {
     let mut parts = text.split(MARK);
     let first = parts.next().unwrap_or_default().to_owned();
     parts.fold(first, |text, part| {

@@ -1,6 +1,6 @@
 //! Compiles edited source to take the place of one entry point.
 
-mod ascii;
+pub(crate) mod ascii;
 mod finish;
 pub(crate) mod glslang;
 mod wgsl;
