@@ -2,6 +2,7 @@
 //!
 //! This library exists for the binary and its tests. Its interface is not stable.
 
+mod byte_size;
 mod call_sites;
 pub mod cli;
 mod cost_table;

@@ -22,11 +22,3 @@ pub fn say(text: impl Display) {
     drop(progress::wipe());
     _ = io::stderr().write_all(inert(&format!("framelight: {text}\n")).as_bytes());
 }
-
-pub fn size_in_words(bytes: u64) -> String {
-    match bytes {
-        ..1024 => format!("{bytes} B"),
-        1024..0x10_0000 => format!("{:.1} KiB", bytes as f64 / 1024.0),
-        0x10_0000.. => format!("{:.1} MiB", bytes as f64 / 1024.0 / 1024.0),
-    }
-}

@@ -1,10 +1,11 @@
 //! `--host`, `framelight copy` and `framelight captures`.
 
-use super::console::{self, say, size_in_words};
+use super::console::{self, say};
 use super::os::StopRequest;
 use super::progress::ProgressLine;
 use super::table::Table;
 use super::{Status, WrongUsage, words};
+use crate::byte_size::size_in_words;
 use crate::remote::run::Copies;
 use crate::remote::{self, Address, Error, FarFile, Host, Link, Plan, Ssh, Target};
 use anyhow::Context;

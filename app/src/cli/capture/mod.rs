@@ -5,10 +5,11 @@ mod stalls;
 
 pub use arguments::Arguments;
 
-use super::console::{answer, say, size_in_words};
+use super::console::{answer, say};
 use super::os::{Order, Orders};
 use super::progress::ProgressLine;
 use super::{Status, remote};
+use crate::byte_size::size_in_words;
 use crate::remote::Address;
 use anyhow::Context;
 use framelight_launch::{Event, Exit, KeyState, Reason, Saved, Session, State};

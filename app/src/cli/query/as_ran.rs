@@ -1,6 +1,7 @@
 //! `timeline --as-ran`, and the trace that holds both timelines.
 
 use super::{Answer, Format};
+use crate::byte_size::size_in_words;
 use crate::cli::console;
 use crate::cli::open::OpenCapture;
 use crate::cli::table::Table;
@@ -101,7 +102,7 @@ pub fn write_trace(
     let trace = crate::trace::to_json(&capture.info, &as_ran, replayed);
     framelight_launch::write_whole(path, |file| file.write_all(trace.as_ref()))
         .with_context(|| format!("cannot write {}", path.display()))?;
-    let size = console::size_in_words(trace.len() as u64);
+    let size = size_in_words(trace.len() as u64);
     Ok(format.choose(
         || json!({ "path": typed_path::to_text(path), "bytes": trace.len(), "replayed": timeline.is_some() }),
         || format!("Wrote a trace to {} ({size}), which Perfetto opens", path.display()),

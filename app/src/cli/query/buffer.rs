@@ -1,5 +1,5 @@
 use super::{Answer, Format, Moment};
-use crate::cli::console::size_in_words;
+use crate::byte_size::size_in_words;
 use crate::cli::open::OpenCapture;
 use crate::cli::table::{Table, columns};
 use crate::cli::{WrongUsage, console, json, words};

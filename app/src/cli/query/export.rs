@@ -1,6 +1,6 @@
 use super::image::picture::{self, Look};
 use super::{Answer, Format, Moment, Part};
-use crate::cli::console::size_in_words;
+use crate::byte_size::size_in_words;
 use crate::cli::open::OpenCapture;
 use crate::cli::{WrongUsage, console, json, words};
 use anyhow::Context;

@@ -1,5 +1,5 @@
 use super::{Answer, Format, crash, frames};
-use crate::cli::console::size_in_words;
+use crate::byte_size::size_in_words;
 use crate::cli::open::OpenCapture;
 use crate::cli::table::Table;
 use framelight_protocol::{GlInfo, Info, Summary, one_line};

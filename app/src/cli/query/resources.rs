@@ -1,7 +1,7 @@
 use super::inspect::push_section;
 use super::stack::{self, SymbolChoice};
 use super::{Answer, Common, Format};
-use crate::cli::console::size_in_words;
+use crate::byte_size::size_in_words;
 use crate::cli::json;
 use crate::cli::open::OpenCapture;
 use crate::cli::table::Table;

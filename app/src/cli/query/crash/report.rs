@@ -1,6 +1,6 @@
 //! A crash as text, from the suspect outwards.
 
-use crate::cli::console::size_in_words;
+use crate::byte_size::size_in_words;
 use crate::cli::open::OpenCapture;
 use crate::cli::query::compare::event_in_words;
 use crate::cli::query::{inspect, label_path, stack};

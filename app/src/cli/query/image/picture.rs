@@ -1,7 +1,8 @@
 //! Writes an image to a file, with the choices of the viewer.
 
 use super::{fetch, overlay_parser, parse_range};
-use crate::cli::console::{self, size_in_words};
+use crate::byte_size::size_in_words;
+use crate::cli::console;
 use crate::cli::open::OpenCapture;
 use crate::cli::query::{Answer, Format, Moment, Part};
 use crate::cli::{WrongUsage, json};
