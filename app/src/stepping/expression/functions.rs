@@ -8,7 +8,7 @@ const NAMES: &str = "abs all any ceil clamp cos distance dot f32 float floor fra
     mix normalize pow saturate sin sqrt u32 uint";
 
 pub fn check_name(name: &str) -> Result<()> {
-    if NAMES.split(' ').any(|known| known == name) || vector_size(name).is_some() {
+    if NAMES.split(' ').any(|known| known == name) || vector_type(name).is_some() {
         return Ok(());
     }
     let known = NAMES.replace(' ', ", ");
@@ -16,8 +16,8 @@ pub fn check_name(name: &str) -> Result<()> {
 }
 
 pub fn call(name: &str, arguments: &[Data]) -> Result<Data> {
-    if let Some(size) = vector_size(name) {
-        return vector(size, arguments);
+    if let Some((conversion, size)) = vector_type(name) {
+        return call(conversion, &[vector(size, arguments)?]);
     }
     let each = |value: &Data, apply: &dyn Fn(&Data) -> Result<Data>| pairwise(value, value, &|it, _| apply(it));
     let math = |value: &Data, apply: fn(f64) -> f64| each(value, &|it| on_floats(it, it, |number, _| apply(number)));
@@ -58,18 +58,35 @@ fn whole(value: &Data) -> Result<i128> {
     integer(value).map_or_else(|| Ok(float(value)? as i128), Ok)
 }
 
-/// Of `vec3`, `ivec3`, `vec3f`, `float3` and their like.
-fn vector_size(name: &str) -> Option<usize> {
-    let size = ["vec", "ivec", "uvec", "float", "int", "uint"].into_iter().find_map(|kind| name.strip_prefix(kind))?;
-    size.trim_end_matches(['f', 'i', 'u']).parse().ok().filter(|size| (2..=4).contains(size))
+/// Of `vec3`, `ivec3`, `vec3f`, `float3` and their like: the function that converts each component, and the size.
+fn vector_type(name: &str) -> Option<(&'static str, usize)> {
+    let spellings = [
+        ("vec", "", "float"),
+        ("vec", "f", "float"),
+        ("float", "", "float"),
+        ("ivec", "", "int"),
+        ("vec", "i", "int"),
+        ("int", "", "int"),
+        ("uvec", "", "uint"),
+        ("vec", "u", "uint"),
+        ("uint", "", "uint"),
+    ];
+    spellings.into_iter().find_map(|(prefix, suffix, conversion)| {
+        let size: usize = name.strip_prefix(prefix)?.strip_suffix(suffix)?.parse().ok()?;
+        (2..=4).contains(&size).then_some((conversion, size))
+    })
+}
+
+/// Those of a matrix come column by column.
+fn components(value: &Data) -> Vec<Data> {
+    match value {
+        Data::List(items) => items.iter().flat_map(components).collect(),
+        scalar => vec![scalar.clone()],
+    }
 }
 
 fn vector(size: usize, arguments: &[Data]) -> Result<Data> {
-    let parts = arguments.iter().flat_map(|argument| match argument {
-        Data::List(items) => items.as_slice(),
-        scalar => std::slice::from_ref(scalar),
-    });
-    match &parts.cloned().collect::<Vec<_>>()[..] {
+    match &arguments.iter().flat_map(components).collect::<Vec<_>>()[..] {
         [only] => Ok(Data::List(vec![only.clone(); size])),
         parts if parts.len() >= size => Ok(Data::List(parts[..size].into())),
         parts => Err(wrong(format!("a vector of {size} cannot be made of {} numbers", parts.len()))),

@@ -114,17 +114,19 @@ impl<'a> Parser<'a> {
             return self.number().map(Node::Literal);
         }
         let name = self.name("a name or a number")?;
-        // WGSL's `vec3<f32>(…)`.
-        _ = name.starts_with("vec") && ["<f32>", "<i32>", "<u32>"].into_iter().any(|kind| self.eat(kind));
+        // WGSL's `vec3<f32>(…)` is its `vec3f(…)`.
+        let mut kinds = [("<f32>", "f"), ("<i32>", "i"), ("<u32>", "u")].into_iter();
+        let suffix = kinds.find(|&(kind, _)| name.starts_with("vec") && self.eat(kind)).map_or("", |it| it.1);
         if !self.eat("(") {
             return Ok(name.parse().map_or_else(|_| Node::Name(name.into()), |truth| Node::Literal(Data::Bool(truth))));
         }
-        functions::check_name(name)?;
+        let function = format!("{name}{suffix}");
+        functions::check_name(&function)?;
         let mut arguments = vec![self.binary(0)?];
         while self.eat(",") {
             arguments.push(self.binary(0)?);
         }
-        self.require(")").map(|()| Node::Call(name.into(), arguments))
+        self.require(")").map(|()| Node::Call(function, arguments))
     }
 
     fn name(&mut self, what: &str) -> Result<&'a str> {

@@ -52,6 +52,21 @@ fn expressions_mean_what_they_do_in_a_shader() {
 }
 
 #[test]
+fn a_vector_converts_what_it_is_made_of() {
+    for (expression, expected) in [
+        ("vec2(i, 1) / 2", "[0.5, 0.5]"),
+        ("float3(i)", "[1.0, 1.0, 1.0]"),
+        ("ivec2(v * 0.9)", "[2, -3]"),
+        ("uvec2(-i, true)", "[4294967295, 1]"),
+        ("vec3<i32>(input.uv, 2.5)", "[0, 0, 2]"),
+        ("vec2u(1.5)", "[1, 1]"),
+        ("vec4(m)", "[1.0, 2.0, 3.0, 4.0]"),
+    ] {
+        assert_eq!(answer(expression), expected, "{expression}");
+    }
+}
+
+#[test]
 fn a_wrong_expression_says_what_is_wrong() {
     for (expression, expected) in [
         ("", "a name or a number is missing at the end"),
