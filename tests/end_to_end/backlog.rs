@@ -110,16 +110,16 @@ fn the_worst_frames_are_all_that_is_left_and_the_longest_has_the_name() {
 #[test]
 fn a_late_request_still_has_the_past() {
     let bench = Bench::new();
-    let mut running =
-        bench.start(&format!("./framelight capture --keep-last 600 --stop -o {FILE} -- ./scenes stack --endless"));
+    // The call only tells how far the scene has got, which by then is past the second keyframe.
+    let scene = "./scenes stack --endless --call 64:present";
+    let mut running = bench.start(&format!("./framelight capture --keep-last 600 --stop -o {FILE} -- {scene}"));
     running.wait_for("to capture");
-    // That is said at the end of frame 0, which has no past yet.
-    std::thread::sleep(std::time::Duration::from_secs(1));
+    running.wait_for("64:present");
     running.signal(Signal::USR1);
     running.finish().expect_status(0);
     let info = bench.ask("info");
     let pressed = info["trigger"]["frame"].as_u64().unwrap();
-    assert!(pressed > 0);
+    assert!(pressed >= 63, "{info}");
     assert_eq!(frame_numbers(&info), Vec::from_iter(0..=pressed));
     bench.expect_verified();
     bench.expect_image("--image color --frame 0", 64, stack_picture(0));

@@ -1,9 +1,8 @@
 //! Threads, queues, devices and processes.
 
 use crate::bench::{Bench, FILE, color_of_frame, stack_picture};
-use framelight_tests::{Running, Signal};
+use framelight_tests::{Running, Signal, eventually};
 use std::fs;
-use std::time::{Duration, Instant};
 
 #[test]
 fn a_submit_reads_what_is_written_before_its_signal_even_after_the_frame() {
@@ -146,11 +145,7 @@ fn on_wayland_the_key_cannot_work_and_the_signal_that_is_offered_does() {
         bench.command("weston --backend=headless-backend.so --socket=wayland-test --no-config --idle-time=0");
     // Debian's weston must not load the libraries that come with another driver.
     let _weston = Running::start(weston.env_remove("LD_LIBRARY_PATH"));
-    let started = Instant::now();
-    while !bench.path("home/wayland-test").exists() {
-        assert!(started.elapsed() < Duration::from_secs(60), "weston did not start");
-        std::thread::sleep(Duration::from_millis(20));
-    }
+    eventually("weston has started", || bench.path("home/wayland-test").exists().then_some(()));
     let mut capture =
         bench.command(&format!("./framelight capture --stop -o {FILE} -- ./framelight demo --frames 100000"));
     let mut running = Running::start(capture.env("WAYLAND_DISPLAY", "wayland-test"));

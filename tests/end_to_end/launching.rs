@@ -46,9 +46,10 @@ fn two_processes_do_not_overwrite_each_other() {
 #[test]
 fn stopping_asks_first_and_then_ends_the_whole_tree() {
     let bench = Bench::new();
-    let script = "(setsid sleep 300 & echo orphan $!); \
-                  (trap '' TERM; exec env -i sleep 300) & echo stubborn $!; \
-                  trap 'echo asked; exit' TERM; sleep 0.2; echo ready; wait";
+    // Each names itself, so that by then it is as hard to end as it is meant to be.
+    let script = "(setsid sh -c 'echo orphan $$; exec sleep 300' &); \
+                  (trap '' TERM; exec env -i sh -c 'echo stubborn $$; exec sleep 300') & \
+                  trap 'echo asked; exit' TERM; echo ready; wait";
     let mut running = bench.start(&capture_script("", script));
     running.wait_for("ready");
     let pids = ["orphan ", "stubborn "].map(|name| running.wait_for(name).replace(name, "").parse::<u32>().unwrap());
