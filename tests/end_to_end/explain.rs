@@ -96,7 +96,7 @@ fn a_wait_names_the_signal_that_came_late() {
 
 #[test]
 fn a_wait_for_a_long_submit_that_draws_nothing_is_a_wait() {
-    assert!(expect("wait-submit", "wait", "vkWaitForFences").0.contains("20 clears and fills"));
+    assert!(expect("wait-submit:800", "wait", "vkWaitForFences").0.contains("80 clears and fills"));
 }
 
 #[test]
@@ -139,7 +139,7 @@ fn a_lone_frame_has_nothing_to_be_compared_with() {
 fn a_slow_frame_is_compared_with_a_quick_one_in_another_file() {
     let bench = Bench::new();
     bench.capture(
-        "--slower-than 260 --faster-than 45 --after 4",
+        "--slower-than 350 --faster-than 75 --after 4",
         "hitch --variant quick:90 --at 5 --frames 22 --window",
     );
     assert_eq!(bench.ask("info")["trigger"]["frame"], 5);

@@ -22,10 +22,10 @@ fn on_stand_in(bench: &Bench, flags: &str) -> Value {
 
 #[test]
 fn the_dearest_draws_cost_most_in_isolation() {
-    let timeline = captured("costs --variant 3").ask("timeline --samples 1 --no-counters --sort median_us");
+    let timeline = captured("costs --variant 3").ask("timeline --samples 3 --no-counters --sort median_us");
     let draws = events_of(&timeline, "vkCmdDraw");
     let position = |rank: u32| draws.iter().position(|draw| draw["labels"] == json!([format!("cost {rank}")])).unwrap();
-    // These differ fiftyfold.
+    // Their loops differ fiftyfold, and one stall of the machine does not move a median of three.
     assert!(position(15) < position(0), "{timeline}");
     assert!(draws.iter().rev().map(|draw| draw["median_us"].as_f64()).is_sorted(), "{timeline}");
     assert!(draws.iter().all(|draw| draw["start_us"].is_f64() && draw["in_frame_us"].is_f64()), "{timeline}");
