@@ -1,14 +1,10 @@
 //! Buffer device addresses.
 
-use crate::bench::{Bench, color_of_frame};
+use crate::bench::{Bench, ORANGE, color_of_frame, words_of};
 use crate::history::colors;
 
-const ORANGE: [u8; 4] = [255, 102, 0, 255];
-
 fn capture() -> Bench {
-    let bench = Bench::new();
-    bench.capture("--frame 3", "addresses --window");
-    bench
+    Bench::captured("--frame 3", "addresses --window")
 }
 
 #[test]
@@ -16,7 +12,7 @@ fn shaders_follow_pointers_and_store_by_address() {
     let bench = capture();
     bench.expect_verified();
     let bytes = bench.export_raw("--buffer results");
-    let words: Vec<_> = bytes.as_chunks().0.iter().map(|word| u32::from_le_bytes(*word)).collect();
+    let words = words_of(&bytes);
     assert_eq!(words[..2], [16, 1]);
     assert_eq!(words[4..], [114, 228, 342, 456]);
     // The program itself put the last node's address in `second`.

@@ -5,9 +5,7 @@ use serde_json::Value;
 use std::collections::BTreeMap;
 
 fn capture() -> Bench {
-    let bench = Bench::new();
-    bench.capture("--frame 5 --frames 3", "hitch --variant wait --at 6 --window");
-    bench
+    Bench::captured("--frame 5 --frames 3", "hitch --variant wait --at 6 --window")
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! Names from a capture stay text. The scene's header says what each of its names holds.
 
-use crate::bench::{Bench, FILE, column};
+use crate::bench::{Bench, FILE, column, json_lines};
 use std::fs;
 
 const AWKWARD: &str = "=1+1;@a\x1b]0;title\x07\x1b[2J\u{9b}31m\u{202e}\r,\"$(touch x)' ../../\nv FORGED ";
@@ -73,7 +73,7 @@ fn no_query_steers_the_terminal_or_lets_a_name_start_a_line() {
     }
     let answers = shell.finish().expect_status(0);
     expect_inert(&(answers.stdout.clone() + &answers.stderr), "shell");
-    let answers: Vec<serde_json::Value> = answers.stdout.lines().map(|it| serde_json::from_str(it).unwrap()).collect();
+    let answers = json_lines(&answers.stdout);
     assert_eq!(answers.len(), queries.len() + 1);
     for name in answers[0]["error"].as_str().unwrap().rsplit(": ").next().unwrap().split(", ") {
         assert!(queries.iter().any(|query| query.0 == name), "this test lacks the query {name}");

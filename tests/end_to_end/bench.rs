@@ -9,6 +9,12 @@ use std::process::Command;
 
 pub type Rgba = [u8; 4];
 
+pub const BLACK: Rgba = [0, 0, 0, 255];
+pub const RED: Rgba = [255, 0, 0, 255];
+pub const GREEN: Rgba = [0, 255, 0, 255];
+pub const BLUE: Rgba = [0, 0, 255, 255];
+pub const ORANGE: Rgba = [255, 102, 0, 255];
+
 /// The capture that [`Bench::capture`] writes and [`Bench::ask`] reads.
 pub const FILE: &str = "shot.flcap";
 
@@ -27,6 +33,14 @@ impl Bench {
     /// Everything runs as someone other than root.
     pub fn unprivileged() -> Self {
         Self::with(true)
+    }
+
+    /// With a scene in [`FILE`].
+    #[track_caller]
+    pub fn captured(options: &str, scene: &str) -> Self {
+        let bench = Self::new();
+        bench.capture(options, scene);
+        bench
     }
 
     fn with(unprivileged: bool) -> Self {
@@ -113,6 +127,24 @@ impl Bench {
         self.ask(query).as_array().unwrap().clone()
     }
 
+    /// The answers of one replay, which so goes back and forth. Some may be errors.
+    #[track_caller]
+    pub fn shell(&self, queries: impl IntoIterator<Item = String>) -> Vec<Value> {
+        let mut shell = self.start(&format!("./framelight shell {FILE}"));
+        let count = queries.into_iter().map(|query| shell.type_line(&query)).count();
+        let output = shell.finish().expect_status(0).stdout;
+        assert_eq!(output.lines().count(), count, "{output}");
+        json_lines(&output)
+    }
+
+    /// As [`Self::shell`], and none may be an error.
+    #[track_caller]
+    pub fn ask_all(&self, queries: impl IntoIterator<Item = String>) -> Vec<Value> {
+        let answers = self.shell(queries);
+        answers.iter().for_each(|answer| assert!(answer.get("error").is_none(), "{answer}"));
+        answers
+    }
+
     #[track_caller]
     pub fn export_raw(&self, flags: &str) -> Vec<u8> {
         self.query(&format!("export {flags} -o out.raw")).expect_status(0);
@@ -141,6 +173,13 @@ impl Bench {
         result
     }
 
+    /// For a capture of one frame of the demo.
+    #[track_caller]
+    pub fn expect_demo_verified(&self) {
+        let result = self.query("verify --json").of_the_demo().expect_status(0).json();
+        assert!(result["matches"] == true && result["compared_images"] == 1, "{result}");
+    }
+
     /// The number of the draw whose innermost label this is.
     #[track_caller]
     pub fn draw_labelled(&self, label: &str) -> u64 {
@@ -165,6 +204,14 @@ pub fn stack_picture(frame: u64) -> impl Fn(u32, u32) -> Rgba {
         (56.., 56..) => [((y - 56) * 8 + x - 56) as u8, 1, 2, 255],
         _ => [0, 0, 51, 255],
     }
+}
+
+pub fn json_lines(text: &str) -> Vec<Value> {
+    text.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+}
+
+pub fn words_of(bytes: &[u8]) -> Vec<u32> {
+    bytes.as_chunks().0.iter().map(|word| u32::from_le_bytes(*word)).collect()
 }
 
 /// One field of each object.

@@ -5,9 +5,7 @@ use serde_json::json;
 use std::fs;
 
 fn captured() -> Bench {
-    let bench = Bench::new();
-    bench.capture("--frame 3", "stack --window");
-    bench
+    Bench::captured("--frame 3", "stack --window")
 }
 
 #[test]

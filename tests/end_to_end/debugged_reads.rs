@@ -1,7 +1,6 @@
 //! What a debugged shader reads from buffers and images.
 
 use crate::bench::{Bench, column};
-use crate::features::ask_all;
 use crate::inputs::expect_weighted_sum;
 use serde_json::{Value, json};
 
@@ -13,7 +12,7 @@ fn last_draw(bench: &Bench) -> u64 {
 #[track_caller]
 fn traces(bench: &Bench, fragments: impl IntoIterator<Item = (u64, [u32; 2])>) -> Vec<Value> {
     let queries = fragments.into_iter().map(|(event, [x, y])| format!("debug --event {event} --pixel {x},{y}"));
-    let traces = ask_all(bench, queries);
+    let traces = bench.ask_all(queries);
     for trace in &traces {
         let parts = ["invocation", "outputs", "replayed_outputs", "cut_short", "notes"].map(|part| &trace[part]);
         assert_eq!(trace["matches_replay"], true, "{}", json!(parts));
@@ -89,8 +88,7 @@ fn device_addresses_lead_to_their_buffers() {
     let events = bench.ask_list("events");
     let dispatch = events.iter().find(|event| event.to_string().contains("vkCmdDispatch")).unwrap();
     let queries = [(dispatch["event"].as_u64().unwrap(), "--thread 3,0,0"), (last_draw(&bench), "--vertex 2")];
-    let [thread, vertex] = &ask_all(&bench, queries.map(|(at, which)| format!("debug --event {at} {which}")))[..]
-    else {
+    let [thread, vertex] = &bench.ask_all(queries.map(|(at, which)| format!("debug --event {at} {which}")))[..] else {
         unreachable!()
     };
     assert!(thread["outputs"].as_object().unwrap().values().any(|value| *value == 4 * 114), "{thread}");
@@ -139,7 +137,7 @@ fn ray_queries_hit_triangles_and_boxes_by_descriptor_and_by_address() {
         let events = bench.ask_list("events");
         let event = &events.iter().find(|event| event["call"] == "vkCmdDispatch").unwrap()["event"];
         let seen = [(0, 0, [0, 0]), (10, 10, [10, 0]), (33, 13, [0, 20]), (10, 45, [30, 30])];
-        let runs = ask_all(&bench, seen.map(|(x, y, _)| format!("debug --event {event} --thread {x},{y},0")));
+        let runs = bench.ask_all(seen.map(|(x, y, _)| format!("debug --event {event} --thread {x},{y},0")));
         for (run, (x, y, [red, green])) in runs.iter().zip(seen) {
             let (name, texel) = run["outputs"].as_object().unwrap().iter().next().unwrap();
             assert!(name.ends_with(&format!("texels[{}]", y * 64 + x)), "{name}");

@@ -1,21 +1,13 @@
 //! The debugger's inputs at each stage: what it puts out must be what the scene draws, and what the GPU computes.
 
 use crate::bench::{Bench, column};
-use crate::features::ask_all;
+use crate::meshes::captured;
 use serde_json::{Value, json};
-
-/// Captures frame 1, and gives its draws.
-fn captured(scene: &str) -> (Bench, Vec<Value>) {
-    let bench = Bench::new();
-    bench.capture("--frame 1", &format!("{scene} --frames 2"));
-    let draws = column(&bench.ask_list("events --draws"), "event");
-    (bench, draws)
-}
 
 /// Each run must match the GPU's.
 #[track_caller]
 fn debugged<const N: usize>(bench: &Bench, questions: [(&Value, &str); N]) -> [Value; N] {
-    let runs = ask_all(bench, questions.map(|(event, flags)| format!("debug --event {event} {flags}")));
+    let runs = bench.ask_all(questions.map(|(event, flags)| format!("debug --event {event} {flags}")));
     runs.iter().for_each(|run| assert!(run["matches_replay"] == true && run["cut_short"].is_null(), "{run}"));
     runs.try_into().unwrap()
 }
@@ -127,9 +119,9 @@ fn a_patch_is_followed_through_tessellation_and_geometry() {
         "--thread 0,0,1 --stage geometry",
     ];
     let shaders = bench.ask_list("shaders").into_iter().filter(|it| it["stage"] != "fragment");
-    let found = ask_all(&bench, shaders.map(|it| format!("debug --shader {}", it["shader"])));
+    let found = bench.ask_all(shaders.map(|it| format!("debug --shader {}", it["shader"])));
     let again = found.iter().map(|run| format!("debug {}", run["invocation"].as_str().unwrap()));
-    assert_eq!(ask_all(&bench, again), found);
+    assert_eq!(bench.ask_all(again), found);
     assert!(found.len() >= 6 && found.iter().all(|run| run["matches_replay"] == true), "{found:?}");
     let [control, evaluation, two, one] = debugged(&bench, flags.map(|flags| (&draws[3], flags)));
     assert_eq!(output(&control, "kept[0]"), &json!([6.0, 2.0]));
@@ -163,7 +155,7 @@ fn task_and_mesh_shaders_run_by_thread_and_by_row() {
 fn each_shader_of_generated_draws_is_found_in_its_sequence() {
     let (bench, _) = captured("generated-draws");
     let shaders = column(&bench.ask_list("shaders"), "shader");
-    let runs = ask_all(&bench, shaders.iter().map(|shader| format!("debug --shader {shader}")));
+    let runs = bench.ask_all(shaders.iter().map(|shader| format!("debug --shader {shader}")));
     assert_eq!(column(&runs, "shader"), shaders);
     runs.iter().for_each(|run| assert_eq!(run["matches_replay"], true, "{run}"));
     assert!(runs.iter().any(|run| run["invocation"].as_str().unwrap().contains("--sequence")), "{runs:?}");

@@ -6,9 +6,7 @@ use serde_json::{Value, json};
 
 /// Frames 3 to 16, of which 9 has the variant's fault.
 fn captured(variant: &str) -> Bench {
-    let bench = Bench::new();
-    bench.capture("--frame 3 --frames 14", &format!("shadow --frames 18 --at 9 --variant {variant}"));
-    bench
+    Bench::captured("--frame 3 --frames 14", &format!("shadow --frames 18 --at 9 --variant {variant}"))
 }
 
 #[track_caller]

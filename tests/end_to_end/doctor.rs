@@ -1,6 +1,6 @@
 //! The doctor, the choice of GPU, and what is said of a program that makes no frames. Each fault is planted.
 
-use crate::bench::{Bench, FILE, column};
+use crate::bench::{Bench, FILE, column, json_lines};
 use framelight_tests::{Finished, Running, Signal, two_gpus};
 use serde_json::{Value, json};
 use std::fs;
@@ -194,7 +194,7 @@ fn the_replay_follows_the_program_to_its_gpu_unless_told_otherwise() {
     let mut shell = Running::start(shell.env("VK_DRIVER_FILES", &drivers));
     ["verify --gpu 0", "verify"].into_iter().for_each(|line| shell.type_line(line));
     let answers = shell.finish().expect_status(0).stdout;
-    let answers: Vec<Value> = answers.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
+    let answers = json_lines(&answers);
     ends(&answers[0]["gpu"], " #1");
     ends(&answers[1]["gpu"], " #2");
 

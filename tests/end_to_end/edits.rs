@@ -1,26 +1,14 @@
 //! Edit and replay. Each scene's header says what it draws; `shell` answers many questions with one worker.
 
-use crate::bench::{Bench, FILE, Rgba, color_of_frame, find_all, stack_picture};
+use crate::bench::{BLACK, Bench, FILE, GREEN, Rgba, color_of_frame, find_all, stack_picture};
 use serde_json::Value;
 use std::fs;
 
 const STACK: [u32; 4] = [8, 8, 32, 32];
 const BACKGROUND: Rgba = [0, 0, 51, 255];
-const BLACK: Rgba = [0, 0, 0, 255];
-const GREEN: Rgba = [0, 255, 0, 255];
 
 fn scene(name: &str) -> Bench {
-    let bench = Bench::new();
-    bench.capture("--frame 1", name);
-    bench
-}
-
-/// Answers each line, under validation.
-fn shell(bench: &Bench, lines: &[String]) -> Vec<Value> {
-    let mut shell = bench.start(&format!("./framelight shell {FILE}"));
-    lines.iter().for_each(|line| shell.type_line(line));
-    let finished = shell.finish().expect_status(0);
-    finished.stdout.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+    Bench::captured("--frame 1", name)
 }
 
 /// A rectangle, and its colour.
@@ -32,7 +20,7 @@ fn expect_changes(bench: &Bench, cases: &[(String, &[Patch])]) {
     let edits = cases.iter().map(|case| case.0.as_str()).chain([""]);
     let lines: Vec<_> =
         edits.enumerate().map(|(index, it)| format!("export --image color -o {index}.png {it}")).collect();
-    shell(bench, &lines).iter().for_each(|answer| assert!(answer["error"].is_null(), "{answer}"));
+    bench.shell(lines).iter().for_each(|answer| assert!(answer["error"].is_null(), "{answer}"));
     let read = |index: usize| image::open(bench.path(&format!("{index}.png"))).unwrap().into_rgba8();
     let unedited = read(cases.len());
     for (index, (edits, changes)) in cases.iter().enumerate() {
@@ -90,17 +78,14 @@ fn a_draw_is_switched_off_or_given_other_state_and_its_neighbours_are_not() {
     bench.expect_image("--image color", 64, stack_picture(1));
 
     let wireframe = format!("--set {elsewhere}:wireframe=on");
-    let answers = shell(
-        &bench,
-        &[
-            format!("export --image color -o wire.png {wireframe}"),
-            format!("inspect --event {elsewhere} {wireframe}"),
-            format!("history --image color --pixel 20,20 --set {backface}:cull=none"),
-            format!("verify --skip {elsewhere}"),
-            "verify".into(),
-            format!("editable --event {glass} --set {glass}:depth=0.125"),
-        ],
-    );
+    let answers = bench.shell([
+        format!("export --image color -o wire.png {wireframe}"),
+        format!("inspect --event {elsewhere} {wireframe}"),
+        format!("history --image color --pixel 20,20 --set {backface}:cull=none"),
+        format!("verify --skip {elsewhere}"),
+        "verify".into(),
+        format!("editable --event {glass} --set {glass}:depth=0.125"),
+    ]);
     let wire = image::open(bench.path("wire.png")).unwrap().into_rgba8();
     let drawn = wire.pixels().filter(|pixel| pixel.0 == color_of_frame(1)).count();
     assert!((32..128).contains(&drawn) && wire.get_pixel(36, 2).0 == BACKGROUND, "{drawn} of 256 pixels are drawn");
@@ -201,7 +186,7 @@ fn decompiled_source_is_edited_and_what_does_not_fit_is_refused() {
         .iter()
         .enumerate()
         .map(|(index, it)| format!("verify {}", edit(&bench, it.0, &format!("{index}.glsl"), &it.1)));
-    for (answer, (.., why)) in shell(&bench, &lines.collect::<Vec<_>>()).iter().zip(&cases) {
+    for (answer, (.., why)) in bench.shell(lines).iter().zip(&cases) {
         assert!(answer["error"].as_str().is_some_and(|error| error.contains(why)), "{why} is not in {answer}");
     }
 }

@@ -7,12 +7,10 @@ const AT: u64 = 12;
 
 /// Frames are asked for by number, as on a busy machine any frame may set a condition off.
 fn capture(variant: &str) -> Bench {
-    let bench = Bench::new();
-    bench.capture(
+    Bench::captured(
         &format!("--frame {} --frames 7", AT - 2),
         &format!("hitch --at {AT} --frames 24 --variant {variant}"),
-    );
-    bench
+    )
 }
 
 /// The first cause, once they are known to add up to the difference that `info` gives.

@@ -1,11 +1,10 @@
 //! Vulkan's features and the odd ways of recording commands, on the scenes that draw patches.
 
-use crate::bench::{Bench, FILE, Rgba, column};
+use crate::bench::{BLACK, Bench, FILE, Rgba, column};
 use framelight_tests::Running;
 use serde_json::{Value, json};
 
 pub const FRAME: u8 = 5;
-const BLACK: Rgba = [0, 0, 0, 255];
 
 /// As the scenes' function of this name.
 fn patch_color(patch: u32, frame: u8) -> Rgba {
@@ -15,16 +14,6 @@ fn patch_color(patch: u32, frame: u8) -> Rgba {
 /// A pixel of a patch, off the diagonal that its triangles share.
 pub fn pixel_of(patch: u32) -> (u32, u32) {
     (patch % 4 * 16 + 3, patch / 4 * 16 + 9)
-}
-
-/// The answers of one replay, which so goes back and forth.
-pub fn ask_all(bench: &Bench, queries: impl IntoIterator<Item = String>) -> Vec<Value> {
-    let mut shell = bench.start(&format!("./framelight shell {FILE}"));
-    let count = queries.into_iter().map(|query| shell.type_line(&query)).count();
-    let output = shell.finish().expect_status(0).stdout;
-    let answers: Vec<Value> = output.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
-    assert!(answers.len() == count && answers.iter().all(|answer| answer.get("error").is_none()), "{output}");
-    answers
 }
 
 /// Asks every question of a scene whose first `count` patches have these colours. Returns their histories.
@@ -38,7 +27,7 @@ fn check_patches(bench: &Bench, scene: &str, count: u32, color: impl Fn(u32) -> 
     let events = bench.ask_list("events");
     let histories = (0..count).map(pixel_of).map(|(x, y)| format!("history --image color --pixel {x},{y}"));
     let inspections = (0..events.len()).map(|event| format!("inspect --event {event}"));
-    let answers = ask_all(bench, histories.chain(inspections).chain(["timeline".into(), "verify".into()]));
+    let answers = bench.ask_all(histories.chain(inspections).chain(["timeline".into(), "verify".into()]));
     let (histories, inspections) = answers.split_at(count as usize);
     assert_eq!(column(&inspections[..events.len()], "call"), column(&events, "call"));
     assert_eq!(answers[answers.len() - 1]["matches"], true);
@@ -53,7 +42,7 @@ fn check_patches(bench: &Bench, scene: &str, count: u32, color: impl Fn(u32) -> 
         [("after", event), ("before", event - 1)]
             .map(|(name, event)| format!("export --image color --event {event} -o {name}{patch}.raw"))
     });
-    ask_all(bench, exports);
+    bench.ask_all(exports);
     for (patch, (x, y)) in (0..count).map(|patch| (patch, pixel_of(patch))) {
         let [before, after] = ["before", "after"].map(|name| {
             std::fs::read(bench.path(&format!("{name}{patch}.raw"))).unwrap().as_chunks().0[(y * 64 + x) as usize]

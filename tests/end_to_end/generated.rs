@@ -1,6 +1,6 @@
 //! Device-generated commands and indirect copies.
 
-use crate::bench::{Bench, column, find_all};
+use crate::bench::{Bench, column, find_all, words_of};
 use crate::features::{FRAME, check};
 use serde_json::{Value, json};
 
@@ -10,10 +10,6 @@ const EXECUTE: &str = "vkCmdExecuteGeneratedCommandsEXT";
 fn sequences(history: &[Value]) -> Vec<Value> {
     let entries = history.iter().filter(|entry| entry["call"] == EXECUTE);
     entries.inspect(|entry| assert_eq!(entry["fragments"].as_array().unwrap().len(), 1, "{entry}")).cloned().collect()
-}
-
-fn words(bytes: &[u8]) -> Vec<u32> {
-    bytes.as_chunks().0.iter().map(|word| u32::from_le_bytes(*word)).collect()
 }
 
 #[test]
@@ -76,8 +72,8 @@ fn a_sequence_pushes_an_address_that_a_mapping_follows() {
 fn check_sums(scene: &str) -> Value {
     let bench = Bench::new();
     bench.capture("--frame 3", scene);
-    assert_eq!(words(&bench.export_raw("--buffer sums --event 0")), [3 * 10, 0, 3 * 21]);
-    assert_eq!(words(&bench.export_raw("--buffer sums")), [4 * 10, 0, 4 * 21]);
+    assert_eq!(words_of(&bench.export_raw("--buffer sums --event 0")), [3 * 10, 0, 3 * 21]);
+    assert_eq!(words_of(&bench.export_raw("--buffer sums")), [4 * 10, 0, 4 * 21]);
     bench.expect_verified()
 }
 

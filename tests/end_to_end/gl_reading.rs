@@ -1,11 +1,7 @@
 //! What the queries say of an OpenGL program, which `tests/gl/reading.c` describes.
 
-use crate::bench::{Bench, FILE, column};
+use crate::bench::{BLUE, Bench, FILE, GREEN, RED, column};
 use serde_json::{Value, json};
-
-const RED: [u8; 4] = [255, 0, 0, 255];
-const GREEN: [u8; 4] = [0, 255, 0, 255];
-const BLUE: [u8; 4] = [0, 0, 255, 255];
 
 fn captured() -> Bench {
     let bench = Bench::new();

@@ -1,18 +1,13 @@
 //! Pixel history, on the scene `stack` unless a test says otherwise.
 
-use crate::bench::{Bench, Rgba, column};
-use crate::features::ask_all;
+use crate::bench::{Bench, ORANGE, RED, Rgba, column};
 use serde_json::{Value, json};
 
 const GREY: Rgba = [10, 10, 10, 255];
 const NAVY: Rgba = [0, 0, 51, 255];
-const RED: Rgba = [255, 0, 0, 255];
-const ORANGE: Rgba = [255, 102, 0, 255];
 
 fn stack(flags: &str) -> Bench {
-    let bench = Bench::new();
-    bench.capture("--frame 3", &format!("stack {flags}"));
-    bench
+    Bench::captured("--frame 3", &format!("stack {flags}"))
 }
 
 #[track_caller]
@@ -123,7 +118,7 @@ fn later_histories_of_a_crowded_pass_find_the_draws_of_their_own_pixels() {
             cases.push((pixel, Some((tiles[tile].clone(), [0, tile as u8, 0, 255]))));
         }
     }
-    let histories = ask_all(&bench, cases.iter().map(|(pixel, _)| format!("history --image color --pixel {pixel}")));
+    let histories = bench.ask_all(cases.iter().map(|(pixel, _)| format!("history --image color --pixel {pixel}")));
     for ((pixel, expected), history) in cases.into_iter().zip(histories) {
         let draws = history.as_array().unwrap().iter().filter(|entry| entry["call"] == "vkCmdDraw");
         let found: Vec<_> = draws.map(|draw| (draw["event"].clone(), bytes(&draw["fragments"][0]["after"]))).collect();

@@ -1,7 +1,6 @@
 //! Each format's values, against what the program's own shaders sampled.
 
-use crate::bench::Bench;
-use crate::features::ask_all;
+use crate::bench::{Bench, words_of};
 use std::path::Path;
 
 /// The texels of an EXR file, row by row.
@@ -49,11 +48,10 @@ fn check_formats(scene: &str) -> Vec<String> {
         let flag = if *aspect == "stencil" { "--stencil" } else { "" };
         format!("export --image {format} {flag} -o {format}-{aspect}.exr")
     });
-    let answers = ask_all(&bench, exports.chain(["export --image sampled -o sampled.raw".into(), "verify".into()]));
+    let answers = bench.ask_all(exports.chain(["export --image sampled -o sampled.raw".into(), "verify".into()]));
     assert_eq!(answers.last().unwrap()["matches"], true, "{}", answers.last().unwrap());
-    let words = |bytes: Vec<u8>| Vec::from_iter(bytes.as_chunks().0.iter().map(|word| u32::from_le_bytes(*word)));
-    let (sampled, noise) =
-        (words(std::fs::read(bench.path("sampled.raw")).unwrap()), words((0..512).map(noise).collect()));
+    let sampled = words_of(&std::fs::read(bench.path("sampled.raw")).unwrap());
+    let noise = words_of(&Vec::from_iter((0..512).map(noise)));
 
     let mut wrong = Vec::new();
     for [tile, format, aspect] in &lines {

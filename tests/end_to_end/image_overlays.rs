@@ -1,7 +1,6 @@
 //! What the overlays mark and count.
 
 use crate::bench::Bench;
-use crate::features::ask_all;
 use serde_json::{Value, json};
 
 /// A draw, by its innermost label or its place among the draws; the overlay and other flags; and the pixels of each
@@ -18,7 +17,7 @@ fn check(bench: &Bench, scene: &str, cases: &[Case]) -> Vec<Value> {
         let image = if flags.contains("--image") { "" } else { "--image color" };
         format!("image {image} --event {event} --overlay {flags}")
     });
-    let answers = ask_all(bench, queries.chain(["export --image color -o after.raw".into()]));
+    let answers = bench.ask_all(queries.chain(["export --image color -o after.raw".into()]));
     for ((draw, flags, expected), answer) in cases.iter().zip(&answers) {
         let mut pixels = answer["overlay"]["pixels"].as_object().unwrap().clone();
         pixels.retain(|_, count| *count != 0);

@@ -1,15 +1,12 @@
 //! An image's parts, figures and files.
 
 use crate::bench::{Bench, Rgba};
-use crate::features::ask_all;
 use crate::image_formats::read_exr;
 use ddsfile::{Caps2, Dds, DxgiFormat, PixelFormatFlags};
 use serde_json::json;
 
 fn shapes() -> Bench {
-    let bench = Bench::new();
-    bench.capture("--frame 1", "image-shapes --frames 2");
-    bench
+    Bench::captured("--frame 1", "image-shapes --frames 2")
 }
 
 /// Of one mip of one layer or slice.
@@ -32,7 +29,7 @@ fn files_hold_the_part_and_the_look_that_was_asked_for() {
         "volume -o volume.dds",
         "depth -o depth.dds",
     ];
-    ask_all(&bench, exports.map(|flags| format!("export --image {flags}")));
+    bench.ask_all(exports.map(|flags| format!("export --image {flags}")));
     let png = |name| Vec::from_iter(image::open(bench.path(name)).unwrap().into_rgba8().pixels().map(|it| it.0));
     assert_eq!(png("face.png"), Vec::from_iter(texels(1, 9)));
     assert_eq!(png("slice.png"), [10, 11, 0, 1].map(|blue| [1, 1, blue, 255]));

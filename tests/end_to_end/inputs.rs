@@ -1,7 +1,6 @@
 //! Following a colour back: what fragments, threads and copies read.
 
 use crate::bench::{Bench, column};
-use crate::features::ask_all;
 use serde_json::{Value, json};
 
 fn last(list: &Value) -> &Value {
@@ -89,7 +88,7 @@ fn the_listed_texels_add_up_to_what_the_shader_got() {
     let bench = Bench::new();
     bench.capture("--frame 2", "many-reads");
     let pixels = [(0, 0), (63, 1), (17, 40), (30, 30), (5, 58), (61, 62), (47, 13), (15, 16)];
-    for history in ask_all(&bench, pixels.map(|(x, y)| format!("history --image color --pixel {x},{y} --inputs"))) {
+    for history in bench.ask_all(pixels.map(|(x, y)| format!("history --image color --pixel {x},{y} --inputs"))) {
         let reads = last(&history)["fragments"][0]["inputs"]["reads"].as_array().unwrap();
         let [filtered @ .., gathered, outside, empty] = &reads[..] else { panic!("{history}") };
         let names = [0, 1, 0, 1, 0, 0, 0, 0, 1].map(|index| format!("planes[{index}]"));
@@ -113,7 +112,7 @@ fn copies_and_blits_name_their_source_texels() {
     let bench = Bench::new();
     bench.capture("--frame 2", "many-reads");
     let pixels = [(0, 0), (63, 31), (20, 9), (41, 17), (12, 45)];
-    let histories = ask_all(&bench, pixels.map(|(x, y)| format!("history --image moved --pixel {x},{y}")));
+    let histories = bench.ask_all(pixels.map(|(x, y)| format!("history --image moved --pixel {x},{y}")));
     histories.iter().map(last).for_each(|entry| expect_weighted_sum(&entry["source"], &entry["after"]));
     let copy = &last(&histories[4])["source"];
     assert_eq!(
@@ -139,7 +138,7 @@ fn a_resolve_leads_to_each_sample() {
     let source = &last(&history)["source"];
     expect_weighted_sum(source, &last(&history)["after"]);
     let queries = (0..4).map(|sample| format!("history {}", source["texels"][sample]["history"].as_str().unwrap()));
-    let outcomes = ask_all(&bench, queries).iter().map(|history| last(history)["outcome"].clone()).collect::<Vec<_>>();
+    let outcomes = bench.ask_all(queries).iter().map(|history| last(history)["outcome"].clone()).collect::<Vec<_>>();
     assert_eq!(outcomes, ["depth", "passed", "depth", "passed"]);
 }
 

@@ -1,7 +1,6 @@
 //! Each family of instructions in the debugger, against what the driver made of the same shader.
 
 use crate::bench::{Bench, column};
-use crate::features::ask_all;
 use serde_json::{Value, json};
 
 const THREADS: [usize; 6] = [0, 5, 10, 15, 19, 30];
@@ -15,7 +14,7 @@ fn run_threads(variant: &str, threads: &[usize]) -> (Bench, Vec<Value>) {
     let event = &events.iter().find(|event| event["call"] == "vkCmdDispatch").unwrap()["event"];
     let width = if variant == "quads" { 4 } else { 16 };
     let id = |thread: &usize| format!("{},{},0", thread / 16 * width + thread % width, thread % 16 / width);
-    let runs = ask_all(&bench, threads.iter().map(|thread| format!("debug --event {event} --thread {}", id(thread))));
+    let runs = bench.ask_all(threads.iter().map(|thread| format!("debug --event {event} --thread {}", id(thread))));
     (bench, runs)
 }
 

@@ -36,9 +36,8 @@ fn two_processes_do_not_overwrite_each_other() {
         let info = bench.framelight(&format!("info {file} --json")).expect_status(0).json();
         info["program"]["arguments"][0].as_str().unwrap().to_owned()
     };
-    let others =
-        std::fs::read_dir(bench.path("")).unwrap().map(|entry| entry.unwrap().file_name().into_string().unwrap());
-    let mut scenes: Vec<String> = others.filter(|name| name.ends_with(".flcap")).map(|name| scene_in(&name)).collect();
+    let files = bench.files(|name| name.ends_with(".flcap"));
+    let mut scenes: Vec<String> = files.iter().map(|name| scene_in(name)).collect();
     scenes.sort();
     assert_eq!(scenes, ["material", "stack"]);
 }

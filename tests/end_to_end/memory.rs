@@ -1,10 +1,9 @@
 //! Memory that is mapped, shared, aliased and reused replays exactly, by each way of finding host writes.
 
-use crate::bench::{Bench, Rgba};
+use crate::bench::{BLACK, Bench};
 
 /// The scenes' default for `--at`.
 const FRAME: u8 = 5;
-const BLACK: Rgba = [0, 0, 0, 255];
 
 /// Captures a scene with a window and without, and by each method.
 fn each_way(scene: &str, check: impl Fn(&Bench)) {

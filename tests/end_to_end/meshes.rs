@@ -1,11 +1,10 @@
 //! Vertices before and after each stage. The scene `meshes` says what each draw holds.
 
 use crate::bench::{Bench, column};
-use crate::features::ask_all;
 use serde_json::{Value, json};
 
 /// Captures frame 1, and gives its draws.
-fn captured(scene: &str) -> (Bench, Vec<Value>) {
+pub fn captured(scene: &str) -> (Bench, Vec<Value>) {
     let bench = Bench::new();
     bench.capture("--frame 1", &format!("{scene} --frames 2"));
     let draws = column(&bench.ask_list("events --draws"), "event");
@@ -13,7 +12,7 @@ fn captured(scene: &str) -> (Bench, Vec<Value>) {
 }
 
 fn meshes<const N: usize>(bench: &Bench, questions: [(&Value, &str); N]) -> [Value; N] {
-    ask_all(bench, questions.map(|(event, flags)| format!("mesh --event {event} {flags}"))).try_into().unwrap()
+    bench.ask_all(questions.map(|(event, flags)| format!("mesh --event {event} {flags}"))).try_into().unwrap()
 }
 
 fn rows(mesh: &Value) -> &[Value] {
@@ -199,7 +198,7 @@ fn each_kind_of_draw_call_gives_its_vertices() {
 /// Each draw of these scenes puts out rectangles whose corners lie on a grid of eight pixels.
 fn check_patch_corners(scene: &str) {
     let (bench, draws) = captured(scene);
-    let answers = ask_all(&bench, draws.iter().map(|event| format!("mesh --event {event} --stage output")));
+    let answers = bench.ask_all(draws.iter().map(|event| format!("mesh --event {event} --stage output")));
     assert!(!answers.is_empty());
     for mesh in answers {
         let corners: Vec<[f64; 4]> = serde_json::from_value(values(&mesh, "gl_Position")).unwrap();
@@ -223,7 +222,7 @@ fn vertices_come_from_shader_objects_libraries_and_heaps() {
 #[ignore = "needs Mesa 26: generated commands"]
 fn generated_draws_give_the_vertices_of_each_sequence() {
     let (bench, draws) = captured("generated-draws");
-    let answers = ask_all(&bench, draws.iter().map(|event| format!("mesh --event {event} --stage output")));
+    let answers = bench.ask_all(draws.iter().map(|event| format!("mesh --event {event} --stage output")));
     let patches_of = |mesh: &Value| {
         assert_eq!(mesh["complete"], true, "{mesh}");
         let corners: Vec<[f64; 4]> = serde_json::from_value(values(mesh, "gl_Position")).unwrap();

@@ -1,6 +1,6 @@
 //! Each query against known answers.
 
-use crate::bench::{Bench, FILE, color_of_frame, column, find_all, stack_picture};
+use crate::bench::{Bench, FILE, color_of_frame, column, find_all, json_lines, stack_picture};
 use serde_json::{Value, json};
 use std::process::Stdio;
 
@@ -8,9 +8,7 @@ const STACK_LABELS: [&str; 8] =
     ["base", "behind", "stencilled", "backface", "scissored", "discarded", "elsewhere", "glass"];
 
 fn captured(scene: &str) -> Bench {
-    let bench = Bench::new();
-    bench.capture("--frame 3", scene);
-    bench
+    Bench::captured("--frame 3", scene)
 }
 
 #[test]
@@ -201,7 +199,7 @@ fn the_shell_answers_each_line_and_outlives_errors() {
         shell.type_line(&format!("export --image color --frame {frame} -o 'seek {index}.raw'"));
     }
     let output = shell.finish().expect_status(0).stdout;
-    let answers: Vec<Value> = output.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
+    let answers = json_lines(&output);
     assert_eq!(answers.len(), 10, "{output}");
     for (answer, cause) in answers[1..].iter().zip(["no query \"fly\"", "frames 3 to 5", "--pixel", "quote"]) {
         assert!(answer["error"].as_str().unwrap().contains(cause), "{answer}");

@@ -1,6 +1,6 @@
 //! Acceleration structures, ray queries and ray-tracing pipelines.
 
-use crate::bench::{Bench, FILE, Rgba, column};
+use crate::bench::{Bench, FILE, Rgba, column, json_lines};
 use serde_json::Value;
 
 /// The custom index of the instance that covers a pixel, given the corners of `square`, `bar` and `box`.
@@ -67,7 +67,7 @@ fn going_back_restores_the_structures() {
     let bench = captured("--frame 3", "ray-query-moving");
     std::fs::write(bench.path("queries"), "verify\ntimeline --samples 2\nverify").unwrap();
     let output = bench.run(&format!("sh -c './framelight shell {FILE} < queries'")).expect_status(0).stdout;
-    let answers: Vec<Value> = output.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
+    let answers = json_lines(&output);
     assert!(answers.iter().all(|answer| answer.get("error").is_none()), "{output}");
     assert_eq!([&answers[0]["matches"], &answers[2]["matches"]], [true, true], "{output}");
 }

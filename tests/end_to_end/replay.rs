@@ -1,18 +1,11 @@
 //! Stopping a replay in awkward places, and images that take more than a copy to read.
 
-use crate::bench::{Bench, FILE, Rgba, color_of_frame, column};
+use crate::bench::{BLACK, BLUE, Bench, FILE, GREEN, RED, color_of_frame, column, json_lines};
 use crate::history::colors;
 use serde_json::{Value, json};
 
-const BLACK: Rgba = [0, 0, 0, 255];
-const RED: Rgba = [255, 0, 0, 255];
-const GREEN: Rgba = [0, 255, 0, 255];
-const BLUE: Rgba = [0, 0, 255, 255];
-
 fn frame_3_of(scene: &str) -> Bench {
-    let bench = Bench::new();
-    bench.capture("--frame 3", scene);
-    bench
+    Bench::captured("--frame 3", scene)
 }
 
 fn last_labels(history: &[Value]) -> Vec<&str> {
@@ -49,7 +42,7 @@ fn stepping_through_every_event_and_back_leaves_the_frame_as_it_was() {
         );
         std::fs::write(bench.path("queries"), lines.join("\n")).unwrap();
         let output = bench.run(&format!("sh -c './framelight shell {FILE} < queries'")).expect_status(0).stdout;
-        let answers: Vec<Value> = output.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
+        let answers = json_lines(&output);
         assert!(answers.iter().all(|answer| answer.get("error").is_none()), "{scene}: {output}");
         assert_eq!([&answers[events]["matches"], &answers[events + 3]["matches"]], [true, true], "{scene}: {output}");
     }

@@ -1,7 +1,6 @@
 //! What an event left does not depend on the way that the replay took to it.
 
 use crate::bench::Bench;
-use crate::features::ask_all;
 
 const FRAMES: std::ops::Range<usize> = 3..6;
 const MOMENTS_PER_FRAME: usize = 4;
@@ -12,7 +11,7 @@ const LEAP: usize = 7;
 fn leaps_give_what_going_forward_gives(scene: &str) {
     let bench = Bench::new();
     bench.capture(&format!("--frame {} --frames {}", FRAMES.start, FRAMES.len()), scene);
-    let mut asked = ask_all(&bench, FRAMES.map(|it| format!("events --frame {it}")).chain(["resources".into()]));
+    let mut asked = bench.ask_all(FRAMES.map(|it| format!("events --frame {it}")).chain(["resources".into()]));
     let resources = asked.pop().unwrap();
     let flags = resources.as_array().unwrap().iter().filter_map(|resource| {
         let kind = resource["kind"].as_str().unwrap().to_lowercase();
@@ -33,7 +32,7 @@ fn leaps_give_what_going_forward_gives(scene: &str) {
     let forward = (0..count).flat_map(|moment| exports(moment, "forward"));
     let leaping = (0..count).flat_map(|leap| exports(leap * LEAP % count, "leaping"));
     let returning = (0..count).rev().flat_map(|leap| exports(leap * LEAP % count, "returning"));
-    ask_all(&bench, forward.chain(leaping).chain(returning));
+    bench.ask_all(forward.chain(leaping).chain(returning));
     for (moment, index) in (0..count).flat_map(|moment| (0..flags.len()).map(move |index| (moment, index))) {
         let read = |way| std::fs::read(bench.path(&format!("{way}-{moment}-{index}.raw"))).unwrap();
         for way in ["leaping", "returning"] {

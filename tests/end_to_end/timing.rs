@@ -1,13 +1,11 @@
 //! Costs and counters as replayed.
 
-use crate::bench::{Bench, FILE, column};
+use crate::bench::{Bench, FILE, column, json_lines};
 use framelight_tests::{Running, stand_in_variables};
 use serde_json::{Value, json};
 
 fn captured(scene: &str) -> Bench {
-    let bench = Bench::new();
-    bench.capture("--frame 1", &format!("{scene} --frames 2"));
-    bench
+    Bench::captured("--frame 1", &format!("{scene} --frames 2"))
 }
 
 fn events_of(timeline: &Value, call: &str) -> Vec<Value> {
@@ -50,7 +48,7 @@ fn samples_that_are_recorded_once_are_each_measured_and_leave_the_frame_as_it_wa
         std::fs::write(bench.path("queries"), "timeline --samples 4 --no-counters\nverify").unwrap();
         let mut shell = bench.command(&format!("sh -c './framelight shell {FILE} < queries'"));
         let output = Running::start(shell.envs(stand_in_variables(&bench.path("stand-in")))).finish().expect_status(0);
-        let answers: Vec<Value> = output.stdout.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
+        let answers = json_lines(&output.stdout);
         let differ = |time: &Value| time["low_us"].as_f64().unwrap() < time["high_us"].as_f64().unwrap();
         assert!(differ(&answers[0]["total"]) && events_of(&answers[0], "vkCmdDraw").iter().any(differ), "{answers:?}");
         assert_eq!(answers[1]["matches"], true, "{answers:?}");

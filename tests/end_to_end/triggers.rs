@@ -1,7 +1,7 @@
 //! The ways to ask for a capture, and what ends a frame.
 
 use crate::bench::{Bench, FILE, color_of_frame, column, stack_picture};
-use framelight_tests::{Running, Signal};
+use framelight_tests::{Running, Signal, eventually};
 use std::fs;
 
 fn start_endless(bench: &Bench, options: &str, flags: &str) -> Running {
@@ -73,6 +73,41 @@ fn only_the_chosen_key_in_the_focused_window_captures() {
     bench.run(&format!("xdotool mousemove 300 300 windowfocus --sync {window} keydown ctrl key F5")).expect_status(0);
     running.finish().expect_status(0);
     expect_captured_by(&bench, "key");
+}
+
+/// The demo's toolkit makes an Xlib surface on X11, where the scenes make an XCB one.
+#[test]
+fn an_xlib_window_takes_the_key() {
+    let bench = Bench::new();
+    bench.open_display();
+    let mut running =
+        bench.start(&format!("./framelight capture --stop -o {FILE} -- ./framelight demo --frames 100000"));
+    running.wait_for("to capture, press F12");
+    bench
+        .run("xdotool search --sync --onlyvisible --name Framelight windowfocus --sync mousemove 100 100 key F12")
+        .expect_status(0);
+    running.finish().expect_status(0);
+    assert_eq!(bench.ask("info")["trigger"]["reason"], "key");
+    bench.expect_demo_verified();
+}
+
+#[test]
+fn on_wayland_the_key_cannot_work_and_the_signal_that_is_offered_does() {
+    let bench = Bench::new();
+    let mut weston =
+        bench.command("weston --backend=headless-backend.so --socket=wayland-test --no-config --idle-time=0");
+    // Debian's weston must not load the libraries that come with another driver.
+    let _weston = Running::start(weston.env_remove("LD_LIBRARY_PATH"));
+    eventually("weston has started", || bench.path("home/wayland-test").exists().then_some(()));
+    let mut capture =
+        bench.command(&format!("./framelight capture --stop -o {FILE} -- ./framelight demo --frames 100000"));
+    let mut running = Running::start(capture.env("WAYLAND_DISPLAY", "wayland-test"));
+    let advice = running.wait_for("F12 cannot work in a Wayland window");
+    assert!(advice.contains("use --frame or: kill -USR1"), "{advice}");
+    running.signal(Signal::USR1);
+    running.finish().expect_status(0);
+    assert_eq!(bench.ask("info")["frames"][0]["presents"], 1);
+    bench.expect_demo_verified();
 }
 
 #[test]

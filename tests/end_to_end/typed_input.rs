@@ -1,6 +1,6 @@
 //! Input as people give it has the result of the clean form.
 
-use crate::bench::{Bench, FILE};
+use crate::bench::{Bench, FILE, json_lines};
 use framelight_tests::{Finished, Running};
 use serde_json::Value;
 use std::ffi::OsStr;
@@ -24,7 +24,7 @@ fn odd_folder(bench: &Bench) -> PathBuf {
 }
 
 fn answers(finished: Finished) -> Vec<Value> {
-    finished.expect_status(0).stdout.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+    json_lines(&finished.expect_status(0).stdout)
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! Each way of being invisible, in the scene `invisible`.
 
-use crate::bench::{Bench, FILE, column};
+use crate::bench::{Bench, column};
 use serde_json::{Value, json};
 use std::collections::BTreeMap;
 
@@ -11,10 +11,7 @@ fn ask_all(scene: &str, is_wanted: impl Fn(&str) -> bool) -> (Bench, BTreeMap<St
     let label = |draw: &Value| Some(draw["labels"].as_array()?.last()?.as_str()?.to_owned());
     let mut draws = bench.ask_list("events --draws");
     draws.retain(|draw| is_wanted(&label(draw).unwrap_or_default()));
-    let mut shell = bench.start(&format!("./framelight shell {FILE}"));
-    draws.iter().for_each(|draw| shell.type_line(&format!("visibility --event {}", draw["event"])));
-    let output = shell.finish().expect_status(0).stdout;
-    let answers = output.lines().map(|line| serde_json::from_str(line).unwrap());
+    let answers = bench.shell(draws.iter().map(|draw| format!("visibility --event {}", draw["event"])));
     let name = |draw: &Value| label(draw).unwrap_or(draw["event"].to_string());
     (bench, draws.iter().map(name).zip(answers).collect())
 }

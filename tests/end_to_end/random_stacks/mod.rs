@@ -8,7 +8,6 @@ mod model;
 mod plan;
 
 use crate::bench::Bench;
-use crate::features::ask_all;
 use model::Sample;
 use plan::{CLEAR_COLOR, CLEAR_DEPTH, CLEAR_STENCIL, Format, Plan, SIDE, Stages, THOUSAND};
 use serde_json::{Value, json};
@@ -109,7 +108,7 @@ fn check_seed(bench: &Bench, seed: u64, abilities: &str, pixels: usize, tally: &
     let query = |&([x, y], sample): &([u32; 2], u32)| {
         format!("history --image {image} --pixel {x},{y} --sample {sample} --mip {mip} --layer {layer}")
     };
-    for (place, history) in places.iter().zip(ask_all(bench, places.iter().map(query))) {
+    for (place, history) in places.iter().zip(bench.ask_all(places.iter().map(query))) {
         println!("seed {seed}, {format:?}, {structure:?}, {samples} samples: {}", query(place));
         check_history(&plan, place.0, place.1, &history, tally);
     }
@@ -152,7 +151,7 @@ fn debugged_fragments_are_those_of_the_history() {
         let image = if format == Format::DepthOnly { "depth" } else { "color" };
         let part = format!("--image {image} --sample {} --mip {mip} --layer {layer}", samples - 1);
         let places: Vec<_> = (0..SIDE).map(|x| format!("{part} --pixel {x},{}", x * 3 % SIDE)).collect();
-        let histories = ask_all(&bench, places.iter().map(|place| format!("history {place}")));
+        let histories = bench.ask_all(places.iter().map(|place| format!("history {place}")));
         let entries = places.iter().zip(&histories);
         let mut passed = Vec::new();
         for (place, entry) in entries.flat_map(|(place, all)| all.as_array().unwrap().iter().map(move |it| (place, it)))
@@ -165,7 +164,7 @@ fn debugged_fragments_are_those_of_the_history() {
                 (format!("debug --event {} {place}", entry["event"]), index, fragment["output"].clone())
             }));
         }
-        let runs = ask_all(&bench, passed.iter().map(|(query, ..)| query.clone()));
+        let runs = bench.ask_all(passed.iter().map(|(query, ..)| query.clone()));
         for ((_, index, color), run) in passed.iter().zip(runs) {
             assert!(run["invocation"].as_str().unwrap().ends_with(&format!("--fragment {index}")), "{run}");
             assert_eq!(run["matches_replay"], true, "seed {seed}: {run}");
