@@ -1,6 +1,9 @@
 //! Bookmarks and notes, which are kept inside the capture.
 
 use crate::bench::{Bench, FILE, column};
+use crate::mishaps::{Mishaps, Save, TARGET};
+use crate::stacks;
+use framelight_tests::{Running, Sshd};
 use serde_json::json;
 use std::fs;
 
@@ -52,4 +55,40 @@ fn writers_at_once_keep_each_others_bookmarks_and_one_that_cannot_write_changes_
     bench.query("bookmarks --add 7").expect_status(1).expect_message("it is read-only");
     bench.query("bookmarks").expect_status(0);
     assert_eq!(fs::read(bench.path(FILE)).unwrap(), before);
+}
+
+#[test]
+fn a_bookmark_that_is_added_while_names_are_saved_is_kept_with_them() {
+    let mishaps = Mishaps::new(Save::Names);
+    let bench = &mishaps.bench;
+    let (saving, _) = mishaps.start_paused(&mut mishaps.command(&mishaps.line("")), 100);
+    // The lock holds the bookmark back, so it does not matter how soon that comes.
+    let lock = fs::File::open(bench.path(TARGET)).unwrap().try_lock();
+    assert!(matches!(lock, Err(fs::TryLockError::WouldBlock)), "{lock:?}");
+    let adding = bench.start(&format!("./framelight bookmarks {TARGET} --add 0 --note kept"));
+    mishaps.resume();
+    saving.finish().expect_status(0);
+    adding.finish().expect_status(0);
+    fs::rename(bench.path(TARGET), bench.path(FILE)).unwrap();
+    expect_note_and_names(bench);
+}
+
+#[test]
+fn names_that_are_saved_on_another_machine_come_back_with_the_latest_bookmarks() {
+    let (bench, there) = (Bench::new(), Sshd::start(env!("CARGO_BIN_EXE_framelight").as_ref()));
+    stacks::build(&bench, "-g");
+    stacks::capture(&bench, "");
+    let mut command = bench.command(&format!("./framelight shell {FILE} --host rig"));
+    command.env("FRAMELIGHT_SSH", there.ssh_command()).env_remove("FRAMELIGHT_REMOTE_BINARY");
+    let mut shell = Running::start(&mut command);
+    ["info", "bookmarks --add 0 --note kept", "symbols --save"].into_iter().for_each(|line| shell.type_line(line));
+    shell.finish().expect_status(0);
+    expect_note_and_names(&bench);
+}
+
+#[track_caller]
+fn expect_note_and_names(bench: &Bench) {
+    assert_eq!(column(bench.ask("bookmarks")["bookmarks"].as_array().unwrap(), "note"), ["kept"]);
+    fs::remove_file(bench.path("callers")).unwrap();
+    stacks::expect_from(&stacks::fill(bench, 0, ""), &["fill_inlined", "exported", "main"]);
 }

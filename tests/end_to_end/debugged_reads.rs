@@ -56,6 +56,10 @@ fn each_image_instruction_gives_what_the_gpu_drew() {
         assert!(alert["text"].as_str().is_some_and(|text| text.contains(words)), "{alert}");
         assert_eq!(read["flag"], "out_of_range", "{read}");
     }
+    // A gather takes four texels of the first mip, although the sampler blends mips.
+    for case in [8, 9] {
+        assert_eq!(column(traces[case]["reads"][0]["texels"].as_array().unwrap(), "weight"), [0.25; 4], "case {case}");
+    }
     for case in [0, 1, 2, 4, 5, 6, 7, 13, 14, 15, 16] {
         expect_weighted_sum(&traces[case]["reads"][0], &json!(output(&traces[case])));
     }

@@ -90,6 +90,23 @@ fn folders_that_others_can_write_are_refused() {
 }
 
 #[test]
+fn with_no_place_for_the_layer_capture_gives_each_reason_and_doctor_agrees() {
+    let bench = Bench::new();
+    make_open_folder(&bench.path("tmp"));
+    let run = |line: &str| {
+        let mut command = command(&bench, line);
+        command.env("XDG_CACHE_HOME", bench.path("my cache")).env("XDG_RUNTIME_DIR", bench.path("home"));
+        Running::start(&mut command).finish().expect_status(1)
+    };
+    let refused = run("./framelight capture -o x -- echo started");
+    let refused = refused.expect_message("no space, colon or $").expect_message("can be written by other users");
+    assert_eq!(refused.stdout, "");
+    let report = run("./framelight doctor --json").json();
+    let findings = report["findings"].as_array().unwrap();
+    assert!(findings.iter().any(|it| it["kind"] == "cache" && it["blocking"] == true), "{report:#}");
+}
+
+#[test]
 fn a_folder_of_another_user_is_refused() {
     let bench = Bench::unprivileged();
     // The link leads to a folder that is root's, and is only ever looked at.

@@ -1,6 +1,6 @@
 //! Every kind of save, with a process killed in the middle of it or the disk full.
 
-use crate::bench::{Bench, FILE};
+use crate::bench::{Bench, FILE, stack_picture};
 use crate::mishaps::{Mishaps, Save, TARGET};
 use fastrand::Rng;
 use framelight_tests::{Running, Signal, children, compile, eventually, is_running, signal, wait_for_end};
@@ -136,4 +136,34 @@ fn a_comment_that_finds_the_disk_full_leaves_the_capture_and_the_program_whole()
     let finished = Running::start(&mut command).finish().expect_status(0);
     assert!(finished.expect_message("comment could not be added").expect_message("make room").stdout.contains(FILE));
     bench.expect_verified();
+}
+
+#[test]
+fn an_export_that_fills_the_disk_leaves_the_earlier_file() {
+    let bench = Bench::captured("--frame 1", "stack --frames 2");
+    let (library, folder) = (crate::mishaps::library(&bench), bench.path("out"));
+    fs::create_dir(&folder).unwrap();
+    let names = ["out/image.png", "out/image.exr", "out/image.dds", "out/image.raw"];
+    for name in names {
+        fs::write(bench.path(name), "earlier").unwrap();
+        let mut command = bench.command(&format!("./framelight export {FILE} --image color -o {name}"));
+        command.env("LD_PRELOAD", &library).env("MISHAP_FULL_AT", "50");
+        command.env("MISHAP_FOLDER", folder.canonicalize().unwrap());
+        Running::start(&mut command).finish().expect_status(1).expect_message("make room");
+        assert_eq!(fs::read(bench.path(name)).unwrap(), b"earlier", "{name}");
+    }
+    assert_eq!(fs::read_dir(&folder).unwrap().count(), names.len());
+}
+
+#[test]
+fn an_export_is_written_in_place_where_the_folder_cannot_be_changed() {
+    let bench = Bench::unprivileged();
+    bench.capture("--frame 1", "stack --frames 2");
+    bench.run("sh -ec 'mkdir kept; head -c 99999 /dev/zero > kept/out.raw; chmod a-w kept'").expect_status(0);
+    let exported = bench.query("export --image color -o kept/out.raw");
+    bench.run("chmod u+w kept").expect_status(0);
+    exported.expect_status(0);
+    let picture = stack_picture(1);
+    let expected: Vec<u8> = (0..64 * 64).flat_map(|at| picture(at % 64, at / 64)).collect();
+    assert!(fs::read(bench.path("kept/out.raw")).unwrap() == expected);
 }
