@@ -71,6 +71,34 @@ impl ToWorker {
     }
 }
 
+impl Request {
+    /// For fuzzers: those that a worker would read from these bytes.
+    pub fn all_in(mut pipe: &[u8]) -> io::Result<Vec<Self>> {
+        let mut requests = Vec::new();
+        while !pipe.is_empty() {
+            if let ToWorker::Request(_, request) = ToWorker::receive(&mut pipe)? {
+                requests.push(request);
+            }
+        }
+        Ok(requests)
+    }
+}
+
+impl Response {
+    /// For fuzzers: those that a client would read from these bytes, and from a tray that was offered `on_tray`.
+    pub fn all_in(mut pipe: &[u8], on_tray: &[u8]) -> io::Result<Vec<Self>> {
+        let (workers, number) = Tray::create()?;
+        let (tray, mut responses) = (Tray::open(std::process::id(), number)?, Vec::new());
+        workers.put(on_tray);
+        while !pipe.is_empty() {
+            if let FromWorker::Done(_, Ok(response)) = FromWorker::receive(&mut pipe, Some(&tray))? {
+                responses.push(response);
+            }
+        }
+        Ok(responses)
+    }
+}
+
 fn framed(message: &impl Serialize) -> io::Result<Vec<u8>> {
     let mut bytes = postcard::to_extend(message, vec![0; 8]).map_err(io::Error::other)?;
     let length = bytes.len() as u64 - 8;

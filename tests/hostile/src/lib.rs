@@ -5,6 +5,7 @@
 pub mod forged;
 mod mutate;
 mod parts;
+pub mod pipe;
 pub mod seeds;
 pub mod targets;
 

@@ -1,6 +1,7 @@
 //! Damage that mostly leaves its input readable, so that it gets past the first check.
 
 use crate::parts::{self, Parts};
+use crate::pipe;
 use fastrand::Rng;
 use framelight_schema::{ValueMut, View, decode, encode};
 use framelight_shader::instructions;
@@ -36,6 +37,22 @@ pub(crate) fn numbers(input: &[u8], rng: &mut Rng) -> Vec<u8> {
         bytes.splice(start..end, new);
     }
     bytes
+}
+
+/// A stream is cut, or one of its frames gets a false length, or other contents and the true length.
+pub(crate) fn messages(input: &[u8], rng: &mut Rng) -> Vec<u8> {
+    let Some(place) = rng.choice(pipe::frames(input)) else { return numbers(input, rng) };
+    let contents = &input[place.start + 8..place.end];
+    let new = match rng.u8(..5) {
+        0 => return input[..rng.usize(place)].to_vec(),
+        1 => pipe::frame(edge(rng), contents),
+        2 => pipe::frame(edge(rng) | pipe::ON_TRAY, &[]),
+        _ => {
+            let contents = numbers(contents, rng);
+            pipe::frame(contents.len() as u64, &contents)
+        }
+    };
+    [&input[..place.start], &new[..], &input[place.end..]].concat()
 }
 
 pub(crate) fn container(input: &[u8], rng: &mut Rng) -> Vec<u8> {

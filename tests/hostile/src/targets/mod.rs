@@ -51,7 +51,7 @@ pub static CALLS: Target = Target::new("calls", calls, seeds::calls, mutate::cal
 pub static CAPTURE: Target = Target::new("capture", capture::check, seeds::captures, mutate::capture);
 pub static SPIRV: Target = Target::new("spirv", shader::read, seeds::modules, mutate::spirv);
 pub static INTERPRETER: Target = Target::new("interpreter", shader::run, seeds::modules, mutate::spirv);
-pub static PROTOCOL: Target = Target::new("protocol", protocol::check, protocol::seeds, mutate::numbers);
+pub static PROTOCOL: Target = Target::new("protocol", protocol::check, protocol::seeds, mutate::messages);
 pub static LAYOUT: Target = Target::new("layout", protocol::check_layout, seeds::declarations, mutate::declarations);
 
 fn container(input: &[u8]) -> bool {

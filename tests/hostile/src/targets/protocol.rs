@@ -2,7 +2,7 @@
 
 use super::capture::{ask, read_buffer};
 
-use crate::seeds;
+use crate::{pipe, seeds};
 use framelight_model::Capture;
 use framelight_protocol::{At, BufferView, Packing, Reading, Request, Response};
 use serde::Serialize;
@@ -15,7 +15,7 @@ fn bytes_of(message: &impl Serialize) -> Vec<u8> {
     postcard::to_stdvec(message).unwrap()
 }
 
-/// The longest request and the longest answer of each kind.
+/// The longest request and the longest answer of each kind, bare and framed, and streams with bulks.
 pub(super) fn seeds() -> Vec<Vec<u8>> {
     let (mut requests, mut responses) = (vec![bytes_of(&Request::Unedited(Request::Info.into()))], Vec::new());
     ask(&GL, &mut |request| {
@@ -28,11 +28,26 @@ pub(super) fn seeds() -> Vec<Vec<u8>> {
         messages.sort_by_key(|bytes| (bytes[0], std::cmp::Reverse(bytes.len())));
         messages.dedup_by_key(|bytes| bytes[0]);
     }
-    [requests, responses].concat()
+    let framed_request = |bytes: &[u8]| pipe::request(&postcard::from_bytes(bytes).unwrap()).repeat(2);
+    let bulks = [pipe::frame(3, b"abc"), pipe::frame(pipe::ON_TRAY | pipe::TRAY.len() as u64, &[])];
+    let with_bulks = bulks.map(|bulk| pipe::answer(&pipe::buffer(&[]), &bulk)).concat();
+    let framed_response = |bytes: &[u8]| {
+        [&with_bulks[..], &pipe::answer(&postcard::from_bytes(bytes).unwrap(), &pipe::frame(0, &[]))[..]].concat()
+    };
+    let mut streams: Vec<Vec<u8>> = requests.iter().map(|bytes| framed_request(bytes)).collect();
+    streams.extend(responses.iter().map(|bytes| framed_response(bytes)));
+    [requests, responses, streams].concat()
+}
+
+/// Reads the input as what comes out of either end of the pipe, and as one message.
+pub(super) fn check(input: &[u8]) -> bool {
+    let has_requests = Request::all_in(input).is_ok_and(|all| !all.is_empty());
+    let has_responses = Response::all_in(input, &pipe::TRAY).is_ok_and(|all| !all.is_empty());
+    check_message(input) || has_requests || has_responses
 }
 
 /// Reads the input as an answer and as a request.
-pub(super) fn check(input: &[u8]) -> bool {
+fn check_message(input: &[u8]) -> bool {
     let (response, request) = (postcard::from_bytes::<Response>(input), postcard::from_bytes::<Request>(input));
     if let Ok(response) = &response {
         let bytes = bytes_of(response);

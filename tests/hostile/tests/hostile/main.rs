@@ -1,6 +1,7 @@
 //! Seeded runs of each fuzz target, and input that once did harm.
 
 mod found;
+mod framing;
 mod layout;
 
 use framelight_hostile::Rng;
@@ -75,7 +76,7 @@ fn interpreted_spirv() {
 
 #[test]
 fn messages() {
-    withstands(&targets::PROTOCOL, 500);
+    withstands(&targets::PROTOCOL, 1000);
 }
 
 #[test]
