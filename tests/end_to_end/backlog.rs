@@ -58,17 +58,19 @@ fn with_no_window_a_hitch_shortly_before_the_end_still_verifies() {
 
 #[test]
 fn a_program_that_stops_drawing_still_gives_up_its_hitch_and_its_past() {
-    let bench = Bench::new();
+    let (bench, idle) = (Bench::new(), Bench::new());
+    // Its five seconds pass while the others run.
+    let mut running =
+        idle.start(&format!("./framelight capture --keep-last 600 --stop -o {FILE} -- ./scenes hitch --stall-at 9"));
+    running.wait_for("to capture");
     for window in ["", "--window"] {
         bench.capture(&format!("{LIMIT} --stop"), &format!("hitch --variant cpu:600 --stall-at 21 {HITCH} {window}"));
         expect_kept(&bench, 20, "slower");
     }
-    let mut running =
-        bench.start(&format!("./framelight capture --keep-last 600 --stop -o {FILE} -- ./scenes hitch --stall-at 9"));
     running.wait_for("No frame for 5 s");
     running.signal(Signal::USR1);
     running.finish().expect_status(0);
-    expect_kept(&bench, 8, "signal");
+    expect_kept(&idle, 8, "signal");
 }
 
 #[test]

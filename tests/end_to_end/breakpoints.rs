@@ -16,6 +16,7 @@ fn breakpoints_hit_move_or_say_why_not() {
     let bench = Bench::new();
     bench.open_display();
     bench.framelight(&format!("capture --frame 2 -o {FILE} -- ./framelight demo --frames 5")).expect_status(0);
+    bench.expect_demo_verified();
     let draws = bench.ask_list("events --draws");
     let is_orb = |draw: &&Value| draw["labels"].as_array().unwrap().last() == Some(&json!("Gold orb"));
     let event = &draws.iter().rfind(is_orb).unwrap()["event"];

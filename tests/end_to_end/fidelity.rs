@@ -131,39 +131,48 @@ fn compute_with_no_window() {
 }
 
 /// The run alone is what makes any validation error in another test Framelight's own.
-fn check_every_scene(list: &str) {
+fn check_every_scene(list: &str, flags: &str) {
     let bench = Bench::new();
     let scenes = bench.run(&format!("./scenes {list}")).expect_status(0).stdout;
     assert!(scenes.lines().count() > 1);
     let picture = |output: &str| output.lines().find(|line| line.starts_with("picture ")).map(str::to_owned);
     for scene in scenes.lines() {
-        for flags in ["", "--window --dynamic-rendering"] {
-            let line = format!("{scene} {flags} --frames 7 --checksum");
-            eprintln!("{line}");
-            let alone = bench.run(&format!("./scenes {line}")).expect_status(0).stdout;
-            // Framelight's own status says nothing of the program's, so a shell reports that.
-            let wrapped = format!("capture --frame 3 -o {FILE} -- sh -c './scenes {line}; echo status $?'");
-            let captured = bench.framelight(&wrapped).expect_status(0).stdout;
-            assert!(captured.ends_with("status 0\n"), "{captured}");
-            assert_eq!(picture(&captured), picture(&alone));
-            bench.expect_verified();
-            let watched = "capture --crash-dump --checkpoints portable --hang-after 60 -o dump.flcap";
-            let watched = bench.framelight(&format!("{watched} -- sh -c './scenes {line}; echo status $?'"));
-            let watched = watched.expect_status(0).stdout;
-            assert!(watched.ends_with("status 0\n") && picture(&watched) == picture(&alone), "{watched}");
-        }
+        let line = format!("{scene} {flags} --frames 7 --checksum");
+        eprintln!("{line}");
+        let alone = bench.run(&format!("./scenes {line}")).expect_status(0).stdout;
+        // Framelight's own status says nothing of the program's, so a shell reports that.
+        let wrapped = format!("capture --frame 3 -o {FILE} -- sh -c './scenes {line}; echo status $?'");
+        let captured = bench.framelight(&wrapped).expect_status(0).stdout;
+        assert!(captured.ends_with("status 0\n"), "{captured}");
+        assert_eq!(picture(&captured), picture(&alone));
+        bench.expect_verified();
+        let watched = "capture --crash-dump --checkpoints portable --hang-after 60 -o dump.flcap";
+        let watched = bench.framelight(&format!("{watched} -- sh -c './scenes {line}; echo status $?'"));
+        let watched = watched.expect_status(0).stdout;
+        assert!(watched.ends_with("status 0\n") && picture(&watched) == picture(&alone), "{watched}");
     }
 }
 
 #[test]
 fn every_scene_is_valid_alone_draws_the_same_under_the_layer_and_verifies() {
-    check_every_scene("--list");
+    check_every_scene("--list", "");
+}
+
+#[test]
+fn every_scene_is_so_with_a_window_and_dynamic_rendering() {
+    check_every_scene("--list", "--window --dynamic-rendering");
 }
 
 #[test]
 #[ignore = "needs Mesa 26: the scenes of its features"]
 fn so_is_every_scene_that_needs_a_recent_driver() {
-    check_every_scene("--list-recent");
+    check_every_scene("--list-recent", "");
+}
+
+#[test]
+#[ignore = "needs Mesa 26: the scenes of its features"]
+fn so_is_every_scene_that_needs_a_recent_driver_with_a_window_and_dynamic_rendering() {
+    check_every_scene("--list-recent", "--window --dynamic-rendering");
 }
 
 #[test]

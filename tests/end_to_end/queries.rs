@@ -220,12 +220,3 @@ fn a_closed_pipe_is_no_error() {
     let output = command.stdout(writer).stderr(Stdio::piped()).output().unwrap();
     assert_eq!((output.status.code(), String::from_utf8_lossy(&output.stderr)), (Some(0), "".into()));
 }
-
-#[test]
-fn the_demo_is_captured_and_verifies() {
-    let bench = Bench::new();
-    bench.open_display();
-    bench.framelight(&format!("capture --frame 2 -o {FILE} -- ./framelight demo --frames 5")).expect_status(0);
-    let verified = bench.query("verify --json").of_the_demo();
-    assert_eq!(verified.expect_status(0).json()["compared_images"], 1);
-}
