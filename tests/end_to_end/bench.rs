@@ -18,6 +18,9 @@ pub const ORANGE: Rgba = [255, 102, 0, 255];
 /// The capture that [`Bench::capture`] writes and [`Bench::ask`] reads.
 pub const FILE: &str = "shot.flcap";
 
+/// Where Mesa keeps what it has compiled.
+const SHADER_CACHE: &str = "home/mesa_shader_cache";
+
 pub struct Bench {
     folder: tempfile::TempDir,
     display: OnceCell<Display>,
@@ -53,6 +56,19 @@ impl Bench {
             let how: &[&str] = if unprivileged { &[] } else { &["--symbolic-link"] };
             Running::start(Command::new("cp").args(how).arg(binary).arg(bench.path(name))).finish().expect_status(0);
         }
+        if !unprivileged {
+            // Compiling is a large part of a short test, and most tests have the same shaders.
+            let shared = Path::new(env!("CARGO_TARGET_TMPDIR")).join("shader-cache");
+            fs::create_dir_all(&shared).unwrap();
+            std::os::unix::fs::symlink(shared, bench.path(SHADER_CACHE)).unwrap();
+        }
+        bench
+    }
+
+    /// For a test in which compiling must take its time.
+    pub fn with_empty_shader_cache() -> Self {
+        let bench = Self::new();
+        fs::remove_file(bench.path(SHADER_CACHE)).unwrap();
         bench
     }
 

@@ -7,10 +7,13 @@ const AT: u64 = 12;
 
 /// Frames are asked for by number, as on a busy machine any frame may set a condition off.
 fn capture(variant: &str) -> Bench {
-    Bench::captured(
+    let compiles = matches!(variant, "pipeline" | "first-use");
+    let bench = if compiles { Bench::with_empty_shader_cache() } else { Bench::new() };
+    bench.capture(
         &format!("--frame {} --frames 7", AT - 2),
         &format!("hitch --at {AT} --frames 24 --variant {variant}"),
-    )
+    );
+    bench
 }
 
 /// The first cause, once they are known to add up to the difference that `info` gives.
