@@ -3,15 +3,13 @@
 use super::Gui;
 use super::costs::opened;
 use super::doctor::copied;
-use egui::{Event, Role};
+use egui::{Event, PointerButton, Role};
 use egui_kittest::kittest::Queryable as _;
 
 impl Gui {
     /// Chooses an item of a row's menu.
     fn copy_from(&mut self, row: &[&str], item: &str) -> String {
-        let label = self.sees(row);
-        self.0.run_steps(2);
-        self.0.get_by_label(&label).click_secondary();
+        self.click_with(PointerButton::Secondary, row);
         let item = self.sees(&[item]);
         self.0.run_steps(2);
         self.0.get_by_label(&item).click_accesskit();

@@ -1,16 +1,13 @@
 //! Why a draw is invisible, two draws side by side, and a resource's uses.
 
 use crate::diff::{capture, open};
-use egui::Role;
-use egui_kittest::kittest::Queryable as _;
+use egui::{PointerButton, Role};
 
 #[test]
 fn a_marked_draw_is_compared_with_another_and_leads_to_a_resource() {
     let home = tempfile::tempdir().unwrap();
     let mut gui = open(home.path(), &capture(home.path(), "twins.flcap", "--frame 2", "twins"));
-    let works = gui.sees(&["Event", "works"]);
-    gui.0.run_steps(2);
-    gui.0.get_by_label(&works).click_secondary();
+    gui.click_with(PointerButton::Secondary, &["Event", "works"]);
     gui.press(Role::Button, "Mark to compare");
     gui.sees(&["Select another draw"]);
     gui.click(&["Event", "broken"]);

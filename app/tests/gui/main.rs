@@ -30,9 +30,9 @@ mod tour;
 mod typed_input;
 mod validation;
 
-use egui::{Key, Modifiers, Role};
-use egui_kittest::Harness;
+use egui::{Event, Key, Modifiers, PointerButton, Rect, Role};
 use egui_kittest::kittest::{NodeT as _, Queryable as _};
+use egui_kittest::{Harness, Node};
 use framelight::gui::{App, Options};
 use framelight::remote::Ssh;
 use std::fs;
@@ -59,6 +59,10 @@ impl egui::DroppedFile for Dropped {
     }
 }
 
+fn enabled_places<'a>(nodes: impl IntoIterator<Item = Node<'a>>) -> Vec<Rect> {
+    nodes.into_iter().filter(|node| !node.accesskit_node().is_disabled()).map(|node| node.rect()).collect()
+}
+
 impl Gui {
     /// Keeps its settings and captures in `home`.
     fn start(home: &Path) -> Self {
@@ -83,31 +87,59 @@ impl Gui {
         nodes.filter_map(|node| node.label().or_else(|| node.value())).collect()
     }
 
-    /// Waits until something on the screen holds all of `parts`, and returns its whole text.
-    fn sees(&mut self, parts: &[&str]) -> String {
+    /// Repeats an attempt, which steps the window itself, until it gives something.
+    fn until<T>(&mut self, what: &str, mut attempt: impl FnMut(&mut Self) -> Option<T>) -> T {
         let started = Instant::now();
         loop {
-            self.0.step();
-            let texts = self.texts();
-            if let Some(text) = texts.iter().find(|text| parts.iter().all(|part| text.contains(part))) {
-                return text.clone();
+            if let Some(found) = attempt(self) {
+                return found;
             }
-            assert!(started.elapsed() < PATIENCE, "{parts:?} never appeared among {texts:#?}");
+            assert!(started.elapsed() < PATIENCE, "waited in vain for {what} among {:#?}", self.texts());
             std::thread::sleep(Duration::from_millis(30));
         }
     }
 
+    /// Waits until something on the screen holds all of `parts`, and returns its whole text.
+    fn sees(&mut self, parts: &[&str]) -> String {
+        self.until(&format!("{parts:?}"), |gui| {
+            gui.0.step();
+            gui.texts().into_iter().find(|text| parts.iter().all(|part| text.contains(part)))
+        })
+    }
+
+    /// Clicks the first of these places, unless it is gone once the pointer is there. An answer may arrive in any
+    /// pass and move or rename a control, but a press goes to what the pass before it laid out.
+    fn try_click(&mut self, button: PointerButton, places: impl Fn(&Self) -> Vec<Rect>) -> Option<()> {
+        self.0.run_steps(2);
+        let pos = places(self).first()?.center();
+        self.0.hover_at(pos);
+        self.0.step();
+        if !places(self).iter().any(|place| place.contains(pos)) {
+            return None;
+        }
+        for pressed in [true, false] {
+            self.0.event(Event::PointerButton { pos, button, pressed, modifiers: Modifiers::NONE });
+        }
+        self.0.run_steps(2);
+        Some(())
+    }
+
     fn click(&mut self, parts: &[&str]) {
-        let label = self.sees(parts);
-        self.0.run_steps(2);
-        self.0.get_all_by_label(&label).next().unwrap().click();
-        self.0.run_steps(2);
+        self.click_with(PointerButton::Primary, parts);
+    }
+
+    fn click_with(&mut self, button: PointerButton, parts: &[&str]) {
+        self.until(&format!("an enabled {parts:?}"), |gui| {
+            let label = gui.sees(parts);
+            gui.try_click(button, |gui| enabled_places(gui.0.query_all_by_label(&label)))
+        });
     }
 
     fn press(&mut self, role: Role, label: &str) {
-        self.0.run_steps(3);
-        self.0.get_by_role_and_label(role, label).click();
-        self.0.run_steps(2);
+        self.until(&format!("an enabled {role:?} {label:?}"), |gui| {
+            gui.0.step();
+            gui.try_click(PointerButton::Primary, |gui| enabled_places(gui.0.query_by_role_and_label(role, label)))
+        });
     }
 
     fn fill(&mut self, field: &str, text: &str) {

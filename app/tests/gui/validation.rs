@@ -13,7 +13,6 @@ fn a_missing_barrier_leads_to_both_of_its_events() {
     gui.click(&["Show the layer's text"]);
     gui.sees(&["SYNC-HAZARD"]);
     let link = gui.texts().into_iter().find(|text| text.starts_with("CopyBuffer at ")).unwrap();
-    gui.0.run_steps(2);
     gui.press(Role::Link, &link);
     gui.sees(&["vkCmdDispatch at event", "races with this"]);
 }
