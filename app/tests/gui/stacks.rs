@@ -2,7 +2,7 @@
 
 use super::{FRAMELIGHT, Gui};
 use egui::Role;
-use framelight_tests::{Running, compile, driver_variables, line_marked};
+use framelight_tests::{Running, compile, driver_variables, eventually, line_marked};
 use std::fs;
 use std::process::Command;
 
@@ -28,6 +28,8 @@ fn a_call_site_leads_to_its_line_in_the_editor_and_names_are_saved() {
     gui.fill("Editor", &format!("ln -s {{file}}:{{line}} {}", home.join("opened").display()));
     gui.click(&["Save and look again"]);
     gui.sees(&["Call site wrapper · callers.c", "5 events"]);
+    // The frame's times arrive last, and sort the rows anew.
+    gui.comes_to_rest("the call sites");
     gui.press(Role::Button, "Callers");
     let scene = format!("record_scene · callers.c:{}", line_marked("scene"));
     gui.click(&["Call site", &scene, "3 events"]);
@@ -46,6 +48,6 @@ fn a_call_site_leads_to_its_line_in_the_editor_and_names_are_saved() {
     fs::remove_dir_all(home.join("kept")).unwrap();
     let sites = run(Command::new(FRAMELIGHT).args(["sites", "shot.flcap", "--no-time", "--json"])).json();
     assert_eq!(sites["sites"][0]["function"], "wrapper");
-    let opened = fs::read_link(home.join("opened")).unwrap();
+    let opened = eventually("the editor has run", || fs::read_link(home.join("opened")).ok());
     assert_eq!(opened, home.join(format!("source/callers.c:{}", line_marked("scene"))));
 }
