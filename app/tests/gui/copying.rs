@@ -2,7 +2,6 @@
 
 use super::Gui;
 use super::costs::opened;
-use super::doctor::copied;
 use egui::{Event, PointerButton, Role};
 use egui_kittest::kittest::Queryable as _;
 
@@ -14,7 +13,7 @@ impl Gui {
         self.0.run_steps(2);
         self.0.get_by_label(&item).click_accesskit();
         self.0.step();
-        let text = copied(self);
+        let text = self.copied();
         self.0.key_press(egui::Key::Escape);
         self.0.run_steps(2);
         text
@@ -38,7 +37,7 @@ fn a_value_a_row_and_a_table_are_copied_as_tab_separated_text() {
     gui.sees(&["instanceCount"]);
     gui.0.event(Event::Copy);
     gui.0.step();
-    assert_eq!(copied(&mut gui), glass);
+    assert_eq!(gui.copied(), glass);
 
     // The scene draws two panes of glass.
     assert_eq!(gui.copy_from(&["instanceCount: "], "Copy value"), "2");

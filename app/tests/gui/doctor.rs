@@ -1,23 +1,8 @@
 //! The About box, the choice of GPU, and a program that hangs.
 
 use crate::Gui;
-use egui::{OutputCommand, Role};
+use egui::Role;
 use framelight_tests::scenes_binary;
-use std::time::{Duration, Instant};
-
-pub fn copied(gui: &mut Gui) -> String {
-    let started = Instant::now();
-    loop {
-        for command in &gui.0.output().platform_output.commands {
-            if let OutputCommand::CopyText(text) = command {
-                return text.clone();
-            }
-        }
-        assert!(started.elapsed() < crate::PATIENCE, "nothing was copied: {:#?}", gui.texts());
-        std::thread::sleep(Duration::from_millis(30));
-        gui.0.step();
-    }
-}
 
 #[test]
 fn a_gpu_is_chosen_for_the_program_and_another_replays() {
@@ -66,7 +51,7 @@ fn a_stalled_programs_threads_are_shown_and_reported_without_names() {
     gui.press(Role::Button, "Stop");
     gui.sees(&["zebragame was stopped"]);
     gui.press(Role::Button, "Copy report");
-    let report = copied(&mut gui);
+    let report = gui.copied();
     assert!(report.contains(shown.split_once(") is ").unwrap().1) && report.contains("Capture works"), "{report}");
     assert!(!report.contains("zebra") && !report.contains(home.path().to_str().unwrap()), "{report}");
 }

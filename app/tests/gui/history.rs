@@ -3,13 +3,6 @@
 use crate::Gui;
 use egui::Role;
 
-impl Gui {
-    pub fn pick(&mut self, pixel: &str) {
-        self.fill("Pixel to pick", pixel);
-        self.0.key_press(egui::Key::Enter);
-    }
-}
-
 #[test]
 fn each_black_object_shows_its_cause_three_steps_from_the_presented_image() {
     let (home, display) = (tempfile::tempdir().unwrap(), framelight_tests::Display::start());

@@ -1,26 +1,8 @@
 //! A window that nobody touches is left as it is.
 
 use super::costs::opened;
-use super::{Gui, PATIENCE};
-use egui::{Role, ViewportId};
+use egui::Role;
 use egui_kittest::kittest::{NodeT as _, Queryable as _};
-use std::time::{Duration, Instant};
-
-impl Gui {
-    /// Waits until several passes in a row ask for no other, at once or later. While the worker is busy, they do.
-    pub fn comes_to_rest(&mut self, what: &str) {
-        let (started, mut quiet_passes) = (Instant::now(), 0);
-        while quiet_passes < 3 {
-            self.0.step();
-            quiet_passes += 1;
-            if self.0.output().viewport_output[&ViewportId::ROOT].repaint_delay != Duration::MAX {
-                assert!(started.elapsed() < PATIENCE, "{what} repaints for {:?}", self.0.ctx.repaint_causes());
-                std::thread::sleep(Duration::from_millis(5));
-                quiet_passes = 0;
-            }
-        }
-    }
-}
 
 #[test]
 fn no_panel_repaints_an_idle_window() {
