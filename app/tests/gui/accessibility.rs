@@ -1,7 +1,7 @@
 //! Whatever can be clicked, dragged or focused has a name that a screen reader can say.
 
 use super::Gui;
-use super::costs::opened;
+use crate::captures::opened;
 use egui::Role;
 use egui::accesskit::Action;
 use egui_kittest::kittest::{NodeT as _, Queryable as _};

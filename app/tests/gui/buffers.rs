@@ -1,6 +1,6 @@
 //! The Buffer panel.
 
-use super::costs::opened;
+use crate::captures::opened;
 use egui::{Key, Role};
 
 #[test]

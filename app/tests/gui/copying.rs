@@ -1,7 +1,7 @@
 //! A value, a row and a table, copied from the lists and from the inspector's tree.
 
 use super::Gui;
-use super::costs::opened;
+use crate::captures::opened;
 use egui::{Event, PointerButton, Role};
 use egui_kittest::kittest::Queryable as _;
 

@@ -1,22 +1,8 @@
 //! The table of costs, and the hints.
 
-use super::{FRAMELIGHT, Gui};
+use crate::Gui;
+use crate::captures::opened;
 use egui::Role;
-use framelight_tests::{Running, driver_variables, scenes_binary};
-use std::path::Path;
-use std::process::Command;
-
-pub fn opened(home: &Path, scene: &str) -> Gui {
-    let (file, mut capture) = (home.join("shot.flcap"), Command::new(FRAMELIGHT));
-    capture.args(["capture", "--frame", "1", "-o"]).arg(&file).arg("--").arg(scenes_binary());
-    Running::start(capture.args(scene.split(' ')).args(["--frames", "2"]).envs(driver_variables()))
-        .finish()
-        .expect_status(0);
-    let mut gui = Gui::start(home);
-    gui.drop_file(&file);
-    gui.sees(&["Verified: the replay equals"]);
-    gui
-}
 
 #[test]
 fn the_table_of_costs_sorts_selects_and_exports() {

@@ -1,7 +1,7 @@
 //! The debugger: from the demo's black orb into its shader, and in scenes whose shaders are read here by line.
 
 use crate::Gui;
-use crate::costs::opened;
+use crate::captures::opened;
 use egui::{Event, Key, Modifiers, Role, vec2};
 use egui_kittest::kittest::Queryable as _;
 

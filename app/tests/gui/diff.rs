@@ -1,34 +1,15 @@
 //! From a glitch that was seen too late to its cause, in the scene `shadow`.
 
-use crate::{FRAMELIGHT, Gui};
+use crate::Gui;
+use crate::captures::{foreign_capture, open_foreign};
 use egui::{Key, Role};
-use framelight_tests::{Display, Running, driver_variables, scenes_binary};
-use std::path::{Path, PathBuf};
-use std::process::Command;
-
-pub fn capture(home: &Path, name: &str, options: &str, scene: &str) -> PathBuf {
-    let (path, display) = (home.join(name), Display::start());
-    let mut command = Command::new(FRAMELIGHT);
-    command.arg("capture").args(options.split(' ')).arg("-o").arg(&path).arg("--");
-    command.arg(scenes_binary()).args(scene.split(' ')).envs(driver_variables()).env("DISPLAY", &display.name);
-    // With a cache of its own, the GUI has never heard of the file, and asks before it replays.
-    Running::start(command.env("XDG_CACHE_HOME", home)).finish().expect_status(0);
-    path
-}
-
-pub fn open(home: &Path, file: &Path) -> Gui {
-    let mut gui = Gui::start(home);
-    gui.drop_file(file);
-    gui.sees(&["Replay", ".flcap?"]);
-    gui.press(Role::Button, "Replay");
-    gui
-}
 
 #[test]
 fn a_late_capture_leads_from_the_marked_frame_to_the_missing_draw() {
     let home = tempfile::tempdir().unwrap();
     let scene = "shadow --window --frames 54 --at 20 --variant draw";
-    let mut gui = open(home.path(), &capture(home.path(), "late.flcap", "--frame 50 --keep-last 600", scene));
+    let mut gui =
+        open_foreign(home.path(), &foreign_capture(home.path(), "late.flcap", "--frame 50 --keep-last 600", scene));
     gui.sees(&["Frame 50"]);
     gui.sees(&["Thumbnail of frame 20, the odd one"]);
     assert!(!gui.texts().iter().any(|text| text.ends_with("of frame 0")), "only frames in view are drawn");
@@ -71,9 +52,11 @@ fn a_late_capture_leads_from_the_marked_frame_to_the_missing_draw() {
 #[test]
 fn another_file_is_compared_once_it_is_trusted() {
     let home = tempfile::tempdir().unwrap();
-    capture(home.path(), "good.flcap", "--frame 4", "shadow --variant still");
-    let mut gui =
-        open(home.path(), &capture(home.path(), "bad.flcap", "--frame 3 --frames 5", "shadow --variant moved"));
+    foreign_capture(home.path(), "good.flcap", "--frame 4", "shadow --variant still");
+    let mut gui = open_foreign(
+        home.path(),
+        &foreign_capture(home.path(), "bad.flcap", "--frame 3 --frames 5", "shadow --variant moved"),
+    );
     gui.sees(&["No picture stands out"]);
     gui.sees(&["Thumbnail of frame 7"]);
     gui.press(Role::Tab, "Diff");

@@ -1,12 +1,12 @@
 //! Why a draw is invisible, two draws side by side, and a resource's uses.
 
-use crate::diff::{capture, open};
+use crate::captures::{foreign_capture, open_foreign};
 use egui::{PointerButton, Role};
 
 #[test]
 fn a_marked_draw_is_compared_with_another_and_leads_to_a_resource() {
     let home = tempfile::tempdir().unwrap();
-    let mut gui = open(home.path(), &capture(home.path(), "twins.flcap", "--frame 2", "twins"));
+    let mut gui = open_foreign(home.path(), &foreign_capture(home.path(), "twins.flcap", "--frame 2", "twins"));
     gui.click_with(PointerButton::Secondary, &["Event", "works"]);
     gui.press(Role::Button, "Mark to compare");
     gui.sees(&["Select another draw"]);
@@ -29,7 +29,7 @@ fn a_marked_draw_is_compared_with_another_and_leads_to_a_resource() {
 #[test]
 fn one_click_says_why_a_draw_is_invisible_and_leads_to_the_draw_that_hid_it() {
     let home = tempfile::tempdir().unwrap();
-    let mut gui = open(home.path(), &capture(home.path(), "invisible.flcap", "--frame 1", "invisible"));
+    let mut gui = open_foreign(home.path(), &foreign_capture(home.path(), "invisible.flcap", "--frame 1", "invisible"));
     gui.sees(&["Event", "wall"]);
     gui.fill("Filter the events", "stencil");
     gui.click(&["Event", " stencil"]);

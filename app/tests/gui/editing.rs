@@ -1,7 +1,7 @@
 //! Editing a shader and a draw, in the scene `stack`, whose header says what is drawn where.
 
 use crate::Gui;
-use crate::diff::{capture, open};
+use crate::captures::{foreign_capture, open_foreign};
 use egui::{Key, Modifiers, Role};
 use egui_kittest::kittest::{NodeT as _, Queryable as _};
 
@@ -27,7 +27,7 @@ impl Gui {
 #[test]
 fn a_shader_and_a_draw_are_edited_and_reverted() {
     let home = tempfile::tempdir().unwrap();
-    let mut gui = open(home.path(), &capture(home.path(), "stack.flcap", "--frame 1", "stack"));
+    let mut gui = open_foreign(home.path(), &foreign_capture(home.path(), "stack.flcap", "--frame 1", "stack"));
     gui.sees(&["Verified: the replay equals"]);
     gui.click(&["Event", "elsewhere"]);
     gui.press(Role::Tab, "Shaders");

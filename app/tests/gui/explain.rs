@@ -1,17 +1,14 @@
 //! The explanation, and the timeline of the run.
 
-use super::{FRAMELIGHT, Gui};
+use crate::Gui;
+use crate::captures::own_capture;
 use egui::Role;
-use framelight_tests::{Running, driver_variables, scenes_binary};
 use std::path::Path;
-use std::process::Command;
 
 /// Opens the capture of frame 12, which the variant slows by 600 ms.
 fn opened(home: &Path, variant: &str) -> Gui {
-    let (file, mut capture) = (home.join("shot.flcap"), Command::new(FRAMELIGHT));
-    capture.args(["capture", "--slower-than", "300", "--after", "10", "-o"]).arg(&file).arg("--").arg(scenes_binary());
-    capture.args(["hitch", "--at", "12", "--frames", "20", "--variant", &format!("{variant}:600")]);
-    Running::start(capture.envs(driver_variables())).finish().expect_status(0);
+    let scene = format!("hitch --at 12 --frames 20 --variant {variant}:600");
+    let file = own_capture(home, "--slower-than 300 --after 10", &scene);
     let mut gui = Gui::start(home);
     gui.drop_file(&file);
     gui

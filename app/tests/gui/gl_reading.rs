@@ -1,6 +1,7 @@
 //! An OpenGL program as its author wrote it, which `tests/gl/reading.c` describes.
 
-use super::{FRAMELIGHT, Gui};
+use crate::FRAMELIGHT;
+use crate::captures::open_own;
 use egui::Key;
 use framelight_tests::{Display, Running, driver_variables, gl_program};
 use std::process::Command;
@@ -13,9 +14,7 @@ fn a_gl_draw_leads_to_its_state_its_texture_and_its_vulkan_calls() {
     let mut capture = Command::new(FRAMELIGHT);
     capture.args("capture --gl --frame 1 -o shot.flcap -- ./reading".split(' ')).current_dir(home);
     Running::start(capture.envs(driver_variables()).env("DISPLAY", &display.name)).finish().expect_status(0);
-    let mut gui = Gui::start(home);
-    gui.drop_file(&home.join("shot.flcap"));
-    gui.sees(&["Verified: the replay equals"]);
+    let mut gui = open_own(home, &home.join("shot.flcap"));
     gui.sees(&["Event", "glXSwapBuffers"]);
     assert!(!gui.texts().iter().any(|text| text.contains("vkCmd") || text.contains("glViewport")));
 

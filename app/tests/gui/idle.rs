@@ -1,6 +1,6 @@
 //! A window that nobody touches is left as it is.
 
-use super::costs::opened;
+use crate::captures::opened;
 use egui::Role;
 use egui_kittest::kittest::{NodeT as _, Queryable as _};
 

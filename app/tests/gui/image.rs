@@ -1,6 +1,6 @@
 //! The image viewer.
 
-use super::costs::opened;
+use crate::captures::opened;
 use egui::Role;
 
 #[test]

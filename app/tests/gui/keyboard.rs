@@ -1,6 +1,6 @@
 //! Tabs, rows, stepping and exports, with no pointer.
 
-use super::costs::opened;
+use super::captures::opened;
 use egui::{Key, Modifiers, Role};
 use egui_kittest::kittest::Queryable as _;
 
@@ -22,7 +22,7 @@ fn tabs_and_rows_take_the_keyboard_and_the_events_are_stepped_while_hidden() {
     for key in [Key::ArrowDown, Key::Enter, Key::Escape] {
         gui.keys(Modifiers::NONE, key);
     }
-    gui.sees(&["stack  ›  SECOND"]);
+    gui.sees(&["stack  ›  behind"]);
 
     gui.choose("maximise the image", "Maximise the image");
     gui.keys(Modifiers::NONE, Key::ArrowUp);

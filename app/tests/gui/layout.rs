@@ -1,7 +1,7 @@
 //! The default layout in a small window, and one panel filling it.
 
 use super::Gui;
-use super::costs::opened;
+use super::captures::opened;
 use egui::{Event, Key, Modifiers, PointerButton, Role, pos2, vec2};
 use egui_kittest::kittest::Queryable as _;
 

@@ -2,6 +2,7 @@
 
 mod accessibility;
 mod buffers;
+mod captures;
 mod conditions;
 mod copying;
 mod costs;

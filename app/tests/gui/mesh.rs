@@ -21,7 +21,7 @@ impl Gui {
 #[test]
 fn the_table_and_the_view_follow_each_other_through_the_stages() {
     let home = tempfile::tempdir().unwrap();
-    let mut gui = super::costs::opened(home.path(), "meshes");
+    let mut gui = crate::captures::opened(home.path(), "meshes");
     gui.press(Role::Tab, "Mesh");
     gui.go_to_draw("strips");
     gui.sees(&["24 rows, 9 triangles"]);

@@ -1,10 +1,11 @@
 //! The palette, the keys and the bookmarks, with the keyboard alone.
 
 use super::{FRAMELIGHT, Gui};
+use crate::captures::{open_own, own_capture};
 use egui::{Event, Key, Modifiers, Role};
 use egui_kittest::kittest::Queryable as _;
 use framelight_launch::trust;
-use framelight_tests::{Running, driver_variables, scenes_binary};
+use framelight_tests::{Running, driver_variables};
 use serde_json::{Value, json};
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
@@ -40,35 +41,21 @@ impl Gui {
     }
 }
 
-fn framelight() -> Command {
-    let mut command = Command::new(FRAMELIGHT);
-    command.envs(driver_variables());
-    command
-}
-
 /// Frames 3 and 4 of the scene `stack`, whose eight draws have labels.
 fn captured(home: &Path) -> PathBuf {
-    let (file, mut capture) = (home.join("shot.flcap"), framelight());
-    capture.args(["capture", "--frame", "3", "--frames", "2", "-o"]).arg(&file).arg("--").arg(scenes_binary());
-    Running::start(capture.arg("stack")).finish().expect_status(0);
-    file
-}
-
-fn opened(home: &Path, file: &Path) -> Gui {
-    let mut gui = Gui::start(home);
-    gui.drop_file(file);
-    gui.sees(&["Verified: the replay equals"]);
-    gui
+    own_capture(home, "--frame 3 --frames 2", "stack")
 }
 
 fn bookmarks(file: &Path, flags: &[&str]) -> Value {
-    Running::start(framelight().args(["bookmarks", "--json"]).arg(file).args(flags)).finish().expect_status(0).json()
+    let mut command = Command::new(FRAMELIGHT);
+    command.args(["bookmarks", "--json"]).arg(file).args(flags).envs(driver_variables());
+    Running::start(&mut command).finish().expect_status(0).json()
 }
 
 #[test]
 fn the_palette_reaches_labels_events_pixels_panels_files_and_the_layout() {
     let home = tempfile::tempdir().unwrap();
-    let mut gui = opened(home.path(), &captured(home.path()));
+    let mut gui = open_own(home.path(), &captured(home.path()));
     let glass = gui.sees(&["Event", "glass"]).split(' ').nth(1).unwrap().to_owned();
     gui.choose("bckfc", "Label: backface");
     gui.sees(&["vertexCount"]);
@@ -106,7 +93,7 @@ fn the_palette_reaches_labels_events_pixels_panels_files_and_the_layout() {
 fn bookmarks_and_notes_go_with_the_file_and_leave_its_trust_as_it_was() {
     let home = tempfile::tempdir().unwrap();
     let file = captured(home.path());
-    let mut gui = opened(home.path(), &file);
+    let mut gui = open_own(home.path(), &file);
     gui.choose("backface", "Label: backface");
     gui.keys(Modifiers::COMMAND, Key::B);
     gui.sees(&["Event", "backface, bookmarked"]);
@@ -149,7 +136,7 @@ fn a_note_that_a_read_only_file_cannot_take_is_kept_until_it_can() {
     let home = tempfile::tempdir().unwrap();
     let file = captured(home.path());
     fs::set_permissions(&file, fs::Permissions::from_mode(0o444)).unwrap();
-    let mut gui = opened(home.path(), &file);
+    let mut gui = open_own(home.path(), &file);
     gui.choose("note on the capture", "Write a note on the capture");
     gui.type_text("Not to be lost");
     gui.keys(Modifiers::NONE, Key::Escape);

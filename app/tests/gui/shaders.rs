@@ -1,6 +1,6 @@
 //! The Shaders panel: search, source folders, and the SPIR-V beside the source.
 
-use super::costs::opened;
+use crate::captures::opened;
 use egui::Role;
 
 #[test]

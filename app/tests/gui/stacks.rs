@@ -1,6 +1,7 @@
 //! From a call site to its stack, its source and the editor, in a stripped program whose symbols are elsewhere.
 
-use super::{FRAMELIGHT, Gui};
+use crate::FRAMELIGHT;
+use crate::captures::open_own;
 use egui::Role;
 use framelight_tests::{Running, compile, driver_variables, eventually, line_marked};
 use std::fs;
@@ -16,9 +17,7 @@ fn a_call_site_leads_to_its_line_in_the_editor_and_names_are_saved() {
     run(Command::new("strip").args(["kept/callers", "-o", "callers"]));
     let capture = "capture --stacks --frame-end submit --frame 0 -o shot.flcap -- ./callers";
     run(Command::new(FRAMELIGHT).args(capture.split(' ')).envs(driver_variables()));
-    let mut gui = Gui::start(home);
-    gui.drop_file(&home.join("shot.flcap"));
-    gui.sees(&["Verified: the replay equals"]);
+    let mut gui = open_own(home, &home.join("shot.flcap"));
 
     gui.press(Role::Tab, "Call sites");
     gui.sees(&["callers is stripped"]);

@@ -1,7 +1,7 @@
 //! The window outlives its worker, and the program outlives the window.
 
 use crate::Gui;
-use crate::diff::{capture, open};
+use crate::captures::{foreign_capture, open_foreign};
 use framelight_tests::{Running, Signal, children, eventually, signal, wait_for_end, worker_of};
 use std::path::Path;
 use std::process::Command;
@@ -10,8 +10,8 @@ use std::{env, fs};
 #[test]
 fn a_worker_that_is_killed_or_stopped_is_replaced_and_the_selection_stays() {
     let home = tempfile::tempdir().unwrap();
-    let file = capture(home.path(), "stack.flcap", "--frame 1", "stack");
-    let mut gui = open(home.path(), &file);
+    let file = foreign_capture(home.path(), "stack.flcap", "--frame 1", "stack");
+    let mut gui = open_foreign(home.path(), &file);
     gui.sees(&["Verified: the replay equals"]);
     gui.click(&["Event", "glass"]);
     gui.pick("12, 20");

@@ -1,6 +1,6 @@
 //! The Validation panel, and its marks on events.
 
-use super::costs::opened;
+use crate::captures::opened;
 use egui::Role;
 
 #[test]
