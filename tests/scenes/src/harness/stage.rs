@@ -64,8 +64,7 @@ impl<'a> Stage<'a> {
         std::thread::sleep(self.options.pause);
         let slot = (number % self.slots.len() as u64) as usize;
         let Slot { commands, done, .. } = self.slots[slot];
-        call!(self.gpu.device.wait_for_fences(&[done], true, u64::MAX)).unwrap();
-        call!(self.gpu.device.reset_fences(&[done])).unwrap();
+        self.gpu.wait_and_reset(done);
         Some(Frame { number, slot, commands: Commands::begin(self.gpu, commands) })
     }
 

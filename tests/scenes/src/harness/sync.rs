@@ -1,4 +1,4 @@
-//! Fences, semaphores and a second queue.
+//! Fences, events, semaphores and a second queue.
 
 use super::Gpu;
 use ash::vk;
@@ -28,6 +28,10 @@ impl Gpu {
     pub fn wait_and_reset(&self, fence: vk::Fence) {
         call!(self.device.wait_for_fences(&[fence], true, u64::MAX)).unwrap();
         call!(self.device.reset_fences(&[fence])).unwrap();
+    }
+
+    pub fn event(&self) -> vk::Event {
+        self.own(call!(self.device.create_event(&Default::default(), None)), ash::Device::destroy_event)
     }
 
     pub fn semaphore(&self) -> vk::Semaphore {

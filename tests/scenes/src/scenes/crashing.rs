@@ -39,7 +39,7 @@ pub fn run(options: &Options) {
     let (painted, wild) = (pipeline("painted", spirv!("uniform.frag")), pipeline("wild", spirv!("wild.frag")));
     gpu.address_of(gpu.buffer("kept", ADDRESSED, &[0u8; 256]).raw);
     let mut freed = Some(addressed_buffer(gpu, "freed"));
-    let event = gpu.own(call!(device.create_event(&Default::default(), None)), ash::Device::destroy_event);
+    let event = gpu.event();
     let secondaries = [(); 4].map(|()| gpu.secondary());
     if variant.ends_with("handler") {
         let handler = if variant == "handler" { handle_crash::<false> } else { handle_crash::<true> };

@@ -151,8 +151,7 @@ impl Uploads {
 /// Holds the queue or the program up until a thread named `loader` lets it go.
 fn stall<'a>(gpu: &'a Gpu, threads: &'a std::thread::Scope<'a, '_>, hitch: &str, delay: Duration) {
     let (device, ready, value) = (&gpu.device, [gpu.timeline_semaphore()], [1]);
-    let event = (hitch == "wait-event")
-        .then(|| gpu.own(call!(device.create_event(&Default::default(), None)), ash::Device::destroy_event));
+    let event = (hitch == "wait-event").then(|| gpu.event());
     let release = move || {
         sleep(delay);
         let signal = vk::SemaphoreSignalInfo::default().semaphore(ready[0]).value(value[0]);

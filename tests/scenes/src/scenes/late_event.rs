@@ -20,7 +20,7 @@ pub fn run(options: &Options) {
     let graphics = Graphics { fragment: spirv!("uniform.frag"), set: Some(&set), ..Graphics::default() };
     let pipeline = gpu.graphics_pipeline("paint", &target, graphics);
     let (buffer, done) = (gpu.command_buffer(), gpu.unsignalled_fence());
-    let event = gpu.own(call!(gpu.device.create_event(&Default::default(), None)), ash::Device::destroy_event);
+    let event = gpu.event();
     let barriers =
         [vk::MemoryBarrier::default().src_access_mask(Access::HOST_WRITE).dst_access_mask(Access::UNIFORM_READ)];
 

@@ -40,7 +40,7 @@ pub fn run(options: &Options) {
     let color = gpu.color_image("color", SIZE);
     let target = Target::new(&gpu, &color, None, Some(BLACK));
     let (semaphore, timeline, fence) = ([gpu.semaphore()], [gpu.timeline_semaphore()], gpu.unsignalled_fence());
-    let event = gpu.own(call!(device.create_event(&Default::default(), None)), ash::Device::destroy_event);
+    let event = gpu.event();
     let buffers = [gpu.command_buffer(), gpu.command_buffer()];
     let info = vk::CommandBufferAllocateInfo::default().command_pool(gpu.pool).command_buffer_count(1);
     let secondary = call!(device.allocate_command_buffers(&info.level(vk::CommandBufferLevel::SECONDARY))).unwrap();

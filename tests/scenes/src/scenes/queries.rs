@@ -34,8 +34,7 @@ pub fn run(options: &Options) {
         let info = vk::QueryPoolCreateInfo::default().query_type(kind).query_count(2);
         gpu.own(call!(device.create_query_pool(&info, None)), ash::Device::destroy_query_pool)
     });
-    let [by_gpu, by_host] =
-        [(); 2].map(|()| gpu.own(call!(device.create_event(&Default::default(), None)), ash::Device::destroy_event));
+    let [by_gpu, by_host] = [(); 2].map(|()| gpu.event());
     let samples = gpu.buffer("samples", Usage::TRANSFER_DST, &[0u32]);
     let times = gpu.buffer("times", Usage::TRANSFER_DST, &[7u64; 6]);
     let predicate = gpu.buffer("predicate", Usage::TRANSFER_DST | Usage::CONDITIONAL_RENDERING_EXT, &[1u32]);

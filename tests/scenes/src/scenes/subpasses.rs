@@ -28,10 +28,9 @@ pub fn run(options: &Options) {
     let invert = gpu.graphics_pipeline("invert", &target, graphics);
     let queries = vk::QueryPoolCreateInfo::default().query_type(vk::QueryType::OCCLUSION).query_count(1);
     let queries = gpu.own(call!(device.create_query_pool(&queries, None)), ash::Device::destroy_query_pool);
-    let event = gpu.own(call!(device.create_event(&Default::default(), None)), ash::Device::destroy_event);
+    let event = gpu.event();
 
-    let info = vk::CommandBufferAllocateInfo::default().command_pool(gpu.pool).command_buffer_count(1);
-    let raw = call!(device.allocate_command_buffers(&info.level(vk::CommandBufferLevel::SECONDARY))).unwrap()[0];
+    let raw = gpu.secondary();
     let inherited = vk::CommandBufferInheritanceInfo::default().render_pass(target.pass);
     let begin = vk::CommandBufferBeginInfo::default().flags(vk::CommandBufferUsageFlags::RENDER_PASS_CONTINUE);
     call!(device.begin_command_buffer(raw, &begin.inheritance_info(&inherited))).unwrap();

@@ -33,7 +33,7 @@ pub fn run(options: &Options) {
     sources[5].1 += 256;
     let stripes = Stripes::of_uniforms(&gpu, &color, &sources);
     let (mut reader, mut writer) = std::io::pipe().unwrap();
-    let event = gpu.own(call!(device.create_event(&Default::default(), None)), ash::Device::destroy_event);
+    let event = gpu.event();
     let early = gpu.command_buffer();
 
     let mut stage = Stage::new(&gpu, options, Some(&color), 1);

@@ -26,9 +26,7 @@ pub fn run(options: &Options) {
     let (covered, is_mappable) = image_in_a_block(&gpu);
     let copied = owned_buffer_in(&gpu, "copied", owned_block(&gpu, BLOCK));
     let stripes = Stripes::of_uniforms(&gpu, &color, &[(buffers[0], 0), (buffers[1], 0), (copied, 0)]);
-    let mut kind = vk::SemaphoreTypeCreateInfo::default().semaphore_type(vk::SemaphoreType::TIMELINE);
-    let gate = call!(device.create_semaphore(&vk::SemaphoreCreateInfo::default().push_next(&mut kind), None));
-    let gates = [gpu.own(gate, ash::Device::destroy_semaphore)];
+    let gates = [gpu.timeline_semaphore()];
     let all =
         [vk::BufferImageCopy::default().image_subresource(FIRST_LAYER).image_extent(covered.area().extent.into())];
     let mut covered = Some(covered);

@@ -42,11 +42,10 @@ pub fn run(options: &Options) {
     let (needs, tiled) = image("tiled", 2 * TILE, Create::SPARSE_BINDING | Create::SPARSE_RESIDENCY);
     let (tile, tiles) = (needs.alignment, memory_for(needs, 4 * needs.alignment));
     let (needs, opaque) = image("opaque", SIZE, Create::SPARSE_BINDING);
-    let fence = gpu.own(call!(device.create_fence(&Default::default(), None)), ash::Device::destroy_fence);
+    let fence = gpu.unsignalled_fence();
     let bind_and_wait = |info: vk::BindSparseInfo| {
         call!(device.queue_bind_sparse(gpu.queue, &[info], fence)).unwrap();
-        call!(device.wait_for_fences(&[fence], true, u64::MAX)).unwrap();
-        call!(device.reset_fences(&[fence])).unwrap();
+        gpu.wait_and_reset(fence);
     };
     // Place 0 or 1 of both resources gets one of their four pages.
     let bind = |place: u64, source: u64, info: vk::BindSparseInfo| {
