@@ -1,5 +1,6 @@
 //! Numbers and names as the GUI writes them.
 
+pub use crate::byte_size::size_in_words as size;
 pub use framelight_protocol::short_call;
 use framelight_protocol::{Color, ImageDescription, Link, Shader};
 use std::path::Path;
@@ -59,15 +60,6 @@ pub fn duration(microseconds: f64) -> String {
         ..1e4 => format!("{:.2} ms", microseconds / 1e3),
         ..1e6 => format!("{:.1} ms", microseconds / 1e3),
         _ => format!("{:.2} s", microseconds / 1e6),
-    }
-}
-
-pub fn size(bytes: u64) -> String {
-    match bytes {
-        ..1_000 => format!("{bytes} B"),
-        1_000..1_000_000 => format!("{:.0} kB", bytes as f64 / 1e3),
-        1_000_000..1_000_000_000 => format!("{:.1} MB", bytes as f64 / 1e6),
-        _ => format!("{:.2} GB", bytes as f64 / 1e9),
     }
 }
 
