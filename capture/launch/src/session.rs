@@ -82,7 +82,11 @@ impl Session {
             .map_err(|cause| program.start_error(cause))?;
         if let Some(terminal) = terminal {
             let lines = inputs.clone();
-            thread::spawn(move || output::read_lines(terminal, |line| _ = lines.send(Input::Output(line))));
+            let _ = lines.send(Input::HasOutput(true));
+            thread::spawn(move || {
+                output::read_lines(terminal, |line| _ = lines.send(Input::Output(line)));
+                let _ = lines.send(Input::HasOutput(false));
+            });
         }
         let plan = Plan {
             options: launch.capture.clone(),

@@ -41,6 +41,8 @@ pub(crate) enum Input {
     /// The process that was launched has ended. Others may live on.
     Exited(Exit),
     Output(String),
+    /// Whether more output may come.
+    HasOutput(bool),
     KeyPressed(PeerId),
     KeyState(crate::KeyState),
     Capture(Reason),
@@ -85,6 +87,7 @@ pub(crate) struct Supervisor {
     key_state: Option<crate::KeyState>,
     state: Option<State>,
     obstacles_due: Option<Instant>,
+    has_output: bool,
     ticks: u32,
 }
 
@@ -116,6 +119,7 @@ impl Supervisor {
             key_watchers: HashMap::new(),
             key_state: None,
             state: None,
+            has_output: false,
             ticks: 0,
         }
     }
@@ -140,15 +144,24 @@ impl Supervisor {
             if self.advance().is_none() {
                 continue;
             }
-            // A short program's last words, or its whole connection, may still be on their way.
-            let deadline = Instant::now() + 10 * TICK;
-            while let Some(input) = inputs.recv_timeout(TICK).ok().filter(|_| Instant::now() < deadline) {
-                self.handle(input);
-            }
+            self.take_late_inputs(inputs);
             if let Some(exit) = self.advance() {
                 self.confirm_worst();
                 let ending = self.record.ending(exit, self.server.take().is_some());
                 return self.reporter.send(Event::State(State::Ended(ending)));
+            }
+        }
+    }
+
+    /// A short program's last words, or its whole connection, may still be on their way. A process that it left behind
+    /// may keep its output open for ever.
+    fn take_late_inputs(&mut self, inputs: &Receiver<Input>) {
+        let deadline = Instant::now() + 20 * TICK;
+        while Instant::now() < deadline {
+            match inputs.recv_timeout(TICK) {
+                Ok(input) => self.handle(input),
+                Err(_) if self.has_output => {}
+                Err(_) => return,
             }
         }
     }
@@ -191,6 +204,7 @@ impl Supervisor {
             Input::Disconnected { peer, garbled } => self.disconnect(peer, garbled),
             Input::Exited(exit) => self.lifetime.iter_mut().for_each(|lifetime| lifetime.root_exited(exit)),
             Input::Output(line) => self.reporter.send(Event::Output(line)),
+            Input::HasOutput(has_output) => self.has_output = has_output,
             Input::KeyPressed(id) => self.request_capture(Some(id), Reason::Key),
             Input::KeyState(state) => self.report_key(state),
             Input::Capture(reason) => self.request_capture(self.drawing, reason),
