@@ -45,7 +45,7 @@ fn expect(variant: &str, kind: &str, call: &str) -> (String, Value) {
 
 #[test]
 fn a_dearer_draw_is_named_although_a_later_frame_did_the_waiting() {
-    for variant in ["draw", "draw --window"] {
+    for variant in ["draw", "draw --window", "relayed --window"] {
         assert_eq!(expect(variant, "gpu", "vkCmdDraw").1["labels"][0], "middle");
     }
 }

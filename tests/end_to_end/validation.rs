@@ -152,3 +152,12 @@ fn a_missing_layer_is_named_with_its_package() {
         .expect_status(1)
         .expect_message("install vulkan-validationlayers");
 }
+
+#[test]
+fn a_source_language_that_is_newer_than_the_layer_is_no_error() {
+    let bench = Bench::new();
+    bench.open_display();
+    bench.framelight("capture --frame 1 -o shot.flcap -- ./framelight demo --frames 3").of_the_demo().expect_status(0);
+    let result = bench.ask("validate");
+    assert_eq!(result["errors"], 0, "{result:#}");
+}

@@ -7,6 +7,7 @@
 //! |---|---|
 //! | none | is like the rest |
 //! | `draw` | has a costly `middle` |
+//! | `relayed` | has that too. Here each frame draws in a submit of its own, for whose semaphore an empty one waits |
 //! | `added` | has two more draws before `middle`, of which `smoke` is costly |
 //! | `cpu` | sleeps before it records |
 //! | `pipeline` | creates the pipeline `late` and draws with it |
@@ -62,7 +63,7 @@ pub fn run(options: &Options) {
                 late = Some(gpu.graphics_pipeline("late", &target, graphics));
             }
             match hitch {
-                "" | "draw" | "added" | "quick" | "pipeline" | "first-use" => {}
+                "" | "draw" | "relayed" | "added" | "quick" | "pipeline" | "first-use" => {}
                 "cpu" => sleep(delay),
                 "upload" | "upload-ring" | "upload-image" | "wait-submit" => uploads.transfer(commands, hitch, ms),
                 "wait" | "wait-poll" | "wait-in-flight" | "wait-host" | "wait-event" => {
@@ -70,6 +71,7 @@ pub fn run(options: &Options) {
                 }
                 _ => panic!("there is no variant {hitch}"),
             }
+            let commands = if variant == "relayed" { Commands::begin(&gpu, gpu.command_buffer()) } else { commands };
             let draw = |label, pipeline, edges, color_of_quad, ms: u32| {
                 let quad = Quad { work: ms * WORK_PER_MS, ..Quad::new(&color, edges, color_of_quad) };
                 commands.labelled(label, || commands.draw_quad(pipeline, None, quad));
@@ -82,7 +84,7 @@ pub fn run(options: &Options) {
                     draw("smoke", &flat, whole, [90, 90, 90, 255], ms);
                 }
                 let cost = match hitch {
-                    "draw" => ms,
+                    "draw" | "relayed" => ms,
                     "quick" => 6 * ms,
                     _ => 0,
                 };
@@ -92,6 +94,13 @@ pub fn run(options: &Options) {
                 }
                 draw("marker", &flat, [0, 0, 8, 8], color_of_frame(frame.number), 0);
             });
+            if variant == "relayed" {
+                let drawn = [gpu.semaphore()];
+                commands.submit(vk::SubmitInfo::default().signal_semaphores(&drawn), vk::Fence::null());
+                let wait =
+                    vk::SubmitInfo::default().wait_semaphores(&drawn).wait_dst_stage_mask(&[Stages::ALL_COMMANDS]);
+                call!(gpu.device.queue_submit(gpu.queue, &[wait], vk::Fence::null())).unwrap();
+            }
             stage.end(&frame);
         }
     });
