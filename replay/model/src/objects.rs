@@ -52,6 +52,12 @@ impl Capture {
         self.object_of(kind, id).map_or(Value::NULL, |object| self.create_info(object))
     }
 
+    /// The value that is given with any other semaphore is ignored, and may be junk.
+    pub fn is_timeline(&self, semaphore: Id) -> bool {
+        let kind = self.create_info_of(Handle::Semaphore, semaphore).next(Struct::VkSemaphoreTypeCreateInfo);
+        kind.get(f::semaphoreType).i32() == vk::SemaphoreType::TIMELINE.as_raw()
+    }
+
     /// The program's `VkDeviceCreateInfo`, or null.
     pub(crate) fn device_info(&self) -> Value<'_> {
         self.objects_of(Handle::Device).next().map_or(Value::NULL, |device| self.create_info(device))

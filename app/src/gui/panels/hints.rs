@@ -53,7 +53,10 @@ fn show_hint(ui: &mut Ui, hint: &Hint, commands: &Commands) {
     });
     let text = hint.text.strip_prefix(&format!("{}: ", hint.kind.title())).unwrap_or(&hint.text);
     ui.add(Label::new(words::sentence(text)).wrap().selectable(true));
-    let figures: Vec<_> =
-        hint.evidence.iter().map(|(name, value)| format!("{} {}", words::title(name), words::number(*value))).collect();
+    let figure = |name: &str, value| match name.strip_suffix("_us") {
+        Some(name) => format!("{} {}", words::title(name), words::duration(value)),
+        None => format!("{} {}", words::title(name), words::number(value)),
+    };
+    let figures: Vec<_> = hint.evidence.iter().map(|(name, value)| figure(name, *value)).collect();
     ui.add(Label::new(egui::RichText::new(figures.join("  ·  ")).small().color(colors(ui).weak)).wrap());
 }

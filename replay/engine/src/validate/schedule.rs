@@ -95,7 +95,7 @@ impl Planner<'_> {
                 }
             }
             for point in points(info, f::pSignalSemaphores, f::pSignalSemaphoreValues, f::pSignalSemaphoreInfos) {
-                if self.is_timeline(point.semaphore) {
+                if self.capture.is_timeline(point.semaphore) {
                     self.timelines.entry(point.semaphore).or_default().push((point.value, (index, point.stages)));
                 } else {
                     self.binary.insert(point.semaphore, vec![(index, point.stages)]);
@@ -135,7 +135,7 @@ impl Planner<'_> {
     }
 
     fn take_sources(&mut self, point: Point) -> Vec<Source> {
-        if self.is_timeline(point.semaphore) {
+        if self.capture.is_timeline(point.semaphore) {
             return self.signaller(point.semaphore, point.value).into_iter().collect();
         }
         self.binary.remove(&point.semaphore).unwrap_or_default()
@@ -210,11 +210,6 @@ impl Planner<'_> {
             Action::Call { result, .. } => result,
             _ => 0,
         }
-    }
-
-    fn is_timeline(&self, semaphore: Id) -> bool {
-        let kind = self.capture.create_info_of(Handle::Semaphore, semaphore).next(Struct::VkSemaphoreTypeCreateInfo);
-        kind.get(f::semaphoreType).i32() == vk::SemaphoreType::TIMELINE.as_raw()
     }
 }
 

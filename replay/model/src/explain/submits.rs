@@ -24,7 +24,7 @@ pub(super) struct Signal {
     pub time_ns: u64,
     /// A semaphore or a `VkEvent`.
     object: Id,
-    /// 0 unless it is a timeline semaphore's.
+    /// It means nothing unless it is a timeline semaphore's.
     value: u64,
 }
 
@@ -37,10 +37,11 @@ impl Submit {
             let of_kind = |kind| commands.clone().filter(move |command| capture.events[*command].kind == kind);
             let semaphores = capture.event_call(event).map(Operation::of).unwrap_or_default().waits;
             let semaphores = semaphores.into_iter().filter_map(|(semaphore, value)| {
-                let signals = signals.iter().filter(|signal| signal.object == semaphore && signal.value >= value);
-                match value {
-                    0 => signals.rev().find(|signal| signal.value == 0 && signal.event < event),
-                    _ => signals.min_by_key(|signal| signal.time_ns),
+                let signals = signals.iter().filter(|signal| signal.object == semaphore);
+                match capture.is_timeline(semaphore) {
+                    false => signals.rev().find(|signal| signal.event < event),
+                    true if value == 0 => None,
+                    true => signals.filter(|signal| signal.value >= value).min_by_key(|signal| signal.time_ns),
                 }
             });
             let barriers = of_kind(EventKind::Barrier).filter_map(|barrier| capture.event_call(barrier));

@@ -96,7 +96,12 @@ pub fn run(options: &Options) {
             });
             if variant == "relayed" {
                 let drawn = [gpu.semaphore()];
-                commands.submit(vk::SubmitInfo::default().signal_semaphores(&drawn), vk::Fence::null());
+                // A binary semaphore's value is ignored, and wgpu gives this one.
+                let mut junk = vk::TimelineSemaphoreSubmitInfo::default().signal_semaphore_values(&[u64::MAX]);
+                commands.submit(
+                    vk::SubmitInfo::default().signal_semaphores(&drawn).push_next(&mut junk),
+                    vk::Fence::null(),
+                );
                 let wait =
                     vk::SubmitInfo::default().wait_semaphores(&drawn).wait_dst_stage_mask(&[Stages::ALL_COMMANDS]);
                 call!(gpu.device.queue_submit(gpu.queue, &[wait], vk::Fence::null())).unwrap();

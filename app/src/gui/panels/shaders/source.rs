@@ -15,6 +15,8 @@ use std::sync::Arc;
 
 /// With less width than this, the SPIR-V goes below the source.
 const SIDE_BY_SIDE: f32 = 720.0;
+/// With less width, a button goes without its words, so that the controls stay on one line.
+const ROOM_FOR_WORDS: f32 = 520.0;
 
 #[derive(Default)]
 pub struct View {
@@ -117,6 +119,7 @@ impl View {
         document: &Document,
         commands: &Commands,
     ) {
+        let button = if ui.available_width() < ROOM_FOR_WORDS { widgets::icon_button } else { widgets::button };
         ui.spacing_mut().item_spacing.x = 3.0;
         ui.spacing_mut().button_padding.x = 6.0;
         let source = shown.source.clone();
@@ -147,7 +150,7 @@ impl View {
         if ui.selectable_label(wants_assembly.get(), "SPIR-V").on_hover_text("Show it beside the source").clicked() {
             wants_assembly.set(!wants_assembly.get());
         }
-        if !document.is_dump() && widgets::button(ui, Icon::Pencil, "Edit the shader").clicked() {
+        if !document.is_dump() && button(ui, Icon::Pencil, "Edit the shader").clicked() {
             crate::gui::panels::edit::open_at(&source, shown.marked.map(|index| shown.line(index)), document, commands);
         }
         let field = widgets::text_field(ui, "Find in the source", &mut self.search, "Find", 70.0);
