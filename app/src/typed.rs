@@ -1,5 +1,7 @@
 //! Numbers as people type them. The command line and the GUI's fields read each kind here.
 
+pub const WOULD_REPLACE_CAPTURE: &str = "that is a capture, or a name for one; give another file to write";
+
 /// What a number counts, where no unit is written after it.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Unit {

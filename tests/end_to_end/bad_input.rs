@@ -128,3 +128,20 @@ fn without_a_driver_only_the_replay_fails() {
     assert!(without("events").expect_status(0).stdout.contains("vkCmdDraw"));
     without("verify").expect_status(1).expect_message("driver");
 }
+
+#[test]
+fn no_table_trace_or_report_is_written_over_a_capture() {
+    let bench = Bench::captured("--frame 1", "stack --frames 2");
+    let whole = fs::read(bench.path(FILE)).unwrap();
+    fs::write(bench.path("renamed"), &whole).unwrap();
+    for target in [FILE, "renamed"] {
+        for command in [
+            format!("timeline --csv {target} {FILE}"),
+            format!("timeline {FILE} --trace {target}"),
+            format!("capture --report {target} -o other.flcap -- true"),
+        ] {
+            bench.framelight(&command).expect_status(2).expect_message("that is a capture");
+        }
+        assert!(fs::read(bench.path(target)).unwrap() == whole);
+    }
+}

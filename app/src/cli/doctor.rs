@@ -40,7 +40,7 @@ fn parse_limit(text: &str) -> Result<f64, &'static str> {
 pub fn run(arguments: Arguments) -> anyhow::Result<Status> {
     let mut words = arguments.subject.into_iter();
     let subject = match words.next().map(|word| arguments.host.path(word.as_ref())) {
-        Some(path) if is_capture(&path) => {
+        Some(path) if typed_path::is_capture(&path) => {
             Subject { capture: Some(path), replay_gpu: arguments.gpu, ..Subject::default() }
         }
         program => {
@@ -76,13 +76,4 @@ pub fn anonymous_text(launch: &Launch, host: Option<&Host>) -> String {
 
 fn probe(limit: Duration) -> anyhow::Result<Probe> {
     Ok(Probe { executable: std::env::current_exe().context("cannot find Framelight's own executable")?, limit })
-}
-
-fn is_capture(path: &Path) -> bool {
-    let is_data = path.is_file() && !framelight_launch::is_executable(path);
-    let mut start = [0; 6];
-    let has_signature = is_data
-        && std::fs::File::open(path).and_then(|mut file| std::io::Read::read_exact(&mut file, &mut start)).is_ok()
-        && start == *b"\x89FLCAP";
-    has_signature || typed_path::names_a_capture(path)
 }

@@ -16,6 +16,11 @@ pub fn path() -> impl TypedValueParser<Value = PathBuf> {
     PathBufValueParser::new().map(typed_path::from_argument)
 }
 
+/// For a file that is written in any format but a capture's.
+pub fn text_output() -> impl TypedValueParser<Value = PathBuf> {
+    path().try_map(|path| if typed_path::is_capture(&path) { Err(typed::WOULD_REPLACE_CAPTURE) } else { Ok(path) })
+}
+
 /// For a value with a path in it, which need not be UTF-8.
 pub fn with_path<T: Clone + Send + Sync + 'static>(
     parse: fn(&str) -> Result<T, &'static str>,

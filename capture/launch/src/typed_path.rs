@@ -58,6 +58,16 @@ pub fn names_a_capture(path: &Path) -> bool {
     extension(path) == "flcap"
 }
 
+/// By its name, or by its first bytes if it is there.
+pub fn is_capture(path: &Path) -> bool {
+    let is_data = path.is_file() && !crate::is_executable(path);
+    let mut start = [0; 6];
+    let has_signature = is_data
+        && std::fs::File::open(path).and_then(|mut file| std::io::Read::read_exact(&mut file, &mut start)).is_ok()
+        && start == *b"\x89FLCAP";
+    has_signature || names_a_capture(path)
+}
+
 /// Each `mark` with two hexadecimal digits after it becomes that byte.
 fn unescaped(text: &str, mark: &str) -> Vec<u8> {
     let mut parts = text.split(mark);

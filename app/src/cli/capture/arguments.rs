@@ -72,7 +72,7 @@ pub struct Arguments {
     #[arg(long, value_name = "GPU")]
     gpu: Option<String>,
     /// When the program stops making frames or ends, write its threads' last calls and the doctor's text, with no names
-    #[arg(long, value_name = "FILE", value_parser = words::path())]
+    #[arg(long, value_name = "FILE", value_parser = words::text_output())]
     pub(super) report: Option<PathBuf>,
     /// End the program once the capture is saved
     #[arg(long)]

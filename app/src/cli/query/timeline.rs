@@ -27,7 +27,7 @@ pub struct Arguments {
     #[arg(long, value_name = "N")]
     top: Option<usize>,
     /// Also write the events, with every column, to this file
-    #[arg(long, value_name = "FILE", value_parser = words::path())]
+    #[arg(long, value_name = "FILE", value_parser = words::text_output())]
     csv: Option<PathBuf>,
     /// Show every counter in the table, as JSON and CSV do
     #[arg(long)]
@@ -42,7 +42,7 @@ pub struct Arguments {
     #[arg(long, conflicts_with_all = ["top", "samples", "sort", "csv"])]
     as_ran: bool,
     /// Write the run and the replayed frame as Chrome trace JSON, which Perfetto opens
-    #[arg(long, value_name = "OUT.json", value_parser = words::path(), conflicts_with_all = ["top", "sort", "csv"])]
+    #[arg(long, value_name = "OUT.json", value_parser = words::text_output(), conflicts_with_all = ["top", "sort", "csv"])]
     trace: Option<PathBuf>,
 }
 

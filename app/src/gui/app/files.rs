@@ -125,7 +125,11 @@ impl App {
 
     /// After a failure it asks again, for another path.
     pub(super) fn export(&mut self, path: &Path, text: String) {
-        match framelight_launch::write_whole(path, |file| file.write_all(text.as_bytes())) {
+        let written = match typed_path::is_capture(path) {
+            true => Err(std::io::Error::other(crate::typed::WOULD_REPLACE_CAPTURE)),
+            false => framelight_launch::write_whole(path, |file| file.write_all(text.as_bytes())),
+        };
+        match written {
             Ok(()) => self.notices.add(Level::Info, format!("Wrote {}", path.display())),
             Err(cause) => {
                 self.notices.add(Level::Error, format!("Cannot write {}: {cause}", path.display()));
