@@ -145,3 +145,10 @@ fn no_table_trace_or_report_is_written_over_a_capture() {
         assert!(fs::read(bench.path(target)).unwrap() == whole);
     }
 }
+
+#[test]
+fn a_mistyped_or_misplaced_word_is_the_one_that_is_blamed() {
+    let bench = Bench::new();
+    bench.framelight("verfy a.flcap").expect_status(2).expect_message("verfy is not a command");
+    bench.framelight("--host lab info a.flcap").expect_status(2).expect_message("put --host after the command");
+}

@@ -18,7 +18,9 @@ mod words;
 
 use crate::remote::replay::Relay;
 use crate::remote::{Address, Ssh};
+use clap::error::ErrorKind;
 use clap::{CommandFactory, Parser, Subcommand};
+use std::ffi::OsString;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -102,13 +104,32 @@ enum Status {
 struct WrongUsage(String);
 
 pub fn run() -> ExitCode {
-    let status = dispatch(Arguments::parse_from(words::rejoined(std::env::args_os()))).unwrap_or_else(|error| {
+    let status = parse().and_then(dispatch).unwrap_or_else(|error| {
         console::say(format_args!("error: {error:#}"));
         let in_query = error.downcast_ref().is_some_and(framelight_protocol::Error::is_wrong_usage);
         let is_bad_host = matches!(error.downcast_ref(), Some(crate::remote::Error::BadHost(_)));
         if in_query || is_bad_host || error.is::<WrongUsage>() { Status::WrongUsage } else { Status::Failed }
     });
     ExitCode::from(status as u8)
+}
+
+fn parse() -> anyhow::Result<Arguments> {
+    let words: Vec<_> = words::rejoined(std::env::args_os()).into_iter().collect();
+    let error = match Arguments::try_parse_from(&words) {
+        Ok(arguments) => return Ok(arguments),
+        Err(error) => error,
+    };
+    // The grammar takes a word that it does not know for FILE, and then blames the next one.
+    let Some(first) = words.get(1).filter(|_| error.kind() == ErrorKind::ArgumentConflict) else { error.exit() };
+    let grammar = Arguments::command();
+    let is_command = |word: &OsString| grammar.find_subcommand(word).is_some();
+    let message = match first.display().to_string() {
+        _ if is_command(first) => error.exit(),
+        flag if flag.starts_with("--host") && words.iter().any(is_command) => "put --host after the command".into(),
+        flag if flag.starts_with('-') => error.exit(),
+        word => format!("{word} is not a command, and the GUI opens one file; `framelight --help` lists the commands"),
+    };
+    Err(WrongUsage(message).into())
 }
 
 fn dispatch(arguments: Arguments) -> anyhow::Result<Status> {

@@ -22,12 +22,22 @@ pub fn man_pages(grammar: &Command) -> io::Result<Vec<(String, Vec<u8>)>> {
         let man = Man::new(command.clone()).source(concat!("Framelight ", env!("CARGO_PKG_VERSION")));
         let mut page = Vec::new();
         man.render(&mut page)?;
+        let mut page = with_usage(&String::from_utf8_lossy(&page), command).into_bytes();
         if command.has_subcommands() {
             page.extend(MAIN_PAGE_END.bytes());
         }
         Ok((man.get_filename(), page))
     };
     std::iter::once(&grammar).chain(grammar.get_subcommands()).map(render).collect()
+}
+
+/// The synopsis of `--help`, in place of one that lists every flag and none of their values.
+fn with_usage(page: &str, command: &Command) -> String {
+    const HEADING: &str = ".SH SYNOPSIS\n";
+    let Some((start, rest)) = page.split_once(HEADING) else { return page.into() };
+    let usage = command.clone().render_usage().to_string().replace("Usage:", "").replace('-', "\\-");
+    let lines: Vec<_> = usage.lines().map(str::trim).collect();
+    format!("{start}{HEADING}{}\n{}", lines.join("\n.br\n"), &rest[rest.find(".SH ").unwrap_or(rest.len())..])
 }
 
 /// Completions would offer the hidden commands too.
