@@ -228,10 +228,9 @@ impl Comparison<'_> {
         let (new, old) = (&pair.new.0.description, &pair.old.0.description);
         let text = if (new.width, new.height) == (old.width, old.height) {
             let (name, differing, total) = (&pair.name, it.differing, it.total);
-            format!(
-                "{name}{role}: {differing} of {total} pixels differ, by up to {:.3}, in {width}×{height} at {x},{y}",
-                it.largest
-            )
+            // Depths differ by far less than colours.
+            let by = if it.largest < 0.001 { format!("{:.1e}", it.largest) } else { format!("{:.3}", it.largest) };
+            format!("{name}{role}: {differing} of {total} pixels differ, by up to {by}, in {width}×{height} at {x},{y}")
         } else {
             format!("{}{role}: {}×{} → {}×{}", pair.name, old.width, old.height, new.width, new.height)
         };
