@@ -8,7 +8,7 @@ use crate::typed::Unit;
 use anyhow::Context;
 use framelight_launch::{CaptureOptions, Destination, Launch, Streams, typed_path};
 use std::ffi::OsString;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Duration;
 
 #[derive(clap::Args)]

@@ -114,7 +114,7 @@ pub fn run() -> ExitCode {
 }
 
 fn parse() -> anyhow::Result<Arguments> {
-    let words: Vec<_> = words::rejoined(std::env::args_os()).into_iter().collect();
+    let words = words::rejoined(std::env::args_os());
     let error = match Arguments::try_parse_from(&words) {
         Ok(arguments) => return Ok(arguments),
         Err(error) => error,

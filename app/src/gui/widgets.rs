@@ -166,9 +166,13 @@ pub fn banner(ui: &mut Ui, color: Color32, glyph: Icon, message: &str) {
 /// A full-width row of a list, to be painted on. Tab and the arrows reach it, and Enter clicks it.
 pub fn row(ui: &mut Ui, height: f32, name: &str, selected: bool) -> Response {
     let row = paint_row(ui, height, name, selected, Sense::click());
+    // The focus moves after this pass, and only to a row that is laid out, so the next two are brought into view.
     // Tab does not scroll, or it would take a press for each row to leave a long list.
-    if row.gained_focus() && !ui.input(|input| input.key_pressed(Key::Tab)) {
-        ui.scroll_to_rect_animation(row.rect.expand2(vec2(0.0, height)), None, ScrollAnimation::none());
+    for (key, way) in [(Key::ArrowUp, -1.0), (Key::ArrowDown, 1.0)] {
+        if row.has_focus() && ui.input(|input| input.key_pressed(key)) {
+            let ahead = row.rect.union(row.rect.translate(vec2(0.0, 2.0 * way * height)));
+            ui.scroll_to_rect_animation(ahead, None, ScrollAnimation::none());
+        }
     }
     paint_focus(ui, &row);
     row

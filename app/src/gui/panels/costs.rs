@@ -121,7 +121,9 @@ fn cells(table: CostTable, row: &EventTime) -> Vec<String> {
 
 fn show_toolbar(ui: &mut Ui, table: CostTable, order: &[usize], document: &Document, commands: &Commands) {
     let Timeline { frame, samples, gpu, .. } = table.timeline;
-    if document.is_pressed(Export::Costs, &widgets::button(ui, Icon::Download, "Export CSV")) {
+    let is_counted = document.counters.current().is_some() || document.counters.error().is_some();
+    let button = ui.add_enabled_ui(is_counted, |ui| widgets::button(ui, Icon::Download, "Export CSV")).inner;
+    if document.is_pressed(Export::Costs, &button) {
         let path = document.beside(format!("{}-frame-{frame}.csv", words::stem(&document.path)));
         commands.send(Command::Ask(Dialog::Export {
             path: framelight_launch::typed_path::to_text(path),

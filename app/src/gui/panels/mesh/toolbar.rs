@@ -10,7 +10,7 @@ use crate::gui::theme::colors;
 use crate::gui::widgets::{self, Icon};
 use crate::gui::words;
 use egui::{ComboBox, DragValue, Role, Sense, Ui};
-use framelight_protocol::{Mesh, MeshStage, StageChoice};
+use framelight_protocol::{At, Mesh, MeshStage, StageChoice};
 use std::ops::Range;
 
 impl Panel {
@@ -42,8 +42,10 @@ impl Panel {
                 if extension == "obj" && scene.look.position.is_none() {
                     continue;
                 }
-                let button =
-                    widgets::button(ui, Icon::Download, name).on_hover_text(format!("Export the mesh as {name}"));
+                // The last draw's mesh stays in view until this one's has come.
+                let is_current = At::event(mesh.event.frame, mesh.event.event) == document.selection.at();
+                let button = ui.add_enabled_ui(is_current, |ui| widgets::button(ui, Icon::Download, name)).inner;
+                let button = button.on_hover_text(format!("Export the mesh as {name}"));
                 if document.is_pressed(Export::Mesh, &button) {
                     let stage = mesh.stage.to_string().replace(':', "_");
                     let name =
