@@ -139,6 +139,16 @@ fn the_past_reaches_back_as_far_as_was_asked_and_no_further_than_it_must() {
 }
 
 #[test]
+fn the_past_ends_before_it_has_more_calls_than_a_capture_may_hold() {
+    let bench = Bench::new();
+    // All 400 frames would be 40 million calls.
+    let scene = "resubmitted --frames 402 --no-validation";
+    bench.capture("--frame 400 --keep-last 600 --frame-end submit", scene).expect_message("too many calls");
+    let frames = framelight_model::summary(&bench.path(FILE), 0).unwrap().frames;
+    assert!((50..100).contains(&frames.len()) && frames.last().unwrap().number == 400, "{}", frames.len());
+}
+
+#[test]
 fn a_budget_that_is_too_small_is_named_and_the_program_runs_on() {
     let bench = Bench::new();
     let scene = "./scenes hitch --variant upload-ring --at 8 --frames 12";

@@ -17,6 +17,9 @@ const MOST_FRAMES: u64 = 60;
 const SHORTEST_STRETCH: Duration = Duration::from_millis(10);
 /// Keyframes are spaced so that they copy no more than this, which is a few percent of the GPU's time.
 const COPIED_BYTES_A_SECOND: f64 = 200e6;
+/// A quarter of what a capture may hold and still be opened. The budget does not see to that, as a command buffer takes
+/// its memory once, however often it runs.
+const MOST_EVENTS: u64 = 1 << 23;
 /// The pause after the budget has proved too small. It doubles each time, as a loading screen passes but a large
 /// program stays large.
 const FIRST_PAUSE: Duration = Duration::from_millis(250);
@@ -31,6 +34,8 @@ struct Mark {
     time: Instant,
     /// The journal's `bytes_added` then, and what has been let go of since.
     bytes_before: u64,
+    /// Its `events_added` then.
+    events_before: u64,
 }
 
 #[derive(Default)]
@@ -46,6 +51,8 @@ pub struct Backlog {
     refused_budget: Option<u64>,
     /// Whether the user has been told of a frame that was lost to that.
     pub has_lost_a_frame: bool,
+    /// Whether the user has been told that the past is cut short at [`MOST_EVENTS`].
+    has_been_cut: bool,
 }
 
 fn budget(settings: &Settings) -> u64 {
@@ -101,6 +108,7 @@ impl State {
         while self.backlog.marks.len() > 1 && !self.needs_oldest_mark(settings) {
             self.drop_oldest_mark();
         }
+        self.keep_openable();
         self.thin_out(settings);
         if self.backlog.is_keeping() && self.backlog.pause.take_if(|(until, _)| until.elapsed() > RECOVERY).is_some() {
             (self.backlog.refused_budget, self.backlog.has_lost_a_frame) = Default::default();
@@ -140,6 +148,26 @@ impl State {
         self.backlog.marks.back().map_or(0, |mark| added.saturating_sub(mark.bytes_before))
     }
 
+    fn events_since(&self, mark: &Mark) -> u64 {
+        self.journal.as_ref().map_or(0, |journal| journal.events_added.saturating_sub(mark.events_before))
+    }
+
+    fn keep_openable(&mut self) {
+        while let (Some(oldest), Some(next)) = (self.backlog.marks.front(), self.backlog.marks.get(1))
+            && self.events_since(oldest) > MOST_EVENTS
+            && next.frame < self.frames.ledger.first_open()
+        {
+            if !std::mem::replace(&mut self.backlog.has_been_cut, true) {
+                let seconds = oldest.time.elapsed().as_secs_f64();
+                link::notice(format!(
+                    "At most {seconds:.1} s of the past are being kept, as more would be too many calls for one \
+                     capture. To keep a longer time, lower the program's frame rate."
+                ));
+            }
+            self.drop_oldest_mark();
+        }
+    }
+
     /// Frames that only lead up to a slow one can do without what they presented, where that is large.
     fn thin_out(&mut self, settings: &Settings) {
         let is_large = settings.keep_last_seconds.is_none() && self.latest_bytes() > budget(settings) / 16;
@@ -162,6 +190,7 @@ impl State {
         // Frame 0 holds the start-up, which later captures are better without.
         latest.frame == 0
             || frames >= 2 && self.latest_bytes() > budget(settings) / 4
+            || frames >= 2 && self.events_since(latest) > MOST_EVENTS / 4
             || is_time && latest.time.elapsed() >= time_to_keep(settings) / 4
     }
 
@@ -193,8 +222,9 @@ impl State {
             self.scan();
         }
         let keyframe = self.start_keyframe();
-        let bytes_before = self.journal.get_or_insert_with(|| Journal::new(frame)).bytes_added;
-        self.backlog.marks.push_back(Mark { keyframe, frame, time: Instant::now(), bytes_before });
+        let journal = self.journal.get_or_insert_with(|| Journal::new(frame));
+        let (bytes_before, events_before) = (journal.bytes_added, journal.events_added);
+        self.backlog.marks.push_back(Mark { keyframe, frame, time: Instant::now(), bytes_before, events_before });
     }
 
     fn drop_oldest_mark(&mut self) {

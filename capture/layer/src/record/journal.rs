@@ -33,6 +33,8 @@ pub struct Journal {
     written: FxHashMap<Id, usize>,
     /// All that its entries have ever held.
     pub bytes_added: u64,
+    /// All that they have ever run, a command buffer's commands once for each time.
+    pub events_added: u64,
     pub late: LateSignals,
     /// The positions of the latest entry on a queue, and of the latest present.
     pub last_work: Option<usize>,
@@ -118,6 +120,11 @@ impl Action {
         (size_of::<Entry>() + self.call().map_or(0, Calls::capacity) + own) as u64
     }
 
+    fn event_count(&self) -> u64 {
+        let Self::Submit { recordings, .. } = self else { return 1 };
+        1 + recordings.iter().map(|recording| recording.command_count()).sum::<u64>()
+    }
+
     fn shown_size(&self) -> u64 {
         let Self::Present { shown, .. } = self else { return 0 };
         shown.iter().map(|(_, _, kept)| kept.size()).sum()
@@ -142,6 +149,7 @@ impl Journal {
             frame_start: 0,
             written,
             bytes_added: 0,
+            events_added: 0,
             late,
             last_work,
             last_present,
@@ -159,6 +167,7 @@ impl Journal {
         let held = Held::new(action.size());
         let written = if let Action::MemoryChange { written, .. } = &action { written.size() } else { 0 };
         self.bytes_added += held.bytes() + action.shown_size() + written;
+        self.events_added += action.event_count();
         let (thread, stack) = (os::thread_id(), crate::stacks::of_host_call());
         self.entries.push_back(Arc::new(Entry {
             thread,

@@ -48,6 +48,7 @@ mod queues;
 mod random_stacks;
 mod rays;
 mod remapped;
+mod resubmitted;
 mod reused_memory;
 mod sampled_then_cleared;
 mod scattered;
@@ -181,6 +182,7 @@ pub const SPECIAL: &[(&str, Scene)] = &[
     ("execs", processes::execs),
     ("forks", processes::forks),
     ("undefined-alias", unverifiable::undefined_alias),
+    ("resubmitted", resubmitted::run),
     ("vast-mapping", memory::vast::run),
     ("windows", windows::run),
 ];
