@@ -43,16 +43,20 @@ fn times_in_the_frame_can_be_taken_alone() {
 
 #[test]
 fn samples_that_are_recorded_once_are_each_measured_and_leave_the_frame_as_it_was() {
-    for flags in ["", "--dynamic-rendering"] {
-        let bench = captured(&format!("stack {flags}"));
+    let answers_on_stand_in = |bench: Bench| {
         std::fs::write(bench.path("queries"), "timeline --samples 4 --no-counters\nverify").unwrap();
         let mut shell = bench.command(&format!("sh -c './framelight shell {FILE} < queries'"));
         let output = Running::start(shell.envs(stand_in_variables(&bench.path("stand-in")))).finish().expect_status(0);
-        let answers = json_lines(&output.stdout);
-        let differ = |time: &Value| time["low_us"].as_f64().unwrap() < time["high_us"].as_f64().unwrap();
-        assert!(differ(&answers[0]["total"]) && events_of(&answers[0], "vkCmdDraw").iter().any(differ), "{answers:?}");
-        assert_eq!(answers[1]["matches"], true, "{answers:?}");
+        json_lines(&output.stdout)
+    };
+    let differ = |time: &Value| time["low_us"].as_f64().unwrap() < time["high_us"].as_f64().unwrap();
+    for flags in ["", "--dynamic-rendering"] {
+        let answers = answers_on_stand_in(captured(&format!("stack {flags}")));
+        assert!(differ(&answers[0]["total"]) && answers[1]["matches"] == true, "{answers:?}");
     }
+    // The stand-in's timestamps enclose no draw's work, so every draw may cost nothing. They do enclose a dispatch's.
+    let answers = answers_on_stand_in(Bench::captured("--frame 2", "deadline --at 9 --frames 3"));
+    assert!(differ(&events_of(&answers[0], "vkCmdDispatch")[0]), "{answers:?}");
 }
 
 #[test]
