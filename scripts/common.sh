@@ -70,7 +70,7 @@ framelight_binary() {
         realpath -e "$FRAMELIGHT"
     else
         cargo build --manifest-path "$root/Cargo.toml" --release --locked --message-format=json-render-diagnostics |
-            jq -er 'select(.executable).executable'
+            jq -ers 'map(.executable // empty) | last'
     fi
 }
 
